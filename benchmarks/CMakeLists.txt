@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+
+# Built on request (scripts/run bench), so that running the tests does not wait for it.
+add_executable(ndfuse_benchmarks EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(ndfuse_benchmarks PRIVATE ndfuse::ndfuse ndfuse_warnings benchmark::benchmark)

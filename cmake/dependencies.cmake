@@ -1,0 +1,106 @@
+# Finds each dependency on the system, else in conda-forge (environment.yml), else by FetchContent.
+
+include(FetchContent)
+include(${CMAKE_CURRENT_LIST_DIR}/conda.cmake)
+
+# Each package's target, the oldest version that serves, and the release to fetch.
+set(ndfuse_xsimd xsimd 14.0 https://github.com/xtensor-stack/xsimd.git 14.2.0)
+set(ndfuse_Catch2 Catch2::Catch2 3.4 https://github.com/catchorg/Catch2.git v3.16.0)
+set(ndfuse_benchmark benchmark::benchmark 1.9 https://github.com/google/benchmark.git v1.9.5)
+
+# Sets `result` to the folder of a new enough package configuration, or to nothing. Further
+# arguments go to find_package.
+#
+# Asking for a version would reject later major versions, and asking for none would import an old
+# package's targets for good. Asking for one that cannot exist lists the candidates and loads none.
+function(ndfuse_locate package result)
+  list(GET ndfuse_${package} 1 oldest)
+  find_package(ndfuse_probe 0.0.0.1 EXACT CONFIG QUIET NAMES ${package} ${ARGN})
+  unset(ndfuse_probe_DIR CACHE)
+  set(${result} "" PARENT_SCOPE)
+  foreach(file version IN ZIP_LISTS ndfuse_probe_CONSIDERED_CONFIGS
+                                    ndfuse_probe_CONSIDERED_VERSIONS)
+    if(version VERSION_GREATER_EQUAL oldest)
+      cmake_path(GET file PARENT_PATH folder)
+      set(${result} ${folder} PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+endfunction()
+
+function(ndfuse_import package folder)
+  set(${package}_DIR ${folder})
+  find_package(${package} CONFIG REQUIRED)
+  message(STATUS "Using ${package} ${${package}_VERSION} from ${folder}")
+  set(CMAKE_MODULE_PATH ${CMAKE_MODULE_PATH} PARENT_SCOPE)
+endfunction()
+
+function(ndfuse_fetch package)
+  list(GET ndfuse_${package} 1 oldest)
+  list(GET ndfuse_${package} 2 repository)
+  list(GET ndfuse_${package} 3 tag)
+  if(NOT NDFUSE_FETCH_DEPENDENCIES)
+    message(FATAL_ERROR "ndfuse needs ${package} ${oldest} or later. Add its prefix to "
+                        "CMAKE_PREFIX_PATH, or turn NDFUSE_FETCH_DEPENDENCIES on.")
+  endif()
+  message(STATUS "Fetching ${package} ${tag}")
+  set(BENCHMARK_ENABLE_TESTING OFF)
+  set(BENCHMARK_ENABLE_INSTALL OFF)
+  set(BENCHMARK_ENABLE_WERROR OFF)
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+  FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON SYSTEM)
+  FetchContent_MakeAvailable(${package})
+  if(package STREQUAL "Catch2")
+    set(CMAKE_MODULE_PATH ${CMAKE_MODULE_PATH} ${catch2_SOURCE_DIR}/extras PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Defines the targets of the named packages, unless an enclosing project already has.
+function(ndfuse_provide_dependencies)
+  set(packages "")
+  set(system_has_all TRUE)
+  foreach(package IN LISTS ARGN)
+    list(GET ndfuse_${package} 0 target)
+    if(NOT TARGET ${target})
+      list(APPEND packages ${package})
+      ndfuse_locate(${package} ${package}_folder HINTS ${${package}_DIR} ${${package}_ROOT})
+      if(NOT ${package}_folder)
+        set(system_has_all FALSE)
+      endif()
+    endif()
+  endforeach()
+
+  # The environment lives in the source tree, which is ours to write to only at the top level.
+  set(prefix ${PROJECT_SOURCE_DIR}/.deps/libraries)
+  set(use_conda FALSE)
+  if(NOT system_has_all AND NDFUSE_FETCH_DEPENDENCIES AND PROJECT_IS_TOP_LEVEL
+     AND NOT CMAKE_CROSSCOMPILING)
+    ndfuse_conda_environment(${PROJECT_SOURCE_DIR}/environment.yml ${prefix} use_conda)
+  endif()
+
+  # Programs will load the environment's OpenMP runtime, so they link that one too.
+  if(use_conda AND EXISTS ${prefix}/lib/libgomp.so)
+    set(OpenMP_gomp_LIBRARY ${prefix}/lib/libgomp.so PARENT_SCOPE)
+  endif()
+
+  foreach(package IN LISTS packages)
+    # The environment supplies every package or none: its one include folder would pair its
+    # headers with the system's libraries.
+    if(use_conda)
+      ndfuse_locate(${package} ${package}_folder PATHS ${prefix} NO_DEFAULT_PATH)
+    endif()
+    if(${package}_folder)
+      ndfuse_import(${package} ${${package}_folder})
+    else()
+      ndfuse_fetch(${package})
+    endif()
+
+    # conda-forge's compiled libraries need the newer C++ runtime that lies beside them.
+    list(GET ndfuse_${package} 0 target)
+    get_target_property(type ${target} TYPE)
+    if(use_conda AND NOT type STREQUAL "INTERFACE_LIBRARY")
+      target_link_directories(${target} INTERFACE ${prefix}/lib)
+    endif()
+  endforeach()
+  set(CMAKE_MODULE_PATH ${CMAKE_MODULE_PATH} PARENT_SCOPE)
+endfunction()

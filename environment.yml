@@ -1,0 +1,9 @@
+# The libraries to build with when the system's are missing or too old. CMake installs them
+# into .deps/libraries.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - xsimd=14
+  - catch2=3
+  - benchmark=1.9

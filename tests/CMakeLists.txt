@@ -1,0 +1,48 @@
+# Each folder's *_test.cpp files make one Catch2 program, ndfuse_<folder>_tests. A folder with a
+# CMakeLists.txt of its own describes itself.
+
+option(NDFUSE_TEST_BUILDS "Test compiler errors, unusual flags and the manual's code" ON)
+
+include(Catch)
+
+add_library(ndfuse_test_settings INTERFACE)
+target_include_directories(ndfuse_test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(ndfuse_test_settings INTERFACE ndfuse::ndfuse ndfuse_warnings Catch2::Catch2)
+
+# The shared helpers, and the precompiled header, which needs a source file to belong to.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(ndfuse_test_support OBJECT ${support_sources} precompiled.cpp)
+target_link_libraries(ndfuse_test_support PUBLIC ndfuse_test_settings)
+target_precompile_headers(
+  ndfuse_test_support PRIVATE <catch2/catch_template_test_macros.hpp>
+  <catch2/catch_test_macros.hpp> <catch2/matchers/catch_matchers_string.hpp> <ndfuse/ndfuse.hpp>)
+
+# Makes a Catch2 program from `folder`, with each test case as a CTest test. Further arguments are
+# properties of those tests.
+function(ndfuse_add_test_folder folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*_test.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  set(program ndfuse_${folder}_tests)
+  add_executable(${program} ${sources})
+  target_link_libraries(${program} PRIVATE ndfuse_test_support Catch2::Catch2WithMain)
+  target_precompile_headers(${program} REUSE_FROM ndfuse_test_support)
+  # Catch2 exits with 4 when the case that it ran was skipped.
+  catch_discover_tests(${program} TEST_PREFIX "${folder}: " DISCOVERY_MODE PRE_TEST
+                       PROPERTIES SKIP_RETURN_CODE 4 ${ARGN})
+endfunction()
+
+file(GLOB entries RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *)
+file(GLOB self_described RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */CMakeLists.txt)
+if(NOT NDFUSE_TEST_BUILDS)
+  list(REMOVE_ITEM entries build)
+endif()
+foreach(entry IN LISTS entries)
+  if("${entry}/CMakeLists.txt" IN_LIST self_described)
+    add_subdirectory(${entry})
+  elseif(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${entry} AND NOT entry STREQUAL "cuda")
+    ndfuse_add_test_folder(${entry})
+  endif()
+endforeach()
