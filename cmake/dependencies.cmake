@@ -33,6 +33,18 @@ function(ndfuse_import package folder)
   find_package(${package} CONFIG REQUIRED)
   message(STATUS "Using ${package} ${${package}_VERSION} from ${folder}")
   set(CMAKE_MODULE_PATH ${CMAKE_MODULE_PATH} PARENT_SCOPE)
+
+  # A compiled library in a conda environment, ours or the user's, needs the newer C++ runtime that
+  # lies beside it. Programs then load the OpenMP runtime from there too, so they link that one.
+  list(GET ndfuse_${package} 0 target)
+  get_target_property(type ${target} TYPE)
+  cmake_path(SET prefix NORMALIZE ${folder}/../../..)
+  if(EXISTS ${prefix}conda-meta AND NOT type STREQUAL "INTERFACE_LIBRARY")
+    target_link_directories(${target} INTERFACE ${prefix}lib)
+    if(EXISTS ${prefix}lib/libgomp.so)
+      set(OpenMP_gomp_LIBRARY ${prefix}lib/libgomp.so CACHE FILEPATH "GCC's OpenMP runtime" FORCE)
+    endif()
+  endif()
 endfunction()
 
 function(ndfuse_fetch package)
@@ -78,11 +90,6 @@ function(ndfuse_provide_dependencies)
     ndfuse_conda_environment(${PROJECT_SOURCE_DIR}/environment.yml ${prefix} use_conda)
   endif()
 
-  # Programs will load the environment's OpenMP runtime, so they link that one too.
-  if(use_conda AND EXISTS ${prefix}/lib/libgomp.so)
-    set(OpenMP_gomp_LIBRARY ${prefix}/lib/libgomp.so PARENT_SCOPE)
-  endif()
-
   foreach(package IN LISTS packages)
     # The environment supplies every package or none: its one include folder would pair its
     # headers with the system's libraries.
@@ -93,13 +100,6 @@ function(ndfuse_provide_dependencies)
       ndfuse_import(${package} ${${package}_folder})
     else()
       ndfuse_fetch(${package})
-    endif()
-
-    # conda-forge's compiled libraries need the newer C++ runtime that lies beside them.
-    list(GET ndfuse_${package} 0 target)
-    get_target_property(type ${target} TYPE)
-    if(use_conda AND NOT type STREQUAL "INTERFACE_LIBRARY")
-      target_link_directories(${target} INTERFACE ${prefix}/lib)
     endif()
   endforeach()
   set(CMAKE_MODULE_PATH ${CMAKE_MODULE_PATH} PARENT_SCOPE)
