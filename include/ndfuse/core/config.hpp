@@ -1,0 +1,123 @@
+// Compiler attributes, and the name of the build configuration.
+#pragma once
+
+#include <cstdint>
+
+#if defined(__CUDACC__)
+/// Marks a function or a lambda as callable on every place.
+#define NDFUSE_FN __host__ __device__
+#else
+#define NDFUSE_FN
+#endif
+
+#if defined(__GNUC__)
+#define NDFUSE_NOINLINE __attribute__((noinline))
+#define NDFUSE_COLD __attribute__((noinline, cold))
+#define NDFUSE_FLATTEN __attribute__((flatten))
+#else
+#define NDFUSE_NOINLINE __declspec(noinline)
+#define NDFUSE_COLD __declspec(noinline)
+#define NDFUSE_FLATTEN
+#endif
+
+// A rare path stays out of line on the host. On a device the call would force its arguments out of
+// registers.
+#if defined(__CUDA_ARCH__)
+#define NDFUSE_HOST_NOINLINE
+#else
+#define NDFUSE_HOST_NOINLINE NDFUSE_NOINLINE
+#endif
+
+// Unrolls a loop of a few constant steps at -O2 too, so that the array it indexes is registers.
+#if defined(__CUDA_ARCH__)
+#define NDFUSE_UNROLL _Pragma("unroll")
+#elif defined(__GNUC__) && !defined(__CUDACC__)
+#define NDFUSE_UNROLL _Pragma("GCC unroll 16")
+#else
+#define NDFUSE_UNROLL
+#endif
+
+#if defined(__AVX512VBMI2__)
+#define NDFUSE_BUILD_ISA avx512vbmi2
+#elif defined(__AVX512VBMI__)
+#define NDFUSE_BUILD_ISA avx512vbmi
+#elif defined(__AVX512VNNI__)
+#define NDFUSE_BUILD_ISA avx512vnni
+#elif defined(__AVX512BW__)
+#define NDFUSE_BUILD_ISA avx512bw
+#elif defined(__AVX512DQ__)
+#define NDFUSE_BUILD_ISA avx512dq
+#elif defined(__AVX512F__)
+#define NDFUSE_BUILD_ISA avx512f
+#elif defined(__AVX2__)
+#define NDFUSE_BUILD_ISA avx2
+#elif defined(__AVX__)
+#define NDFUSE_BUILD_ISA avx
+#elif defined(__SSE4_2__)
+#define NDFUSE_BUILD_ISA sse42
+#elif defined(__SSE4_1__)
+#define NDFUSE_BUILD_ISA sse41
+#elif defined(__SSSE3__)
+#define NDFUSE_BUILD_ISA ssse3
+#elif defined(__SSE3__)
+#define NDFUSE_BUILD_ISA sse3
+#elif defined(__ARM_FEATURE_SVE)
+#define NDFUSE_BUILD_ISA sve
+#else
+#define NDFUSE_BUILD_ISA baseline
+#endif
+
+#if defined(__FMA__)
+#define NDFUSE_BUILD_FMA _fma
+#else
+#define NDFUSE_BUILD_FMA
+#endif
+
+#if defined(__FAST_MATH__)
+#define NDFUSE_BUILD_MATH _fastmath
+#else
+#define NDFUSE_BUILD_MATH
+#endif
+
+#if defined(_OPENMP)
+#define NDFUSE_BUILD_THREADS _openmp
+#else
+#define NDFUSE_BUILD_THREADS
+#endif
+
+#if defined(__CUDACC__)
+#define NDFUSE_BUILD_COMPILER _nvcc
+#else
+#define NDFUSE_BUILD_COMPILER
+#endif
+
+#define NDFUSE_PASTE_TOKENS(a, b, c, d, e) build_##a##b##c##d##e
+#define NDFUSE_PASTE(a, b, c, d, e) NDFUSE_PASTE_TOKENS(a, b, c, d, e)
+
+// The inline namespace of all code that runs a kernel. The linker keeps one copy of each inline
+// function, so without it a file built for SSE2 could end up calling another file's AVX loop.
+#define NDFUSE_BUILD                                                                        \
+  NDFUSE_PASTE(NDFUSE_BUILD_ISA, NDFUSE_BUILD_FMA, NDFUSE_BUILD_MATH, NDFUSE_BUILD_THREADS, \
+               NDFUSE_BUILD_COMPILER)
+
+namespace ndfuse {
+
+/// The type of every extent, stride and index.
+using index_t = std::int64_t;
+
+/// The most axes that an array can have.
+inline constexpr int max_rank = 12;
+
+/// The `static_rank` of a shape, array or expression whose rank is known only at run time.
+inline constexpr int dynamic_rank = -1;
+
+inline namespace NDFUSE_BUILD {}
+
+namespace detail::inline NDFUSE_BUILD {
+
+// NDArray is one type in every configuration, so a member that runs a kernel takes this tag as a
+// defaulted template parameter to get a symbol of its own.
+struct Build {};
+
+}  // namespace detail::inline NDFUSE_BUILD
+}  // namespace ndfuse

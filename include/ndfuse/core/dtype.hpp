@@ -1,0 +1,70 @@
+// The element types and their properties.
+#pragma once
+
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include <ndfuse/core/integers.hpp>
+
+namespace ndfuse::detail {
+
+template <class T>
+concept Element =
+    (std::integral<T> && sizeof(T) <= 8) || std::same_as<T, float> || std::same_as<T, double>;
+
+// A C++ number beside an array.
+template <class T>
+concept Scalar = std::is_arithmetic_v<std::remove_cvref_t<T>>;
+
+// A value converts implicitly within its kind and to any later one.
+enum class Kind : std::uint8_t { boolean, integer, floating };
+
+template <class T>
+inline constexpr Kind kind_of = std::same_as<T, bool> ? Kind::boolean
+                                : std::integral<T>    ? Kind::integer
+                                                      : Kind::floating;
+
+template <std::size_t Bytes>
+using unsigned_t = std::conditional_t<
+    Bytes == 1, std::uint8_t,
+    std::conditional_t<Bytes == 2, std::uint16_t,
+                       std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>>;
+
+template <std::size_t Bytes>
+using signed_t = std::make_signed_t<unsigned_t<Bytes>>;
+
+// What a kernel holds an element as: a bool is a byte, and long and long long are one type.
+template <class T>
+using lane_t = std::conditional_t<
+    std::floating_point<T>, T,
+    std::conditional_t<std::is_signed_v<T>, signed_t<sizeof(T)>, unsigned_t<sizeof(T)>>>;
+
+// Constants rather than calls, so that device code can read them and a max macro cannot bite.
+template <class T>
+inline constexpr T largest = (std::numeric_limits<T>::max)();
+
+template <class T>
+inline constexpr T lowest = std::numeric_limits<T>::lowest();
+
+template <std::floating_point T>
+inline constexpr T infinity = std::numeric_limits<T>::infinity();
+
+// NumPy's name for the type.
+template <Element T>
+constexpr const char* dtype_name() {
+  constexpr const char* signed_names[] = {"int8", "int16", "int32", "int64"};
+  constexpr const char* unsigned_names[] = {"uint8", "uint16", "uint32", "uint64"};
+  if constexpr (std::same_as<T, bool>) {
+    return "bool";
+  } else if constexpr (std::floating_point<T>) {
+    return sizeof(T) == 4 ? "float32" : "float64";
+  } else {
+    return (std::is_signed_v<T> ? signed_names : unsigned_names)[std::countr_zero(sizeof(T))];
+  }
+}
+
+}  // namespace ndfuse::detail

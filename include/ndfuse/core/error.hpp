@@ -1,0 +1,106 @@
+// The exceptions that ndfuse throws, in release builds too.
+#pragma once
+
+#include <charconv>
+#include <concepts>
+#include <initializer_list>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include <ndfuse/core/config.hpp>
+
+namespace ndfuse {
+
+/// The base of every ndfuse error. Its text names the operation and the values at fault.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Shapes that do not fit together, or that the operation cannot take.
+class ShapeError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// An index, slice or axis that is out of range or repeated.
+class IndexError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A value or a file that does not convert to the element type.
+class TypeError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// An option outside its domain, such as a negative `eps`.
+class ValueError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A file that cannot be read or written.
+class IoError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A failed CUDA call or launch, or a missing driver or device.
+class CudaError : public Error {
+ public:
+  using Error::Error;
+};
+
+namespace detail {
+
+// Appends a string, a number, or a range of integers in the form (2, 3).
+template <class Part>
+void append_text(std::string& text, const Part& part) {
+  if constexpr (std::convertible_to<Part, std::string_view>) {
+    text += std::string_view(part);
+  } else if constexpr (std::same_as<Part, char>) {
+    text += part;
+  } else if constexpr (std::is_arithmetic_v<Part>) {
+    char digits[48];
+    text.append(digits, std::to_chars(digits, digits + sizeof digits, +part).ptr);
+  } else {
+    const char* separator = "";
+    text += '(';
+    for (const auto& element : part) {
+      text += separator;
+      append_text(text, element);
+      separator = ", ";
+    }
+    text += ')';
+  }
+}
+
+template <class... Parts>
+NDFUSE_COLD std::string concatenate_text(Parts... parts) {
+  std::string text;
+  (append_text(text, parts), ...);
+  return text;
+}
+
+template <class Exception, class... Parts>
+[[noreturn]] NDFUSE_COLD void fail(Parts... parts) {
+  throw Exception(concatenate_text(parts...));
+}
+
+// For checks in code that also runs on a device, where nothing can be thrown.
+template <class Exception, class... Parts>
+[[noreturn]] NDFUSE_FN void fail_anywhere([[maybe_unused]] Parts... parts) {
+#if defined(__CUDA_ARCH__)
+  __trap();
+  __builtin_unreachable();
+#else
+  fail<Exception>(parts...);
+#endif
+}
+
+}  // namespace detail
+}  // namespace ndfuse

@@ -1,0 +1,62 @@
+// Small integer helpers. They avoid the names min and max, which some platforms define as macros.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include <ndfuse/core/config.hpp>
+
+namespace ndfuse::detail {
+
+template <class T>
+concept Integer = std::integral<T> && !std::same_as<T, bool>;
+
+template <class...>
+inline constexpr bool always_false = false;
+
+template <class T>
+NDFUSE_FN constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+NDFUSE_FN constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+NDFUSE_FN constexpr index_t magnitude(index_t value) { return value < 0 ? -value : value; }
+
+NDFUSE_FN constexpr index_t divide_up(index_t value, index_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+NDFUSE_FN constexpr index_t round_up(index_t value, index_t multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+// An unsigned value past the range saturates: wrapping would turn size_t(-1) into the valid index
+// -1.
+template <Integer I>
+NDFUSE_FN constexpr index_t to_index(I value) {
+  if constexpr (std::unsigned_integral<I> && sizeof(I) >= sizeof(index_t)) {
+    return value > static_cast<I>(INT64_MAX) ? INT64_MAX : static_cast<index_t>(value);
+  } else {
+    return value;
+  }
+}
+
+NDFUSE_FN constexpr std::size_t to_size(index_t value) { return static_cast<std::size_t>(value); }
+
+template <class T>
+inline constexpr index_t size_of = static_cast<index_t>(sizeof(T));
+
+// Any integer, so that a braced list may mix int and size_t with no cast and no warning.
+struct Extent {
+  template <Integer I>
+  NDFUSE_FN constexpr Extent(I integer) : value(to_index(integer)) {}
+
+  index_t value;
+};
+
+}  // namespace ndfuse::detail
