@@ -1,0 +1,35 @@
+// What each place's back end provides.
+#pragma once
+
+#include <ndfuse/expr/report.hpp>
+#include <ndfuse/memory/place.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// Where a result goes. The elements belong to someone else.
+template <class T, class D, class P>
+struct Destination {
+  T* data;
+  const D& shape;
+  const D& strides;
+  const P& place;
+};
+
+// A specialisation for place P has these static functions:
+//
+//   Buffer allocate(index_t bytes, const P&)
+//   bool evaluate(const Node&, Destination<T, D, P>, Report* = nullptr)
+//       Computes the node, whose type is T. Returns false, having written nothing, if the
+//       destination overlaps an operand in a way that takes a temporary. Given a report, it
+//       touches no element.
+//   void synchronize(const P&)
+//   void transfer(void* to, const To&, const void* from, const From&, index_t bytes)
+//       Only for places other than Cpu; one of To and From is P.
+template <class P>
+struct Backend {
+  static_assert(always_false<P>,
+                "ndfuse: to create or evaluate Cuda arrays, include <ndfuse/cuda.hpp> and compile "
+                "this file with nvcc");
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

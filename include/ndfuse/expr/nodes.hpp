@@ -1,0 +1,128 @@
+// The nodes of an expression tree. They are plain data, held by value; back ends give them meaning.
+//
+// Each has an element type, `value_type`, and says whether it `is_statistic`: made from reductions
+// and constants alone, and so likely to have one value per row.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <ndfuse/layout/axes.hpp>
+#include <ndfuse/memory/buffer.hpp>
+#include <ndfuse/memory/place.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+template <class T, class D, class P>
+struct Leaf {
+  using value_type = T;
+  static constexpr bool is_statistic = false;
+
+  const T* data;
+  Owner owner;
+  D shape;
+  D strides;
+  P place;
+};
+
+template <class T>
+struct Constant {
+  using value_type = T;
+  static constexpr bool is_statistic = true;
+
+  T value;
+};
+
+// 0, 1, 2, ... in row-major order.
+template <class D>
+struct Position {
+  using value_type = index_t;
+  static constexpr bool is_statistic = false;
+
+  D shape;
+};
+
+template <std::size_t Index, class Node>
+struct Child {
+  Node node;
+};
+
+// A tuple that is an aggregate, trivially copyable when its members are, and cheap to compile.
+template <class Indices, class... Nodes>
+struct IndexedChildren;
+
+template <std::size_t... Index, class... Nodes>
+struct IndexedChildren<std::index_sequence<Index...>, Nodes...> : Child<Index, Nodes>... {
+  // Calls function(children...).
+  template <class Function>
+  NDFUSE_FN decltype(auto) apply(Function&& function) const {
+    return function(Child<Index, Nodes>::node...);
+  }
+
+  template <class Function>
+  NDFUSE_FN decltype(auto) apply(Function&& function) {
+    return function(Child<Index, Nodes>::node...);
+  }
+};
+
+template <class... Nodes>
+using Children = IndexedChildren<std::index_sequence_for<Nodes...>, Nodes...>;
+
+// An elementwise op. Its children already have the op's input type.
+template <class Op, class... Nodes>
+struct Map {
+  using value_type = typename Op::Input;
+  static constexpr bool is_statistic = (Nodes::is_statistic && ...);
+
+  Children<Nodes...> children;
+};
+
+template <class To, class Node>
+struct Cast {
+  using value_type = To;
+  static constexpr bool is_statistic = Node::is_statistic;
+
+  Node child;
+};
+
+// The first result of a reducer over some axes of the child, which has the given shape.
+template <class Reducer, class Node, class D>
+struct Reduce {
+  using value_type = typename Reducer::Input;
+  static constexpr bool is_statistic = true;
+
+  Node child;
+  Reducer reducer;
+  D shape;
+  AxisSet axes;
+  bool keepdims;
+};
+
+// Reducer::Apply on each element of a reduction's child and the results for its row. The child
+// appears once in the tree and is evaluated once, though it is used twice.
+template <class Reducer, class Node, class D>
+struct RowMap {
+  using value_type = typename Reducer::Input;
+  static constexpr bool is_statistic = false;
+
+  Reduce<Reducer, Node, D> reduction;
+};
+
+template <class Node>
+inline constexpr bool is_reduce = false;
+
+template <class Reducer, class Node, class D>
+inline constexpr bool is_reduce<Reduce<Reducer, Node, D>> = true;
+
+// Whether the node is a reduction that can write straight to a destination of this many elements.
+template <class Node>
+bool reduces_into([[maybe_unused]] const Node& node, [[maybe_unused]] index_t size) {
+  if constexpr (is_reduce<Node>) {
+    return reduced_count(node.shape, ~node.axes) == size;
+  } else {
+    return false;
+  }
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
