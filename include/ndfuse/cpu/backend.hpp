@@ -1,0 +1,88 @@
+// The back end for host arrays.
+#pragma once
+
+#include <ndfuse/cpu/flat.hpp>
+#include <ndfuse/cpu/lower.hpp>
+#include <ndfuse/cpu/reduction_pass.hpp>
+#include <ndfuse/cpu/worker.hpp>
+#include <ndfuse/expr/backend.hpp>
+#include <ndfuse/expr/executor.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+class CpuExecutor final : public Executor {
+ public:
+  using Executor::Executor;
+
+ private:
+  Buffer allocate(index_t bytes) override { return allocate_host(bytes); }
+
+  bool run(const Pass& pass) override {
+    if (pass.frame().size() == 0) {
+      if (report() != nullptr) {
+        report()->add_pass(pass, "no elements");
+      } else {
+        reduce_nothing(pass);
+      }
+      return true;
+    }
+    const Program program(pass);
+    if (!program.fits) {
+      return false;
+    }
+    if (report() != nullptr) {
+      report()->add_pass(pass, program.describe());
+    } else if (pass.reduces()) {
+      ReductionPass(program).run();
+    } else {
+      parallel_for(program.tiling.tiles(), program.threads,
+                   [&](index_t begin, index_t end) { map_tiles(program, begin, end); });
+    }
+    return true;
+  }
+
+  NDFUSE_NOINLINE static void map_tiles(const Program& program, index_t begin, index_t end) {
+    Worker worker(program);
+    for (index_t tile = begin; tile < end; ++tile) {
+      worker.locate(tile, 0);
+      worker.prepare();
+      worker.write_map();
+    }
+    if (program.stream) {
+      finish_streaming();
+    }
+  }
+};
+
+template <>
+struct Backend<Cpu> {
+  static Buffer allocate(index_t bytes, Cpu /*place*/) { return allocate_host(bytes); }
+
+  static void synchronize(Cpu /*place*/) {}
+
+  template <class Node, class T, class D>
+  static bool evaluate(const Node& node, const Destination<T, D, Cpu>& destination,
+                       Report* report = nullptr) {
+    if constexpr (Lower<Node>::is_flat) {
+      if (report == nullptr && FlatSegment<Node, T, D>(destination).run(node)) {
+        return true;
+      }
+    }
+    return plan_and_run(node, destination, report);
+  }
+
+ private:
+  template <class Node, class T, class D>
+  NDFUSE_NOINLINE static bool plan_and_run(const Node& node,
+                                           const Destination<T, D, Cpu>& destination,
+                                           Report* report) {
+    Operand out{};
+    out.describe(destination.data, destination.shape, destination.strides);
+    Graph graph;
+    const int root =
+        reduces_into(node, out.size()) ? Lower<Node>::add(node, graph) : add_segment(node, graph);
+    return CpuExecutor(graph, report).evaluate(root, out);
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,75 @@
+// The boundary between the small typed kernels and the untyped engine that calls them.
+//
+// The engine works on tiles of rows by columns. Columns lie along SIMD lanes, and there is always
+// at least a batch of them. Every stride here is in bytes.
+#pragma once
+
+#include <cstddef>
+
+#include <ndfuse/core/config.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// Where one value's part of the tile is. Column c of a row is at byte (c * item size) & mask, so
+// with a mask of 0 the row is one batch that holds one value in every lane.
+struct Slot {
+  const std::byte* data;
+  index_t row_stride;
+  index_t mask;
+};
+
+struct MapCall {
+  const Slot* slots;
+  const int* inputs;  // Indices into slots.
+  const std::byte* parameters;
+  std::byte* out;
+  index_t out_row_stride;
+  index_t rows;
+  index_t columns;
+  bool stream;  // Store around the cache. Every row of `out` is aligned to a batch.
+};
+
+// States and results are stored as planes, one for each of their values. A scan along the rows
+// gives a plane one splat batch per row; a scan down the columns, one element per column.
+struct Planes {
+  std::byte* data;
+  index_t stride;
+};
+
+struct ScanCall {
+  Slot input;
+  const std::byte* parameters;
+  Planes out;
+  index_t rows;
+  index_t columns;  // Along the rows this may be less than a batch, and the rest is padding.
+  bool finish;      // The tile holds all that is reduced, so store results rather than states.
+};
+
+// Merges `later` into `earlier`.
+struct MergeCall {
+  const std::byte* parameters;
+  Planes earlier;
+  Planes later;
+  index_t earlier_count;
+  index_t later_count;
+  index_t bytes;  // Used in each plane.
+  bool finish;
+};
+
+struct Strided {
+  std::byte* data;
+  index_t row_stride;
+  index_t column_stride;
+};
+
+// The routines of one value. Those that its type does not need are null.
+struct Code {
+  void (*copy)(Strided to, Strided from, index_t rows, index_t columns) = nullptr;
+  void (*map)(const MapCall&) = nullptr;
+  void (*scan_rows)(const ScanCall&) = nullptr;
+  void (*scan_columns)(const ScanCall&) = nullptr;
+  void (*merge)(const MergeCall&) = nullptr;
+  int planes = 0;
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,151 @@
+// Copies between strided memory and the dense buffers that the vector loops use.
+#pragma once
+
+#include <cstring>
+#include <utility>
+
+#include <ndfuse/cpu/code.hpp>
+#include <ndfuse/cpu/simd.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// Copies of elements of one size. Their type does not matter, so all types of a size share them.
+template <index_t Size>
+class Copier {
+ public:
+  NDFUSE_FLATTEN static void copy(Strided to, Strided from, index_t rows, index_t columns) {
+    if (to.column_stride != Size && to.row_stride == Size && rows > 1) {
+      swap_axes(to, from, rows, columns);
+    }
+    const bool dense = to.column_stride == Size;
+    const bool transposed = dense && from.row_stride == Size && from.column_stride != 0;
+    if (dense && from.column_stride == 0 && columns >= lanes_of<Bits>) {
+      splat_rows(to, from, rows, columns);
+    } else if (dense && from.column_stride == Size && columns * Size >= 16) {
+      for (index_t row = 0; row < rows; ++row) {
+        std::memcpy(at(to, row, 0), at(from, row, 0), to_size(columns * Size));
+      }
+    } else if (transposed && rows >= block && columns >= block) {
+      transpose(to, from, rows, columns);
+    } else {
+      copy_each(to, from, rows, columns);
+    }
+  }
+
+ private:
+  using Bits = unsigned_t<to_size(Size)>;
+  static constexpr index_t block = 16 / Size;
+
+  static std::byte* at(Strided array, index_t row, index_t column) {
+    return array.data + (row * array.row_stride + column * array.column_stride);
+  }
+
+  static void swap_axes(Strided& to, Strided& from, index_t& rows, index_t& columns) {
+    std::swap(to.row_stride, to.column_stride);
+    std::swap(from.row_stride, from.column_stride);
+    std::swap(rows, columns);
+  }
+
+  static void splat_rows(Strided to, Strided from, index_t rows, index_t columns) {
+    const index_t last = columns * Size - batch_bytes;
+    for (index_t row = 0; row < rows; ++row) {
+      Bits bits;
+      std::memcpy(&bits, at(from, row, 0), Size);
+      const Batch<Bits> batch(bits);
+      for (index_t offset = 0; offset < last; offset += batch_bytes) {
+        store_batch(at(to, row, 0) + offset, batch);
+      }
+      store_batch(at(to, row, 0) + last, batch);
+    }
+  }
+
+  // Square blocks are transposed in registers. Those at the edges overlap their neighbours.
+  static void transpose(Strided to, Strided from, index_t rows, index_t columns) {
+    for (index_t next_column = 0; next_column < columns; next_column += block) {
+      const index_t column = smaller(next_column, columns - block);
+      for (index_t next_row = 0; next_row < rows; next_row += block) {
+        const index_t row = smaller(next_row, rows - block);
+        ShortBatch<Bits> lines[to_size(block)];
+        NDFUSE_UNROLL
+        for (index_t line = 0; line < block; ++line) {
+          lines[line] = load_batch<ShortBatch<Bits>>(at(from, row, column + line));
+        }
+        transpose_block<Bits>(lines);
+        NDFUSE_UNROLL
+        for (index_t line = 0; line < block; ++line) {
+          store_batch(at(to, row + line, column), lines[line]);
+        }
+      }
+    }
+  }
+
+  static void copy_each(Strided to, Strided from, index_t rows, index_t columns) {
+    constexpr index_t unrolled = 8;
+    if (columns < unrolled && rows > columns) {
+      swap_axes(to, from, rows, columns);
+    }
+    for (index_t row = 0; row < rows; ++row) {
+      index_t column = 0;
+      for (; column + unrolled <= columns; column += unrolled) {
+        NDFUSE_UNROLL
+        for (index_t step = 0; step < unrolled; ++step) {
+          std::memcpy(at(to, row, column + step), at(from, row, column + step), Size);
+        }
+      }
+      for (; column < columns; ++column) {
+        std::memcpy(at(to, row, column), at(from, row, column), Size);
+      }
+    }
+  }
+};
+
+template <index_t Size>
+inline constexpr Code array_code{.copy = Copier<Size>::copy};
+
+// A box of any rank, with two sets of strides in bytes. Axes are added innermost first.
+class BoxCopy {
+ public:
+  void add_axis(index_t extent, index_t to_stride, index_t from_stride) {
+    if (extent > 1) {
+      axes_[rank_++] = {extent, to_stride, from_stride};
+    }
+  }
+
+  void run(const Code& code, index_t item_size, std::byte* to, std::byte* from) {
+    while (rank_ < 2) {
+      axes_[rank_++] = {1, 0, 0};
+    }
+    // The two-dimensional routine should see the axis along which either side is contiguous.
+    for (int axis = 2; axis < rank_; ++axis) {
+      if (axes_[axis].to_stride == item_size || axes_[axis].from_stride == item_size) {
+        std::swap(axes_[1], axes_[axis]);
+      }
+    }
+    run_from(rank_ - 1, code, to, from);
+  }
+
+ private:
+  struct Axis {
+    index_t extent;
+    index_t to_stride;
+    index_t from_stride;
+  };
+
+  NDFUSE_NOINLINE void run_from(int axis, const Code& code, std::byte* to, std::byte* from) const {
+    const Axis& outer = axes_[axis];
+    if (axis == 1) {
+      const Axis& inner = axes_[0];
+      code.copy({to, outer.to_stride, inner.to_stride},
+                {from, outer.from_stride, inner.from_stride}, outer.extent, inner.extent);
+      return;
+    }
+    for (index_t index = 0; index < outer.extent; ++index) {
+      run_from(axis - 1, code, to + index * outer.to_stride, from + index * outer.from_stride);
+    }
+  }
+
+  int rank_ = 0;
+  Axis axes_[max_rank + 1];
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,166 @@
+// Turns an expression tree into a graph of kernels.
+//
+// The tree is cut at reductions and conversions. Each piece between cuts is a segment:
+// straight-line arithmetic on one element type, which becomes one evaluator and one loop.
+#pragma once
+
+#include <utility>
+
+#include <ndfuse/cpu/map_kernel.hpp>
+#include <ndfuse/cpu/reduce_kernel.hpp>
+#include <ndfuse/expr/nodes.hpp>
+#include <ndfuse/layout/graph.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// Lower<Node> has:
+//
+//   Evaluator                 the node as part of a segment; no rank appears in it
+//   collect(node, segment)    adds that part's inputs and constants to the segment
+//   add(node, graph)          adds the node as a value of its own, and returns its number
+//   is_flat                   whether it is one segment, of arrays and constants only
+template <class Node>
+struct Lower;
+
+struct Segment {
+  explicit Segment(Graph& owner) : graph(owner) {}
+
+  template <class Node>
+  void add_input(const Node& node) {
+    arguments.inputs.push_back(Lower<Node>::add(node, graph));
+  }
+
+  template <class T>
+  void add_constant(const T& value) {
+    arguments.add_parameter(value);
+  }
+
+  Graph& graph;
+  Arguments arguments;
+};
+
+template <class Node>
+int add_segment(const Node& node, Graph& graph) {
+  Segment segment(graph);
+  Lower<Node>::collect(node, segment);
+  return graph.add_map(&map_code<typename Lower<Node>::Evaluator>,
+                       size_of<typename Node::value_type>, segment.arguments);
+}
+
+// A node that a segment reads from a slot.
+template <class Node>
+struct LowerAsInput {
+  using Evaluator = Load<lane_t<typename Node::value_type>, Node::is_statistic>;
+  static constexpr bool is_flat = false;
+
+  template <class AnySegment>
+  static void collect(const Node& node, AnySegment& segment) {
+    segment.add_input(node);
+  }
+};
+
+template <class T, class D>
+struct Lower<Leaf<T, D, Cpu>> : LowerAsInput<Leaf<T, D, Cpu>> {
+  static constexpr bool is_flat = true;
+
+  NDFUSE_NOINLINE static int add(const Leaf<T, D, Cpu>& leaf, Graph& graph) {
+    return graph.add_array(&array_code<size_of<T>>, leaf.data, leaf.shape, leaf.strides);
+  }
+};
+
+template <class D>
+struct Lower<Position<D>> : LowerAsInput<Position<D>> {
+  static int add(const Position<D>& position, Graph& graph) {
+    return graph.add_position(&array_code<size_of<index_t>>, position.shape);
+  }
+};
+
+template <class T>
+struct Lower<Constant<T>> {
+  using Evaluator = Splat<lane_t<T>>;
+  static constexpr bool is_flat = true;
+
+  template <class AnySegment>
+  static void collect(const Constant<T>& constant, AnySegment& segment) {
+    segment.add_constant(constant.value);
+  }
+
+  static int add(const Constant<T>& constant, Graph& graph) { return add_segment(constant, graph); }
+};
+
+template <class Node>
+inline constexpr bool is_map = false;
+
+template <class Op, class... Nodes>
+inline constexpr bool is_map<Map<Op, Nodes...>> = true;
+
+template <class Op, class... Nodes>
+struct Lower<Map<Op, Nodes...>> {
+  using Node = Map<Op, Nodes...>;
+
+  // Arithmetic on statistics alone, such as sqrt(variance + eps), is cut from the arithmetic on
+  // elements, so that it runs once a row.
+  template <class Child>
+  using Part = std::conditional_t<is_map<Child> && Child::is_statistic && !Node::is_statistic,
+                                  LowerAsInput<Child>, Lower<Child>>;
+
+  using Evaluator =
+      Apply<lane_t<typename Node::value_type>, Op, typename Part<Nodes>::Evaluator...>;
+  static constexpr bool is_flat = (Part<Nodes>::is_flat && ...);
+
+  template <class AnySegment>
+  static void collect(const Node& node, AnySegment& segment) {
+    node.children.apply(
+        [&](const Nodes&... children) { (Part<Nodes>::collect(children, segment), ...); });
+  }
+
+  static int add(const Node& node, Graph& graph) { return add_segment(node, graph); }
+};
+
+template <class To, class Node>
+struct Lower<Cast<To, Node>> : LowerAsInput<Cast<To, Node>> {
+  static int add(const Cast<To, Node>& cast, Graph& graph) {
+    Segment segment(graph);
+    segment.add_input(cast.child);
+    return graph.add_map(&convert_code<To, typename Node::value_type>, size_of<To>,
+                         segment.arguments);
+  }
+};
+
+template <class Reducer, class Node, class D>
+struct Lower<Reduce<Reducer, Node, D>> : LowerAsInput<Reduce<Reducer, Node, D>> {
+  static int add(const Reduce<Reducer, Node, D>& node, Graph& graph) {
+    Segment segment(graph);
+    segment.add_input(node.child);
+    segment.add_constant(node.reducer);
+    return graph.add_reduction<typename Reducer::Input>(&reduce_code<Reducer>, Reducer::results,
+                                                        node.shape, node.axes, node.keepdims,
+                                                        segment.arguments);
+  }
+};
+
+template <class Reducer, class Node, class D>
+struct Lower<RowMap<Reducer, Node, D>> {
+  using T = lane_t<typename Reducer::Input>;
+
+  template <int... Result>
+  static auto evaluator_for(std::integer_sequence<int, Result...>)
+      -> Apply<T, typename Reducer::Apply, Load<T, false>, Load<T, (Result >= 0)>...>;
+
+  using Evaluator = decltype(evaluator_for(std::make_integer_sequence<int, Reducer::results>{}));
+  static constexpr bool is_flat = false;
+
+  static void collect(const RowMap<Reducer, Node, D>& node, Segment& segment) {
+    const int reduction = Lower<Reduce<Reducer, Node, D>>::add(node.reduction, segment.graph);
+    segment.arguments.inputs.push_back(segment.graph.inputs(segment.graph[reduction]).front());
+    for (int result = 0; result < Reducer::results; ++result) {
+      segment.arguments.inputs.push_back(reduction + result);
+    }
+  }
+
+  static int add(const RowMap<Reducer, Node, D>& node, Graph& graph) {
+    return add_segment(node, graph);
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,185 @@
+// The vector loop: the only code that is compiled anew for each expression.
+#pragma once
+
+#include <cstring>
+
+#include <ndfuse/cpu/code.hpp>
+#include <ndfuse/cpu/copy.hpp>
+#include <ndfuse/cpu/simd.hpp>
+#include <ndfuse/expr/nodes.hpp>
+#include <ndfuse/math/elementwise.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// An evaluator is a tree of the three types below. It is built as a local from the call, so its
+// pointers and constants stay in registers. Its members are:
+//
+//   is_usual()           whether each slot has the kind of mask that its place in the tree suggests
+//   start_row(row)
+//   at<Usual>(offset)    the batch at a byte offset in the row; the usual form needs no masks
+struct CallReader {
+  const Slot* slots;
+  const int* inputs;
+  const std::byte* parameters;
+};
+
+template <class T, bool UsuallySplat>
+class Load {
+ public:
+  using V = Batch<T>;
+
+  explicit Load(CallReader& reader) : slot_(reader.slots[*reader.inputs++]) {}
+
+  [[nodiscard]] bool is_usual() const { return (slot_.mask == 0) == UsuallySplat; }
+
+  void start_row(index_t row) {
+    row_ = slot_.data + row * slot_.row_stride;
+    if constexpr (UsuallySplat) {
+      splat_ = load_batch<V>(row_);
+    }
+  }
+
+  template <bool Usual>
+  [[nodiscard]] V at(index_t offset) const {
+    if constexpr (Usual && UsuallySplat) {
+      return splat_;
+    } else {
+      return load_batch<V>(row_ + (Usual ? offset : offset & slot_.mask));
+    }
+  }
+
+ private:
+  Slot slot_;
+  const std::byte* row_ = nullptr;
+  V splat_{T{0}};
+};
+
+template <class T>
+class Splat {
+ public:
+  using V = Batch<T>;
+
+  explicit Splat(CallReader& reader) {
+    T value;
+    std::memcpy(&value, reader.parameters, sizeof value);
+    reader.parameters += sizeof value;
+    batch_ = V(value);
+  }
+
+  [[nodiscard]] bool is_usual() const { return true; }
+  void start_row(index_t /*row*/) {}
+
+  template <bool Usual>
+  [[nodiscard]] V at(index_t /*offset*/) const {
+    return batch_;
+  }
+
+ private:
+  V batch_;
+};
+
+template <class T, class Op, class... Inputs>
+class Apply {
+ public:
+  using V = Batch<T>;
+
+  // Braces evaluate left to right, which is the order of the inputs and the parameters.
+  explicit Apply(CallReader& reader) : inputs_{{Inputs(reader)}...} {}
+
+  [[nodiscard]] bool is_usual() const {
+    return inputs_.apply([](const Inputs&... inputs) { return (inputs.is_usual() && ...); });
+  }
+
+  void start_row(index_t row) {
+    inputs_.apply([row](Inputs&... inputs) { (inputs.start_row(row), ...); });
+  }
+
+  template <bool Usual>
+  [[nodiscard]] V at(index_t offset) const {
+    return inputs_.apply([offset](const Inputs&... inputs) {
+      return apply_to_lanes(Op{}, inputs.template at<Usual>(offset)...);
+    });
+  }
+
+ private:
+  Children<Inputs...> inputs_;
+};
+
+template <class Evaluator>
+NDFUSE_FLATTEN void run_map(const MapCall& call) {
+  using V = typename Evaluator::V;
+  using T = typename V::value_type;
+  CallReader reader{call.slots, call.inputs, call.parameters};
+  Evaluator evaluator(reader);
+  const bool usual = evaluator.is_usual();
+  const bool stream = call.stream;
+  const index_t last = call.columns * size_of<T> - batch_bytes;
+
+  for (index_t row = 0; row < call.rows; ++row) {
+    std::byte* const out = call.out + row * call.out_row_stride;
+    const auto store = [out, stream](index_t offset, const V& batch) {
+      if (stream && offset % batch_bytes == 0) {
+        store_streaming(reinterpret_cast<T*>(out + offset), batch);
+      } else {
+        store_batch(out + offset, batch);
+      }
+    };
+    evaluator.start_row(row);
+    // The last batch ends with the row and may overlap the one before, so there is no scalar tail.
+    // It is computed first, because the output may be one of the inputs.
+    const V tail = evaluator.template at<false>(last);
+    if (usual) {
+      for (index_t offset = 0; offset < last; offset += batch_bytes) {
+        store(offset, evaluator.template at<true>(offset));
+      }
+    } else {
+      for (index_t offset = 0; offset < last; offset += batch_bytes) {
+        store(offset, evaluator.template at<false>(offset));
+      }
+    }
+    store(last, tail);
+  }
+}
+
+template <class Evaluator>
+inline constexpr Code map_code{.copy = Copier<size_of<typename Evaluator::V::value_type>>::copy,
+                               .map = run_map<Evaluator>};
+
+// A conversion changes the number of lanes, so it is a step of its own, shared by all expressions.
+template <class To, class From>
+class Converter {
+ public:
+  NDFUSE_FLATTEN static void run(const MapCall& call) {
+    const Slot input = call.slots[*call.inputs];
+    for (index_t row = 0; row < call.rows; ++row) {
+      const auto* from = reinterpret_cast<const From*>(input.data + row * input.row_stride);
+      auto* to = reinterpret_cast<To*>(call.out + row * call.out_row_stride);
+      const index_t step = input.mask == 0 ? 0 : 1;
+      index_t column = 0;
+      for (; step == 1 && column + block <= call.columns; column += block) {
+        convert_block(to + column, from + column);
+      }
+      for (; column < call.columns; ++column) {
+        to[column] = math::convert<To>(from[column * step]);
+      }
+    }
+  }
+
+ private:
+  static constexpr index_t block = batch_bytes / smaller(size_of<To>, size_of<From>);
+
+  // A constant length and a local copy are what it takes for this to vectorise at -O2.
+  static void convert_block(To* to, const From* from) {
+    To converted[to_size(block)];
+    for (index_t lane = 0; lane < block; ++lane) {
+      converted[lane] = math::convert<To>(from[lane]);
+    }
+    std::memcpy(to, converted, sizeof converted);
+  }
+};
+
+template <class To, class From>
+inline constexpr Code convert_code{.copy = Copier<size_of<To>>::copy,
+                                   .map = Converter<To, From>::run};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

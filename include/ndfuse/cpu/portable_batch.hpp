@@ -1,0 +1,102 @@
+// A SIMD batch in plain C++, for files that nvcc compiles: it cannot parse xsimd.
+//
+// It has only the words that reducers use. Elementwise ops are applied lane by lane, so a new op
+// needs nothing here. The loops have a constant length, which lets the host compiler vectorise
+// them.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+
+#include <ndfuse/math/elementwise.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+template <class T>
+struct PortableBatch;
+
+template <class Function, class First, class... Rest>
+auto lanewise(Function function, const PortableBatch<First>& first, const Rest&... rest) {
+  PortableBatch<decltype(function(first.lane[0], rest.lane[0]...))> result;
+  for (std::size_t index = 0; index < PortableBatch<First>::size; ++index) {
+    result.lane[index] = function(first.lane[index], rest.lane[index]...);
+  }
+  return result;
+}
+
+template <class T>
+struct PortableBatch {
+  using value_type = T;
+  using Self = PortableBatch;
+  // As wide as the batch, with a lane that is 0 or 1.
+  using Mask = PortableBatch<unsigned_t<sizeof(T)>>;
+  static constexpr std::size_t size = 16 / sizeof(T);
+
+  T lane[size];
+
+  PortableBatch() = default;
+
+  explicit PortableBatch(T value) {
+    for (T& element : lane) {
+      element = value;
+    }
+  }
+
+  static Self load_unaligned(const T* from) {
+    Self batch;
+    std::memcpy(batch.lane, from, sizeof batch.lane);
+    return batch;
+  }
+
+  void store_unaligned(T* to) const { std::memcpy(to, lane, sizeof lane); }
+
+#define NDFUSE_LANEWISE(Result, op, expression)                                                    \
+  friend Result operator op(const Self& left, const Self& right) {                                 \
+    return lanewise([](T a, T b) { return static_cast<typename Result::value_type>(expression); }, \
+                    left, right);                                                                  \
+  }
+  NDFUSE_LANEWISE(Self, +, math::wrapping(a) + math::wrapping(b))
+  NDFUSE_LANEWISE(Self, -, math::wrapping(a) - math::wrapping(b))
+  NDFUSE_LANEWISE(Self, *, math::wrapping(a) * math::wrapping(b))
+  NDFUSE_LANEWISE(Self, /, a / b)
+  NDFUSE_LANEWISE(Self, ||, a | b)
+  NDFUSE_LANEWISE(Mask, <, a < b)
+  NDFUSE_LANEWISE(Mask, <=, a <= b)
+  NDFUSE_LANEWISE(Mask, >, a > b)
+  NDFUSE_LANEWISE(Mask, ==, a == b)
+  NDFUSE_LANEWISE(Mask, !=, a != b)
+#undef NDFUSE_LANEWISE
+
+  friend Self operator-(const Self& x) {
+    return lanewise([](T a) { return -a; }, x);
+  }
+  friend Mask operator!(const Self& x) { return x == Self(T{0}); }
+  friend Self fma(const Self& a, const Self& b, const Self& c) { return a * b + c; }
+  friend Self abs(const Self& x) {
+    return lanewise([](T a) { return math::abs(a); }, x);
+  }
+  friend Self sqrt(const Self& x) {
+    return lanewise([](T a) { return math::sqrt(a); }, x);
+  }
+  friend Self log(const Self& x) {
+    return lanewise([](T a) { return math::log(a); }, x);
+  }
+
+  friend Self exponential(const Self& x) {
+    return lanewise([](T a) { return math::exponential(a); }, x);
+  }
+
+  friend Self select(const Mask& mask, const Self& left, const Self& right) {
+    return lanewise([](auto chosen, T a, T b) { return chosen != 0 ? a : b; }, mask, left, right);
+  }
+
+  friend bool any(const Self& mask) {
+    bool found = false;
+    for (const T element : mask.lane) {
+      found = found || element != 0;
+    }
+    return found;
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

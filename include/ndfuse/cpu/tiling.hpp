@@ -1,0 +1,193 @@
+// Cuts a loop nest into tiles that stay in the L1 cache.
+#pragma once
+
+#include <ndfuse/layout/loop_plan.hpp>
+#include <ndfuse/layout/pass.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// A box in the loop nest. Kernels see it as rows by columns.
+struct Tile {
+  index_t start[max_rank];
+  index_t length[max_rank];
+  index_t rows;
+  index_t columns;
+};
+
+// A run of loops that is flattened into one side of a tile.
+struct LoopRange {
+  int begin = 0;
+  int end = 0;
+};
+
+class Tiling {
+ public:
+  enum class Direction : std::uint8_t {
+    none,          // Nothing is reduced.
+    along_rows,    // The columns of the tile are the reduced axes.
+    down_columns,  // Its rows are: each lane has a reduction of its own.
+  };
+
+  // Chooses the loops of each side. `lanes` is the fewest columns that a kernel can take.
+  Tiling(LoopPlan& plan, const Pass& pass, index_t lanes)
+      : plan_(plan), whole_(pass.first_fused() >= 0), lanes_(lanes) {
+    if (whole_ || pass.reduces()) {
+      arrange_reduction();
+    } else {
+      arrange_map();
+    }
+  }
+
+  // Sets the size of the tiles, to about `elements` each. False if whole rows are needed and would
+  // not stay in the L2 cache.
+  bool cut(index_t elements) {
+    const bool whole_rows = whole_ && direction_ == Direction::along_rows;
+    const bool whole_columns = whole_ && direction_ == Direction::down_columns;
+    const index_t all_rows = plan_.size(rows_.begin, rows_.end);
+    const index_t all_columns = plan_.size(columns_.begin, columns_.end);
+    if (whole_rows ? all_columns > most_fused
+                   : whole_columns && all_rows * smaller(all_columns, least_side) > most_fused) {
+      return false;
+    }
+    for (int loop = 0; loop < plan_.rank(); ++loop) {
+      sides_[loop] = {1, plan_.extent(loop)};
+    }
+    const index_t least_rows = whole_columns ? all_rows : smaller(all_rows, wanted_rows());
+    const index_t columns = larger(elements / least_rows / least_side, index_t{1}) * least_side;
+    widest_ = cut_side(columns_, whole_rows ? all_columns : columns, lanes_);
+    // Along the rows, each row of a tile may cost a batch for every statistic.
+    const index_t most_rows = direction_ == Direction::down_columns ? elements : least_side;
+    const index_t rows =
+        larger(smaller(elements / widest_, most_rows), whole_rows ? 1 : least_rows);
+    tallest_ = cut_side(rows_, rows, 1);
+    for (int loop = 0; loop < plan_.rank(); ++loop) {
+      (plan_.is_reduced(loop) ? chunks_ : tiles_) *= sides_[loop].pieces;
+    }
+    return true;
+  }
+
+  [[nodiscard]] Direction direction() const { return direction_; }
+  [[nodiscard]] LoopRange columns() const { return columns_; }
+  [[nodiscard]] LoopRange rows() const { return rows_; }
+  [[nodiscard]] index_t widest() const { return widest_; }
+  [[nodiscard]] index_t tallest() const { return tallest_; }
+
+  // Tiles count the positions along the loops that are kept, and chunks those along the reduced.
+  [[nodiscard]] index_t tiles() const { return tiles_; }
+  [[nodiscard]] index_t chunks() const { return chunks_; }
+
+  void locate(index_t tile_number, index_t chunk_number, Tile& tile) const {
+    tile.rows = 1;
+    tile.columns = 1;
+    for (int loop = 0; loop < plan_.rank(); ++loop) {
+      const Side side = sides_[loop];
+      index_t& number = plan_.is_reduced(loop) ? chunk_number : tile_number;
+      const index_t rest = number < side.pieces ? 0 : number / side.pieces;
+      const index_t piece = number - rest * side.pieces;
+      number = rest;
+      tile.start[loop] = piece * side.step;
+      tile.length[loop] =
+          piece + 1 < side.pieces ? side.step : plan_.extent(loop) - tile.start[loop];
+      (loop < columns_.end ? tile.columns : tile.rows) *= tile.length[loop];
+    }
+  }
+
+ private:
+  static constexpr index_t least_side = 64;
+  static constexpr index_t most_fused = index_t{1} << 17;
+  // Below this, joining the lanes of each row costs more than transposing.
+  static constexpr index_t short_row = 16;
+
+  struct Side {
+    index_t step;
+    index_t pieces;
+  };
+
+  // The first of `available`; or, if that is shorter than `enough`, as many as make a long side.
+  [[nodiscard]] LoopRange take(LoopRange available, index_t enough) const {
+    LoopRange taken{available.begin, smaller(available.begin + 1, available.end)};
+    const index_t wanted = plan_.size(taken.begin, taken.end) < enough ? 4 * enough : 0;
+    while (taken.end < available.end && plan_.size(taken.begin, taken.end) < wanted) {
+      ++taken.end;
+    }
+    return taken;
+  }
+
+  void arrange_map() {
+    plan_.merge();
+    columns_ = take({0, plan_.rank()}, lanes_);
+    for (int operand = 0; operand < plan_.operands(); ++operand) {
+      if (const int loop = plan_.transposed_loop(operand); loop >= columns_.end && loop > 0) {
+        plan_.move(loop, columns_.end);
+      }
+    }
+    rows_ = take({columns_.end, plan_.rank()}, 1);
+  }
+
+  // Lanes follow memory, unless that would leave most of them idle.
+  void arrange_reduction() {
+    index_t reduced = 1;
+    index_t kept = 1;
+    for (int loop = 0; loop < plan_.rank(); ++loop) {
+      (plan_.is_reduced(loop) ? reduced : kept) *= plan_.extent(loop);
+    }
+    const bool along = plan_.rank() > 0 && plan_.is_reduced(0)
+                           ? reduced >= short_row || reduced >= kept
+                           : kept < lanes_ && kept < reduced;
+    direction_ = along ? Direction::along_rows : Direction::down_columns;
+    plan_.gather_inside(along);
+    plan_.merge();
+    int split = 0;
+    while (split < plan_.rank() && plan_.is_reduced(split) == along) {
+      ++split;
+    }
+    const LoopRange inner{0, split};
+    const LoopRange outer{split, plan_.rank()};
+    columns_ = whole_ && along ? inner : take(inner, along ? least_side : lanes_);
+    rows_ = whole_ && !along ? outer : take(outer, along ? 1 : 4);
+  }
+
+  // A transposed operand is read a few cache lines at a time, and a scan down the columns should
+  // take in several rows for each state that it stores.
+  [[nodiscard]] index_t wanted_rows() const {
+    for (int operand = 0; rows_.begin < rows_.end && operand < plan_.operands(); ++operand) {
+      if (plan_.transposed_loop(operand) == rows_.begin) {
+        return least_side / 2;
+      }
+    }
+    return direction_ == Direction::down_columns ? 16 : 1;
+  }
+
+  // Only the outermost loop of a side is cut. A last piece shorter than `least` joins the one
+  // before. Returns the longest that the side gets.
+  index_t cut_side(LoopRange side, index_t budget, index_t least) {
+    if (side.begin == side.end) {
+      return 1;
+    }
+    const int outer = side.end - 1;
+    for (int loop = side.begin; loop < outer; ++loop) {
+      sides_[loop] = {plan_.extent(loop), 1};
+    }
+    const index_t inner = plan_.size(side.begin, outer);
+    const index_t extent = plan_.extent(outer);
+    const index_t step = smaller(divide_up(budget, inner), extent);
+    const index_t rest = extent % step;
+    const bool joined = rest * inner < least;
+    sides_[outer] = {step, extent / step + index_t{!joined}};
+    return inner * (joined ? step + rest : step);
+  }
+
+  LoopPlan& plan_;
+  bool whole_;
+  index_t lanes_;
+  Direction direction_ = Direction::none;
+  LoopRange columns_;
+  LoopRange rows_;
+  Side sides_[max_rank];
+  index_t widest_ = 1;
+  index_t tallest_ = 1;
+  index_t tiles_ = 1;
+  index_t chunks_ = 1;
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
