@@ -1,0 +1,83 @@
+// Evaluation into new and into existing arrays, on any place.
+#pragma once
+
+#include <ndfuse/array/to_node.hpp>
+#include <ndfuse/cpu/backend.hpp>
+#include <ndfuse/expr/backend.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+template <class T, class D, class P>
+NDArray<T, D, P> allocate_array(const char* operation, const D& shape, const P& place) {
+  check_shape(operation, shape);
+  const index_t size = product(shape);
+  Buffer buffer = size == 0 ? Buffer{} : Backend<P>::allocate(size * size_of<T>, place);
+  return Access::make<NDArray<T, D, P>>(reinterpret_cast<T*>(buffer.data), std::move(buffer.owner),
+                                        shape, contiguous_strides(shape), place);
+}
+
+template <class T, class D, class P>
+Destination<T, D, P> destination_of(const NDArray<T, D, P>& array) {
+  return {array.data(), array.shape(), array.strides(), array.place()};
+}
+
+template <class Node, class D, class P>
+NDArray<typename Node::value_type, D, P> evaluate_node(const Node& node, const D& shape,
+                                                       const P& place) {
+  auto result = allocate_array<typename Node::value_type>("eval", shape, place);
+  Backend<P>::evaluate(node, destination_of(result));
+  return result;
+}
+
+template <class Node, class T, class D, class P>
+NDFUSE_NOINLINE void write_through_temporary(const Node& node, const NDArray<T, D, P>& array) {
+  const auto temporary = evaluate_node(node, array.shape(), array.place());
+  Backend<P>::evaluate(to_node<T>("assign", temporary), destination_of(array));
+}
+
+template <class Node, class T, class D, class P>
+void write_node(const Node& node, const NDArray<T, D, P>& array) {
+  if (!Backend<P>::evaluate(node, destination_of(array))) {
+    write_through_temporary(node, array);
+  }
+}
+
+template <class T, class D, class P, class X>
+void check_assignment(const char* operation, const NDArray<T, D, P>& array, const X& source) {
+  require_elements(operation, array);
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    if (array.strides()[axis] == 0 && array.shape()[axis] > 1 && array.size() != 0) {
+      fail<ShapeError>(operation, ": cannot write to a broadcast view, of shape ", array.shape(),
+                       " and strides ", array.strides());
+    }
+  }
+  if constexpr (Expression<X>) {
+    common_place(operation, array.place(), source.place());
+    if (!broadcasts_to(source.shape(), array.shape())) {
+      fail<ShapeError>(operation, ": shape ", source.shape(), " does not broadcast to ",
+                       array.shape());
+    }
+  }
+}
+
+template <class X, class T>
+concept AssignableTo = Scalar<X> || converts_implicitly<value_of<X>, T>;
+
+template <class T, class D, class P, class X>
+void assign_to(const char* operation, const NDArray<T, D, P>& array, const X& source) {
+  static_assert(!std::is_const_v<T>,
+                "ndfuse: this array is read-only, as broadcast views are; write to its clone()");
+  static_assert(AssignableTo<X, std::remove_const_t<T>>,
+                "ndfuse: floats do not convert to integers implicitly, nor numbers to bool; use "
+                "nd::cast<T>");
+  if constexpr (!std::is_const_v<T>) {
+    check_assignment(operation, array, source);
+    if constexpr (requires { requires is_lazy<X> && std::same_as<value_of<X>, T>; }) {
+      write_node(Access::node(source), array);
+    } else {
+      write_node(to_node<T>(operation, source), array);
+    }
+  }
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

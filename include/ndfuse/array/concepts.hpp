@@ -1,0 +1,80 @@
+// What counts as an array or an expression.
+#pragma once
+
+#include <type_traits>
+
+#include <ndfuse/core/dtype.hpp>
+#include <ndfuse/layout/dim.hpp>
+#include <ndfuse/memory/place.hpp>
+
+namespace ndfuse {
+
+template <class T, class D = DDim, class P = Cpu>
+class NDArray;
+
+namespace detail::inline NDFUSE_BUILD {
+
+template <class Node, class D, class P>
+class Lazy;
+
+}  // namespace detail::inline NDFUSE_BUILD
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_array = false;
+
+template <class T, class D, class P>
+inline constexpr bool is_array<NDArray<T, D, P>> = true;
+
+template <class T>
+inline constexpr bool is_lazy = false;
+
+template <class Node, class D, class P>
+inline constexpr bool is_lazy<Lazy<Node, D, P>> = true;
+
+template <class E>
+using value_of = typename std::remove_cvref_t<E>::value_type;
+
+template <class E>
+using dim_of = typename std::remove_cvref_t<E>::dim_type;
+
+template <class E>
+using place_of = typename std::remove_cvref_t<E>::place_type;
+
+// The library's way into the private parts of arrays and expressions.
+struct Access {
+  template <class A, class... Arguments>
+  static A make(Arguments&&... arguments) {
+    return A(Access{}, static_cast<Arguments&&>(arguments)...);
+  }
+
+  template <class A>
+  static auto&& owner(A&& array) {
+    return static_cast<A&&>(array).owner_;
+  }
+
+  template <class E>
+  static auto&& node(E&& expression) {
+    return static_cast<E&&>(expression).node_;
+  }
+};
+
+}  // namespace detail
+
+/// An `NDArray` of any element type, rank and place, or a reference to one.
+template <class T>
+concept Array = detail::is_array<std::remove_cvref_t<T>>;
+
+/// An array or a lazy expression, or a reference to one. It has `shape()`, `rank()`, `size()`,
+/// `place()` and the view methods, and names its `value_type`, `dim_type` and `place_type`.
+template <class T>
+concept Expression = Array<T> || detail::is_lazy<std::remove_cvref_t<T>>;
+
+namespace detail {
+
+template <class T>
+concept ExpressionOrScalar = Expression<T> || Scalar<T>;
+
+}  // namespace detail
+}  // namespace ndfuse

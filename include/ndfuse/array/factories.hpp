@@ -1,0 +1,108 @@
+// New arrays of a given shape.
+//
+// A shape is braces, a Dim or one integer, for a static rank; or a DDim or a range of integers, for
+// a dynamic one. The place comes last and defaults to Cpu.
+#pragma once
+
+#include <cstddef>
+
+#include <ndfuse/array/ndarray.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+template <class T, class Default>
+using given_or_t = std::conditional_t<std::is_void_v<T>, Default, T>;
+
+template <class T, class D, class S, class P>
+NDArray<T, D, P> filled(const char* operation, const D& shape, S value, const P& place) {
+  const T element = convert_scalar<T>(operation, value);
+  auto array = allocate_array<T>(operation, shape, place);
+  array.fill(element);
+  return array;
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
+
+namespace ndfuse::inline NDFUSE_BUILD {
+
+/// Uninitialised elements: `nd::empty<float>({2, 3})`.
+template <class T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu>
+[[nodiscard]] auto empty(const Shape& shape, const P& place = {}) {
+  return detail::allocate_array<T>("empty", detail::to_shape(shape), place);
+}
+
+template <class T, std::size_t N, detail::Place P = Cpu>
+[[nodiscard]] NDArray<T, Dim<N>, P> empty(const detail::Extent (&shape)[N], const P& place = {}) {
+  return ndfuse::empty<T>(detail::to_dim(shape), place);
+}
+
+/// One value throughout: `nd::full<float>({2, 3}, 1.5)`. Without `T`, the value's own type.
+template <class T = void, detail::ShapeLike Shape = Dim<0>, detail::Scalar S, detail::Place P = Cpu>
+[[nodiscard]] auto full(const Shape& shape, S value, const P& place = {}) {
+  return detail::filled<detail::given_or_t<T, S>>("full", detail::to_shape(shape), value, place);
+}
+
+template <class T = void, std::size_t N, detail::Scalar S, detail::Place P = Cpu>
+[[nodiscard]] auto full(const detail::Extent (&shape)[N], S value, const P& place = {}) {
+  return ndfuse::full<T>(detail::to_dim(shape), value, place);
+}
+
+template <class T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu>
+[[nodiscard]] auto zeros(const Shape& shape, const P& place = {}) {
+  return detail::filled<T>("zeros", detail::to_shape(shape), 0, place);
+}
+
+template <class T, std::size_t N, detail::Place P = Cpu>
+[[nodiscard]] NDArray<T, Dim<N>, P> zeros(const detail::Extent (&shape)[N], const P& place = {}) {
+  return ndfuse::zeros<T>(detail::to_dim(shape), place);
+}
+
+template <class T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu>
+[[nodiscard]] auto ones(const Shape& shape, const P& place = {}) {
+  return detail::filled<T>("ones", detail::to_shape(shape), 1, place);
+}
+
+template <class T, std::size_t N, detail::Place P = Cpu>
+[[nodiscard]] NDArray<T, Dim<N>, P> ones(const detail::Extent (&shape)[N], const P& place = {}) {
+  return ndfuse::ones<T>(detail::to_dim(shape), place);
+}
+
+/// The `*_like` forms take the shape and the place of an array or an expression, and its element
+/// type unless one is given: `nd::zeros_like<double>(x)`.
+template <class T = void, Expression E>
+[[nodiscard]] auto empty_like(const E& model) {
+  return ndfuse::empty<detail::given_or_t<T, detail::value_of<E>>>(model.shape(), model.place());
+}
+
+template <class T = void, Expression E, detail::Scalar S>
+[[nodiscard]] auto full_like(const E& model, S value) {
+  using Element = detail::given_or_t<T, detail::value_of<E>>;
+  return detail::filled<Element>("full_like", model.shape(), value, model.place());
+}
+
+template <class T = void, Expression E>
+[[nodiscard]] auto zeros_like(const E& model) {
+  return ndfuse::full_like<T>(model, 0);
+}
+
+template <class T = void, Expression E>
+[[nodiscard]] auto ones_like(const E& model) {
+  return ndfuse::full_like<T>(model, 1);
+}
+
+/// Ones on the main diagonal and zeros elsewhere.
+template <class T, detail::Place P = Cpu>
+[[nodiscard]] NDArray<T, Dim<2>, P> eye(detail::Extent rows, detail::Extent columns,
+                                        const P& place = {}) {
+  auto matrix = detail::filled<T>("eye", Dim<2>(rows.value, columns.value), 0, place);
+  const detail::Layout diagonal{{detail::smaller(rows.value, columns.value)}, {columns.value + 1}};
+  detail::view_of<Dim<1>>(matrix, diagonal).fill(T{1});
+  return matrix;
+}
+
+template <class T, detail::Place P = Cpu>
+[[nodiscard]] NDArray<T, Dim<2>, P> eye(detail::Extent size, const P& place = {}) {
+  return ndfuse::eye<T>(size, size, place);
+}
+
+}  // namespace ndfuse::inline NDFUSE_BUILD

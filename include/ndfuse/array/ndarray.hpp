@@ -1,0 +1,244 @@
+// NDArray: a reference-counted handle to strided elements.
+#pragma once
+
+#include <initializer_list>
+#include <utility>
+
+#include <ndfuse/array/assign.hpp>
+#include <ndfuse/array/braces.hpp>
+#include <ndfuse/array/concepts.hpp>
+#include <ndfuse/array/iterator.hpp>
+#include <ndfuse/array/view_methods.hpp>
+
+namespace ndfuse {
+
+/// An n-dimensional array of `T`, with a shape of type `D` (`Dim<N>` or `DDim`), on the place `P`.
+///
+/// A copy shares the elements and `clone()` duplicates them. Constness is shallow, as for
+/// `std::span`: the read-only form is `NDArray<const T>`. `=` rebinds the handle; `assign` and
+/// `+=` write elements.
+///
+/// Members that run a kernel have a last template parameter, which callers leave alone.
+template <class T, class D, class P>
+class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
+  static_assert(detail::Element<std::remove_const_t<T>>,
+                "ndfuse: an element is a bool, an integer, a float or a double");
+  static_assert(detail::AnyDim<D>, "ndfuse: the second argument of NDArray is Dim<N> or DDim");
+  static_assert(detail::Place<P>, "ndfuse: the third argument of NDArray is Cpu or Cuda");
+
+ public:
+  using element_type = T;
+  using value_type = std::remove_const_t<T>;
+  using dim_type = D;
+  using place_type = P;
+  using iterator = detail::Iterator<T, D>;
+
+  static constexpr int static_rank = D::static_rank;
+
+  /// An array of size 0.
+  NDArray() = default;
+
+  /// From values: `NDArray<float> a = {{1, 2}, {3, 4}}`. For a shape, use `zeros` and its kin.
+  template <class B = detail::Build>
+  NDArray(std::initializer_list<detail::Braces<value_type>> values) {
+    const detail::Braces<value_type> braces(values);
+    const auto host = detail::allocate_array<value_type>("NDArray", D(braces.shape()), Cpu{});
+    braces.write(host.data());
+    *this = host.to(P{});
+  }
+
+  /// Shares the elements, read-only or with the other kind of rank. Throws ShapeError if the rank
+  /// is not the static one.
+  template <class OtherT, std::convertible_to<D> OtherD>
+    requires(std::same_as<OtherT, T> || std::same_as<const OtherT, T>) &&
+            (!std::same_as<NDArray<OtherT, OtherD, P>, NDArray>)
+  NDArray(NDArray<OtherT, OtherD, P> other) : place_(other.place_) {
+    if (OtherD::static_rank != 0 || other.data_ != nullptr) {
+      shape_ = other.shape_;
+      strides_ = other.strides_;
+      data_ = other.data_;
+      owner_ = std::move(other.owner_);
+    }
+  }
+
+  /// Evaluates an expression of the same element type.
+  template <class Node, std::convertible_to<D> OtherD>
+    requires std::same_as<typename Node::value_type, value_type>
+  NDArray(const detail::Lazy<Node, OtherD, P>& expression)
+      : NDArray(detail::evaluate_node(detail::Access::node(expression), D(expression.shape()),
+                                      expression.place())) {}
+
+  NDArray(const NDArray&) = default;
+
+  NDArray(NDArray&& other) noexcept
+      : data_(std::exchange(other.data_, nullptr)),
+        owner_(std::move(other.owner_)),
+        shape_(std::exchange(other.shape_, nothing())),
+        strides_(std::exchange(other.strides_, nothing())),
+        place_(other.place_) {}
+
+  /// Rebinds a named handle. To write into a view, use `a.slice(0).assign(b)`.
+  NDArray& operator=(NDArray other) & noexcept {
+    data_ = other.data_;
+    owner_.swap(other.owner_);
+    shape_ = other.shape_;
+    strides_ = other.strides_;
+    place_ = other.place_;
+    return *this;
+  }
+
+  ~NDArray() = default;
+
+  [[nodiscard]] const D& shape() const { return shape_; }
+
+  /// The extent of one axis. A negative axis counts from the end.
+  [[nodiscard]] index_t shape(detail::Extent axis) const {
+    return shape_[detail::checked_axis("shape", axis, rank())];
+  }
+
+  /// In elements. They may be zero or negative.
+  [[nodiscard]] const D& strides() const { return strides_; }
+
+  [[nodiscard]] int rank() const { return shape_.rank(); }
+  [[nodiscard]] index_t size() const { return data_ == nullptr ? 0 : product(shape_); }
+
+  /// The element at index 0, in the memory of the place.
+  [[nodiscard]] T* data() const { return data_; }
+
+  [[nodiscard]] const P& place() const { return place_; }
+
+  /// Whether the elements lie in row-major order with no gaps.
+  [[nodiscard]] bool is_contiguous() const { return detail::is_row_major(shape_, strides_); }
+
+  /// One element. A negative index counts from the end. Throws IndexError unless NDEBUG is defined.
+  template <detail::Integer... I>
+  T& operator()(I... index) const {
+    return (*this)[Dim<sizeof...(I)>(index...)];
+  }
+
+  template <detail::AnyDim Index>
+  T& operator[](const Index& index) const {
+#if defined(NDEBUG)
+    return element<false>(index);
+#else
+    return element<true>(index);
+#endif
+  }
+
+  /// One element. Throws IndexError in every build.
+  template <detail::Integer... I>
+  [[nodiscard]] T& at(I... index) const {
+    return element<true>(Dim<sizeof...(I)>(index...));
+  }
+
+  template <detail::AnyDim Index>
+  [[nodiscard]] T& at(const Index& index) const {
+    return element<true>(index);
+  }
+
+  /// The value of an array of size 1, from any place.
+  template <class B = detail::Build>
+  [[nodiscard]] value_type item() const {
+    detail::require_elements("item", *this);
+    if (size() != 1) {
+      detail::fail<ShapeError>("item: shape ", shape_, " has ", size(), " elements, not 1");
+    }
+    return *to(Cpu{}).data();
+  }
+
+  /// Random-access iterators, in row-major order whatever the strides.
+  [[nodiscard]] iterator begin() const { return {host_data(), shape_, strides_, 0}; }
+  [[nodiscard]] iterator end() const { return {host_data(), shape_, strides_, size()}; }
+
+  /// Writes an expression or a scalar, broadcast to this shape, as if it had been evaluated first.
+  template <detail::ExpressionOrScalar X, class B = detail::Build>
+  void assign(const X& source) const {
+    detail::assign_to("assign", *this, source);
+  }
+
+  template <detail::Scalar S, class B = detail::Build>
+  void fill(S value) const {
+    detail::assign_to("fill", *this, value);
+  }
+
+  /// A writable, contiguous copy.
+  template <class B = detail::Build>
+  [[nodiscard]] NDArray<value_type, D, P> clone() const {
+    return detail::evaluate_node(detail::to_node<value_type>("clone", *this), shape_, place_);
+  }
+
+  /// This handle if it is contiguous, and otherwise a clone.
+  template <class B = detail::Build>
+  [[nodiscard]] NDArray contiguous() const {
+    return is_contiguous() ? *this : NDArray(clone());
+  }
+
+  /// This handle if it is on `place` already, and otherwise a contiguous copy there.
+  template <detail::Place Q, class B = detail::Build>
+  [[nodiscard]] NDArray<T, D, Q> to([[maybe_unused]] const Q& place) const {
+    if constexpr (std::same_as<P, Cpu> && std::same_as<Q, Cpu>) {
+      return *this;
+    } else {
+      if constexpr (std::same_as<P, Q>) {
+        if (place == place_) {
+          return *this;
+        }
+      }
+      detail::require_elements("to", *this);
+      const NDArray source = contiguous();
+      auto copy = detail::allocate_array<value_type>("to", shape_, place);
+      detail::Backend<std::conditional_t<std::same_as<P, Cpu>, Q, P>>::transfer(
+          copy.data(), place, source.data(), place_, size() * detail::size_of<T>);
+      return copy;
+    }
+  }
+
+ private:
+  template <class, class, class>
+  friend class NDArray;
+  friend struct detail::Access;
+  friend class detail::ViewMethods<NDArray, D>;
+
+  NDArray(detail::Access /*key*/, T* data, detail::Owner owner, const D& shape, const D& strides,
+          const P& place)
+      : data_(data), owner_(std::move(owner)), shape_(shape), strides_(strides), place_(place) {}
+
+  static constexpr D nothing() { return detail::zero_dim<D>(1); }
+
+  [[nodiscard]] const NDArray& stored() const { return *this; }
+
+  template <class View>
+  static View present(View view) {
+    return view;
+  }
+
+  [[nodiscard]] T* host_data() const {
+    static_assert(std::same_as<P, Cpu>,
+                  "ndfuse: the host cannot touch a Cuda array's elements; use .to(nd::Cpu{})");
+    return data_;
+  }
+
+  template <bool Checked, class Index>
+  [[nodiscard]] T& element(const Index& index) const {
+    static_assert(std::convertible_to<Index, D>, "ndfuse: an element takes one index per axis");
+    if (Checked && (index.rank() != rank() || (rank() == 0 && data_ == nullptr))) {
+      detail::fail<IndexError>("at: index ", index, " names no element of shape ", shape_);
+    }
+    index_t offset = 0;
+    for (int axis = 0; axis < index.rank(); ++axis) {
+      const index_t position = index[axis];
+      offset += strides_[axis] * (Checked ? detail::checked_index("at", position, shape_, axis)
+                                  : position < 0 ? position + shape_[axis]
+                                                 : position);
+    }
+    return host_data()[offset];
+  }
+
+  T* data_ = nullptr;
+  detail::Owner owner_;
+  D shape_ = nothing();
+  D strides_ = nothing();
+  P place_;
+};
+
+}  // namespace ndfuse

@@ -1,0 +1,45 @@
+// The pieces of option structs, which users fill in with designated initialisers.
+#pragma once
+
+#include <ndfuse/core/dtype.hpp>
+#include <ndfuse/core/error.hpp>
+
+namespace ndfuse::detail {
+
+// The first member of each struct. Nothing converts to it, so a bare {1} does not compile.
+class NamedFieldsOnly {
+  [[maybe_unused]] char unused_ = 0;
+};
+
+// An axis from any integer, or left to the function's default.
+struct AxisOption {
+  constexpr AxisOption() = default;
+
+  template <Integer I>
+  constexpr AxisOption(I axis) : value(to_index(axis)), given(true) {}
+
+  [[nodiscard]] constexpr index_t value_or(index_t fallback) const {
+    return given ? value : fallback;
+  }
+
+  index_t value = 0;
+  bool given = false;
+};
+
+// A real number from any number, with no narrowing error in braces.
+struct RealOption {
+  template <Scalar S>
+  constexpr RealOption(S number) : value(static_cast<double>(number)) {}
+
+  double value;
+};
+
+template <class T>
+T checked_eps(const char* operation, RealOption eps) {
+  if (!(eps.value >= 0)) {
+    fail<ValueError>(operation, ": eps is ", eps.value, ", and must be 0 or more");
+  }
+  return static_cast<T>(eps.value);
+}
+
+}  // namespace ndfuse::detail
