@@ -9,8 +9,11 @@ namespace {
 
 /// The error that any call would get now, whatever its arguments.
 cudaError_t standing_error(Runtime& state) {
-  if (state.calls_until_failure != 0 && --state.calls_until_failure == 0) {
-    return state.planned_failure;
+  if (state.calls_until_failure != 0) {
+    --state.calls_until_failure;
+    if (state.calls_until_failure == 0) {
+      return state.planned_failure;
+    }
   }
   if (state.settings.machine == Machine::no_driver) {
     return cudaErrorInsufficientDriver;

@@ -24,12 +24,13 @@ struct dim3 {
       : x(width), y(height), z(depth) {}
 };
 
+// NOLINTBEGIN(cppcoreguidelines-special-member-functions): a move is the same access as a copy.
+
 // UBSan is kept out of the copies so that misalignment is reported as CUDA reports it.
 struct alignas(8) uint2 {
   unsigned x, y;
 
   uint2() = default;
-  ~uint2() = default;
 
   constexpr uint2(unsigned first, unsigned second) : x(first), y(second) {}
 
@@ -48,7 +49,6 @@ struct alignas(16) uint4 {
   unsigned x, y, z, w;
 
   uint4() = default;
-  ~uint4() = default;
 
   constexpr uint4(unsigned first, unsigned second, unsigned third, unsigned fourth)
       : x(first), y(second), z(third), w(fourth) {}
@@ -66,4 +66,5 @@ struct alignas(16) uint4 {
   }
 };
 
+// NOLINTEND(cppcoreguidelines-special-member-functions)
 // NOLINTEND(readability-identifier-naming)
