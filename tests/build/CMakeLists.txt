@@ -1,0 +1,42 @@
+# Tests of how ndfuse compiles and links, which no single Catch2 program can hold.
+
+# Each header as the only line of a source file, for scripts/check/headers.
+file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
+     ${PROJECT_SOURCE_DIR}/include/*.hpp)
+add_library(ndfuse_header_check OBJECT EXCLUDE_FROM_ALL)
+target_link_libraries(ndfuse_header_check PRIVATE ndfuse::ndfuse ndfuse_warnings)
+foreach(header IN LISTS headers)
+  file(CONFIGURE OUTPUT headers/${header}.cpp CONTENT "#include <${header}>\n")
+  target_sources(ndfuse_header_check PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)
+endforeach()
+
+# Reports a test that cannot run here, so that it does not go missing in silence.
+function(ndfuse_add_skipped_test name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
+endfunction()
+
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" OR MSVC)
+  ndfuse_add_skipped_test("build: all" "they pass flags that only GCC and Clang know")
+  return()
+endif()
+
+# These programs are small, so compile time counts for more than speed.
+function(ndfuse_add_unoptimised_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE ndfuse::ndfuse ndfuse_warnings)
+  target_compile_options(${name} PRIVATE -O0)
+endfunction()
+
+ndfuse_add_unoptimised_program(ndfuse_min_max_macros min_max_macros.cpp)
+add_test(NAME "build: function-like min and max macros" COMMAND ndfuse_min_max_macros)
+
+add_executable(ndfuse_fast_math fast_math.cpp)
+target_link_libraries(ndfuse_fast_math PRIVATE ndfuse::ndfuse ndfuse_warnings)
+target_compile_options(ndfuse_fast_math PRIVATE -O2 -ffast-math)
+target_link_options(ndfuse_fast_math PRIVATE -ffast-math)
+add_test(NAME "build: exp under -ffast-math" COMMAND ndfuse_fast_math)
+
+add_subdirectory(manual)
+add_subdirectory(mistakes)
+add_subdirectory(mixed_flags)

@@ -1,0 +1,23 @@
+// ndfuse compiles after <windows.h>, or anything else that defines min and max as macros.
+
+// libstdc++ removes those macros the first time it is included, which would leave nothing to test.
+#include <cstddef>
+
+// NOLINTBEGIN(readability-identifier-naming)
+#define min(a, b) (((a) < (b)) ? (a) : (b))
+#define max(a, b) (((a) > (b)) ? (a) : (b))
+// NOLINTEND(readability-identifier-naming)
+
+#include <ndfuse/ndfuse.hpp>
+
+#if !defined(min) || !defined(max)
+#error "ndfuse must leave the user's macros as it found them"
+#endif
+
+namespace nd = ndfuse;
+
+int main() {
+  const nd::NDArray<float> x = {{1, 1}, {3, 3}};
+  const bool is_right = (nd::max)(x) == max(2.0f, 3.0f) && nd::sum(nd::softmax(x)) == 2.0f;
+  return is_right ? 0 : 1;
+}

@@ -1,0 +1,23 @@
+# Each file here holds a mistake under `#if defined(MISTAKE)` and its remedy under `#else`, and says
+# in a "First error:" comment, as a regular expression, what the compiler must tell the user.
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+
+# The remedies must compile, which shows that nothing but the mistake is wrong with a file. As one
+# source file they parse the library once.
+list(TRANSFORM sources REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE lines)
+string(JOIN "" remedies ${lines})
+file(CONFIGURE OUTPUT remedies.cpp CONTENT "${remedies}")
+add_library(ndfuse_remedies OBJECT ${CMAKE_CURRENT_BINARY_DIR}/remedies.cpp)
+target_link_libraries(ndfuse_remedies PRIVATE ndfuse::ndfuse ndfuse_warnings)
+target_compile_options(ndfuse_remedies PRIVATE -O0)
+
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_test(
+    NAME "build: compile error for ${name}"
+    COMMAND
+      ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER} -DSOURCE=${source}
+      "-DINCLUDES=$<TARGET_PROPERTY:ndfuse_remedies,INCLUDE_DIRECTORIES>" -P
+      ${CMAKE_CURRENT_SOURCE_DIR}/expect_error.cmake)
+endforeach()
