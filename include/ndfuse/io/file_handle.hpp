@@ -5,11 +5,12 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <system_error>
+
+#include <ndfuse/io/filesystem.hpp>
 
 namespace ndfuse::detail {
 

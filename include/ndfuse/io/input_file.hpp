@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
-#include <filesystem>
 #include <string_view>
 #include <system_error>
 
@@ -12,6 +11,7 @@
 #include <ndfuse/core/integers.hpp>
 #include <ndfuse/io/byte_stream.hpp>
 #include <ndfuse/io/file_handle.hpp>
+#include <ndfuse/io/filesystem.hpp>
 
 namespace ndfuse::detail {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <filesystem>
 #include <type_traits>
 
 #include <ndfuse/array/factories.hpp>
@@ -11,6 +10,7 @@
 #include <ndfuse/core/error.hpp>
 #include <ndfuse/io/byte_stream.hpp>
 #include <ndfuse/io/evaluate_for_reading.hpp>
+#include <ndfuse/io/filesystem.hpp>
 #include <ndfuse/io/input_file.hpp>
 #include <ndfuse/io/npy_header.hpp>
 #include <ndfuse/io/output_file.hpp>

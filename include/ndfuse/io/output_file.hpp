@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -13,6 +12,7 @@
 #include <ndfuse/core/integers.hpp>
 #include <ndfuse/io/byte_stream.hpp>
 #include <ndfuse/io/file_handle.hpp>
+#include <ndfuse/io/filesystem.hpp>
 
 namespace ndfuse::detail {
 
@@ -46,6 +46,9 @@ class OutputFile final : public ByteSink {
       file_ = open_or_fail(path, "wb");
     }
   }
+
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
 
   ~OutputFile() override {
     file_.reset();
