@@ -1,0 +1,67 @@
+#include <cstdlib>
+
+#include <catch2/catch_test_macros.hpp>
+
+#include "support/onnx.hpp"
+
+namespace test::onnx {
+
+std::span<const Case> layer_normalization() {
+  static constexpr Case cases[] = {
+      {.name = "layer_normalization_2d_axis0", .axis = 0},
+      {.name = "layer_normalization_2d_axis1", .axis = 1},
+      {.name = "layer_normalization_2d_axis_negative_1", .axis = -1},
+      {.name = "layer_normalization_2d_axis_negative_2", .axis = -2},
+      {.name = "layer_normalization_3d_axis0_epsilon", .axis = 0, .epsilon = 0.1},
+      {.name = "layer_normalization_3d_axis1_epsilon", .axis = 1, .epsilon = 0.1},
+      {.name = "layer_normalization_3d_axis2_epsilon", .axis = 2, .epsilon = 0.1},
+      {.name = "layer_normalization_3d_axis_negative_1_epsilon", .axis = -1, .epsilon = 0.1},
+      {.name = "layer_normalization_3d_axis_negative_2_epsilon", .axis = -2, .epsilon = 0.1},
+      {.name = "layer_normalization_3d_axis_negative_3_epsilon", .axis = -3, .epsilon = 0.1},
+      {.name = "layer_normalization_4d_axis0", .axis = 0},
+      {.name = "layer_normalization_4d_axis1", .axis = 1},
+      {.name = "layer_normalization_4d_axis2", .axis = 2},
+      {.name = "layer_normalization_4d_axis3", .axis = 3},
+      {.name = "layer_normalization_4d_axis_negative_1", .axis = -1},
+      {.name = "layer_normalization_4d_axis_negative_2", .axis = -2},
+      {.name = "layer_normalization_4d_axis_negative_3", .axis = -3},
+      {.name = "layer_normalization_4d_axis_negative_4", .axis = -4},
+      {.name = "layer_normalization_default_axis"},
+  };
+  return cases;
+}
+
+std::span<const Case> lp_normalization() {
+  static constexpr Case cases[] = {
+      {.name = "l1normalization_axis_0", .axis = 0, .p = 1},
+      {.name = "l1normalization_axis_1", .axis = 1, .p = 1},
+      {.name = "l1normalization_axis_last", .axis = -1, .p = 1},
+      {.name = "l2normalization_axis_0", .axis = 0},
+      {.name = "l2normalization_axis_1", .axis = 1},
+      {.name = "lpnormalization_default"},
+  };
+  return cases;
+}
+
+std::span<const Case> softmax() {
+  static constexpr Case cases[] = {
+      {.name = "softmax_axis_0", .axis = 0},
+      {.name = "softmax_axis_1", .axis = 1},
+      {.name = "softmax_axis_2", .axis = 2},
+      {.name = "softmax_default_axis"},
+      {.name = "softmax_example"},
+      {.name = "softmax_large_number"},
+      {.name = "softmax_negative_axis", .axis = -1},
+  };
+  return cases;
+}
+
+std::string path(const Case& node, const char* array) {
+  const char* folder = std::getenv("NDFUSE_TEST_DATA");
+  if (folder == nullptr || *folder == '\0') {
+    SKIP("NDFUSE_TEST_DATA is not set");
+  }
+  return std::string(folder) + "/onnx/" + node.name + '/' + array + ".npy";
+}
+
+}  // namespace test::onnx

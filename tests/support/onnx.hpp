@@ -1,0 +1,28 @@
+// The ONNX node tests, whose arrays are found through NDFUSE_TEST_DATA.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "support/matchers.hpp"
+
+namespace test::onnx {
+
+/// A case and its attributes, with ONNX's defaults.
+struct Case {
+  const char* name;
+  int axis = -1;
+  int p = 2;
+  double epsilon = 1e-5;
+};
+
+inline constexpr Tolerance tolerance{.relative = 1e-3, .absolute = 1e-7};
+
+std::span<const Case> layer_normalization();
+std::span<const Case> lp_normalization();
+std::span<const Case> softmax();
+
+/// The path of one of a case's arrays, such as "input_0". Skips the test if there is no data.
+std::string path(const Case& node, const char* array);
+
+}  // namespace test::onnx
