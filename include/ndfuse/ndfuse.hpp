@@ -3,6 +3,12 @@
 // This header brings everything that needs only xsimd.
 #pragma once
 
+// Some platforms define these as macros, which the standard library's headers do not survive.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include <ndfuse/array/eval.hpp>
 #include <ndfuse/array/factories.hpp>
 #include <ndfuse/array/ndarray.hpp>
@@ -13,3 +19,6 @@
 #include <ndfuse/ops/normalization.hpp>
 #include <ndfuse/ops/reductions.hpp>
 #include <ndfuse/ops/sequences.hpp>
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

@@ -30,7 +30,7 @@ NDArray<typename Node::value_type, D, P> evaluate_node(const Node& node, const D
 }
 
 template <class Node, class T, class D, class P>
-NDFUSE_NOINLINE void write_through_temporary(const Node& node, const NDArray<T, D, P>& array) {
+NDFUSE_COMPACT void write_through_temporary(const Node& node, const NDArray<T, D, P>& array) {
   const auto temporary = evaluate_node(node, array.shape(), array.place());
   Backend<P>::evaluate(to_node<T>("assign", temporary), destination_of(array));
 }

@@ -87,6 +87,9 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
     return *this;
   }
 
+  template <class X>
+  void operator=(X&&) const&& = delete;  // = rebinds a name. To write elements, use assign().
+
   ~NDArray() = default;
 
   [[nodiscard]] const D& shape() const { return shape_; }
@@ -227,9 +230,10 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
     index_t offset = 0;
     for (int axis = 0; axis < index.rank(); ++axis) {
       const index_t position = index[axis];
-      offset += strides_[axis] * (Checked ? detail::checked_index("at", position, shape_, axis)
-                                  : position < 0 ? position + shape_[axis]
-                                                 : position);
+      if constexpr (Checked) {
+        detail::checked_index("at", position, shape_, axis);
+      }
+      offset += strides_[axis] * (position < 0 ? position + shape_[axis] : position);
     }
     return host_data()[offset];
   }

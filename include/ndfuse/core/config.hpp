@@ -20,12 +20,24 @@
 #define NDFUSE_FLATTEN
 #endif
 
+// For planning, which runs once a call and loops over a few axes. Unrolling and vectorising those
+// loops would double the time to compile a small file, and gain nothing.
+#if defined(__clang__)
+#define NDFUSE_COMPACT __attribute__((noinline, minsize))
+#elif defined(__GNUC__) && !defined(__CUDACC__)
+#define NDFUSE_COMPACT     \
+  __attribute__((noinline, \
+                 optimize("O2,no-tree-vectorize,no-peel-loops,no-unswitch-loops,no-split-loops")))
+#else
+#define NDFUSE_COMPACT NDFUSE_NOINLINE
+#endif
+
 // A rare path stays out of line on the host. On a device the call would force its arguments out of
 // registers.
 #if defined(__CUDA_ARCH__)
-#define NDFUSE_HOST_NOINLINE
+#define NDFUSE_RARE
 #else
-#define NDFUSE_HOST_NOINLINE NDFUSE_NOINLINE
+#define NDFUSE_RARE NDFUSE_COLD
 #endif
 
 // Unrolls a loop of a few constant steps at -O2 too, so that the array it indexes is registers.

@@ -24,9 +24,10 @@ concept Scalar = std::is_arithmetic_v<std::remove_cvref_t<T>>;
 enum class Kind : std::uint8_t { boolean, integer, floating };
 
 template <class T>
-inline constexpr Kind kind_of = std::same_as<T, bool> ? Kind::boolean
-                                : std::integral<T>    ? Kind::integer
-                                                      : Kind::floating;
+inline constexpr Kind kind_of = std::integral<T> ? Kind::integer : Kind::floating;
+
+template <>
+inline constexpr Kind kind_of<bool> = Kind::boolean;
 
 template <std::size_t Bytes>
 using unsigned_t = std::conditional_t<

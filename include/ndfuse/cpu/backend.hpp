@@ -17,7 +17,7 @@ class CpuExecutor final : public Executor {
  private:
   Buffer allocate(index_t bytes) override { return allocate_host(bytes); }
 
-  bool run(const Pass& pass) override {
+  NDFUSE_COMPACT bool run(const Pass& pass) override {
     if (pass.frame().size() == 0) {
       if (report() != nullptr) {
         report()->add_pass(pass, "no elements");
@@ -41,16 +41,9 @@ class CpuExecutor final : public Executor {
     return true;
   }
 
+  // Out of line, to keep the worker's scratch memory off the stack while passes are scheduled.
   NDFUSE_NOINLINE static void map_tiles(const Program& program, index_t begin, index_t end) {
-    Worker worker(program);
-    for (index_t tile = begin; tile < end; ++tile) {
-      worker.locate(tile, 0);
-      worker.prepare();
-      worker.write_map();
-    }
-    if (program.stream) {
-      finish_streaming();
-    }
+    Worker(program).map_tiles(begin, end);
   }
 };
 
@@ -73,9 +66,9 @@ struct Backend<Cpu> {
 
  private:
   template <class Node, class T, class D>
-  NDFUSE_NOINLINE static bool plan_and_run(const Node& node,
-                                           const Destination<T, D, Cpu>& destination,
-                                           Report* report) {
+  NDFUSE_COMPACT static bool plan_and_run(const Node& node,
+                                          const Destination<T, D, Cpu>& destination,
+                                          Report* report) {
     Operand out{};
     out.describe(destination.data, destination.shape, destination.strides);
     Graph graph;

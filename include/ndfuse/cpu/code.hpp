@@ -26,6 +26,8 @@ struct MapCall {
   index_t out_row_stride;
   index_t rows;
   index_t columns;
+  // Two arrays whose next rows to prefetch meanwhile, or null.
+  const Slot* upcoming[2];
   bool stream;  // Store around the cache. Every row of `out` is aligned to a batch.
 };
 
@@ -37,12 +39,13 @@ struct Planes {
 };
 
 struct ScanCall {
-  Slot input;
+  const Slot* input;
   const std::byte* parameters;
   Planes out;
   index_t rows;
   index_t columns;  // Along the rows this may be less than a batch, and the rest is padding.
-  bool finish;      // The tile holds all that is reduced, so store results rather than states.
+
+  bool finish;  // The tile holds all that is reduced, so store results rather than states.
 };
 
 // Merges `later` into `earlier`.
@@ -68,6 +71,7 @@ struct Code {
   void (*map)(const MapCall&) = nullptr;
   void (*scan_rows)(const ScanCall&) = nullptr;
   void (*scan_columns)(const ScanCall&) = nullptr;
+  void (*map_and_scan_rows)(const MapCall&, const ScanCall&) = nullptr;
   void (*merge)(const MergeCall&) = nullptr;
   int planes = 0;
 };

@@ -131,7 +131,7 @@ class BoxCopy {
     index_t from_stride;
   };
 
-  NDFUSE_NOINLINE void run_from(int axis, const Code& code, std::byte* to, std::byte* from) const {
+  NDFUSE_COMPACT void run_from(int axis, const Code& code, std::byte* to, std::byte* from) const {
     const Axis& outer = axes_[axis];
     if (axis == 1) {
       const Axis& inner = axes_[0];

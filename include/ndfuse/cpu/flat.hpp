@@ -48,9 +48,15 @@ class FlatSegment {
   static constexpr std::size_t capacity = sizeof(typename Lower<Node>::Evaluator) / batch_bytes;
 
   void call(std::byte* out, index_t bytes) const {
-    map_code<typename Lower<Node>::Evaluator>.map({slots_, inputs_,
+    map_code<typename Lower<Node>::Evaluator>.map({slots_,
+                                                   inputs_,
                                                    reinterpret_cast<const std::byte*>(constants_),
-                                                   out, 0, 1, bytes / size_of<T>, false});
+                                                   out,
+                                                   0,
+                                                   1,
+                                                   bytes / size_of<T>,
+                                                   {},
+                                                   false});
   }
 
   void run_padded() {

@@ -63,7 +63,7 @@ template <class T, class D>
 struct Lower<Leaf<T, D, Cpu>> : LowerAsInput<Leaf<T, D, Cpu>> {
   static constexpr bool is_flat = true;
 
-  NDFUSE_NOINLINE static int add(const Leaf<T, D, Cpu>& leaf, Graph& graph) {
+  NDFUSE_COMPACT static int add(const Leaf<T, D, Cpu>& leaf, Graph& graph) {
     return graph.add_array(&array_code<size_of<T>>, leaf.data, leaf.shape, leaf.strides);
   }
 };
@@ -133,9 +133,16 @@ struct Lower<Reduce<Reducer, Node, D>> : LowerAsInput<Reduce<Reducer, Node, D>> 
     Segment segment(graph);
     segment.add_input(node.child);
     segment.add_constant(node.reducer);
-    return graph.add_reduction<typename Reducer::Input>(&reduce_code<Reducer>, Reducer::results,
-                                                        node.shape, node.axes, node.keepdims,
-                                                        segment.arguments);
+    return graph.add_reduction<typename Reducer::Input>(
+        code(), Reducer::results, node.shape, node.axes, node.keepdims, segment.arguments);
+  }
+
+  static const Code* code() {
+    if constexpr (std::derived_from<Lower<Node>, LowerAsInput<Node>>) {
+      return &reduce_code<Reducer>;
+    } else {
+      return &map_reduce_code<Reducer, typename Lower<Node>::Evaluator>;
+    }
   }
 };
 

@@ -1,4 +1,4 @@
-// The vector loop: the only code that is compiled anew for each expression.
+// The vector loop of a segment.
 #pragma once
 
 #include <cstring>
@@ -14,6 +14,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // An evaluator is a tree of the three types below. It is built as a local from the call, so its
 // pointers and constants stay in registers. Its members are:
 //
+//   reads_statistic      whether it may run between the folds of a fused pass
 //   is_usual()           whether each slot has the kind of mask that its place in the tree suggests
 //   start_row(row)
 //   at<Usual>(offset)    the batch at a byte offset in the row; the usual form needs no masks
@@ -27,6 +28,8 @@ template <class T, bool UsuallySplat>
 class Load {
  public:
   using V = Batch<T>;
+
+  static constexpr bool reads_statistic = UsuallySplat;
 
   explicit Load(CallReader& reader) : slot_(reader.slots[*reader.inputs++]) {}
 
@@ -59,6 +62,8 @@ class Splat {
  public:
   using V = Batch<T>;
 
+  static constexpr bool reads_statistic = false;
+
   explicit Splat(CallReader& reader) {
     T value;
     std::memcpy(&value, reader.parameters, sizeof value);
@@ -83,6 +88,8 @@ class Apply {
  public:
   using V = Batch<T>;
 
+  static constexpr bool reads_statistic = (Inputs::reads_statistic || ...);
+
   // Braces evaluate left to right, which is the order of the inputs and the parameters.
   explicit Apply(CallReader& reader) : inputs_{{Inputs(reader)}...} {}
 
@@ -105,39 +112,54 @@ class Apply {
   Children<Inputs...> inputs_;
 };
 
-template <class Evaluator>
-NDFUSE_FLATTEN void run_map(const MapCall& call) {
+template <class Evaluator, bool Usual>
+void map_tile(Evaluator& evaluator, const MapCall& call) {
   using V = typename Evaluator::V;
   using T = typename V::value_type;
-  CallReader reader{call.slots, call.inputs, call.parameters};
-  Evaluator evaluator(reader);
-  const bool usual = evaluator.is_usual();
   const bool stream = call.stream;
   const index_t last = call.columns * size_of<T> - batch_bytes;
+  // After a fold, this loop's input is in the L1 cache and memory would stand idle.
+  const bool prefetching = Usual && Evaluator::reads_statistic && call.upcoming[0] != nullptr;
 
   for (index_t row = 0; row < call.rows; ++row) {
     std::byte* const out = call.out + row * call.out_row_stride;
-    const auto store = [out, stream](index_t offset, const V& batch) {
-      if (stream && offset % batch_bytes == 0) {
+    const auto store = [out](index_t offset, const V& batch, bool streamed) {
+      if (streamed) {
         store_streaming(reinterpret_cast<T*>(out + offset), batch);
       } else {
         store_batch(out + offset, batch);
       }
     };
+    const auto next_tile = [&](const Slot* slot) {
+      return prefetching ? reinterpret_cast<std::uintptr_t>(slot->data) +
+                               static_cast<std::uintptr_t>((call.rows + row) * slot->row_stride)
+                         : 0;
+    };
+    const std::uintptr_t first = next_tile(call.upcoming[0]);
+    const std::uintptr_t second = next_tile(call.upcoming[1]);
     evaluator.start_row(row);
     // The last batch ends with the row and may overlap the one before, so there is no scalar tail.
     // It is computed first, because the output may be one of the inputs.
-    const V tail = evaluator.template at<false>(last);
-    if (usual) {
-      for (index_t offset = 0; offset < last; offset += batch_bytes) {
-        store(offset, evaluator.template at<true>(offset));
+    const V tail = evaluator.template at<Usual>(last);
+    for (index_t offset = 0; offset < last; offset += batch_bytes) {
+      if (prefetching) {
+        prefetch(first + to_size(offset));
+        prefetch(second + to_size(offset));
       }
-    } else {
-      for (index_t offset = 0; offset < last; offset += batch_bytes) {
-        store(offset, evaluator.template at<false>(offset));
-      }
+      store(offset, evaluator.template at<Usual>(offset), stream);
     }
-    store(last, tail);
+    store(last, tail, stream && last % batch_bytes == 0);
+  }
+}
+
+template <class Evaluator>
+NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map(const MapCall& call) {
+  CallReader reader{call.slots, call.inputs, call.parameters};
+  Evaluator evaluator(reader);
+  if (evaluator.is_usual()) {
+    map_tile<Evaluator, true>(evaluator, call);
+  } else {
+    map_tile<Evaluator, false>(evaluator, call);
   }
 }
 

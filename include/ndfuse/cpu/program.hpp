@@ -29,7 +29,7 @@ inline const Code& code_of(const Value& value) { return *static_cast<const Code*
 // Built once per pass, and shared by its threads.
 class Program {
  public:
-  explicit Program(const Pass& source)
+  NDFUSE_COMPACT explicit Program(const Pass& source)
       : pass(source),
         graph(source.graph()),
         plan(source.frame(), source.axes()),
@@ -43,6 +43,7 @@ class Program {
       place_buffers();
       threads = threads_for(pass.frame().size() * kernels_);
       stream = may_stream();
+      prefetch = stream && along_rows();
     }
   }
 
@@ -80,6 +81,7 @@ class Program {
   bool padded = false;           // The columns are fewer than `lanes`, so every array is staged.
   bool fits = false;
   bool stream = false;
+  bool prefetch = false;  // Within the cache, prefetching costs more than it saves.
   int threads = 1;
   index_t scratch_bytes = 0;
 
@@ -113,7 +115,7 @@ class Program {
     step.row_stride = row_step * graph[step.id].operand.item_size;
   }
 
-  void classify() {
+  NDFUSE_COMPACT void classify() {
     // A scan takes no mask, so what it reads is never a splat.
     InlineVector<bool, 64> scanned;
     InlineVector<int, 32> step_of;
@@ -148,21 +150,25 @@ class Program {
     }
   }
 
-  // With the arrays that stream past them, buffers of this size stay within a 32 KiB L1 cache.
+  // A tile that is gone over more than once must stay in the L1 cache, with all that streams past
+  // it.
   [[nodiscard]] index_t tile_elements() const {
-    constexpr index_t buffer_budget = 12 * 1024;
-    constexpr index_t unbuffered = 16 * 1024;
+    constexpr index_t cache_budget = index_t{24} * 1024;
+    constexpr index_t touched_once = index_t{16} * 1024;
     index_t bytes = 0;
+    bool revisited = pass.first_fused() >= 0;
     for (const Step& step : steps) {
       const Value& value = graph[step.id];
       const bool is_result =
           value.type == Value::Type::reduction || value.type == Value::Type::sibling;
-      bytes += step.buffered && !step.splat && !is_result ? value.operand.item_size : 0;
+      if (!step.splat && !is_result) {
+        revisited = revisited || step.buffered;
+        bytes += value.operand.item_size *
+                 (int{step.buffered} + int{step.operand >= 0 && !step.one_row});
+      }
     }
-    if (pass.first_fused() >= 0) {
-      bytes = larger(bytes, graph[pass.first_fused()].operand.item_size);
-    }
-    return bytes == 0 ? unbuffered : larger<index_t>(buffer_budget / bytes, 256);
+    return revisited ? larger<index_t>(cache_budget / larger<index_t>(bytes, 1), 256)
+                     : touched_once;
   }
 
   void place_buffers() {

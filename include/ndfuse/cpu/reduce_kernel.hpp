@@ -1,162 +1,42 @@
-// Runs a reducer over a tile. These loops depend on the reducer alone, not on the expression.
+// Runs a reducer over a tile.
 #pragma once
 
-#include <array>
 #include <cstring>
 
 #include <ndfuse/cpu/code.hpp>
-#include <ndfuse/cpu/copy.hpp>
-#include <ndfuse/cpu/simd.hpp>
-#include <ndfuse/math/primitives.hpp>
+#include <ndfuse/cpu/map_kernel.hpp>
+#include <ndfuse/cpu/rows.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
-
-template <class V, int N>
-math::Values<V, N> splat_values(typename V::value_type value) {
-  math::Values<V, N> values;
-  NDFUSE_UNROLL
-  for (int index = 0; index < N; ++index) {
-    values[index] = V(value);
-  }
-  return values;
-}
-
-template <class Combine, class V, int N>
-math::Values<V, N> combine_values(Combine combine, math::Values<V, N> a,
-                                  const math::Values<V, N>& b) {
-  NDFUSE_UNROLL
-  for (int index = 0; index < N; ++index) {
-    a[index] = combine(a[index], b[index]);
-  }
-  return a;
-}
-
-// Folds `count` batches, `stride` bytes apart, lane by lane. Four chains hide the latency of a
-// step. Each takes at most 12 steps before the blocks are joined pairwise, so that the rounding
-// error grows with the logarithm of the count.
-template <class V, int N, class Combine, class Step>
-math::Values<V, N> fold_batches(const std::byte* data, index_t stride, index_t count,
-                                Combine combine, typename V::value_type identity, Step step) {
-  constexpr index_t block_size = 48;
-  math::Values<V, N> pending[24];
-  int depth = 0;
-  for (index_t done = 0, block = 0;; ++block) {
-    auto a = splat_values<V, N>(identity);
-    auto b = a;
-    auto c = a;
-    auto d = a;
-    const index_t end = smaller(done + block_size, count);
-    for (; done + 4 <= end; done += 4) {
-      step(a, load_batch<V>(data + done * stride));
-      step(b, load_batch<V>(data + (done + 1) * stride));
-      step(c, load_batch<V>(data + (done + 2) * stride));
-      step(d, load_batch<V>(data + (done + 3) * stride));
-    }
-    for (; done < end; ++done) {
-      step(a, load_batch<V>(data + done * stride));
-    }
-    auto total =
-        combine_values(combine, combine_values(combine, a, b), combine_values(combine, c, d));
-    for (index_t carry = block; depth > 0 && (carry % 2 == 1 || done == count); carry /= 2) {
-      total = combine_values(combine, pending[--depth], total);
-    }
-    if (done == count) {
-      return total;
-    }
-    pending[depth++] = total;
-  }
-}
-
-template <class T>
-inline constexpr auto lane_numbers = [] {
-  std::array<T, Batch<T>::size> numbers{};
-  for (std::size_t lane = 0; lane < numbers.size(); ++lane) {
-    numbers[lane] = static_cast<T>(lane);
-  }
-  return numbers;
-}();
-
-// One row that lies along the lanes.
-template <class T>
-struct AlongLanes {
-  using Stat = T;
-
-  const std::byte* data;
-  index_t count;
-
-  [[nodiscard]] index_t size() const { return count; }
-  static bool any(bool condition) { return condition; }
-
-  template <int N, class Combine, class Step>
-  [[nodiscard]] math::Values<T, N> fold(Combine combine, T identity, Step step) const {
-    using V = Batch<T>;
-    const index_t whole = count / lanes_of<T>;
-    auto lanes = fold_batches<V, N>(data, batch_bytes, whole, combine, identity, step);
-    if (const index_t rest = count % lanes_of<T>; rest != 0) {
-      // The last batch ends with the row or, in a row shorter than a batch, with padding.
-      const index_t start = larger<index_t>(count - lanes_of<T>, 0);
-      const V numbers = V::load_unaligned(lane_numbers<T>.data());
-      const auto repeated = whole == 0 ? numbers > V(static_cast<T>(rest - 1))
-                                       : numbers < V(static_cast<T>(lanes_of<T> - rest));
-      auto stepped = lanes;
-      step(stepped, load_batch<V>(data + start * size_of<T>));
-      NDFUSE_UNROLL
-      for (int index = 0; index < N; ++index) {
-        lanes[index] = select(repeated, lanes[index], stepped[index]);
-      }
-    }
-    math::Values<T, N> values;
-    NDFUSE_UNROLL
-    for (int index = 0; index < N; ++index) {
-      values[index] = combine_lanes<Combine, T>(combine, lanes[index]);
-    }
-    return values;
-  }
-};
-
-// As many rows as there are lanes, each running down one lane.
-template <class T>
-struct DownLanes {
-  using Stat = Batch<T>;
-
-  const std::byte* data;
-  index_t stride;
-  index_t count;
-
-  [[nodiscard]] index_t size() const { return count; }
-
-  template <class Mask>
-  static bool any(const Mask& condition) {
-    using math::any;
-    return any(condition);
-  }
-
-  template <int N, class Combine, class Step>
-  [[nodiscard]] math::Values<Stat, N> fold(Combine combine, T identity, Step step) const {
-    return fold_batches<Stat, N>(data, stride, count, combine, identity, step);
-  }
-};
 
 template <class Reducer>
 class ReduceKernel {
  public:
-  NDFUSE_FLATTEN static void scan_rows(const ScanCall& call) {
-    const Reducer reducer = read_reducer(call.parameters);
-    const ScanCall local = call;
-    for (index_t row = 0; row < local.rows; ++row) {
-      const AlongLanes<T> elements{local.input.data + row * local.input.row_stride, local.columns};
-      store_outcome(reducer, reducer.scan(elements), local.columns, local.finish, local.out,
-                    row * batch_bytes);
+  NDFUSE_FLATTEN NDFUSE_NOINLINE static void scan_rows(const ScanCall& call) {
+    scan_source(call, StoredRows<T>{call.input->data, call.input->row_stride});
+  }
+
+  // The one loop here that is compiled for each expression.
+  template <class Evaluator>
+  NDFUSE_FLATTEN static void map_and_scan_rows(const MapCall& map, const ScanCall& scan) {
+    CallReader reader{map.slots, map.inputs, map.parameters};
+    const ComputedRows<T, Evaluator> source{Evaluator(reader), map.out, map.out_row_stride};
+    if (source.evaluator.is_usual()) {
+      scan_source(scan, source);
+    } else {
+      run_map<Evaluator>(map);
+      scan_rows(scan);
     }
   }
 
   NDFUSE_FLATTEN static void scan_columns(const ScanCall& call) {
     const Reducer reducer = read_reducer(call.parameters);
     const ScanCall local = call;
+    const Slot input = *call.input;
     const index_t bytes = local.columns * size_of<T>;
     for (index_t next = 0; next < bytes; next += batch_bytes) {
       const index_t offset = smaller(next, bytes - batch_bytes);
-      const DownLanes<T> elements{local.input.data + offset, local.input.row_stride, local.rows};
+      const DownLanes<T> elements{{}, input.data + offset, input.row_stride, local.rows};
       const auto state = reducer.scan(elements);
       if (offset != next && !local.finish) {
         store(local.out, next, state);  // merge() reads whole batches, so pad with valid states.
@@ -179,6 +59,27 @@ class ReduceKernel {
  private:
   using T = lane_t<typename Reducer::Input>;
 
+  template <class Source>
+  static void scan_source(const ScanCall& call, const Source& source) {
+    const Reducer reducer = read_reducer(call.parameters);
+    const ScanCall local = call;
+    for (index_t first = 0; first < local.rows; first += lanes_of<T>) {
+      const AlongLanes<T, Source> rows{
+          {}, source, first, smaller(local.rows - first, lanes_of<T>), local.columns};
+      // One lane per row becomes one batch per row.
+      constexpr int planes = larger(Reducer::states, Reducer::results);
+      T outcome[to_size(planes)][Batch<T>::size];
+      store_outcome(reducer, reducer.scan(rows), local.columns, local.finish,
+                    {reinterpret_cast<std::byte*>(outcome), batch_bytes}, 0);
+      for (int plane = 0; plane < (local.finish ? Reducer::results : Reducer::states); ++plane) {
+        std::byte* const out = local.out.data + plane * local.out.stride + first * batch_bytes;
+        for (index_t row = 0; row < rows.rows; ++row) {
+          store_batch(out + row * batch_bytes, Batch<T>(outcome[plane][row]));
+        }
+      }
+    }
+  }
+
   static Reducer read_reducer([[maybe_unused]] const std::byte* parameters) {
     Reducer reducer{};
     if constexpr (!std::is_empty_v<Reducer>) {
@@ -196,11 +97,11 @@ class ReduceKernel {
     return values;
   }
 
-  template <class V, int N>
-  static void store(Planes planes, index_t offset, const math::Values<V, N>& values) {
+  template <int N>
+  static void store(Planes planes, index_t offset, const math::Values<Batch<T>, N>& values) {
     NDFUSE_UNROLL
     for (int index = 0; index < N; ++index) {
-      store_batch(planes.data + index * planes.stride + offset, Batch<T>(values[index]));
+      store_batch(planes.data + index * planes.stride + offset, values[index]);
     }
   }
 
@@ -221,5 +122,13 @@ inline constexpr Code reduce_code{.copy = Copier<size_of<typename Reducer::Input
                                   .scan_columns = ReduceKernel<Reducer>::scan_columns,
                                   .merge = ReduceKernel<Reducer>::merge,
                                   .planes = larger(Reducer::states, Reducer::results)};
+
+// For a reduction whose input is a segment.
+template <class Reducer, class Evaluator>
+inline constexpr Code map_reduce_code = [] {
+  Code code = reduce_code<Reducer>;
+  code.map_and_scan_rows = ReduceKernel<Reducer>::template map_and_scan_rows<Evaluator>;
+  return code;
+}();
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -102,7 +102,7 @@ class ReductionPass {
     return StateStack::state_bytes(program_) + cache_line;
   }
 
-  NDFUSE_NOINLINE void scan_groups(index_t begin, index_t end) const {
+  NDFUSE_COMPACT void scan_groups(index_t begin, index_t end) const {
     Worker worker(program_);
     StateStack stack(program_, worker);
     const index_t bytes = StateStack::state_bytes(program_);
@@ -111,9 +111,9 @@ class ReductionPass {
       const index_t last = smaller(first + group_size_, program_.tiling.chunks());
       for (index_t chunk = first; chunk < last; ++chunk) {
         worker.locate(unit / groups_, chunk);
-        worker.prepare();
+        worker.compute();
         const index_t count = program_.along_rows() ? worker.tile().columns : worker.tile().rows;
-        worker.scan(reduction_, stack.next(), stack.is_everything(count));
+        worker.scan_target(stack.next(), stack.is_everything(count));
         stack.push(count);
       }
       const index_t count = stack.collapse();
@@ -126,7 +126,7 @@ class ReductionPass {
     }
   }
 
-  NDFUSE_NOINLINE void merge_groups() const {
+  NDFUSE_COMPACT void merge_groups() const {
     Worker worker(program_);
     StateStack stack(program_, worker);
     const index_t bytes = StateStack::state_bytes(program_);
@@ -148,7 +148,8 @@ class ReductionPass {
     const Operand& destination = program_.pass.destination();
     const index_t bytes = destination.size() * destination.item_size;
     for (int result = 0; result < reduction_.results; ++result) {
-      worker.scatter(results.data + result * results.stride, destination.data + result * bytes);
+      Staging(program_, worker.tile(), program_.target())
+          .scatter(results.data + result * results.stride, destination.data + result * bytes);
     }
   }
 
@@ -165,12 +166,10 @@ NDFUSE_COLD inline void reduce_nothing(const Pass& pass) {
   const Operand& destination = pass.destination();
   InlineVector<std::byte, 4 * batch_bytes> results;
   results.extend(reduction.results * int{batch_bytes});
-  code_of(reduction).scan_rows({{results.begin(), 0, 0},
-                                pass.graph().parameters(reduction),
-                                {results.begin(), batch_bytes},
-                                1,
-                                0,
-                                true});
+
+  const Slot nothing{results.begin(), 0, 0};
+  code_of(reduction).scan_rows(
+      {&nothing, pass.graph().parameters(reduction), {results.begin(), batch_bytes}, 1, 0, true});
   for (int result = 0; result < reduction.results; ++result) {
     BoxCopy box;
     for (int back = 0; back < destination.rank; ++back) {

@@ -8,11 +8,6 @@
 #if defined(__CUDACC__)
 #include <ndfuse/cpu/portable_batch.hpp>
 #else
-// xsimd, like the standard library, has functions of these names.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
 #if defined(__GNUC__) && !defined(__clang__)
 // GCC 12 warns about the deliberately undefined registers in its own AVX-512 intrinsics.
 #pragma GCC diagnostic push
@@ -23,8 +18,7 @@
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic pop
 #endif
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+
 static_assert(XSIMD_VERSION_MAJOR * 100 + XSIMD_VERSION_MINOR >= 1402,
               "ndfuse needs xsimd 14.2 or later");
 #endif
@@ -128,16 +122,37 @@ void store_batch(std::byte* to, const V& batch) {
   batch.store_unaligned(reinterpret_cast<typename V::value_type*>(to));
 }
 
+// Starts a line on its way to the L2 cache. The address is an integer because it may lie outside
+// any array, which is harmless.
+inline void prefetch([[maybe_unused]] std::uintptr_t address) {
+#if defined(__GNUC__)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-no-int-to-ptr)
+#endif
+}
+
 // Joins the lanes of a batch pairwise.
 template <class Combine, class T>
 T combine_lanes(Combine combine, const Batch<T>& batch) {
-#if !defined(__CUDACC__)
-  if constexpr (std::floating_point<T>) {
-    return xsimd::reduce(combine, batch);
-  }
-#endif
   T lanes[Batch<T>::size];
   batch.store_unaligned(lanes);
+#if !defined(__CUDACC__)
+  if constexpr (std::floating_point<T>) {
+    // Narrowing first takes half the time of shuffling the whole register at each step.
+    constexpr std::size_t width = ShortBatch<T>::size;
+    const auto part = [&](std::size_t index) {
+      return ShortBatch<T>::load_unaligned(lanes + index * width);
+    };
+    auto joined = part(0);
+    if constexpr (Batch<T>::size >= 2 * width) {
+      joined = combine(joined, part(1));
+    }
+    NDFUSE_UNROLL
+    for (std::size_t index = 2; index < Batch<T>::size / width; index += 2) {
+      joined = combine(joined, combine(part(index), part(index + 1)));
+    }
+    return xsimd::reduce(combine, joined);
+  }
+#endif
   for (std::size_t half = Batch<T>::size / 2; half > 0; half /= 2) {
     for (std::size_t lane = 0; lane < half; ++lane) {
       lanes[lane] = combine(lanes[lane], lanes[lane + half]);

@@ -29,7 +29,7 @@ class Tiling {
   };
 
   // Chooses the loops of each side. `lanes` is the fewest columns that a kernel can take.
-  Tiling(LoopPlan& plan, const Pass& pass, index_t lanes)
+  NDFUSE_COMPACT Tiling(LoopPlan& plan, const Pass& pass, index_t lanes)
       : plan_(plan), whole_(pass.first_fused() >= 0), lanes_(lanes) {
     if (whole_ || pass.reduces()) {
       arrange_reduction();
@@ -40,7 +40,7 @@ class Tiling {
 
   // Sets the size of the tiles, to about `elements` each. False if whole rows are needed and would
   // not stay in the L2 cache.
-  bool cut(index_t elements) {
+  NDFUSE_COMPACT bool cut(index_t elements) {
     const bool whole_rows = whole_ && direction_ == Direction::along_rows;
     const bool whole_columns = whole_ && direction_ == Direction::down_columns;
     const index_t all_rows = plan_.size(rows_.begin, rows_.end);
@@ -63,6 +63,8 @@ class Tiling {
     for (int loop = 0; loop < plan_.rank(); ++loop) {
       (plan_.is_reduced(loop) ? chunks_ : tiles_) *= sides_[loop].pieces;
     }
+    sliding_ = rows_.end == rows_.begin + 1 && widest_ == all_columns &&
+               direction_ != Direction::down_columns;
     return true;
   }
 
@@ -90,6 +92,16 @@ class Tiling {
           piece + 1 < side.pieces ? side.step : plan_.extent(loop) - tile.start[loop];
       (loop < columns_.end ? tile.columns : tile.rows) *= tile.length[loop];
     }
+  }
+
+  // Moves the tile on to the next number, if that only takes it down the rows at the same size.
+  bool slide(Tile& tile) const {
+    if (sliding_ && tile.start[rows_.begin] + 2 * tile.rows <= plan_.extent(rows_.begin) &&
+        tile.rows == tallest_) {
+      tile.start[rows_.begin] += tile.rows;
+      return true;
+    }
+    return false;
   }
 
  private:
@@ -179,6 +191,7 @@ class Tiling {
 
   LoopPlan& plan_;
   bool whole_;
+  bool sliding_ = false;
   index_t lanes_;
   Direction direction_ = Direction::none;
   LoopRange columns_;

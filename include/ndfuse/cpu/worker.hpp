@@ -1,25 +1,35 @@
 // One thread's share of a pass: it stages arrays and calls the kernels, tile by tile.
 #pragma once
 
-#include <cstring>
-
-#include <ndfuse/cpu/copy.hpp>
 #include <ndfuse/cpu/program.hpp>
+#include <ndfuse/cpu/staging.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
+// A tile is a few hundred nanoseconds of work, so the calls are laid out once and then only
+// amended.
 class Worker {
  public:
-  explicit Worker(const Program& program) : program_(program), graph_(program.graph) {
+  NDFUSE_COMPACT explicit Worker(const Program& program)
+      : program_(program), graph_(program.graph) {
     if (program.scratch_bytes > size_of<decltype(stack_)>) {
       heap_ = allocate_host(program.scratch_bytes);
       scratch_ = heap_.data;
     }
     slots_.extend(program.pass.target() + 1);
-    staged_.extend(program.pass.target() + 1);
     for (const Step& step : program.steps) {
       slots_[step.id] = {buffer(step), step.row_stride, step.splat ? 0 : ~index_t{0}};
-      staged_[step.id] = {0, 0, 0};
+      const Value::Type type = graph_[step.id].type;
+      if (type == Value::Type::map) {
+        add_map(step);
+      } else if (type == Value::Type::reduction) {
+        add_scan(step);
+      } else if (type != Value::Type::sibling) {
+        (step.buffered ? staged_ : direct_).push_back({&step, 0, 0, 0});
+      }
+    }
+    if (program.prefetch) {
+      choose_prefetches();
     }
   }
 
@@ -29,160 +39,165 @@ class Worker {
   // The columns that kernels run over, padding included.
   [[nodiscard]] index_t width() const { return larger(tile_.columns, program_.lanes); }
 
-  void locate(index_t tile, index_t chunk) { program_.tiling.locate(tile, chunk, tile_); }
+  NDFUSE_COMPACT void locate(index_t tile, index_t chunk) {
+    program_.tiling.locate(tile, chunk, tile_);
+    for (const Source& source : direct_) {
+      slots_[source.step->id].data = address(*source.step, graph_[source.step->id].operand);
+    }
+    for (Kernel& kernel : kernels_) {
+      resize(kernel);
+    }
+  }
 
   // Computes the inputs of the target on the current tile.
-  NDFUSE_NOINLINE void prepare() {
-    for (const Step* step = program_.steps.begin(); step != &program_.target(); ++step) {
-      const Value& value = graph_[step->id];
-      switch (value.type) {
-        case Value::Type::array:
-        case Value::Type::position:
-          fetch(*step, value);
-          break;
-        case Value::Type::map:
-          map(value, buffer(*step), step->row_stride, step->one_row ? 1 : tile_.rows,
-              step->splat ? batch_bytes / value.operand.item_size : width(), false);
-          break;
-        case Value::Type::reduction:
-          scan(value, {buffer(*step), step->plane}, true);
-          break;
-        case Value::Type::sibling:
-          break;
+  void compute() {
+    for (Source& source : staged_) {
+      stage(source);
+    }
+    for (const Kernel* kernel = kernels_.begin(); kernel != &target(); ++kernel) {
+      kernel->run();
+    }
+  }
+
+  // For a target that is a reduction.
+  void scan_target(Planes out, bool finish) {
+    target().scan_call.out = out;
+    target().scan_call.finish = finish;
+    target().run();
+  }
+
+  // For a target that is a map: computes these tiles into the destination.
+  NDFUSE_COMPACT void map_tiles(index_t begin, index_t end) {
+    const Step& step = program_.target();
+    const Operand& destination = program_.pass.destination();
+    MapCall& call = target().map_call;
+    for (index_t tile = begin; tile < end; ++tile) {
+      if (tile > begin && program_.tiling.slide(tile_)) {
+        for (const Source& source : direct_) {
+          slots_[source.step->id].data += tile_.rows * source.step->row_stride;
+        }
+        call.out += step.buffered ? 0 : tile_.rows * step.row_stride;
+      } else {
+        locate(tile, 0);
+        call.out = step.buffered ? buffer(step) : address(step, destination);
+      }
+      compute();
+      target().map(call);
+      if (step.buffered) {
+        Staging(program_, tile_, step).scatter(call.out, destination.data);
       }
     }
-  }
-
-  // Computes the target, a map, into the destination.
-  void write_map() {
-    const Step& step = program_.target();
-    std::byte* const destination = program_.pass.destination().data;
-    const Value& value = graph_[step.id];
-    std::byte* const out =
-        step.buffered ? buffer(step) : destination + offset(step) * value.operand.item_size;
-    map(value, out, step.row_stride, tile_.rows, width(), program_.stream);
-    if (step.buffered) {
-      scatter(out, destination);
+    if (program_.stream) {
+      finish_streaming();
     }
-  }
-
-  void scan(const Value& reduction, Planes out, bool finish) const {
-    const bool along = program_.along_rows();
-    const ScanCall call{slots_[graph_.inputs(reduction).front()],
-                        graph_.parameters(reduction),
-                        out,
-                        tile_.rows,
-                        along ? tile_.columns : width(),
-                        finish};
-    (along ? code_of(reduction).scan_rows : code_of(reduction).scan_columns)(call);
-  }
-
-  // Copies the target's part of the tile from `from` to its place in `destination`.
-  void scatter(std::byte* from, std::byte* destination) const {
-    const Step& step = program_.target();
-    const Value& value = graph_[step.id];
-    BoxCopy box;
-    for_each_side(step, [&](index_t length, index_t in_buffer, index_t in_array) {
-      box.add_axis(length, in_array * value.operand.item_size, in_buffer);
-    });
-    box.run(code_of(value), value.operand.item_size,
-            destination + offset(step) * value.operand.item_size, from);
   }
 
  private:
-  struct Staged {
+  // An array, and for one that is staged, the part that its buffer holds.
+  struct Source {
+    const Step* step;
     index_t offset;
     index_t rows;
     index_t columns;
 
-    friend bool operator==(const Staged&, const Staged&) = default;
+    friend bool operator==(const Source&, const Source&) = default;
   };
 
-  // Of the tile's first element in the step's array.
-  [[nodiscard]] index_t offset(const Step& step) const {
-    index_t elements = 0;
-    for (int loop = 0; loop < program_.plan.rank(); ++loop) {
-      elements += tile_.start[loop] * program_.plan.stride(step.operand, loop);
-    }
-    return elements;
-  }
+  // A map, a scan, or a map and then the scan of its result.
+  struct Kernel {
+    const Step* map_step;
+    void (*map)(const MapCall&);
+    void (*scan)(const ScanCall&);
+    void (*map_and_scan)(const MapCall&, const ScanCall&);
+    MapCall map_call;
+    ScanCall scan_call;
 
-  // Calls visit(length, bytes in the buffer, elements in the array) for each loop that the step's
-  // buffer spans, innermost first.
-  template <class Visit>
-  void for_each_side(const Step& step, Visit visit) const {
-    const auto visit_side = [&](LoopRange side, index_t stride) {
-      for (int loop = side.begin; loop < side.end; stride *= tile_.length[loop++]) {
-        visit(tile_.length[loop], stride, program_.plan.stride(step.operand, loop));
+    void run() const {
+      if (map_and_scan != nullptr) {
+        map_and_scan(map_call, scan_call);
+      } else if (map != nullptr) {
+        map(map_call);
+      } else {
+        scan(scan_call);
       }
-    };
-    if (!step.splat) {
-      visit_side(program_.tiling.columns(), graph_[step.id].operand.item_size);
     }
-    if (!step.one_row) {
-      visit_side(program_.tiling.rows(), step.row_stride);
-    }
+  };
+
+  Kernel& target() { return kernels_[kernels_.size() - 1]; }
+
+  [[nodiscard]] std::byte* address(const Step& step, const Operand& array) const {
+    return array.data + Staging(program_, tile_, step).offset() * array.item_size;
   }
 
-  void fetch(const Step& step, const Value& value) {
-    const Staged wanted{offset(step), step.one_row ? 1 : tile_.rows, tile_.columns};
-    if (!step.buffered) {
-      slots_[step.id].data = value.operand.data + wanted.offset * value.operand.item_size;
-    } else if (staged_[step.id] != wanted) {  // A broadcast array is often the same as last time.
-      staged_[step.id] = wanted;
-      stage(step, value, wanted);
-    }
+  Kernel& add_kernel() {
+    Kernel& kernel = *kernels_.extend();
+    kernel.map_step = nullptr;
+    kernel.map = nullptr;
+    kernel.map_and_scan = nullptr;
+    return kernel;
   }
 
-  NDFUSE_NOINLINE void stage(const Step& step, const Value& value, const Staged& part) const {
-    const index_t item_size = value.operand.item_size;
-    if (value.type == Value::Type::position) {
-      count(step, part.offset);
-    } else {
-      BoxCopy box;
-      box.add_axis(step.splat ? batch_bytes / item_size : 1, item_size, 0);
-      for_each_side(step, [&](index_t length, index_t in_buffer, index_t in_array) {
-        box.add_axis(length, in_buffer, in_array * item_size);
-      });
-      box.run(code_of(value), item_size, buffer(step),
-              value.operand.data + part.offset * item_size);
-    }
-    if (program_.padded && !step.splat) {
-      // Padding repeats a real element, so that idle lanes meet nothing slow or invalid.
-      std::byte* const padding = buffer(step) + tile_.columns * item_size;
-      code_of(value).copy({padding, step.row_stride, item_size}, {buffer(step), step.row_stride, 0},
-                          part.rows, width() - tile_.columns);
-    }
+  void add_map(const Step& step) {
+    const Value& value = graph_[step.id];
+    const bool stream = program_.stream && &step == &program_.target();
+    Kernel& kernel = add_kernel();
+    kernel.map_step = &step;
+    kernel.map = code_of(value).map;
+    kernel.map_call = {slots_.begin(),
+                       graph_.inputs(value).data(),
+                       graph_.parameters(value),
+                       buffer(step),
+                       step.row_stride,
+                       0,
+                       0,
+                       {},
+                       stream};
   }
 
-  // Fills the buffer of a position. Each loop repeats what the loops inside it wrote, moved on.
-  void count(const Step& step, index_t first) const {
-    auto* const positions = reinterpret_cast<index_t*>(buffer(step));
-    index_t written = step.splat ? lanes_of<index_t> : 1;
-    for (index_t lane = 0; lane < written; ++lane) {
-      positions[lane] = first;
+  void add_scan(const Step& step) {
+    const Value& value = graph_[step.id];
+    const Code& code = code_of(value);
+    const int input = graph_.inputs(value).front();
+    const Step* const last = kernels_.size() > 0 ? target().map_step : nullptr;
+    const bool joins = program_.along_rows() && !program_.padded && last != nullptr &&
+                       last->id == input && !last->one_row && target().map_and_scan == nullptr &&
+                       code.map_and_scan_rows != nullptr;
+    Kernel& kernel = joins ? target() : add_kernel();
+    kernel.map_and_scan = joins ? code.map_and_scan_rows : nullptr;
+    kernel.scan = program_.along_rows() ? code.scan_rows : code.scan_columns;
+    kernel.scan_call = {
+        &slots_[input], graph_.parameters(value), {buffer(step), step.plane}, 0, 0, true};
+  }
+
+  void resize(Kernel& kernel) const {
+    if (const Step* const step = kernel.map_step) {
+      kernel.map_call.rows = step->one_row ? 1 : tile_.rows;
+      kernel.map_call.columns =
+          step->splat ? batch_bytes / graph_[step->id].operand.item_size : width();
     }
-    index_t columns = written;
-    index_t rows = 1;
-    const index_t pitch = step.row_stride / size_of<index_t>;
-    int sides_left = step.splat ? 0 : program_.tiling.columns().end;
-    for_each_side(step, [&](index_t length, index_t in_buffer, index_t in_array) {
-      for (index_t index = 1; index < length; ++index) {
-        index_t* const copy = positions + index * in_buffer / size_of<index_t>;
-        for (index_t row = 0; row < rows; ++row) {
-          for (index_t column = 0; column < columns; ++column) {
-            copy[row * pitch + column] = positions[row * pitch + column] + index * in_array;
-          }
-        }
+    kernel.scan_call.rows = tile_.rows;
+    kernel.scan_call.columns = program_.along_rows() ? tile_.columns : width();
+  }
+
+  // The last loop of a tile fetches the next tile of two arrays.
+  void choose_prefetches() {
+    const Slot** upcoming = target().map_call.upcoming;
+    for (const Source& source : direct_) {
+      if (!source.step->one_row) {
+        upcoming[1] = &slots_[source.step->id];
+        upcoming[0] = upcoming[0] == nullptr ? upcoming[1] : upcoming[0];
       }
-      (sides_left-- > 0 ? columns : rows) *= length;
-    });
+    }
   }
 
-  void map(const Value& value, std::byte* out, index_t row_stride, index_t rows, index_t columns,
-           bool stream) const {
-    code_of(value).map({slots_.begin(), graph_.inputs(value).data(), graph_.parameters(value), out,
-                        row_stride, rows, columns, stream});
+  NDFUSE_COMPACT void stage(Source& source) const {
+    const Step& step = *source.step;
+    const Staging staging(program_, tile_, step);
+    const Source wanted{&step, staging.offset(), step.one_row ? 1 : tile_.rows, tile_.columns};
+    if (source != wanted) {  // A broadcast array is often the same as last time.
+      source = wanted;
+      staging.gather(buffer(step));
+    }
   }
 
   // Enough for rows of several thousand elements, so that assign() seldom allocates.
@@ -193,7 +208,9 @@ class Worker {
   std::byte* scratch_ = stack_;
   Tile tile_;
   InlineVector<Slot, 32> slots_;
-  InlineVector<Staged, 32> staged_;
+  InlineVector<Source, 16> direct_;
+  InlineVector<Source, 16> staged_;
+  InlineVector<Kernel, 16> kernels_;
 };
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -17,7 +17,7 @@ class Executor {
   Executor& operator=(const Executor&) = delete;
 
   // False, with nothing written, if the destination overlaps an array in an unsafe way.
-  NDFUSE_NOINLINE bool evaluate(int root, const Operand& destination) {
+  NDFUSE_COMPACT bool evaluate(int root, const Operand& destination) {
     if (destination.size() == 0) {
       return true;
     }
@@ -54,7 +54,7 @@ class Executor {
   virtual bool run(const Pass& pass) = 0;
 
   // First stores each reduction that cannot be fused with the target.
-  NDFUSE_NOINLINE void compute(int target, const Operand& destination) {
+  NDFUSE_COMPACT void compute(int target, const Operand& destination) {
     while (destination.size() != 0) {
       const Pass pass(graph_, target, destination);
       if (pass.first_unfused() >= 0) {
@@ -68,7 +68,7 @@ class Executor {
   }
 
   // Computes a reduction into a temporary. From then on its results are arrays like any other.
-  void store(int id) {
+  NDFUSE_COMPACT void store(int id) {
     const Value& reduction = graph_[id];
     Operand result = reduction.operand;
     result.rank = 0;

@@ -64,7 +64,7 @@ class Graph {
     return finish();
   }
 
-  NDFUSE_NOINLINE int add_map(const void* code, index_t item_size, const Arguments& arguments) {
+  NDFUSE_COMPACT int add_map(const void* code, index_t item_size, const Arguments& arguments) {
     Value& value = start(Value::Type::map, code);
     value.operand.item_size = item_size;
     attach(value, arguments);
@@ -120,7 +120,7 @@ class Graph {
     arguments_.parameters.append(arguments.parameters.begin(), value.parameter_size);
   }
 
-  NDFUSE_NOINLINE int finish() {
+  NDFUSE_COMPACT int finish() {
     const int id = size() - 1;
     for (int earlier = 0; earlier < id; ++earlier) {
       if (equal(values_[earlier], values_[id])) {

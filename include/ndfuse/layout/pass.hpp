@@ -14,7 +14,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 class Pass {
  public:
   // For a reduction, `destination` has the shape of its result.
-  Pass(const Graph& graph, int target, const Operand& destination)
+  NDFUSE_COMPACT Pass(const Graph& graph, int target, const Operand& destination)
       : graph_(graph),
         target_(target),
         frame_(reduces() ? graph[target].operand : destination),

@@ -139,7 +139,7 @@ NDFUSE_FN To convert(From x) {
     constexpr auto low = static_cast<From>(lowest<To>);
     constexpr auto high = static_cast<From>(largest<To> / 2 + 1) * 2;
     const To inside = static_cast<To>(x >= low && x < high ? x : From{0});
-    return x >= high ? To{largest<To>} : x < low ? To{lowest<To>} : inside;
+    return select(x >= high, To{largest<To>}, select(x < low, To{lowest<To>}, inside));
   } else {
     return static_cast<To>(x);
   }

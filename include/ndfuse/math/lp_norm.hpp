@@ -25,17 +25,17 @@ struct Normalize {
     Stat total(infinity<T>);
     T least_accurate = 0;
     if (p == 2) {
-      const auto add_square = [](auto& values, auto x) { values[0] = fma(x, x, values[0]); };
-      total = row.template fold<1>(Add<T>{}, T{0}, add_square)[0];
+      const auto add_square = [](auto& values, auto x, auto) { values[0] = fma(x, x, values[0]); };
+      total = row.template fold<1>(Add<T>{}, T{0}, add_square, total)[0];
       // Squares that underflow do not matter to a norm that eps replaces.
       least_accurate = eps > range_step<T, -3> ? 0 : range_step<T, -6>;
     } else if (p == 1) {
-      total = fold_with(row, Add<T>{}, T{0}, [](auto x) { return abs(x); });
+      total = fold_with(row.plain(), Add<T>{}, T{0}, [](auto x, auto) { return abs(x); }, total);
     }
     Values<Stat, 2> state{p == 2 ? sqrt(total) : total, Stat(T{1})};
     const auto redo = total > Stat(largest<T>) || total < Stat(least_accurate);
-    if (row.any(redo)) {
-      const Values<Stat, 2> careful = scan_scaled(row);
+    if (row.any(redo)) [[unlikely]] {
+      const Values<Stat, 2> careful = scan_scaled(row.plain());
       state = {select(redo, careful[0], state[0]), select(redo, careful[1], state[1])};
     }
     return state;
@@ -97,19 +97,19 @@ struct Normalize {
   }
 
   template <class Row>
-  NDFUSE_FN NDFUSE_HOST_NOINLINE Values<typename Row::Stat, 2> scan_scaled(const Row& row) const {
+  NDFUSE_FN NDFUSE_RARE Values<typename Row::Stat, 2> scan_scaled(Row row) const {
     using Stat = typename Row::Stat;
     const T exponent = p;
     Stat scale(T{1});
     if (exponent != 0) {
-      const T sign = exponent > 0 ? 1 : -1;
-      const auto signed_size = [=](auto x) { return abs(x) * decltype(x)(sign); };
-      scale = abs(fold_with(row, Maximum<T>{}, -infinity<T>, signed_size));
+      const Stat sign(exponent > 0 ? T{1} : T{-1});
+      const auto signed_size = [](auto x, auto factor) { return abs(x) * factor; };
+      scale = abs(fold_with(row, Maximum<T>{}, -infinity<T>, signed_size, sign));
     }
     Stat sum(T{1});
     if (abs(exponent) <= largest<T>) {
-      const auto term = [=](auto x) { return power(abs(x) / decltype(x)(scale), exponent); };
-      sum = fold_with(row, Add<T>{}, T{0}, term);
+      const auto term = [=](auto x, auto unit) { return power(abs(x) / unit, exponent); };
+      sum = fold_with(row, Add<T>{}, T{0}, term, scale);
     }
     return exponent == 0 ? Values<Stat, 2>{sum, scale} : factors(scale, sum);
   }

@@ -5,7 +5,10 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// The corrected two-pass algorithm within a run, and Chan's formula between runs.
+// Within a run, deviations are summed about the mean of a small sample, and then corrected. That
+// is accurate while the sample's mean is within a standard deviation of the true one. Where it is
+// not, the run is summed again about the true mean, which makes it the corrected two-pass
+// algorithm. Runs are merged by Chan's formula.
 //
 // The mean is kept as two numbers, since its rounding error can exceed the spread of the data. The
 // sum of squared deviations has a scaled twin, which is set only where the sum itself overflows.
@@ -20,9 +23,9 @@ struct Moments {
 
   template <class Row>
   NDFUSE_FN Values<typename Row::Stat, states> scan(const Row& row) const {
-    auto state = measure(row, [](auto x) { return x; });
-    if (row.any(overflowed(state))) {
-      state = rescue(row, state);
+    auto state = measure<false>(row);
+    if (row.any(overflowed(state))) [[unlikely]] {
+      state = rescue(row.plain(), state);
     }
     return state;
   }
@@ -60,25 +63,34 @@ struct Moments {
     return {rounded, correction - (rounded - estimate), sum_of_squares, V(T{0})};
   }
 
-  template <class Row, class Transform>
-  NDFUSE_FN static Values<typename Row::Stat, states> measure(const Row& row, Transform transform) {
+  template <bool Shrunk, class Row>
+  NDFUSE_FN static Values<typename Row::Stat, states> measure(const Row& row) {
     using Stat = typename Row::Stat;
-    const auto count = static_cast<T>(row.size());
-    const Stat estimate = fold_with(row, Add<T>{}, T{0}, transform) * Stat(1 / count);
-    const auto sums = row.template fold<2>(Add<T>{}, T{0}, [=](auto& values, auto x) {
-      const auto deviation = transform(x) - decltype(x)(estimate);
+
+    const auto add_deviation = [](auto& values, auto x, auto centre) {
+      const auto deviation = (Shrunk ? x * decltype(x)(T{shrink}) : x) - centre;
       values[0] = values[0] + deviation;
       values[1] = fma(deviation, deviation, values[1]);
-    });
-    const Stat correction = sums[0] / Stat(count);
-    // Rounding may leave the difference just below 0, and an overflow at minus infinity.
-    return normalized(estimate, correction, abs(sums[1] - correction * sums[0]));
+    };
+    const Stat inverse_count(1 / static_cast<T>(row.size()));
+    Stat estimate = Shrunk ? Stat(T{0}) : row.sample_mean();
+    for (int tries_left = Shrunk ? 2 : 1;; --tries_left) {
+      const auto sums = row.template fold<2>(Add<T>{}, T{0}, add_deviation, estimate);
+      const Stat correction = sums[0] * inverse_count;
+      const Stat excess = correction * sums[0];
+      const auto off_centre = excess + excess > sums[1];
+      if (tries_left == 0 || !row.any(off_centre)) [[likely]] {
+        // Rounding may leave the difference just below 0.
+        return normalized(estimate, correction, abs(sums[1] - excess));
+      }
+      estimate = select(off_centre, estimate + correction, estimate);
+    }
   }
 
   template <class Row, class State>
-  NDFUSE_FN NDFUSE_HOST_NOINLINE static State rescue(const Row& row, State state) {
+  NDFUSE_FN NDFUSE_RARE static State rescue(Row row, State state) {
     using Stat = typename Row::Stat;
-    const State small = measure(row, [](auto x) { return x * decltype(x)(T{shrink}); });
+    const State small = measure<true>(row);
     const auto redo = overflowed(state);
     return {select(redo, small[mean] * Stat(grow), state[mean]),
             select(redo, small[mean_error] * Stat(grow), state[mean_error]),

@@ -11,8 +11,13 @@
 //
 //   Stat                                 the type of one value per row: a number or a batch
 //   size()                               how many elements there are
-//   fold<N>(combine, identity, step)     N running values; step(values, x) takes in one more x,
-//                                        and combine joins two values
+//   sample_mean()                        the mean of a part of the row that is cheap to read
+//   plain()                              the same row in the form that is cheapest to compile,
+//                                        for rare paths
+//   fold<N>(combine, identity, step, given)
+//                                        N running values. step(values, x, given) takes in one
+//                                        more element, with its row's lane of the Stat `given`;
+//                                        combine joins two values.
 //   any(condition)                       true if it holds for this row or one computed with it
 //
 // A fold may group the elements in any way, and must do so the same way every time.
@@ -22,13 +27,22 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// Joins transform(x) for every x in the row.
+// Joins transform(x, given) for every x in the row.
 template <class Row, class Combine, class T, class Transform>
 NDFUSE_FN typename Row::Stat fold_with(const Row& row, Combine combine, T identity,
-                                       Transform transform) {
-  const auto step = [=](auto& values, auto x) { values[0] = combine(values[0], transform(x)); };
-  return row.template fold<1>(combine, identity, step)[0];
+                                       Transform transform, typename Row::Stat given) {
+  const auto step = [=](auto& values, auto x, auto lane) {
+    values[0] = combine(values[0], transform(x, lane));
+  };
+  return row.template fold<1>(combine, identity, step, given)[0];
 }
+
+struct Itself {
+  template <class V>
+  NDFUSE_FN V operator()(V x, V /*given*/) const {
+    return x;
+  }
+};
 
 // A reduction that is one associative op.
 template <class T, class Op, T Identity()>
@@ -40,7 +54,7 @@ struct Fold {
   template <class Row>
   NDFUSE_FN Values<typename Row::Stat, 1> scan(const Row& row) const {
     constexpr auto identity = static_cast<lane_t<T>>(Identity());
-    return {fold_with(row, Op{}, identity, [](auto x) { return x; })};
+    return {fold_with(row, Op{}, identity, Itself{}, typename Row::Stat(identity))};
   }
 
   template <class V>
