@@ -1,0 +1,172 @@
+// That expressions fuse: by their own account, and by a count of what they take from the heap.
+#include <atomic>
+#include <cstddef>
+#include <cstdlib>
+#include <new>
+#include <vector>
+
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "support/arrays.hpp"
+#include "support/reference.hpp"
+
+namespace {
+
+std::atomic<std::size_t> allocation_count;
+std::atomic<std::size_t> allocated_bytes;
+
+void* allocate(std::size_t bytes, std::align_val_t alignment = std::align_val_t{16}) {
+  ++allocation_count;
+  allocated_bytes += bytes;
+  const auto unit = static_cast<std::size_t>(alignment);
+  void* memory =
+      unit <= 16 ? std::malloc(bytes + 1) : std::aligned_alloc(unit, (bytes / unit + 1) * unit);
+  if (memory == nullptr) {
+    throw std::bad_alloc();
+  }
+  return memory;
+}
+
+// Out of line, or GCC sees free() on the result of new and warns.
+[[gnu::noinline]] void release(void* memory) { std::free(memory); }
+
+}  // namespace
+
+// A sanitizer brings its own version of each form, so every form must be replaced.
+void* operator new(std::size_t bytes) { return allocate(bytes); }
+void* operator new[](std::size_t bytes) { return allocate(bytes); }
+void* operator new(std::size_t bytes, std::align_val_t unit) { return allocate(bytes, unit); }
+void* operator new[](std::size_t bytes, std::align_val_t unit) { return allocate(bytes, unit); }
+void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept {
+  return std::malloc(bytes + 1);
+}
+void* operator new[](std::size_t bytes, const std::nothrow_t&) noexcept {
+  return std::malloc(bytes + 1);
+}
+void operator delete(void* memory) noexcept { release(memory); }
+void operator delete[](void* memory) noexcept { release(memory); }
+void operator delete(void* memory, std::size_t) noexcept { release(memory); }
+void operator delete[](void* memory, std::size_t) noexcept { release(memory); }
+void operator delete(void* memory, std::align_val_t) noexcept { release(memory); }
+void operator delete[](void* memory, std::align_val_t) noexcept { release(memory); }
+void operator delete(void* memory, std::size_t, std::align_val_t) noexcept { release(memory); }
+void operator delete[](void* memory, std::size_t, std::align_val_t) noexcept { release(memory); }
+
+namespace {
+
+namespace reference = test::reference;
+using Catch::Matchers::ContainsSubstring;
+using test::Equals;
+using test::read;
+
+constexpr test::Index rows = 512;
+constexpr test::Index columns = 768;
+constexpr std::size_t full_size = rows * columns * sizeof(float);
+constexpr test::Tolerance centred{.relative = 1e-5, .absolute = 1e-5};
+
+struct HeapUse {
+  std::size_t count;
+  std::size_t bytes;
+};
+
+template <class Function>
+HeapUse heap_use(const Function& function) {
+  const HeapUse before{allocation_count, allocated_bytes};
+  function();
+  return {allocation_count - before.count, allocated_bytes - before.bytes};
+}
+
+struct Operands {
+  test::Sample<float> make(const test::Shape& shape) {
+    return test::sample(random.values(shape), test::row_major(shape));
+  }
+
+  test::Random random{61};
+  test::Sample<float> x = make({rows, columns});
+  test::Sample<float> r = make({rows, columns});
+  test::Sample<float> w = make({columns});
+  test::Sample<float> b = make({columns});
+  nd::NDArray<float> y = make({rows, columns}).array;
+};
+
+template <nd::Expression X>
+auto written_layer_norm(const X& x) {
+  const auto offsets = x - nd::mean(x, -1, nd::keepdims);
+  return offsets / nd::sqrt(nd::mean(offsets * offsets, -1, nd::keepdims) + 1e-5);
+}
+
+template <nd::Expression E>
+void check_one_pass(const E& expression, const char* work) {
+  CHECK_THAT(nd::explain(expression), ContainsSubstring("passes: 1\ntemporaries: 0\n"));
+  CHECK_THAT(nd::explain(expression), ContainsSubstring(work));
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(Operands, "normalize of layer_norm of a sum is one pass with no temporary") {
+  const auto build = [&] {
+    return nd::normalize(nd::layer_norm(x.array + r.array, w.array, b.array));
+  };
+  check_one_pass(build(), "arrays read: 4, fused reductions: 2\n");
+  CHECK(heap_use([&] { y.assign(build()); }).count == 0);
+  const auto inner = reference::layer_norm(x.values + r.values, {1}) * w.values + b.values;
+  CHECK_THAT(read(y), Equals(reference::normalize(inner, 1), {.absolute = 2e-7}));
+
+  const HeapUse evaluation = heap_use([&] { y = nd::eval(build()); });
+  CHECK(evaluation.count == 1);
+  CHECK(evaluation.bytes >= full_size);
+  CHECK(evaluation.bytes < full_size + 1024);
+
+  CHECK(heap_use([&] { x.array.assign(build()); }).count == 0);
+  CHECK_THAT(read(x.array), Equals(read(y)));
+}
+
+TEST_CASE_METHOD(Operands, "a layer norm written from mean and sqrt is one pass") {
+  const auto expression = written_layer_norm(x.array);
+  check_one_pass(expression, "arrays read: 1, fused reductions: 2\n");
+  CHECK(heap_use([&] { y.assign(expression); }).count == 0);
+  CHECK_THAT(read(y), Equals(reference::layer_norm(x.values, {1}), centred));
+}
+
+TEST_CASE_METHOD(Operands, "two stacked layer norms compute each of their reductions once") {
+  const auto expression = written_layer_norm(written_layer_norm(x.array) * w.array);
+  check_one_pass(expression, "arrays read: 2, fused reductions: 4\n");
+  CHECK(heap_use([&] { y.assign(expression); }).bytes < full_size / 16);
+  const auto inner = reference::layer_norm(x.values, {1}) * w.values;
+  CHECK_THAT(read(y), Equals(reference::layer_norm(inner, {1}), centred));
+}
+
+TEST_CASE_METHOD(Operands, "a reduction across the rows costs a temporary of its own size alone") {
+  const auto expression = nd::layer_norm(x.array - nd::mean(x.array, 0, nd::keepdims));
+  CHECK_THAT(nd::explain(expression),
+             ContainsSubstring("passes: 2\ntemporaries: 1 (3072 bytes)\n"));
+  CHECK(heap_use([&] { y.assign(expression); }).bytes < full_size / 16);
+  const auto offsets = x.values - reference::mean(x.values, {0});
+  CHECK_THAT(read(y), Equals(reference::layer_norm(offsets, {1}), centred));
+}
+
+TEST_CASE_METHOD(Operands, "strided, transposed and broadcast operands need no temporary") {
+  const auto transposed = make({columns, rows}).array.transpose();
+  const auto reversed = w.array.slice(nd::range(nd::none, nd::none, -1));
+  check_one_pass(transposed + reversed, "arrays read: 2");
+  CHECK(heap_use([&] { y.assign(transposed + reversed); }).count == 0);
+}
+
+TEST_CASE_METHOD(Operands, "only an unsafe overlap costs a copy") {
+  const auto upside_down = y.slice(nd::range(nd::none, nd::none, -1));
+  CHECK(heap_use([&] { y += x.array; }).count == 0);
+  CHECK(heap_use([&] { y.slice(0) += y.slice(1); }).count == 0);
+  CHECK(heap_use([&] { y += upside_down; }).bytes >= full_size);
+}
+
+TEST_CASE("wrap, views and copies of a handle allocate nothing") {
+  std::vector<float> memory{0, 1, 2, 3, 4, 5};
+  nd::NDArray<float> view;
+  const HeapUse use = heap_use([&] {
+    const nd::NDArray<float> whole = nd::wrap(memory.data(), {2, 3});
+    view = nd::eval(whole).reshape({3, 2}).transpose().slice(1);
+    view += nd::wrap(memory).slice(nd::range(1, nd::none, 2));
+  });
+  CHECK(use.count == 0);
+  CHECK(memory == std::vector<float>{0, 2, 2, 6, 4, 10});
+}
