@@ -48,7 +48,8 @@ template <class T>
 long double error_in_ulps(double actual, long double exact) {
   using Limits = std::numeric_limits<T>;
   if (std::isnan(exact) || exact > Limits::max()) {
-    return (std::isnan(exact) ? std::isnan(actual) : actual == infinity) ? 0 : infinity;
+    const bool same = std::isnan(exact) ? std::isnan(actual) : actual == infinity;
+    return same ? 0 : std::numeric_limits<long double>::infinity();
   }
   const int exponent = std::ilogb(std::max<long double>(exact, Limits::min()));
   return std::abs(actual - exact) / std::ldexp(1.0L, exponent - Limits::digits + 1);
