@@ -10,6 +10,15 @@
 #define NDFUSE_FN
 #endif
 
+// Marks host code that an NDFUSE_FN template calls when it is instantiated for the host. nvcc would
+// warn about each such call unless the callee is constexpr, and silencing that warning would hide
+// the real mistakes too.
+#if defined(__CUDACC__)
+#define NDFUSE_HOST_CALLEE constexpr
+#else
+#define NDFUSE_HOST_CALLEE
+#endif
+
 #if defined(__GNUC__)
 #define NDFUSE_NOINLINE __attribute__((noinline))
 #define NDFUSE_COLD __attribute__((noinline, cold))
@@ -47,6 +56,12 @@
 #define NDFUSE_UNROLL _Pragma("GCC unroll 16")
 #else
 #define NDFUSE_UNROLL
+#endif
+
+#if defined(__CUDA_ARCH__)
+#define NDFUSE_NO_UNROLL _Pragma("unroll 1")
+#else
+#define NDFUSE_NO_UNROLL
 #endif
 
 #if defined(__AVX512VBMI2__)

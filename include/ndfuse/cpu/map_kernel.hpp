@@ -31,7 +31,7 @@ class Load {
 
   static constexpr bool reads_statistic = UsuallySplat;
 
-  explicit Load(CallReader& reader) : slot_(reader.slots[*reader.inputs++]) {}
+  NDFUSE_HOST_CALLEE explicit Load(CallReader& reader) : slot_(reader.slots[*reader.inputs++]) {}
 
   [[nodiscard]] bool is_usual() const { return (slot_.mask == 0) == UsuallySplat; }
 
@@ -64,7 +64,7 @@ class Splat {
 
   static constexpr bool reads_statistic = false;
 
-  explicit Splat(CallReader& reader) {
+  NDFUSE_HOST_CALLEE explicit Splat(CallReader& reader) {
     T value;
     std::memcpy(&value, reader.parameters, sizeof value);
     reader.parameters += sizeof value;
@@ -91,7 +91,7 @@ class Apply {
   static constexpr bool reads_statistic = (Inputs::reads_statistic || ...);
 
   // Braces evaluate left to right, which is the order of the inputs and the parameters.
-  explicit Apply(CallReader& reader) : inputs_{{Inputs(reader)}...} {}
+  NDFUSE_HOST_CALLEE explicit Apply(CallReader& reader) : inputs_{{Inputs(reader)}...} {}
 
   [[nodiscard]] bool is_usual() const {
     return inputs_.apply([](const Inputs&... inputs) { return (inputs.is_usual() && ...); });

@@ -36,7 +36,7 @@ struct PortableBatch {
 
   PortableBatch() = default;
 
-  explicit PortableBatch(T value) {
+  NDFUSE_HOST_CALLEE explicit PortableBatch(T value) {
     for (T& element : lane) {
       element = value;
     }
@@ -51,7 +51,7 @@ struct PortableBatch {
   void store_unaligned(T* to) const { std::memcpy(to, lane, sizeof lane); }
 
 #define NDFUSE_LANEWISE(Result, op, expression)                                                    \
-  friend Result operator op(const Self& left, const Self& right) {                                 \
+  friend NDFUSE_HOST_CALLEE Result operator op(const Self& left, const Self& right) {              \
     return lanewise([](T a, T b) { return static_cast<typename Result::value_type>(expression); }, \
                     left, right);                                                                  \
   }
@@ -67,30 +67,33 @@ struct PortableBatch {
   NDFUSE_LANEWISE(Mask, !=, a != b)
 #undef NDFUSE_LANEWISE
 
-  friend Self operator-(const Self& x) {
+  friend NDFUSE_HOST_CALLEE Self operator-(const Self& x) {
     return lanewise([](T a) { return -a; }, x);
   }
-  friend Mask operator!(const Self& x) { return x == Self(T{0}); }
-  friend Self fma(const Self& a, const Self& b, const Self& c) { return a * b + c; }
-  friend Self abs(const Self& x) {
+  friend NDFUSE_HOST_CALLEE Mask operator!(const Self& x) { return x == Self(T{0}); }
+  friend NDFUSE_HOST_CALLEE Self fma(const Self& a, const Self& b, const Self& c) {
+    return a * b + c;
+  }
+  friend NDFUSE_HOST_CALLEE Self abs(const Self& x) {
     return lanewise([](T a) { return math::abs(a); }, x);
   }
-  friend Self sqrt(const Self& x) {
+  friend NDFUSE_HOST_CALLEE Self sqrt(const Self& x) {
     return lanewise([](T a) { return math::sqrt(a); }, x);
   }
-  friend Self log(const Self& x) {
+  friend NDFUSE_HOST_CALLEE Self log(const Self& x) {
     return lanewise([](T a) { return math::log(a); }, x);
   }
 
-  friend Self exponential(const Self& x) {
+  friend NDFUSE_HOST_CALLEE Self exponential(const Self& x) {
     return lanewise([](T a) { return math::exponential(a); }, x);
   }
 
-  friend Self select(const Mask& mask, const Self& left, const Self& right) {
-    return lanewise([](auto chosen, T a, T b) { return chosen != 0 ? a : b; }, mask, left, right);
+  friend NDFUSE_HOST_CALLEE Self select(const Mask& mask, const Self& left, const Self& right) {
+    return lanewise([](unsigned_t<sizeof(T)> chosen, T a, T b) { return chosen != 0 ? a : b; },
+                    mask, left, right);
   }
 
-  friend bool any(const Self& mask) {
+  friend NDFUSE_HOST_CALLEE bool any(const Self& mask) {
     bool found = false;
     for (const T element : mask.lane) {
       found = found || element != 0;

@@ -167,8 +167,12 @@ class Program {
                  (int{step.buffered} + int{step.operand >= 0 && !step.one_row});
       }
     }
-    return revisited ? larger<index_t>(cache_budget / larger<index_t>(bytes, 1), 256)
-                     : touched_once;
+    if (!revisited) {
+      return touched_once;
+    }
+    // The chunks of a stored reduction set how it rounds, which must not depend on the other rows.
+    const bool chunked = pass.first_fused() < 0 && pass.reduces() && along_rows();
+    return chunked ? 2048 : larger<index_t>(cache_budget / larger<index_t>(bytes, 1), 256);
   }
 
   void place_buffers() {
@@ -218,7 +222,9 @@ class Program {
           plan.stride(destination_operand_, loop) * destination.item_size % cache_line == 0;
     }
     for (const Step& step : steps) {
-      worthwhile = worthwhile && graph[step.id].operand.data != destination.data;
+      const Value& value = graph[step.id];
+      worthwhile = worthwhile &&
+                   (value.type != Value::Type::array || value.operand.data != destination.data);
     }
     return worthwhile && tiling.columns().end == 1;
   }

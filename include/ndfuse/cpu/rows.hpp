@@ -40,7 +40,7 @@ math::Values<V, N> fold_batches(index_t count, Combine combine, typename V::valu
   math::Values<V, N> pending[16];  // Tiles have far fewer than 2^16 blocks.
   int depth = 0;
   for (index_t done = 0, block = 0;; ++block) {
-    math::Values<V, N> chain[chains];
+    math::Values<V, N> chain[to_size(chains)];
     NDFUSE_UNROLL
     for (auto& values : chain) {
       values = splat_values<V, N>(identity);
@@ -85,7 +85,7 @@ struct LanePerRow {
   static constexpr index_t sample_size = 16;
 
   template <class Mask>
-  static bool any(const Mask& condition) {
+  NDFUSE_HOST_CALLEE static bool any(const Mask& condition) {
     using math::any;
     return any(condition);
   }
@@ -147,13 +147,13 @@ struct AlongLanes : LanePerRow<T> {
   index_t rows;
   index_t count;
 
-  [[nodiscard]] index_t size() const { return count; }
+  [[nodiscard]] NDFUSE_HOST_CALLEE index_t size() const { return count; }
 
-  [[nodiscard]] AlongLanes<T, StoredRows<T>> plain() const {
+  [[nodiscard]] NDFUSE_HOST_CALLEE AlongLanes<T, StoredRows<T>> plain() const {
     return {{}, Source(source).stored(first_row, rows, count * size_of<T>), first_row, rows, count};
   }
 
-  [[nodiscard]] V sample_mean() const {
+  [[nodiscard]] NDFUSE_HOST_CALLEE V sample_mean() const {
     constexpr index_t most = larger<index_t>(LanePerRow<T>::sample_size / lanes_of<T>, 1);
     const index_t batches = count < most * lanes_of<T> ? 1 : most;
     Source elements = source;
@@ -178,7 +178,8 @@ struct AlongLanes : LanePerRow<T> {
   }
 
   template <int N, class Combine, class Step>
-  [[nodiscard]] math::Values<V, N> fold(Combine combine, T identity, Step step, V given) const {
+  [[nodiscard]] NDFUSE_HOST_CALLEE math::Values<V, N> fold(Combine combine, T identity, Step step,
+                                                           V given) const {
     const V numbers = V::load_unaligned(lane_numbers<T>.data());
     const index_t whole = count / lanes_of<T>;
     const index_t rest = count % lanes_of<T>;
@@ -226,10 +227,10 @@ struct DownLanes : LanePerRow<T> {
   index_t stride;
   index_t count;
 
-  [[nodiscard]] index_t size() const { return count; }
-  [[nodiscard]] DownLanes plain() const { return *this; }
+  [[nodiscard]] NDFUSE_HOST_CALLEE index_t size() const { return count; }
+  [[nodiscard]] NDFUSE_HOST_CALLEE DownLanes plain() const { return *this; }
 
-  [[nodiscard]] V sample_mean() const {
+  [[nodiscard]] NDFUSE_HOST_CALLEE V sample_mean() const {
     const index_t taken = smaller(count, this->sample_size);
     V sum(T{0});
     for (index_t row = 0; row < taken; ++row) {
@@ -239,7 +240,8 @@ struct DownLanes : LanePerRow<T> {
   }
 
   template <int N, class Combine, class Step>
-  [[nodiscard]] math::Values<V, N> fold(Combine combine, T identity, Step step, V given) const {
+  [[nodiscard]] NDFUSE_HOST_CALLEE math::Values<V, N> fold(Combine combine, T identity, Step step,
+                                                           V given) const {
     return fold_batches<V, N>(count, combine, identity, [&](auto& values, index_t row) {
       step(values, load_batch<V>(data + row * stride), given);
     });

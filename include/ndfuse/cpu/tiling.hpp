@@ -136,16 +136,16 @@ class Tiling {
     rows_ = take({columns_.end, plan_.rank()}, 1);
   }
 
-  // Lanes follow memory, unless that would leave most of them idle.
+  // Lanes follow memory, unless that would leave most of them idle. For rows that lie along memory
+  // only their length counts, so that a row gives the same bits alone and in a batch.
   void arrange_reduction() {
     index_t reduced = 1;
     index_t kept = 1;
     for (int loop = 0; loop < plan_.rank(); ++loop) {
       (plan_.is_reduced(loop) ? reduced : kept) *= plan_.extent(loop);
     }
-    const bool along = plan_.rank() > 0 && plan_.is_reduced(0)
-                           ? reduced >= short_row || reduced >= kept
-                           : kept < lanes_ && kept < reduced;
+    const bool along = plan_.rank() > 0 && plan_.is_reduced(0) ? reduced >= short_row
+                                                               : kept < lanes_ && kept < reduced;
     direction_ = along ? Direction::along_rows : Direction::down_columns;
     plan_.gather_inside(along);
     plan_.merge();

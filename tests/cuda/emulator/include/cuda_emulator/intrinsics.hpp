@@ -65,6 +65,10 @@ inline int __any_sync(unsigned mask, int predicate, cuda_emulator::detail::CallS
   return cuda_emulator::detail::any_in_warp(mask, predicate != 0, site) ? 1 : 0;
 }
 
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+  return static_cast<unsigned long long>((static_cast<__uint128_t>(a) * b) >> 64U);
+}
+
 // In both shuffles the unary plus promotes a narrow integer to int, as CUDA's overloads do.
 template <class T>
 auto __shfl_sync(unsigned mask, T value, int source_lane, int width = warpSize,

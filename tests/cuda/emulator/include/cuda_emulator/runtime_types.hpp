@@ -44,6 +44,7 @@ enum cudaError : unsigned {
 using cudaError_t = cudaError;
 
 enum cudaDeviceAttr : unsigned {
+  cudaDevAttrMaxGridDimX = 5,
   cudaDevAttrMultiProcessorCount = 16,
   cudaDevAttrMaxSharedMemoryPerBlockOptin = 97,
   cudaDevAttrMemoryPoolsSupported = 115,

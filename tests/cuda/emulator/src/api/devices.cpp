@@ -36,6 +36,8 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
       return cudaErrorInvalidDevice;
     }
     switch (attribute) {
+      case cudaDevAttrMaxGridDimX:
+        return answer(value, static_cast<int>(state.settings.max_grid.x));
       case cudaDevAttrMultiProcessorCount:
         return answer(value, state.settings.multiprocessors);
       case cudaDevAttrMemoryPoolsSupported:

@@ -1,0 +1,225 @@
+// The nodes of a tree as device code. No rank appears in these types.
+//
+// Each has `Traits`, and a class template On<Walk, Fuses>. A thread builds that from the node's
+// entries, which is when fused reductions are computed, and then asks it for the values at(step).
+#pragma once
+
+#include <ndfuse/cuda/rows.hpp>
+#include <ndfuse/expr/nodes.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
+
+struct Traits {
+  int entries = 0;
+  int reductions = 0;
+
+  int widest = 1;  // The largest element, in bytes.
+
+  friend constexpr Traits operator+(Traits a, Traits b) {
+    return {a.entries + b.entries, a.reductions + b.reductions, larger(a.widest, b.widest)};
+  }
+};
+
+// What the constructors of one thread's evaluators share.
+template <class Walk>
+struct Context {
+  const Walk& walk;
+  const Entry* next;
+  std::uint64_t* memos;
+};
+
+template <class Element>
+struct ReadArray {
+  static constexpr Traits traits{.entries = 1, .widest = sizeof(Element)};
+
+  template <class Walk, bool Fuses>
+  class On {
+   public:
+    using T = Element;
+
+    __device__ explicit On(Context<Walk>& context)
+        : entry_(*context.next++), start_(context.walk.start(entry_)) {}
+
+    [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
+      return walk.template load<T>(entry_, start_, step);
+    }
+
+   private:
+    const Entry& entry_;
+    index_t start_;
+  };
+};
+
+struct ReadPosition {
+  static constexpr Traits traits{.entries = 1, .widest = sizeof(index_t)};
+
+  template <class Walk, bool Fuses>
+  class On {
+   public:
+    using T = index_t;
+
+    __device__ explicit On(Context<Walk>& context)
+        : entry_(*context.next++), start_(context.walk.start(entry_)) {}
+
+    [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
+      return generate<Walk::width>(
+          [&](int index) { return walk.offset(entry_, start_, step, index); });
+    }
+
+   private:
+    const Entry& entry_;
+    index_t start_;
+  };
+};
+
+template <class Element>
+struct ReadConstant {
+  static constexpr Traits traits{.entries = 1, .widest = sizeof(Element)};
+
+  template <class Walk, bool Fuses>
+  class On {
+   public:
+    using T = Element;
+
+    __device__ explicit On(Context<Walk>& context)
+        : value_(context.next++->template parameter<T>()) {}
+
+    [[nodiscard]] __device__ auto at(const Walk& /*walk*/, int /*step*/) const {
+      return generate<Walk::width>([&](int) { return value_; });
+    }
+
+   private:
+    T value_;
+  };
+};
+
+template <class To>
+struct Convert {
+  template <class From>
+  __device__ lane_t<To> operator()(From x) const {
+    return static_cast<lane_t<To>>(math::convert<To>(x));
+  }
+};
+
+template <class Element, class Op, class... Inputs>
+struct ApplyOp {
+  static constexpr Traits traits = (Traits{.widest = sizeof(Element)} + ... + Inputs::traits);
+
+  template <class Walk, bool Fuses>
+  class On {
+   public:
+    using T = Element;
+
+    // Braces evaluate left to right, which is the order of the entries.
+    __device__ explicit On(Context<Walk>& context)
+        : inputs_{{typename Inputs::template On<Walk, Fuses>(context)}...} {}
+
+    [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
+      return inputs_.apply([&](const auto&... inputs) { return zip(inputs.at(walk, step)...); });
+    }
+
+   private:
+    template <class... Packs>
+    __device__ static auto zip(const Packs&... packs) {
+      return generate<Walk::width>([&](int index) -> T { return Op{}(packs[index]...); });
+    }
+
+    Children<typename Inputs::template On<Walk, Fuses>...> inputs_;
+  };
+};
+
+// A reduction as an operand: computed here, taken from the entry that computed it, or read from
+// where an earlier pass stored it.
+template <class Reducer, class Input>
+struct ReadReduction {
+  static constexpr Traits traits = Traits{.entries = 1, .reductions = 1} + Input::traits;
+
+  template <class Walk, bool Fuses>
+  class On {
+   public:
+    using T = lane_t<typename Reducer::Input>;
+
+    __device__ explicit On(Context<Walk>& context)
+        : entry_(*context.next), start_(context.walk.start(entry_)) {
+      if constexpr (Fuses) {
+        if (entry_.role == Entry::Role::fused) {
+          Context<Walk> below{context.walk, context.next + 1, context.memos};
+          const typename Input::template On<Walk, Fuses> input(below);
+          const auto reducer = entry_.template parameter<Reducer>();
+          value_ = reducer.finish(scan_row(reducer, input, context.walk), context.walk.size())[0];
+          memcpy(&context.memos[entry_.memo], &value_, sizeof value_);
+        } else if (entry_.role == Entry::Role::repeated) {
+          memcpy(&value_, &context.memos[entry_.memo], sizeof value_);
+        }
+      }
+      context.next += traits.entries;
+    }
+
+    [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
+      if (!Fuses || entry_.role == Entry::Role::in_memory) {
+        return walk.template load<T>(entry_, start_, step);
+      }
+      return generate<Walk::width>([&](int) { return value_; });
+    }
+
+   private:
+    const Entry& entry_;
+    index_t start_;
+    T value_{};
+  };
+};
+
+// A resident walk is chosen only when every row node is fused, so it has no code for stored ones.
+template <class Reducer, class Input>
+struct MapRow {
+  static constexpr Traits traits = Traits{.entries = 1, .reductions = 1} + Input::traits;
+
+  template <class Walk, bool Fuses>
+  class On {
+   public:
+    using T = lane_t<typename Reducer::Input>;
+
+    __device__ explicit On(Context<Walk>& context)
+        : entry_(*context.next++), held_(Source(context), context.walk) {
+      if (!is_fused()) {
+        start_ = context.walk.start(entry_);
+      } else if constexpr (Fuses) {
+        const auto reducer = entry_.template parameter<Reducer>();
+        results_ = reducer.finish(scan_row(reducer, held_, context.walk), context.walk.size());
+      }
+    }
+
+    [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
+      return apply(walk, step, std::make_integer_sequence<int, Reducer::results>{});
+    }
+
+   private:
+    using Source = typename Input::template On<Walk, Fuses>;
+    using Pack = math::Values<T, Walk::width>;
+
+    [[nodiscard]] __device__ bool is_fused() const {
+      return Fuses && (Walk::resident_steps > 0 || entry_.role == Entry::Role::fused);
+    }
+
+    template <int... Result>
+    [[nodiscard]] __device__ Pack apply(const Walk& walk, int step,
+                                        std::integer_sequence<int, Result...> /*results*/) const {
+      const typename Reducer::Apply op{};
+      const Pack x = held_.at(walk, step);
+      if (is_fused()) {
+        return generate<Walk::width>([&](int index) { return op(x[index], results_[Result]...); });
+      }
+      const Pack stored[] = {
+          walk.template load<T>(entry_, start_ + Result * entry_.plane, step)...};
+      return generate<Walk::width>(
+          [&](int index) { return op(x[index], stored[Result][index]...); });
+    }
+
+    const Entry& entry_;
+    Held<Source, Walk> held_;
+    index_t start_ = 0;
+    math::Values<T, Reducer::results> results_{};
+  };
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

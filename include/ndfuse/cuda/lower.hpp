@@ -1,0 +1,152 @@
+// Turns an expression tree into an evaluator type, its entries, and the graph that schedules it.
+#pragma once
+
+#include <vector>
+
+#include <ndfuse/cuda/launch.hpp>
+#include <ndfuse/expr/nodes.hpp>
+#include <ndfuse/layout/graph.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
+
+struct Lowered {
+  Graph graph;
+  InlineVector<Entry, 16> entries;
+  std::vector<Cuda> other_places;  // Of the operands that are not on the stream of the result.
+  Cuda place;
+
+  template <class Parameter>
+  int add_entry(const Parameter& parameter) {
+    Entry& entry = *entries.extend();
+    entry = {};
+    entry.span = 1;
+    if constexpr (!std::is_empty_v<Parameter>) {
+      static_assert(sizeof parameter <= sizeof entry.parameters);
+      std::memcpy(entry.parameters, &parameter, sizeof parameter);
+    }
+    return entries.size() - 1;
+  }
+
+  int add_leaf(int id) {
+    entries[add_entry(Build{})].id = id;
+    return id;
+  }
+};
+
+// The graph tells ops apart by the address of this.
+template <class Op>
+inline char op_identity = 0;
+
+// Lower<Node> has the node's `Tree`, and add(node, lowered), which returns its number in the graph.
+template <class Node>
+struct Lower;
+
+template <class Node>
+using tree_of = typename Lower<Node>::Tree;
+
+template <class T, class D>
+struct Lower<Leaf<T, D, Cuda>> {
+  using Tree = ReadArray<lane_t<T>>;
+
+  static int add(const Leaf<T, D, Cuda>& leaf, Lowered& lowered) {
+    auto& others = lowered.other_places;
+    if (leaf.place != lowered.place &&
+        std::find(others.begin(), others.end(), leaf.place) == others.end()) {
+      others.push_back(leaf.place);
+    }
+    return lowered.add_leaf(lowered.graph.add_array(nullptr, leaf.data, leaf.shape, leaf.strides));
+  }
+};
+
+template <class D>
+struct Lower<Position<D>> {
+  using Tree = ReadPosition;
+
+  static int add(const Position<D>& position, Lowered& lowered) {
+    return lowered.add_leaf(lowered.graph.add_position(nullptr, position.shape));
+  }
+};
+
+template <class T>
+struct Lower<Constant<T>> {
+  using Tree = ReadConstant<lane_t<T>>;
+
+  static int add(const Constant<T>& constant, Lowered& lowered) {
+    Arguments arguments;
+    arguments.add_parameter(constant.value);
+    const int id = lowered.graph.add_map(&op_identity<Tree>, size_of<T>, arguments);
+    lowered.entries[lowered.add_entry(constant.value)].id = id;
+    return id;
+  }
+};
+
+template <class Op, class... Nodes>
+struct Lower<Map<Op, Nodes...>> {
+  using T = typename Op::Input;
+  using Tree = ApplyOp<lane_t<T>, Op, tree_of<Nodes>...>;
+
+  static int add(const Map<Op, Nodes...>& node, Lowered& lowered) {
+    Arguments arguments;
+    node.children.apply([&](const Nodes&... children) {
+      (arguments.inputs.push_back(Lower<Nodes>::add(children, lowered)), ...);
+    });
+    return lowered.graph.add_map(&op_identity<Op>, size_of<T>, arguments);
+  }
+};
+
+template <class To, class Node>
+struct Lower<Cast<To, Node>> {
+  using Tree = ApplyOp<lane_t<To>, Convert<To>, tree_of<Node>>;
+
+  static int add(const Cast<To, Node>& cast, Lowered& lowered) {
+    Arguments arguments;
+    arguments.inputs.push_back(Lower<Node>::add(cast.child, lowered));
+    return lowered.graph.add_map(&op_identity<Tree>, size_of<To>, arguments);
+  }
+};
+
+template <class Reducer, class Node, class D>
+struct Lower<Reduce<Reducer, Node, D>> {
+  using Tree = ReadReduction<Reducer, tree_of<Node>>;
+
+  static int add(const Reduce<Reducer, Node, D>& node, Lowered& lowered) {
+    const int entry = lowered.add_entry(node.reducer);
+    Arguments arguments;
+    arguments.inputs.push_back(Lower<Node>::add(node.child, lowered));
+    arguments.add_parameter(node.reducer);
+    const int id = lowered.graph.add_reduction<typename Reducer::Input>(
+        &reduce_code<Reducer, tree_of<Node>>, Reducer::results, node.shape, node.axes,
+        node.keepdims, arguments);
+    lowered.entries[entry].id = id;
+    lowered.entries[entry].span = lowered.entries.size() - entry;
+    return id;
+  }
+};
+
+template <class Reducer, class Node, class D>
+struct Lower<RowMap<Reducer, Node, D>> {
+  using Tree = MapRow<Reducer, tree_of<Node>>;
+
+  static int add(const RowMap<Reducer, Node, D>& node, Lowered& lowered) {
+    const int entry = lowered.entries.size();
+    const int reduction = Lower<Reduce<Reducer, Node, D>>::add(node.reduction, lowered);
+    lowered.entries[entry].maps_row = true;
+    Arguments arguments;
+    arguments.inputs.push_back(lowered.graph.inputs(lowered.graph[reduction]).front());
+    for (int result = 0; result < Reducer::results; ++result) {
+      arguments.inputs.push_back(reduction + result);
+    }
+    return lowered.graph.add_map(&op_identity<Tree>, size_of<typename Reducer::Input>, arguments);
+  }
+};
+
+// The value that stores a node's elements.
+template <class Node>
+int add_root(const Node& node, Lowered& lowered) {
+  Arguments arguments;
+  arguments.inputs.push_back(Lower<Node>::add(node, lowered));
+  return lowered.graph.add_map(&map_code<tree_of<Node>>, size_of<typename Node::value_type>,
+                               arguments);
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

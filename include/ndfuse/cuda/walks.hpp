@@ -1,0 +1,291 @@
+// The three ways in which a thread walks over elements. A kernel is an evaluator and one of these.
+//
+// A walk takes steps, and each step has `width` elements. It offers:
+//
+//   start(entry)                      the offset that the other calls count from
+//   has(step, index)                  whether that element exists
+//   offset(entry, start, step, index)
+//   load<T>(entry, start, step)       missing elements are 0
+//   store(entry, start, step, values)
+//   for_each_step(function)
+//   resident_steps                    how many steps there are, if a thread can hold them all
+#pragma once
+
+#include <ndfuse/cuda/group.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
+
+// function(0) to function(Count - 1).
+template <int Count, class Function>
+__device__ auto generate(Function function) {
+  math::Values<decltype(function(0)), Count> values;
+  NDFUSE_UNROLL
+  for (int index = 0; index < Count; ++index) {
+    values[index] = function(index);
+  }
+  return values;
+}
+
+template <class T, int Width, class Walk>
+__device__ math::Values<T, Width> load_each(const Walk& walk, const Entry& entry, index_t start,
+                                            int step) {
+  const T* const elements = reinterpret_cast<const T*>(entry.data);
+  return generate<Width>([&](int index) {
+    return walk.has(step, index) ? elements[walk.offset(entry, start, step, index)] : T{0};
+  });
+}
+
+template <class T, int Width, class Walk>
+__device__ void store_each(const Walk& walk, const Entry& entry, index_t start, int step,
+                           const math::Values<T, Width>& values) {
+  NDFUSE_UNROLL
+  for (int index = 0; index < Width; ++index) {
+    if (walk.has(step, index)) {
+      reinterpret_cast<T*>(entry.data)[walk.offset(entry, start, step, index)] = values[index];
+    }
+  }
+}
+
+// One access of 4, 8 or 16 bytes, to an address that is a multiple of its size.
+template <class Pack>
+__device__ Pack load_pack(const void* from) {
+  unsigned words[4] = {};
+  if constexpr (sizeof(Pack) == 16) {
+    const uint4 vector = *static_cast<const uint4*>(from);
+    words[0] = vector.x;
+    words[1] = vector.y;
+    words[2] = vector.z;
+    words[3] = vector.w;
+  } else if constexpr (sizeof(Pack) == 8) {
+    const uint2 vector = *static_cast<const uint2*>(from);
+    words[0] = vector.x;
+    words[1] = vector.y;
+  } else {
+    words[0] = *static_cast<const unsigned*>(from);
+  }
+  Pack pack;
+  memcpy(&pack, words, sizeof pack);
+  return pack;
+}
+
+template <class Pack>
+__device__ void store_pack(void* to, const Pack& pack) {
+  unsigned words[4] = {};
+  memcpy(words, &pack, sizeof pack);
+  if constexpr (sizeof(Pack) == 16) {
+    *static_cast<uint4*>(to) = uint4{words[0], words[1], words[2], words[3]};
+  } else if constexpr (sizeof(Pack) == 8) {
+    *static_cast<uint2*>(to) = uint2{words[0], words[1]};
+  } else {
+    *static_cast<unsigned*>(to) = words[0];
+  }
+}
+
+// Steps are packs of neighbouring elements, which the widest type reads 16 bytes at a time. Every
+// array is aligned and contiguous along the row, or constant along it. The chunk is short enough
+// for the group to hold it in registers. Unless Ragged, it is a whole number of packs.
+template <int Width, int Steps, bool Ragged>
+class PackedWalk : public Group {
+ public:
+  using Group::Group;
+
+  static constexpr int width = Width;
+  static constexpr int resident_steps = Steps;
+
+  [[nodiscard]] __device__ index_t start(const Entry& entry) const {
+    return row_offset(entry) + first_column() * entry.strides[0];
+  }
+
+  [[nodiscard]] __device__ bool has(int step, int index) const {
+    return column(step) + (Ragged ? index : 0) < valid();
+  }
+
+  [[nodiscard]] __device__ index_t offset(const Entry& entry, index_t from, int step,
+                                          int index) const {
+    return from + (column(step) + index) * entry.strides[0];
+  }
+
+  template <class T>
+  [[nodiscard]] __device__ math::Values<T, Width> load(const Entry& entry, index_t from,
+                                                       int step) const {
+    using Pack = math::Values<T, Width>;
+    if (sizeof(Pack) < 4 || is_partial(step)) {
+      return load_each<T, Width>(*this, entry, from, step);
+    }
+    const T* const elements = reinterpret_cast<const T*>(entry.data) + from;
+    Pack pack{};
+    if (has(step, 0) && entry.strides[0] != 0) {
+      pack = load_pack<Pack>(elements + column(step));
+    }
+    if (has(step, 0) && entry.strides[0] == 0) {
+      pack = generate<Width>([value = *elements](int) { return value; });
+    }
+    return pack;
+  }
+
+  template <class T>
+  __device__ void store(const Entry& entry, index_t from, int step,
+                        const math::Values<T, Width>& pack) const {
+    if (sizeof pack < 4 || is_partial(step)) {
+      store_each(*this, entry, from, step, pack);
+    } else if (has(step, 0)) {
+      store_pack(reinterpret_cast<T*>(entry.data) + from + column(step), pack);
+    }
+  }
+
+  template <class Function>
+  __device__ void for_each_step(Function function) const {
+    NDFUSE_UNROLL
+    for (int step = 0; step < Steps; ++step) {
+      function(step);
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ int column(int step) const {
+    return ((step << geometry().lane_bits) + lane()) * Width;
+  }
+
+  [[nodiscard]] __device__ bool is_partial(int step) const {
+    return Ragged && has(step, 0) && !has(step, Width - 1);
+  }
+};
+
+// Any strides, any alignment and any length. Neighbouring threads take neighbouring elements, and
+// each has several loads in flight. Nothing is kept, so each fold reads the row again, from the
+// cache.
+template <int Width>
+class StridedWalk : public Group {
+ public:
+  using Group::Group;
+
+  static constexpr int width = Width;
+  static constexpr int resident_steps = 0;
+
+  [[nodiscard]] __device__ index_t start(const Entry& entry) const { return row_offset(entry); }
+  [[nodiscard]] __device__ bool has(int step, int index) const {
+    return column(step, index) < valid();
+  }
+
+  [[nodiscard]] __device__ index_t offset(const Entry& entry, index_t from, int step,
+                                          int index) const {
+    const index_t position = first_column() + column(step, index);
+    return from + (geometry().column_loops <= 1 ? position * entry.strides[0]
+                                                : scattered_offset(geometry(), entry, position));
+  }
+
+  template <class T>
+  [[nodiscard]] __device__ math::Values<T, width> load(const Entry& entry, index_t from,
+                                                       int step) const {
+    return load_each<T, width>(*this, entry, from, step);
+  }
+
+  template <class T>
+  __device__ void store(const Entry& entry, index_t from, int step,
+                        const math::Values<T, width>& values) const {
+    store_each(*this, entry, from, step, values);
+  }
+
+  template <class Function>
+  __device__ void for_each_step(Function function) const {
+    NDFUSE_NO_UNROLL
+    for (int step = 0; column(step, 0) < valid(); ++step) {
+      function(step);
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ int column(int step, int index) const {
+    const int lane_bits = geometry().lane_bits;
+    return geometry().in_packs ? ((step << lane_bits) + lane()) * width + index
+                               : ((step * width + index) << lane_bits) + lane();
+  }
+
+  __device__ NDFUSE_NOINLINE static index_t scattered_offset(const Geometry& geometry,
+                                                             const Entry& entry, index_t position) {
+    return geometry.offset(entry, 0, geometry.column_loops, position);
+  }
+};
+
+// A block takes one square of the first two loops, in a single step. An array that is contiguous
+// along the second loop is read along it, and turned in shared memory. The geometry's chunks are
+// the squares of one matrix, and its rows are the matrices.
+class TiledWalk {
+ public:
+  static constexpr int side = 32;
+  static constexpr int width = 4;
+  static constexpr int resident_steps = 0;
+  static constexpr int threads = side * side / width;
+  // The spare column keeps the threads of a warp on different banks.
+  static constexpr std::size_t shared_bytes = sizeof(double[side][side + 1]);
+
+  __device__ explicit TiledWalk(const Geometry& geometry) : geometry_(geometry) {
+    const index_t block = geometry.first_block + blockIdx.x;
+    matrix_ = geometry.chunk_divider.divide(block);
+    const index_t square = block - matrix_ * geometry.chunks;
+    const index_t down = geometry.dividers[0].divide(square);
+    corner_[0] = (square - down * divide_up(geometry.extents[0], side)) * side;
+    corner_[1] = down * side;
+  }
+
+  [[nodiscard]] __device__ index_t start(const Entry& entry) const {
+    return geometry_.offset(entry, 2, geometry_.rank, matrix_) + corner_[0] * entry.strides[0] +
+           corner_[1] * entry.strides[1];
+  }
+
+  [[nodiscard]] __device__ bool has(int /*step*/, int index) const {
+    return inside(fast(), slow(index));
+  }
+
+  [[nodiscard]] __device__ static index_t offset(const Entry& entry, index_t from, int /*step*/,
+                                                 int index) {
+    return from + fast() * entry.strides[0] + slow(index) * entry.strides[1];
+  }
+
+  template <class T>
+  [[nodiscard]] __device__ math::Values<T, width> load(const Entry& entry, index_t from,
+                                                       int step) const {
+    if (entry.role != Entry::Role::transposed) {
+      return load_each<T, width>(*this, entry, from, step);
+    }
+    auto* const square = shared_memory<T[side + 1]>();
+    const T* const elements = reinterpret_cast<const T*>(entry.data) + from;
+    NDFUSE_UNROLL
+    for (int index = 0; index < width; ++index) {
+      square[slow(index)][fast()] =
+          inside(slow(index), fast()) ? elements[slow(index) * entry.strides[0] + fast()] : T{0};
+    }
+    __syncthreads();
+    const auto values = generate<width>([&](int index) { return square[fast()][slow(index)]; });
+    __syncthreads();
+    return values;
+  }
+
+  template <class T>
+  __device__ void store(const Entry& entry, index_t from, int step,
+                        const math::Values<T, width>& values) const {
+    store_each(*this, entry, from, step, values);
+  }
+
+  template <class Function>
+  __device__ void for_each_step(Function function) const {
+    function(0);
+  }
+
+ private:
+  __device__ static int fast() { return static_cast<int>(threadIdx.x) % side; }
+  __device__ static int slow(int index) {
+    return static_cast<int>(threadIdx.x) / side + index * (side / width);
+  }
+
+  [[nodiscard]] __device__ bool inside(int along_first, int along_second) const {
+    return corner_[0] + along_first < geometry_.extents[0] &&
+           corner_[1] + along_second < geometry_.extents[1];
+  }
+
+  const Geometry& geometry_;
+  index_t matrix_;
+  index_t corner_[2];
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine
