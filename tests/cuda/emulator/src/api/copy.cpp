@@ -60,10 +60,25 @@ void submit(Streams& streams, Stream& stream, Copy copy, cudaMemcpyKind kind) {
   }
 }
 
-}  // namespace
+/// The devices that a peer copy names.
+struct Peers {
+  int from;
+  int to;
+};
 
-cudaError_t cudaMemcpyAsync(void* destination, const void* source, std::size_t bytes,
-                            cudaMemcpyKind kind, cudaStream_t stream) {
+/// No device has access to another's pool, so only a peer copy takes pool memory between them.
+bool can_reach(const SharedAllocation* from, const SharedAllocation* to, const Peers* peers) {
+  if (from == nullptr || to == nullptr) {
+    return peers == nullptr;
+  }
+  if (peers != nullptr) {
+    return (*from)->device == peers->from && (*to)->device == peers->to;
+  }
+  return (*from)->device == (*to)->device || (!(*from)->from_pool && !(*to)->from_pool);
+}
+
+cudaError_t copy_async(void* destination, const void* source, std::size_t bytes,
+                       cudaMemcpyKind kind, const Peers* peers, cudaStream_t stream) {
   return runtime_call([&](Runtime& state) {
     Stream* const target = state.find_stream(stream);
     if (target == nullptr) {
@@ -83,6 +98,9 @@ cudaError_t cudaMemcpyAsync(void* destination, const void* source, std::size_t b
     if (kind != actual && kind != cudaMemcpyDefault) {
       return cudaErrorInvalidMemcpyDirection;
     }
+    if (!can_reach(from, to, peers)) {
+      return cudaErrorInvalidValue;
+    }
 
     Copy copy{destination, source, bytes, {}, {}};
     for (const SharedAllocation* const end : {from, to}) {
@@ -94,4 +112,17 @@ cudaError_t cudaMemcpyAsync(void* destination, const void* source, std::size_t b
     submit(state.streams, *target, std::move(copy), actual);
     return cudaSuccess;
   });
+}
+
+}  // namespace
+
+cudaError_t cudaMemcpyAsync(void* destination, const void* source, std::size_t bytes,
+                            cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_async(destination, source, bytes, kind, nullptr, stream);
+}
+
+cudaError_t cudaMemcpyPeerAsync(void* destination, int destination_device, const void* source,
+                                int source_device, std::size_t bytes, cudaStream_t stream) {
+  const Peers peers{source_device, destination_device};
+  return copy_async(destination, source, bytes, cudaMemcpyDeviceToDevice, &peers, stream);
 }
