@@ -14,9 +14,10 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
 add_library(ndfuse_test_support OBJECT ${support_sources} precompiled.cpp)
 target_link_libraries(ndfuse_test_support PUBLIC ndfuse_test_settings)
+# ndfuse itself stays out: g++ 12 drops the diagnostic pragmas of a precompiled header.
 target_precompile_headers(
   ndfuse_test_support PRIVATE <catch2/catch_template_test_macros.hpp>
-  <catch2/catch_test_macros.hpp> <catch2/matchers/catch_matchers_string.hpp> <ndfuse/ndfuse.hpp>)
+  <catch2/catch_test_macros.hpp> <catch2/matchers/catch_matchers_string.hpp>)
 
 # Makes a Catch2 program from `folder`, with each test case as a CTest test. Further arguments are
 # properties of those tests.

@@ -78,7 +78,10 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
         place_(other.place_) {}
 
   /// Rebinds a named handle. To write into a view, use `a.slice(0).assign(b)`.
-  NDArray& operator=(NDArray other) & noexcept {
+  NDArray& operator=(const NDArray&) & = default;
+
+  NDArray& operator=(NDArray&& source) & noexcept {
+    NDArray other(std::move(source));
     data_ = other.data_;
     owner_.swap(other.owner_);
     shape_ = other.shape_;

@@ -80,14 +80,14 @@ void append_text(std::string& text, const Part& part) {
 }
 
 template <class... Parts>
-NDFUSE_COLD std::string concatenate_text(Parts... parts) {
+NDFUSE_COLD std::string concatenate_text(const Parts&... parts) {
   std::string text;
   (append_text(text, parts), ...);
   return text;
 }
 
 template <class Exception, class... Parts>
-[[noreturn]] NDFUSE_COLD void fail(Parts... parts) {
+[[noreturn]] NDFUSE_COLD void fail(const Parts&... parts) {
   throw Exception(concatenate_text(parts...));
 }
 

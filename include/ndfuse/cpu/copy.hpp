@@ -25,6 +25,13 @@ class Copier {
       for (index_t row = 0; row < rows; ++row) {
         std::memcpy(at(to, row, 0), at(from, row, 0), to_size(columns * Size));
       }
+    } else if (transposed && rows <= most_channels && rows > 1 &&
+               from.column_stride == rows * Size) {
+      reorder_channels<true>(to, from, rows, columns);
+    } else if (transposed && columns <= most_channels && columns > 1 &&
+               to.row_stride == columns * Size) {
+      swap_axes(to, from, rows, columns);
+      reorder_channels<false>(to, from, rows, columns);
     } else if (transposed && rows >= block && columns >= block) {
       transpose(to, from, rows, columns);
     } else {
@@ -35,6 +42,7 @@ class Copier {
  private:
   using Bits = unsigned_t<to_size(Size)>;
   static constexpr index_t block = 16 / Size;
+  static constexpr index_t most_channels = 4;
 
   static std::byte* at(Strided array, index_t row, index_t column) {
     return array.data + (row * array.row_stride + column * array.column_stride);
@@ -79,7 +87,45 @@ class Copier {
     }
   }
 
-  static void copy_each(Strided to, Strided from, index_t rows, index_t columns) {
+  // Splits interleaved channels, as in RGBRGB, into rows; or joins them. With constant lengths, the
+  // compiler makes shuffles of this.
+  template <bool Split, index_t Channels = 2>
+  static void reorder_channels(Strided to, Strided from, index_t rows, index_t columns) {
+    if constexpr (Channels < most_channels) {
+      if (rows != Channels) {
+        reorder_channels<Split, Channels + 1>(to, from, rows, columns);
+        return;
+      }
+    }
+    constexpr index_t lanes = lanes_of<Bits>;
+    index_t done = 0;
+    for (; done + lanes <= columns; done += lanes) {
+      // A local on one side tells the compiler that the two sides do not overlap.
+      Bits planes[to_size(Channels)][to_size(lanes)];
+      std::byte* const mixed = (Split ? from.data : to.data) + done * Channels * Size;
+      NDFUSE_UNROLL
+      for (index_t row = 0; !Split && row < Channels; ++row) {
+        std::memcpy(planes[row], at(from, row, done), sizeof planes[row]);
+      }
+      for (index_t lane = 0; lane < lanes; ++lane) {
+        NDFUSE_UNROLL
+        for (index_t row = 0; row < Channels; ++row) {
+          void* const in_mixed = mixed + (lane * Channels + row) * Size;
+          void* const in_plane = &planes[row][lane];
+          std::memcpy(Split ? in_plane : in_mixed, Split ? in_mixed : in_plane, Size);
+        }
+      }
+      NDFUSE_UNROLL
+      for (index_t row = 0; Split && row < Channels; ++row) {
+        std::memcpy(at(to, row, done), planes[row], sizeof planes[row]);
+      }
+    }
+    to.data = at(to, 0, done);
+    from.data = at(from, 0, done);
+    copy_each(to, from, rows, columns - done);
+  }
+
+  NDFUSE_NOINLINE static void copy_each(Strided to, Strided from, index_t rows, index_t columns) {
     constexpr index_t unrolled = 8;
     if (columns < unrolled && rows > columns) {
       swap_axes(to, from, rows, columns);

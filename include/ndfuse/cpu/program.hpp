@@ -56,7 +56,8 @@ class Program {
   [[nodiscard]] NDFUSE_COLD std::string describe() const {
     int staged = 0;
     for (const Step& step : steps) {
-      staged += int{step.buffered && step.operand >= 0 && !step.splat && !pass.reduces()};
+      staged += int{step.buffered && step.operand >= 0 && !step.splat &&
+                    !(pass.reduces() && &step == &target())};
     }
     constexpr const char* directions[] = {"", ", rows along the lanes", ", one row per lane"};
     return concatenate_text(
@@ -155,20 +156,27 @@ class Program {
   [[nodiscard]] index_t tile_elements() const {
     constexpr index_t cache_budget = index_t{24} * 1024;
     constexpr index_t touched_once = index_t{16} * 1024;
+    constexpr index_t transposing_budget = index_t{32} * 1024;
     index_t bytes = 0;
-    bool revisited = pass.first_fused() >= 0;
+    index_t buffered_bytes = 0;
+
     for (const Step& step : steps) {
       const Value& value = graph[step.id];
       const bool is_result =
           value.type == Value::Type::reduction || value.type == Value::Type::sibling;
       if (!step.splat && !is_result) {
-        revisited = revisited || step.buffered;
+        buffered_bytes += step.buffered ? value.operand.item_size : 0;
         bytes += value.operand.item_size *
                  (int{step.buffered} + int{step.operand >= 0 && !step.one_row});
       }
     }
-    if (!revisited) {
+    if (buffered_bytes == 0 && pass.first_fused() < 0) {
       return touched_once;
+    }
+    // Long runs on both sides of a transpose matter more than the L1 cache does.
+    if (tiling.direction() == Tiling::Direction::none && tiling.transposes() &&
+        plan.extent(tiling.rows().begin) >= 16) {
+      return transposing_budget / buffered_bytes;
     }
     // The chunks of a stored reduction set how it rounds, which must not depend on the other rows.
     const bool chunked = pass.first_fused() < 0 && pass.reduces() && along_rows();

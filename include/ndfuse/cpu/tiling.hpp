@@ -68,6 +68,15 @@ class Tiling {
     return true;
   }
 
+  // Whether some operand is contiguous down the rows of a tile.
+  [[nodiscard]] bool transposes() const {
+    bool found = false;
+    for (int operand = 0; rows_.begin < rows_.end && operand < plan_.operands(); ++operand) {
+      found = found || (rows_.begin > 0 && plan_.transposed_loop(operand) == rows_.begin);
+    }
+    return found;
+  }
+
   [[nodiscard]] Direction direction() const { return direction_; }
   [[nodiscard]] LoopRange columns() const { return columns_; }
   [[nodiscard]] LoopRange rows() const { return rows_; }
@@ -162,10 +171,8 @@ class Tiling {
   // A transposed operand is read a few cache lines at a time, and a scan down the columns should
   // take in several rows for each state that it stores.
   [[nodiscard]] index_t wanted_rows() const {
-    for (int operand = 0; rows_.begin < rows_.end && operand < plan_.operands(); ++operand) {
-      if (plan_.transposed_loop(operand) == rows_.begin) {
-        return least_side / 2;
-      }
+    if (transposes()) {
+      return least_side;
     }
     return direction_ == Direction::down_columns ? 16 : 1;
   }

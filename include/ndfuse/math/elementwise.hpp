@@ -137,7 +137,8 @@ NDFUSE_FN To convert(From x) {
     return x != From{0};
   } else if constexpr (std::floating_point<From> && std::integral<To>) {
     constexpr auto low = static_cast<From>(lowest<To>);
-    constexpr auto high = static_cast<From>(largest<To> / 2 + 1) * 2;
+    constexpr auto high =
+        static_cast<From>((largest<To> >> 1) + 1) * 2;  // Exact, as largest is not.
     const To inside = static_cast<To>(x >= low && x < high ? x : From{0});
     return select(x >= high, To{largest<To>}, select(x < low, To{lowest<To>}, inside));
   } else {

@@ -84,7 +84,7 @@ auto normalize(X&& x, const NormalizeOptions& options = {}) {
   using T = detail::real_t<detail::value_of<X>>;
   const auto axes =
       detail::one_axis("normalize", options.axis.value_or(x.rank() == 1 ? 0 : 1), x.rank());
-  if (options.p.value != options.p.value) {
+  if (!(std::abs(options.p.value) >= 0)) {
     detail::fail<ValueError>("normalize: p is nan");
   }
   const detail::math::Normalize<T> reducer{static_cast<T>(options.p.value),
