@@ -117,7 +117,8 @@ struct Geometry {
       elements += (position - outer * extents[loop]) * entry.strides[loop];
       position = outer;
     }
-    return begin < end ? elements + position * entry.strides[end - 1] : 0;
+    // With no loops, the only position is 0.
+    return elements + position * entry.strides[larger(end - 1, 0)];
   }
 };
 

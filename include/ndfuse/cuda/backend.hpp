@@ -60,21 +60,19 @@ class CudaExecutor final : public Executor {
 template <class Places, class Work>
 void run_in_order(const Cuda& place, const Places& others, Work work) {
   const cuda_runtime::DeviceScope scope(place.device);
-  const auto hold_back_others = [&] {
-    for (const Cuda& other : others) {
-      cuda_runtime::wait_for(other, place);
-    }
-  };
   for (const Cuda& other : others) {
     cuda_runtime::wait_for(place, other);
   }
   try {
     work();
+    for (const Cuda& other : others) {
+      cuda_runtime::wait_for(other, place);
+    }
   } catch (...) {
-    hold_back_others();  // Earlier passes may be under way.
+    // Kernels may be under way, and nothing holds the other streams back.
+    cuda_runtime::ignore(cudaStreamSynchronize(cuda_runtime::stream_of(place)));
     throw;
   }
-  hold_back_others();
 }
 
 NDFUSE_COMPACT inline bool run_lowered(Lowered& lowered, int root, const Operand& destination,
@@ -115,32 +113,21 @@ struct Backend<Cuda> {
   // again even if it is pinned.
   static void transfer(void* to, const Cuda& place, const void* from, Cpu /*source*/,
                        index_t bytes) {
-    copy(to, from, bytes, place, place);
+    cuda_runtime::copy(to, place, from, place, bytes);
     synchronize(place);
   }
 
   static void transfer(void* to, Cpu /*place*/, const void* from, const Cuda& source,
                        index_t bytes) {
-    copy(to, from, bytes, source, source);
+    cuda_runtime::copy(to, source, from, source, bytes);
     synchronize(source);
   }
 
   static void transfer(void* to, const Cuda& place, const void* from, const Cuda& source,
                        index_t bytes) {
-    copy(to, from, bytes, place, source);
-  }
-
- private:
-  static void copy(void* to, const void* from, index_t bytes, const Cuda& place,
-                   const Cuda& other) {
-    const Cuda others[] = {other};
-    cuda_engine::run_in_order(place, others, [&] {
-      if (bytes > 0) {
-        cuda_runtime::check(
-            cudaMemcpyAsync(to, from, to_size(bytes), cudaMemcpyDefault, place.stream),
-            "cudaMemcpyAsync");
-      }
-    });
+    const Cuda others[] = {source};
+    cuda_engine::run_in_order(place, others,
+                              [&] { cuda_runtime::copy(to, place, from, source, bytes); });
   }
 };
 

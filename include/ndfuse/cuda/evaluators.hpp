@@ -12,7 +12,6 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 struct Traits {
   int entries = 0;
   int reductions = 0;
-
   int widest = 1;  // The largest element, in bytes.
 
   friend constexpr Traits operator+(Traits a, Traits b) {
@@ -37,16 +36,16 @@ struct ReadArray {
    public:
     using T = Element;
 
-    __device__ explicit On(Context<Walk>& context)
-        : entry_(*context.next++), start_(context.walk.start(entry_)) {}
+    __device__ explicit On(Context<Walk>& context) : cursor_(context.walk, *context.next++) {
+      cursor_.template prepare_to_load<Walk>();
+    }
 
     [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
-      return walk.template load<T>(entry_, start_, step);
+      return walk.load(cursor_, step);
     }
 
    private:
-    const Entry& entry_;
-    index_t start_;
+    Cursor<T> cursor_;
   };
 };
 
@@ -63,7 +62,7 @@ struct ReadPosition {
 
     [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
       return generate<Walk::width>(
-          [&](int index) { return walk.offset(entry_, start_, step, index); });
+          [&](int index) { return start_ + walk.offset(entry_, step, index); });
     }
 
    private:
@@ -139,33 +138,36 @@ struct ReadReduction {
    public:
     using T = lane_t<typename Reducer::Input>;
 
-    __device__ explicit On(Context<Walk>& context)
-        : entry_(*context.next), start_(context.walk.start(entry_)) {
-      if constexpr (Fuses) {
-        if (entry_.role == Entry::Role::fused) {
-          Context<Walk> below{context.walk, context.next + 1, context.memos};
-          const typename Input::template On<Walk, Fuses> input(below);
-          const auto reducer = entry_.template parameter<Reducer>();
-          value_ = reducer.finish(scan_row(reducer, input, context.walk), context.walk.size())[0];
-          memcpy(&context.memos[entry_.memo], &value_, sizeof value_);
-        } else if (entry_.role == Entry::Role::repeated) {
-          memcpy(&value_, &context.memos[entry_.memo], sizeof value_);
-        }
+    __device__ explicit On(Context<Walk>& context) : cursor_(context.walk, *context.next) {
+      const Entry& entry = cursor_.entry;
+      T& result = cursor_.filler;
+      if (is_stored()) {
+        cursor_.template prepare_to_load<Walk>();
+      } else if (entry.role == Entry::Role::repeated) {
+        memcpy(&result, &context.memos[entry.memo], sizeof result);
+      } else if constexpr (Fuses) {
+        Context<Walk> below{context.walk, context.next + 1, context.memos};
+        const typename Input::template On<Walk, Fuses> input(below);
+        const auto reducer = entry.parameter<Reducer>();
+        result = reducer.finish(scan_row(reducer, input, context.walk), context.walk.size())[0];
+        memcpy(&context.memos[entry.memo], &result, sizeof result);
       }
       context.next += traits.entries;
     }
 
     [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
-      if (!Fuses || entry_.role == Entry::Role::in_memory) {
-        return walk.template load<T>(entry_, start_, step);
+      if (is_stored()) {
+        return walk.load(cursor_, step);
       }
-      return generate<Walk::width>([&](int) { return value_; });
+      return generate<Walk::width>([&](int) { return cursor_.filler; });
     }
 
    private:
-    const Entry& entry_;
-    index_t start_;
-    T value_{};
+    [[nodiscard]] __device__ bool is_stored() const {
+      return !Fuses || cursor_.entry.role == Entry::Role::in_memory;
+    }
+
+    Cursor<T> cursor_;
   };
 };
 
@@ -180,12 +182,12 @@ struct MapRow {
     using T = lane_t<typename Reducer::Input>;
 
     __device__ explicit On(Context<Walk>& context)
-        : entry_(*context.next++), held_(Source(context), context.walk) {
-      if (!is_fused()) {
-        start_ = context.walk.start(entry_);
-      } else if constexpr (Fuses) {
-        const auto reducer = entry_.template parameter<Reducer>();
-        results_ = reducer.finish(scan_row(reducer, held_, context.walk), context.walk.size());
+        : stored_(context.walk, *context.next++), held_(Source(context), context.walk) {
+      if constexpr (Fuses) {
+        if (is_fused()) {
+          const auto reducer = stored_.entry.template parameter<Reducer>();
+          results_ = reducer.finish(scan_row(reducer, held_, context.walk), context.walk.size());
+        }
       }
     }
 
@@ -198,7 +200,13 @@ struct MapRow {
     using Pack = math::Values<T, Walk::width>;
 
     [[nodiscard]] __device__ bool is_fused() const {
-      return Fuses && (Walk::resident_steps > 0 || entry_.role == Entry::Role::fused);
+      return Fuses && (Walk::resident_steps > 0 || stored_.entry.role == Entry::Role::fused);
+    }
+
+    [[nodiscard]] __device__ Cursor<T> stored_result(int result) const {
+      Cursor<T> cursor = stored_;
+      cursor.elements += result * cursor.entry.plane;
+      return cursor;
     }
 
     template <int... Result>
@@ -209,15 +217,13 @@ struct MapRow {
       if (is_fused()) {
         return generate<Walk::width>([&](int index) { return op(x[index], results_[Result]...); });
       }
-      const Pack stored[] = {
-          walk.template load<T>(entry_, start_ + Result * entry_.plane, step)...};
+      const Pack stored[] = {walk.load(stored_result(Result), step)...};
       return generate<Walk::width>(
           [&](int index) { return op(x[index], stored[Result][index]...); });
     }
 
-    const Entry& entry_;
+    Cursor<T> stored_;
     Held<Source, Walk> held_;
-    index_t start_ = 0;
     math::Values<T, Reducer::results> results_{};
   };
 };

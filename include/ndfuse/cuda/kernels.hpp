@@ -15,16 +15,23 @@ inline constexpr bool fuses = Tree::traits.reductions <= most_fused_reductions;
 template <class Tree>
 inline constexpr std::size_t memo_count = fuses<Tree> ? larger(Tree::traits.reductions, 1) : 1;
 
+// With two of the largest blocks on a multiprocessor, one can load its row while the other folds.
+// That leaves 64 registers a thread, in which doubles or several operands would spill.
 template <class Tree, class Walk>
-__global__ void __launch_bounds__(most_threads, 1)
+inline constexpr int blocks_together = Walk::resident_steps > 0 && Tree::traits.widest <= 4 &&
+                                               Tree::traits.entries == Tree::traits.reductions + 1
+                                           ? 2
+                                           : 1;
+
+template <class Tree, class Walk>
+__global__ void __launch_bounds__(most_threads, (blocks_together<Tree, Walk>))
     map_kernel(const __grid_constant__ KernelArguments<Tree::traits.entries> arguments) {
   const Walk walk(arguments.geometry);
   std::uint64_t memos[memo_count<Tree>] = {};
   Context<Walk> context{walk, arguments.entries, memos};
   const typename Tree::template On<Walk, fuses<Tree>> tree(context);
-  const index_t start = walk.start(arguments.destination);
-  walk.for_each_step(
-      [&](int step) { walk.store(arguments.destination, start, step, tree.at(walk, step)); });
+  const Cursor<typename decltype(tree)::T> destination(walk, arguments.destination);
+  walk.for_each_step([&](int step) { walk.store(destination, step, tree.at(walk, step)); });
 }
 
 template <class T>

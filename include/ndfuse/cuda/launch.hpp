@@ -42,7 +42,7 @@ void launch_blocks(void (*kernel)(Arguments), Arguments& arguments, const Launch
     config.gridDim = dim3(static_cast<unsigned>(smaller(launch.blocks - first, most_blocks)));
     config.blockDim = dim3(static_cast<unsigned>(launch.threads));
     config.dynamicSmemBytes = launch.shared_bytes;
-    config.stream = launch.place.stream;
+    config.stream = cuda_runtime::stream_of(launch.place);
     cuda_runtime::check(cudaLaunchKernelEx(&config, kernel, arguments), "a kernel launch");
   }
 }

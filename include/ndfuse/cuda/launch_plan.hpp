@@ -153,7 +153,6 @@ class LaunchPlan {
     shape.chunk_divider = Divider(shape.chunks);
     launch.blocks = divide_up(shape.rows, shape.rows_per_block()) * shape.chunks;
     launch.threads = 1 << shape.block_bits;
-
     launch.shared_bytes =
         folds() && shape.group_spans_warps() ? to_size(launch.threads) * fold_bytes : 0;
   }

@@ -1,4 +1,4 @@
-// Device memory, allocated and freed in the order of a stream.
+// Device memory, allocated, copied and freed in the order of a stream.
 #pragma once
 
 #include <cstdint>
@@ -46,7 +46,7 @@ struct DeviceDeleter {
     if (previous != place.device) {
       ignore(cudaSetDevice(place.device));
     }
-    ignore(pooled ? cudaFreeAsync(data, place.stream) : cudaFree(data));
+    ignore(pooled ? cudaFreeAsync(data, stream_of(place)) : cudaFree(data));
     if (previous != place.device) {
       ignore(cudaSetDevice(previous));
     }
@@ -58,16 +58,33 @@ inline Buffer allocate_device(index_t bytes, const Cuda& place) {
     return {};
   }
   const DeviceScope scope(place.device);
-  const cudaMemPool_t pool = pool_of(place.device);
+  auto* const pool = pool_of(place.device);
   void* data = nullptr;
   const cudaError_t status =
-      pool != nullptr ? cudaMallocFromPoolAsync(&data, to_size(bytes), pool, place.stream)
+      pool != nullptr ? cudaMallocFromPoolAsync(&data, to_size(bytes), pool, stream_of(place))
                       : cudaMalloc(&data, to_size(bytes));
   if (status != cudaSuccess) {
     fail_call(status,
               concatenate_text("allocating ", bytes, " bytes on device ", place.device).c_str());
   }
   return {static_cast<std::byte*>(data), Owner(data, DeviceDeleter{place, pool != nullptr})};
+}
+
+// On the stream of `place`. Either pointer may be the host's if the two places are on one device.
+inline void copy(void* to, const Cuda& place, const void* from, const Cuda& source, index_t bytes) {
+  const DeviceScope scope(place.device);
+  if (bytes == 0) {
+    return;
+  }
+  if (place.device == source.device) {
+    check(cudaMemcpyAsync(to, from, to_size(bytes), cudaMemcpyDefault, stream_of(place)),
+          "cudaMemcpyAsync");
+  } else {
+    // A plain copy fails on another device's pool, unless the pool has granted access.
+    check(cudaMemcpyPeerAsync(to, place.device, from, source.device, to_size(bytes),
+                              stream_of(place)),
+          "cudaMemcpyPeerAsync");
+  }
 }
 
 }  // namespace ndfuse::detail::cuda_runtime

@@ -12,7 +12,7 @@ namespace ndfuse::detail::cuda_runtime {
   // The exception reports the error, so the caller's own next check must not see it again.
   static_cast<void>(cudaGetLastError());
   const char* cause = "";
-  if (status == cudaErrorInsufficientDriver) {
+  if (status == cudaErrorInsufficientDriver || status == cudaErrorStubLibrary) {
     cause = "no CUDA driver is installed, or it is too old. ";
   } else if (status == cudaErrorNoDevice) {
     cause = "this machine has no CUDA device. ";
@@ -32,6 +32,12 @@ inline void ignore(cudaError_t status) noexcept {
   if (status != cudaSuccess) {
     static_cast<void>(cudaGetLastError());
   }
+}
+
+// Under nvcc's --default-stream per-thread, null would name another stream in each host thread, and
+// an array could be freed while its kernel runs. The legacy stream is in order with all of those.
+inline cudaStream_t stream_of(const Cuda& place) {
+  return place.stream != nullptr ? place.stream : cudaStreamLegacy;
 }
 
 inline int device_attribute(cudaDeviceAttr attribute, int device) {
@@ -87,15 +93,15 @@ inline void wait_for(const Cuda& waiter, const Cuda& other) {
   {
     const DeviceScope scope(other.device);
     check(cudaEventCreateWithFlags(&event.handle, cudaEventDisableTiming), "cudaEventCreate");
-    check(cudaEventRecord(event.handle, other.stream), "cudaEventRecord");
+    check(cudaEventRecord(event.handle, stream_of(other)), "cudaEventRecord");
   }
   const DeviceScope scope(waiter.device);
-  check(cudaStreamWaitEvent(waiter.stream, event.handle, 0), "cudaStreamWaitEvent");
+  check(cudaStreamWaitEvent(stream_of(waiter), event.handle, 0), "cudaStreamWaitEvent");
 }
 
 inline void synchronize_stream(const Cuda& place) {
   const DeviceScope scope(place.device);
-  check(cudaStreamSynchronize(place.stream), "cudaStreamSynchronize");
+  check(cudaStreamSynchronize(stream_of(place)), "cudaStreamSynchronize");
 }
 
 }  // namespace ndfuse::detail::cuda_runtime

@@ -2,13 +2,13 @@
 //
 // A walk takes steps, and each step has `width` elements. It offers:
 //
-//   start(entry)                      the offset that the other calls count from
-//   has(step, index)                  whether that element exists
-//   offset(entry, start, step, index)
-//   load<T>(entry, start, step)       missing elements are 0
-//   store(entry, start, step, values)
+//   start(entry)                 the offset that the thread counts from
+//   has(step, index)             whether that element exists
+//   offset(entry, step, index)   from the start
+//   load(cursor, step)           missing elements are the cursor's filler
+//   store(cursor, step, values)
 //   for_each_step(function)
-//   resident_steps                    how many steps there are, if a thread can hold them all
+//   resident_steps               how many steps there are, if a thread can hold them all
 #pragma once
 
 #include <ndfuse/cuda/group.hpp>
@@ -26,22 +26,42 @@ __device__ auto generate(Function function) {
   return values;
 }
 
-template <class T, int Width, class Walk>
-__device__ math::Values<T, Width> load_each(const Walk& walk, const Entry& entry, index_t start,
-                                            int step) {
-  const T* const elements = reinterpret_cast<const T*>(entry.data);
-  return generate<Width>([&](int index) {
-    return walk.has(step, index) ? elements[walk.offset(entry, start, step, index)] : T{0};
+// A thread's way into one array.
+template <class T>
+struct Cursor {
+  const Entry& entry;
+  T* elements;  // At the walk's start.
+  T filler{};
+
+  template <class Walk>
+  __device__ Cursor(const Walk& walk, const Entry& array)
+      : entry(array), elements(reinterpret_cast<T*>(array.data) + walk.start(array)) {}
+
+  // The packed walk takes an array that is constant along the row as all filler. Each step is then
+  // a single load, and a thread can issue them all before it waits for any.
+  template <class Walk>
+  __device__ void prepare_to_load() {
+    if (Walk::resident_steps > 0 && entry.strides[0] == 0) {
+      filler = *elements;
+    }
+  }
+};
+
+template <class T, class Walk>
+__device__ auto load_each(const Walk& walk, const Cursor<T>& from, int step) {
+  return generate<Walk::width>([&](int index) {
+    return walk.has(step, index) ? from.elements[walk.offset(from.entry, step, index)]
+                                 : from.filler;
   });
 }
 
-template <class T, int Width, class Walk>
-__device__ void store_each(const Walk& walk, const Entry& entry, index_t start, int step,
-                           const math::Values<T, Width>& values) {
+template <class T, class Walk>
+__device__ void store_each(const Walk& walk, const Cursor<T>& to, int step,
+                           const math::Values<T, Walk::width>& values) {
   NDFUSE_UNROLL
-  for (int index = 0; index < Width; ++index) {
+  for (int index = 0; index < Walk::width; ++index) {
     if (walk.has(step, index)) {
-      reinterpret_cast<T*>(entry.data)[walk.offset(entry, start, step, index)] = values[index];
+      to.elements[walk.offset(to.entry, step, index)] = values[index];
     }
   }
 }
@@ -87,49 +107,43 @@ __device__ void store_pack(void* to, const Pack& pack) {
 template <int Width, int Steps, bool Ragged>
 class PackedWalk : public Group {
  public:
-  using Group::Group;
-
   static constexpr int width = Width;
   static constexpr int resident_steps = Steps;
 
+  __device__ explicit PackedWalk(const Geometry& geometry)
+      : Group(geometry), remaining_(valid() - lane() * Width) {}
+
   [[nodiscard]] __device__ index_t start(const Entry& entry) const {
-    return row_offset(entry) + first_column() * entry.strides[0];
+    return row_offset(entry) + (first_column() + index_t{lane()} * Width) * entry.strides[0];
   }
 
   [[nodiscard]] __device__ bool has(int step, int index) const {
-    return column(step) + (Ragged ? index : 0) < valid();
+    return column(step) + (Ragged ? index : 0) < remaining_;
   }
 
-  [[nodiscard]] __device__ index_t offset(const Entry& entry, index_t from, int step,
-                                          int index) const {
-    return from + (column(step) + index) * entry.strides[0];
+  [[nodiscard]] __device__ index_t offset(const Entry& entry, int step, int index) const {
+    return (column(step) + index) * entry.strides[0];
   }
 
   template <class T>
-  [[nodiscard]] __device__ math::Values<T, Width> load(const Entry& entry, index_t from,
-                                                       int step) const {
+  [[nodiscard]] __device__ math::Values<T, Width> load(const Cursor<T>& from, int step) const {
     using Pack = math::Values<T, Width>;
     if (sizeof(Pack) < 4 || is_partial(step)) {
-      return load_each<T, Width>(*this, entry, from, step);
+      return load_each(*this, from, step);
     }
-    const T* const elements = reinterpret_cast<const T*>(entry.data) + from;
-    Pack pack{};
-    if (has(step, 0) && entry.strides[0] != 0) {
-      pack = load_pack<Pack>(elements + column(step));
-    }
-    if (has(step, 0) && entry.strides[0] == 0) {
-      pack = generate<Width>([value = *elements](int) { return value; });
+    Pack pack = generate<Width>([&](int) { return from.filler; });
+    if (has(step, 0) && from.entry.strides[0] != 0) {
+      pack = load_pack<Pack>(from.elements + column(step));
     }
     return pack;
   }
 
   template <class T>
-  __device__ void store(const Entry& entry, index_t from, int step,
-                        const math::Values<T, Width>& pack) const {
+  __device__ void store(const Cursor<T>& to, int step, const math::Values<T, Width>& pack) const {
     if (sizeof pack < 4 || is_partial(step)) {
-      store_each(*this, entry, from, step, pack);
+      store_each(*this, to, step, pack);
     } else if (has(step, 0)) {
-      store_pack(reinterpret_cast<T*>(entry.data) + from + column(step), pack);
+      store_pack(to.elements + column(step), pack);
     }
   }
 
@@ -142,13 +156,16 @@ class PackedWalk : public Group {
   }
 
  private:
+  // Counted from the thread's first, so that it is the same in every thread and takes no register.
   [[nodiscard]] __device__ int column(int step) const {
-    return ((step << geometry().lane_bits) + lane()) * Width;
+    return (step * Width) << geometry().lane_bits;
   }
 
   [[nodiscard]] __device__ bool is_partial(int step) const {
     return Ragged && has(step, 0) && !has(step, Width - 1);
   }
+
+  int remaining_;
 };
 
 // Any strides, any alignment and any length. Neighbouring threads take neighbouring elements, and
@@ -167,23 +184,20 @@ class StridedWalk : public Group {
     return column(step, index) < valid();
   }
 
-  [[nodiscard]] __device__ index_t offset(const Entry& entry, index_t from, int step,
-                                          int index) const {
+  [[nodiscard]] __device__ index_t offset(const Entry& entry, int step, int index) const {
     const index_t position = first_column() + column(step, index);
-    return from + (geometry().column_loops <= 1 ? position * entry.strides[0]
-                                                : scattered_offset(geometry(), entry, position));
+    return geometry().column_loops <= 1 ? position * entry.strides[0]
+                                        : scattered_offset(geometry(), entry, position);
   }
 
   template <class T>
-  [[nodiscard]] __device__ math::Values<T, width> load(const Entry& entry, index_t from,
-                                                       int step) const {
-    return load_each<T, width>(*this, entry, from, step);
+  [[nodiscard]] __device__ math::Values<T, width> load(const Cursor<T>& from, int step) const {
+    return load_each(*this, from, step);
   }
 
   template <class T>
-  __device__ void store(const Entry& entry, index_t from, int step,
-                        const math::Values<T, width>& values) const {
-    store_each(*this, entry, from, step, values);
+  __device__ void store(const Cursor<T>& to, int step, const math::Values<T, width>& values) const {
+    store_each(*this, to, step, values);
   }
 
   template <class Function>
@@ -237,23 +251,21 @@ class TiledWalk {
     return inside(fast(), slow(index));
   }
 
-  [[nodiscard]] __device__ static index_t offset(const Entry& entry, index_t from, int /*step*/,
-                                                 int index) {
-    return from + fast() * entry.strides[0] + slow(index) * entry.strides[1];
+  [[nodiscard]] __device__ static index_t offset(const Entry& entry, int /*step*/, int index) {
+    return fast() * entry.strides[0] + slow(index) * entry.strides[1];
   }
 
   template <class T>
-  [[nodiscard]] __device__ math::Values<T, width> load(const Entry& entry, index_t from,
-                                                       int step) const {
-    if (entry.role != Entry::Role::transposed) {
-      return load_each<T, width>(*this, entry, from, step);
+  [[nodiscard]] __device__ math::Values<T, width> load(const Cursor<T>& from, int step) const {
+    if (from.entry.role != Entry::Role::transposed) {
+      return load_each(*this, from, step);
     }
     auto* const square = shared_memory<T[side + 1]>();
-    const T* const elements = reinterpret_cast<const T*>(entry.data) + from;
     NDFUSE_UNROLL
     for (int index = 0; index < width; ++index) {
       square[slow(index)][fast()] =
-          inside(slow(index), fast()) ? elements[slow(index) * entry.strides[0] + fast()] : T{0};
+          inside(slow(index), fast()) ? from.elements[slow(index) * from.entry.strides[0] + fast()]
+                                      : from.filler;
     }
     __syncthreads();
     const auto values = generate<width>([&](int index) { return square[fast()][slow(index)]; });
@@ -262,9 +274,8 @@ class TiledWalk {
   }
 
   template <class T>
-  __device__ void store(const Entry& entry, index_t from, int step,
-                        const math::Values<T, width>& values) const {
-    store_each(*this, entry, from, step, values);
+  __device__ void store(const Cursor<T>& to, int step, const math::Values<T, width>& values) const {
+    store_each(*this, to, step, values);
   }
 
   template <class Function>
