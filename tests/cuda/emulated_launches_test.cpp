@@ -1,0 +1,194 @@
+// Which launches an expression makes, and that their shape and thread order change no result.
+#include <cstddef>
+#include <cstdint>
+
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <cuda_emulator.hpp>
+
+#include "row_functions.hpp"
+
+namespace {
+
+namespace reference = test::reference;
+using Catch::Matchers::ContainsSubstring;
+using test::Equals;
+using test::Index;
+using test::read;
+using test::RowFunction;
+using test::RowProblem;
+using test::Tensor;
+
+// What the action alone costs, once its kernels have run.
+template <class Action>
+cuda_emulator::Counters cost_of(Action action) {
+  nd::synchronize(nd::Cuda{});
+  cuda_emulator::reset_counters();
+  action();
+  nd::synchronize(nd::Cuda{});
+  cuda_emulator::Counters cost = cuda_emulator::counters();
+  --cost.synchronizations;
+  return cost;
+}
+
+test::Sample<float> dense(test::Random& random, const test::Shape& shape) {
+  return test::sample(random.values(shape), test::row_major(shape));
+}
+
+test::Sample<float> transposed(test::Random& random, Index matrices, Index rows, Index columns) {
+  const test::Shape shape{matrices, rows, columns};
+  return test::sample(random.values(shape), {shape, {rows * columns, 1, rows}});
+}
+
+// How many times each element of a row is loaded or stored. The written norm names its input four
+// times, and one of those is inside a mean that is already known.
+std::size_t accesses_per_element(RowFunction function) {
+  switch (function) {
+    case RowFunction::normalize:
+      return 2;
+    case RowFunction::softmax:
+      return 3;
+    default:
+      return 5;
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a row function is one launch of 16-byte accesses, with no temporary and no wait") {
+  test::Random random(31);
+  for (const Index columns : {4, 768, 4096, 16384}) {
+    const RowProblem problem(random, 3, columns);
+    for (const RowFunction function : test::row_functions) {
+      CAPTURE(columns, function);
+      const auto cost = cost_of([&] { problem.run(function); });
+      CHECK(cost.launches == 1);
+      CHECK(cost.allocations == 0);
+      CHECK(cost.copies == 0);
+      CHECK(cost.synchronizations == 0);
+      const auto packs = static_cast<std::size_t>(3 * columns / 4);
+      CHECK(cost.accesses_16_bytes == packs * accesses_per_element(function));
+      CHECK_THAT(problem.result(), problem.expected(function));
+    }
+  }
+}
+
+TEST_CASE("the length of a row picks its tier") {
+  struct Tier {
+    Index columns;
+    unsigned blocks;  // For four rows.
+    unsigned threads;
+    bool shares_memory;
+    bool packed;
+  };
+  const Tier tiers[] = {{1024, 1, 128, false, true},  {1028, 2, 128, true, true},
+                        {4096, 4, 128, true, true},   {4100, 4, 256, true, true},
+                        {16384, 4, 512, true, true},  {16388, 4, 512, true, false},
+                        {131072, 4, 512, true, false}};
+  test::Random random(32);
+  for (const Tier& tier : tiers) {
+    const RowProblem problem(random, 4, tier.columns);
+    const auto cost = cost_of([&] { problem.run(RowFunction::normalize); });
+    CAPTURE(tier.columns);
+    CHECK(cost.launches == 1);
+    CHECK(cost.allocations == 0);
+    CHECK(cost.last_grid.x == tier.blocks);
+    CHECK(cost.last_block.x == tier.threads);
+    CHECK((cost.last_shared_bytes > 0) == tier.shares_memory);
+    CHECK((cost.accesses_16_bytes > 0) == tier.packed);
+  }
+  const RowProblem longer(random, 1, 131076);
+  CHECK(cost_of([&] { longer.run(RowFunction::normalize); }).launches > 1);
+}
+
+TEST_CASE("a map uses 16-byte accesses up to its last whole pack") {
+  test::Random random(33);
+  const auto x = dense(random, {7, 1001});
+  const auto y = dense(random, {7, 1001});
+  const auto cost = cost_of([&] { x.array.assign(x.array + y.array); });
+  CHECK(cost.launches == 1);
+  CHECK(cost.allocations == 0);
+  CHECK(cost.accesses_16_bytes == 3 * (7007 / 4));
+  CHECK_THAT(read(x.array), Equals(x.values + y.values));
+}
+
+TEST_CASE("transposed operands go through shared memory, in any thread order") {
+  test::Random random(34);
+  const auto a = transposed(random, 2, 45, 70);
+  const auto b = transposed(random, 2, 45, 70);
+  const auto plain = dense(random, {2, 45, 70});
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    cuda_emulator::settings().order_seed = seed;
+    for (const auto* other : {&b, &plain}) {
+      test::Array<float> sum;
+      const auto cost = cost_of([&] { sum = nd::eval(a.array + other->array); });
+      CAPTURE(seed, other->layout);
+      CHECK(cost.launches == 1);
+      CHECK(cost.last_grid.x == 2 * 2 * 3);
+      CHECK(cost.last_shared_bytes >= sizeof(float[32][32]));
+      CHECK_THAT(read(sum), Equals(a.values + other->values));
+    }
+  }
+}
+
+TEST_CASE("the order of threads changes no bit of a row function") {
+  test::Random random(35);
+  for (const Index columns : {100, 2048, 2051, 16384}) {
+    const RowProblem problem(random, 3, columns);
+    for (const RowFunction function : test::row_functions) {
+      problem.run(function);
+      const Tensor first = problem.result();
+      CAPTURE(columns, function);
+      REQUIRE_THAT(first, problem.expected(function));
+      for (std::uint64_t seed = 0; seed < 4; ++seed) {
+        cuda_emulator::settings().order_seed = seed;
+        problem.run(function);
+        REQUIRE_THAT(problem.result(), Equals(first));
+      }
+    }
+  }
+}
+
+TEST_CASE("a grid too large for one launch is split over several") {
+  test::Random random(36);
+  cuda_emulator::settings().max_grid.x = 2;
+  SECTION("for rows") {
+    const RowProblem problem(random, 5, 4096);
+    CHECK(cost_of([&] { problem.run(RowFunction::layer_norm); }).launches == 3);
+    CHECK_THAT(problem.result(), problem.expected(RowFunction::layer_norm));
+  }
+  SECTION("for tiles") {
+    const auto x = transposed(random, 3, 40, 40);
+    test::Array<float> sum;
+    CHECK(cost_of([&] { sum = nd::eval(x.array + x.array); }).launches == 6);
+    CHECK_THAT(read(sum), Equals(x.values + x.values));
+  }
+  SECTION("for a reduction and the merging of its chunks") {
+    const auto x = dense(random, {300, 1100});
+    CHECK_THAT(read(nd::mean(x.array, 0, nd::keepdims)),
+               Equals(reference::mean(x.values, {0}), {.relative = 1e-6}));
+  }
+}
+
+TEST_CASE("past the fusion cap, each distinct reduction is still computed once") {
+  test::Random random(37);
+  const auto x = dense(random, {3, 64});
+  const auto twice = test::written_norm(test::written_norm(x.array));
+  test::Array<float> result;
+  // Two means for each norm, and the map.
+  const std::size_t launches = cost_of([&] { result = nd::eval(twice); }).launches;
+  CHECK(launches > 1);
+  CHECK(launches <= 5);
+  CHECK_THAT(read(result), Equals(reference::layer_norm(reference::layer_norm(x.values, {1}), {1}),
+                                  {.relative = 1e-5, .absolute = 1e-5}));
+}
+
+TEST_CASE("explain makes no call to the runtime") {
+  test::Random random(38);
+  const auto x = dense(random, {3, 768}).array;
+  const auto longer = dense(random, {1, 140000}).array;
+  cuda_emulator::reset_counters();
+  CHECK_THAT(nd::explain(nd::normalize(x)),
+             ContainsSubstring("passes: 1\ntemporaries: 0") && ContainsSubstring("16-byte packs"));
+  CHECK_THAT(nd::explain(nd::normalize(longer)), ContainsSubstring("passes: 2"));
+  CHECK(cuda_emulator::counters().calls == 0);
+}
