@@ -46,6 +46,19 @@ TEST_CASE("a handle copies and moves without throwing, and is rebound only by na
   STATIC_CHECK(!constructible_from<bool, Dynamic>);
 }
 
+TEST_CASE("an expression is rebound only by name") {
+  using Row = decltype(std::declval<Sum>().slice(0));
+  STATIC_CHECK(std::is_assignable_v<Row&, Row> && std::is_nothrow_move_constructible_v<Row>);
+  STATIC_CHECK(!std::is_assignable_v<Row, Row> && !std::is_assignable_v<Row, const Row&>);
+}
+
+TEST_CASE("a temporary gives its layout by value, so that a loop over it does not dangle") {
+  STATIC_CHECK(same_as<decltype(Dynamic{}.shape()), nd::DDim>);
+  STATIC_CHECK(same_as<decltype(Dynamic{}.strides()), nd::DDim>);
+  STATIC_CHECK(same_as<decltype(OnDevice{}.place()), nd::Cuda>);
+  STATIC_CHECK(same_as<decltype(std::declval<Sum>().shape()), nd::Dim<3>>);
+}
+
 TEST_CASE("arrays convert to read-only and between kinds of rank, and in no other way") {
   STATIC_CHECK(convertible_to<Dynamic, ReadOnly> && convertible_to<Fixed<2>, ReadOnly>);
   STATIC_CHECK(convertible_to<Dynamic, Fixed<2>> && convertible_to<Fixed<2>, Dynamic>);

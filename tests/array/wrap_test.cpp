@@ -27,6 +27,8 @@ TEST_CASE("wrapped strides count elements, and may be negative or zero") {
   STATIC_CHECK(std::same_as<decltype(nd::wrap(memory, nd::DDim{6})), nd::NDArray<const float>>);
   CHECK_THAT(read(nd::wrap(memory, {2, 3}, {1, 2})), Equals({2, 3}, {0, 2, 4, 1, 3, 5}));
   CHECK_THAT(read(nd::wrap(memory + 5, nd::DDim{2, 2}, {0, -3})), Equals({2, 2}, {5, 2, 5, 2}));
+  CHECK_THAT(read(nd::wrap(memory, {2, 2}, nd::DDim{1, 3})), Equals({2, 2}, {0, 3, 1, 4}));
+  CHECK_ERROR(nd::wrap(memory, {2, 2}, nd::DDim{1}), nd::ShapeError, "wrap", "(2, 2)", "(1)");
 }
 
 TEST_CASE("a contiguous range is wrapped with no copy") {

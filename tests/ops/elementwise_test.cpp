@@ -141,6 +141,8 @@ TEST_CASE("64-bit integers keep every bit") {
   const auto x = nd::full<std::int64_t>({37}, large, test::Place{});
   const auto y = (x * 3 - 1).to(nd::Cpu{});
   CHECK(std::ranges::count(y, large * 3 - 1) == 37);
+  const auto wrapped = (x * 8 - 1).to(nd::Cpu{});
+  CHECK(std::ranges::count(wrapped, 7) == 37);
 }
 
 TEST_CASE("bools add as or and multiply as and") {

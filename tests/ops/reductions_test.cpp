@@ -134,6 +134,14 @@ TEST_CASE("a reduction may write over its own input") {
   CHECK_THAT(read(x), Equals({2, 2}, {1, 2, 3, 7}));
 }
 
+TEST_CASE("a reduction may write over an operand that every row reads") {
+  constexpr test::Index length = 300;
+  const auto matrix = array<std::int8_t>(test::filled({length, length}, 1));
+  const auto x = array<double>(test::filled({length}, 1));
+  x.assign(nd::sum(x * matrix, axis(1)));
+  CHECK_THAT(read(x), Equals(test::filled({length}, length)));
+}
+
 TEST_CASE("small integers sum in 64 bits") {
   const auto total = nd::sum(array<std::uint8_t>({3}, {200, 200, 200}));
   STATIC_CHECK(std::same_as<decltype(total), const std::uint64_t>);

@@ -22,7 +22,16 @@ class [[nodiscard]] Lazy : public ViewMethods<Lazy<Node, D, P>, D> {
 
   static constexpr int static_rank = D::static_rank;
 
-  [[nodiscard]] const D& shape() const { return shape_; }
+  Lazy(const Lazy&) = default;
+  Lazy(Lazy&&) noexcept = default;
+  ~Lazy() = default;
+
+  // On a name only: `e.slice(0) = f.slice(0)` would look like a write, and do nothing.
+  Lazy& operator=(const Lazy&) & = default;
+  Lazy& operator=(Lazy&&) & noexcept = default;
+
+  [[nodiscard]] const D& shape() const& { return shape_; }
+  [[nodiscard]] D shape() const&& { return shape_; }
 
   [[nodiscard]] index_t shape(Extent axis) const {
     return shape_[checked_axis("shape", axis, rank())];
@@ -30,7 +39,8 @@ class [[nodiscard]] Lazy : public ViewMethods<Lazy<Node, D, P>, D> {
 
   [[nodiscard]] int rank() const { return shape_.rank(); }
   [[nodiscard]] index_t size() const { return product(shape_); }
-  [[nodiscard]] const P& place() const { return place_; }
+  [[nodiscard]] const P& place() const& { return place_; }
+  [[nodiscard]] P place() const&& { return place_; }
 
   [[nodiscard]] value_type item() const {
     if (size() != 1) {

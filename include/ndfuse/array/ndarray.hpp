@@ -95,7 +95,9 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
 
   ~NDArray() = default;
 
-  [[nodiscard]] const D& shape() const { return shape_; }
+  /// A temporary gives a copy, so that `for (auto extent : a.transpose().shape())` does not dangle.
+  [[nodiscard]] const D& shape() const& { return shape_; }
+  [[nodiscard]] D shape() const&& { return shape_; }
 
   /// The extent of one axis. A negative axis counts from the end.
   [[nodiscard]] index_t shape(detail::Extent axis) const {
@@ -103,7 +105,8 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   }
 
   /// In elements. They may be zero or negative.
-  [[nodiscard]] const D& strides() const { return strides_; }
+  [[nodiscard]] const D& strides() const& { return strides_; }
+  [[nodiscard]] D strides() const&& { return strides_; }
 
   [[nodiscard]] int rank() const { return shape_.rank(); }
   [[nodiscard]] index_t size() const { return data_ == nullptr ? 0 : product(shape_); }
@@ -111,7 +114,8 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   /// The element at index 0, in the memory of the place.
   [[nodiscard]] T* data() const { return data_; }
 
-  [[nodiscard]] const P& place() const { return place_; }
+  [[nodiscard]] const P& place() const& { return place_; }
+  [[nodiscard]] P place() const&& { return place_; }
 
   /// Whether the elements lie in row-major order with no gaps.
   [[nodiscard]] bool is_contiguous() const { return detail::is_row_major(shape_, strides_); }

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include <ndfuse/array/concepts.hpp>
+#include <ndfuse/array/to_node.hpp>
 #include <ndfuse/layout/slice.hpp>
 #include <ndfuse/layout/views.hpp>
 
@@ -11,9 +12,7 @@ namespace ndfuse::detail {
 
 template <Array A>
 Layout layout_of(const A& array) {
-  if (A::static_rank == 0 && array.data() == nullptr) {
-    fail<ShapeError>("view: the array of rank 0 is default-constructed or moved from");
-  }
+  require_elements("view", array);
   return {array.shape(), array.strides()};
 }
 

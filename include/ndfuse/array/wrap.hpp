@@ -23,8 +23,6 @@ concept ContiguousRange = !Expression<R> && requires(R& range) {
 template <class T, class D, class P = Cpu>
 NDArray<T, D, P> wrap_memory(T* data, const D& shape, const D& strides, Owner owner = {},
                              const P& place = {}) {
-  check_shape("wrap", shape);
-  require_equal_ranks("wrap", shape, strides);
   if (data == nullptr && product(shape) != 0) {
     fail<ValueError>("wrap: the pointer is null, and shape ", shape, " has elements");
   }
@@ -62,15 +60,23 @@ template <class T, std::size_t N, detail::OwnerOrPlace... Rest>
 template <class T, detail::IntegerRange Shape, detail::IntegerRange Strides,
           detail::OwnerOrPlace... Rest>
 [[nodiscard]] auto wrap(T* data, const Shape& shape, const Strides& strides, Rest... rest) {
-  using D = decltype(detail::to_shape(shape));
-  return detail::wrap_memory(data, detail::to_shape(shape), D(detail::to_shape(strides)),
-                             std::move(rest)...);
+  const auto extents = detail::to_shape(shape);
+  const auto steps = detail::to_shape(strides);
+  detail::check_shape("wrap", extents);
+  detail::require_equal_ranks("wrap", extents, steps);
+  return detail::wrap_memory(data, extents, decltype(extents)(steps), std::move(rest)...);
 }
 
 template <class T, detail::IntegerRange Shape, std::size_t N, detail::OwnerOrPlace... Rest>
 [[nodiscard]] auto wrap(T* data, const Shape& shape, const detail::Extent (&strides)[N],
                         Rest... rest) {
   return ndfuse::wrap(data, shape, detail::to_dim(strides), std::move(rest)...);
+}
+
+template <class T, std::size_t N, detail::IntegerRange Strides, detail::OwnerOrPlace... Rest>
+[[nodiscard]] auto wrap(T* data, const detail::Extent (&shape)[N], const Strides& strides,
+                        Rest... rest) {
+  return ndfuse::wrap(data, detail::to_dim(shape), strides, std::move(rest)...);
 }
 
 template <class T, std::size_t N, detail::OwnerOrPlace... Rest>

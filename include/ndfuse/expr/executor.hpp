@@ -21,10 +21,13 @@ class Executor {
     if (destination.size() == 0) {
       return true;
     }
+    // Dropping an axis shifts the others, so that an element is read for results at other indices:
+    // x in sum(matrix * x, 1).
+    const bool lined_up = graph_[root].type != Value::Type::reduction || graph_[root].keepdims;
     for (int id = 0; report_ == nullptr && id < graph_.size(); ++id) {
       const Value& value = graph_[id];
       if (value.type == Value::Type::array && value.operand.size() != 0 &&
-          write_may_clobber(destination, value.operand)) {
+          write_may_clobber(destination, value.operand, lined_up)) {
         return false;
       }
     }

@@ -115,10 +115,11 @@ inline bool may_overlap_itself(const Operand& operand) {
 }
 
 // Whether writing `destination` in any order could change an element of `source` that has yet to be
-// read. Reading each element just before writing it is the one overlap that is safe.
-inline bool write_may_clobber(const Operand& destination, const Operand& source) {
+// read. Reading each element just before writing it is the one overlap that is safe, and it takes
+// the two to be `lined_up`: each index of the source is read for that index of the destination.
+inline bool write_may_clobber(const Operand& destination, const Operand& source, bool lined_up) {
   return address_range(destination).intersects(address_range(source)) &&
-         (!same_elements(destination, source) || may_overlap_itself(destination));
+         (!lined_up || !same_elements(destination, source) || may_overlap_itself(destination));
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -51,7 +51,13 @@ struct Multiply {
 
   template <class V>
   NDFUSE_FN V operator()(V a, V b) const {
-    return V(wrapping(a) * wrapping(b));
+    if constexpr (std::signed_integral<T> && requires { typename V::arch_type; }) {
+      // Where no instruction does it, xsimd multiplies the lanes as C++ integers.
+      using Bits = unsigned_t<sizeof(T)>;
+      return bitwise_cast<lane_t<T>>(bitwise_cast<Bits>(a) * bitwise_cast<Bits>(b));
+    } else {
+      return V(wrapping(a) * wrapping(b));
+    }
   }
 };
 

@@ -8,6 +8,13 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
+// AVX-512 multiplies by 2^n in one instruction, with overflow and subnormals right.
+#if defined(__AVX512F__)
+inline constexpr bool scales_in_one_step = true;
+#else
+inline constexpr bool scales_in_one_step = false;
+#endif
+
 template <class T>
 constexpr T inverse_factorial(int n) {
   return n == 0 ? T{1} : static_cast<T>(inverse_factorial<long double>(n - 1) / n);
@@ -44,8 +51,7 @@ V exponential(V x) {
   const V r = fma(n, V(-ln2_low), fma(n, V(-ln2_high), x));
   const V series = exponential_series<0, single ? 7 : 13>(r);
 
-  if constexpr (sizeof(V) == 64) {
-    // AVX-512 scales in one instruction, with overflow and subnormals right.
+  if constexpr (scales_in_one_step && sizeof(V) == 64) {
     return select(underflows, V(T{0}), ldexp(series, to_int(n)));
   } else {
     // Two steps, because 2^n alone may not be a normal number.
