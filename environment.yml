@@ -4,6 +4,6 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - xsimd=14
+  - xsimd>=14.2,<15
   - catch2=3
   - benchmark=1.9

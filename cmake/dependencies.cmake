@@ -4,7 +4,7 @@ include(FetchContent)
 include(${CMAKE_CURRENT_LIST_DIR}/conda.cmake)
 
 # Each package's target, the oldest version that serves, and the release to fetch.
-set(ndfuse_xsimd xsimd 14.0 https://github.com/xtensor-stack/xsimd.git 14.2.0)
+set(ndfuse_xsimd xsimd 14.2 https://github.com/xtensor-stack/xsimd.git 14.2.0)
 set(ndfuse_Catch2 Catch2::Catch2 3.4 https://github.com/catchorg/Catch2.git v3.16.0)
 set(ndfuse_benchmark benchmark::benchmark 1.9 https://github.com/google/benchmark.git v1.9.5)
 

@@ -7,8 +7,10 @@ function(ndfuse_use_native_flags target)
     string(MAKE_C_IDENTIFIER "NDFUSE_HAS${flag}" supported)
     check_cxx_compiler_flag(${flag} ${supported})
     if(${supported})
-      target_compile_options(${target}
-                             INTERFACE $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:${flag}>>)
+      target_compile_options(
+        ${target}
+        INTERFACE $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:${flag}>>
+                  $<BUILD_INTERFACE:$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=${flag}>>)
       return()
     endif()
   endforeach()

@@ -1,7 +1,5 @@
 // Computes normalize(layer_norm(x + r, weight, bias)) as one fused expression, shows how it runs,
 // and times it.
-#include <cstddef>
-#include <cstring>
 #include <exception>
 #include <iomanip>
 #include <iostream>
@@ -10,9 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include <ndfuse/cuda.hpp>
 #include <ndfuse/ndfuse.hpp>
 
 #include "arguments.hpp"
+#include "plain_copy.hpp"
 #include "timing.hpp"
 
 namespace nd = ndfuse;
@@ -20,7 +20,11 @@ namespace nd = ndfuse;
 namespace {
 
 // Where the arrays live and the work runs.
+#if defined(DEMO_ON_CUDA)
+using Place = nd::Cuda;
+#else
 using Place = nd::Cpu;
+#endif
 using Array = nd::NDArray<float, nd::DDim, Place>;
 
 struct Inputs {
@@ -57,12 +61,6 @@ Inputs load_inputs(const demo::Files& files) {
           .bias = load(files.bias)};
 }
 
-// The yardstick: the place's own plain copy of one contiguous array into another.
-void copy_bytes(const nd::NDArray<float>& source, const nd::NDArray<float>& destination) {
-  const auto count = static_cast<std::size_t>(source.size());
-  std::memcpy(destination.data(), source.data(), count * sizeof(float));
-}
-
 // Every variant writes into arrays that already exist, so none pays for allocation.
 void print_times(const Inputs& inputs, double eps, const nd::Expression auto& formula) {
   const auto time = [](const auto& work) {
@@ -81,7 +79,7 @@ void print_times(const Inputs& inputs, double eps, const nd::Expression auto& fo
     normed.assign(nd::layer_norm(sum, inputs.weight, inputs.bias, {.eps = eps}));
     result.assign(nd::normalize(normed, {.axis = -1}));
   });
-  const double copy = time([&] { copy_bytes(result, sum); });
+  const double copy = time([&] { demo::plain_copy(result, sum); });
 
   const auto print = [&](std::string_view label, double milliseconds) {
     std::cout << "  " << std::left << std::setw(36) << label << std::right << std::fixed
@@ -91,7 +89,7 @@ void print_times(const Inputs& inputs, double eps, const nd::Expression auto& fo
   std::cout << "\nBest time:\n";
   print("fused", fused);
   print("unfused, one step at a time", unfused);
-  print("memcpy of the result, one thread", copy);
+  print(demo::plain_copy_name(Place{}), copy);
 }
 
 void run(const demo::Arguments& arguments) {

@@ -7,14 +7,14 @@ add_library(ndfuse_header_check OBJECT EXCLUDE_FROM_ALL)
 target_link_libraries(ndfuse_header_check PRIVATE ndfuse::ndfuse ndfuse_warnings)
 foreach(header IN LISTS headers)
   file(CONFIGURE OUTPUT headers/${header}.cpp CONTENT "#include <${header}>\n")
-  target_sources(ndfuse_header_check PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)
+  target_sources(ndfuse_header_check PRIVATE ${source})
+  # Only these headers may need CUDA's, for which the emulator's stand in.
+  if(header MATCHES "^ndfuse/cuda/")
+    set_source_files_properties(
+      ${source} PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/tests/cuda/emulator/include)
+  endif()
 endforeach()
-
-# Reports a test that cannot run here, so that it does not go missing in silence.
-function(ndfuse_add_skipped_test name reason)
-  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${reason}")
-  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
-endfunction()
 
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" OR MSVC)
   ndfuse_add_skipped_test("build: all" "they pass flags that only GCC and Clang know")

@@ -8,8 +8,11 @@ set(expected "${CMAKE_MATCH_1}")
 
 set(ENV{LC_ALL} C)
 list(TRANSFORM INCLUDES PREPEND -I)
-execute_process(COMMAND ${COMPILER} -std=c++20 -fsyntax-only -Wfatal-errors -DMISTAKE ${INCLUDES}
-                        ${SOURCE} ERROR_VARIABLE diagnostics)
+if(NOT DEFINED FLAGS)
+  set(FLAGS -fsyntax-only -Wfatal-errors)
+endif()
+execute_process(COMMAND ${COMPILER} -std=c++20 ${FLAGS} -DMISTAKE ${INCLUDES} ${SOURCE}
+                ERROR_VARIABLE diagnostics)
 
 if(NOT diagnostics MATCHES "error: ([^\n]+)")
   message(FATAL_ERROR "The mistake compiled")

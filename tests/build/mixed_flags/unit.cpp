@@ -1,4 +1,4 @@
-// Built twice, so that both files instantiate the very same templates.
+// Built twice for a program, so that both files instantiate the very same templates.
 #include <string>
 
 #include <ndfuse/ndfuse.hpp>
@@ -48,7 +48,9 @@ Unit this_unit() {
 
 }  // namespace
 
-#if defined(__AVX2__)
+#if defined(UNIT)
+Unit UNIT() { return this_unit(); }
+#elif defined(__AVX2__)
 Unit avx2_unit() { return this_unit(); }
 #else
 Unit sse2_unit() { return this_unit(); }

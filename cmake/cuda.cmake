@@ -1,0 +1,14 @@
+# Gives the CUDA sources of whatever links `target` the flags that ndfuse needs from nvcc. It looks
+# for no toolkit: CMake links the runtime to any program with a CUDA source.
+function(ndfuse_use_nvcc_flags target)
+  # Kernels call the standard library's constexpr functions, and users' NDFUSE_FN lambdas.
+  set(flags --expt-relaxed-constexpr --extended-lambda)
+
+  # CMake learnt nvcc's flag for C++20 in 3.25.2.
+  if(CMAKE_VERSION VERSION_LESS 3.25.2)
+    list(APPEND flags -std=c++20)
+  else()
+    target_compile_features(${target} INTERFACE cuda_std_20)
+  endif()
+  target_compile_options(${target} INTERFACE "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:${flags}>")
+endfunction()

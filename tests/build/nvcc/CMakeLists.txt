@@ -1,0 +1,35 @@
+# Tests of how ndfuse compiles and links with nvcc.
+
+# Device code is not what these targets test, so they stop at PTX for one architecture.
+set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
+
+# nvcc never sees xsimd, so its host arrays run on another batch type. These files reach every loop
+# and every primitive of that type.
+add_executable(ndfuse_nvcc_host_tests)
+foreach(name elementwise normalization reductions)
+  ndfuse_add_nvcc_sources(ndfuse_nvcc_host_tests ../../ops/${name}_test.cpp)
+endforeach()
+target_link_libraries(ndfuse_nvcc_host_tests PRIVATE ndfuse_test_support Catch2::Catch2WithMain)
+catch_discover_tests(ndfuse_nvcc_host_tests TEST_PREFIX "ops on the host, built by nvcc: "
+                     DISCOVERY_MODE PRE_TEST PROPERTIES SKIP_RETURN_CODE 4)
+
+add_test(
+  NAME "build: nvcc's compile error for mixing_places"
+  COMMAND
+    ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CUDA_COMPILER}
+    "-DFLAGS=-x;cu;-c;--expt-relaxed-constexpr" -DINCLUDES=${PROJECT_SOURCE_DIR}/include
+    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/../mistakes/mixing_places.cpp -P
+    ${CMAKE_CURRENT_SOURCE_DIR}/../mistakes/expect_error.cmake)
+
+add_test(
+  NAME "build: an installed package with and without the cuda component"
+  COMMAND
+    ${CMAKE_COMMAND} -DNDFUSE_BUILD=${PROJECT_BINARY_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/consumer
+    -DCXX=${CMAKE_CXX_COMPILER} -DNVCC=${CMAKE_CUDA_COMPILER}
+    "-DXSIMD_INCLUDES=$<TARGET_PROPERTY:xsimd,INTERFACE_INCLUDE_DIRECTORIES>" -P
+    ${CMAKE_CURRENT_SOURCE_DIR}/consumer/install_and_build.cmake)
+
+add_subdirectory(mixed)
+
+include(../manual/blocks.cmake)
+ndfuse_add_manual(cuda)
