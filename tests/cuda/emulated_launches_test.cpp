@@ -124,7 +124,7 @@ TEST_CASE("transposed operands go through shared memory, in any thread order") {
       CAPTURE(seed, other->layout);
       CHECK(cost.launches == 1);
       CHECK(cost.last_grid.x == 2 * 2 * 3);
-      CHECK(cost.last_shared_bytes >= sizeof(float[32][32]));
+      CHECK(cost.last_shared_bytes >= 32 * 32 * 4);
       CHECK_THAT(read(sum), Equals(a.values + other->values));
     }
   }

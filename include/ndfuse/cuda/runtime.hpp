@@ -84,6 +84,10 @@ inline void wait_for(const Cuda& waiter, const Cuda& other) {
   struct Event {
     cudaEvent_t handle = nullptr;
 
+    Event() = default;
+    Event(const Event&) = delete;
+    Event& operator=(const Event&) = delete;
+
     ~Event() {
       if (handle != nullptr) {
         ignore(cudaEventDestroy(handle));

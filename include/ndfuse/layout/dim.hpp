@@ -37,12 +37,14 @@ NDFUSE_FN constexpr int checked_axis(const char* operation, Extent axis, int cou
 }
 
 template <int Rank>
-struct RankStorage {
-  static constexpr int rank_ = Rank;
+class RankStorage {
+ protected:
+  static constexpr int rank_ = Rank;  // NOLINT(readability-identifier-naming): stands for a member.
 };
 
 template <>
-struct RankStorage<dynamic_rank> {
+class RankStorage<dynamic_rank> {
+ protected:
   int rank_ = 0;
 };
 

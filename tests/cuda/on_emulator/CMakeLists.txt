@@ -11,6 +11,9 @@ target_link_libraries(ndfuse_emulated_listener PUBLIC ndfuse_test_settings ndfus
 target_precompile_headers(
   ndfuse_emulated_listener PRIVATE <catch2/catch_template_test_macros.hpp>
   <catch2/catch_test_macros.hpp> <catch2/matchers/catch_matchers_string.hpp> <ndfuse/cuda.hpp>)
+# g++ 12 drops a precompiled header's pragmas, which silence these in its own AVX-512 intrinsics.
+target_compile_options(ndfuse_emulated_listener
+                       PUBLIC "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
 
 function(ndfuse_add_emulated_tests program)
   add_executable(${program} ${ARGN})

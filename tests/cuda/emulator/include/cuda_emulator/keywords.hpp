@@ -15,7 +15,6 @@
 #define __align__(n) __attribute__((aligned(n)))
 
 // Empty, because the standard library's own __attribute__((__noinline__)) must still parse.
-#define __noinline__
 
 // Only the extern array of dynamic shared memory is emulated. A local variable cannot be weak, so
 // static shared memory is diagnosed instead of quietly becoming private to each thread.
