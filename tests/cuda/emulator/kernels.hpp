@@ -54,7 +54,7 @@ __global__ void add_position(T* values) {
 }
 
 template <class T>
-__device__ __noinline__ T warp_sum(T value) {
+__device__ __attribute__((noinline)) T warp_sum(T value) {
   for (int distance = 16; distance > 0; distance /= 2) {
     value += __shfl_xor_sync(all_lanes, value, distance);
   }

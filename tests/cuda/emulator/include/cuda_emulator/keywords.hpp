@@ -1,9 +1,6 @@
 // CUDA's extensions to C++, for a compiler that has none of them.
 #pragma once
 
-// libc++ asks __has_attribute(__noinline__), so it must be configured before that name is a macro.
-#include <version>
-
 // NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): the names are CUDA's.
 
 #define __global__
@@ -14,7 +11,6 @@
 #define __forceinline__ inline
 #define __align__(n) __attribute__((aligned(n)))
 
-// Empty, because the standard library's own __attribute__((__noinline__)) must still parse.
 
 // Only the extern array of dynamic shared memory is emulated. A local variable cannot be weak, so
 // static shared memory is diagnosed instead of quietly becoming private to each thread.
