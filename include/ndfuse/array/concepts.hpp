@@ -76,5 +76,13 @@ namespace detail {
 template <class T>
 concept ExpressionOrScalar = Expression<T> || Scalar<T>;
 
+// Rank 0 is the one case in which no shape can say that a handle is empty.
+template <Array A>
+void require_elements(const char* operation, const A& array) {
+  if (A::static_rank == 0 && array.data() == nullptr) {
+    fail<ShapeError>(operation, ": the array of rank 0 is default-constructed or moved from");
+  }
+}
+
 }  // namespace detail
 }  // namespace ndfuse

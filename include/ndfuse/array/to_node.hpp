@@ -9,14 +9,6 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// Rank 0 is the one case in which no shape can say that a handle is empty.
-template <Array A>
-void require_elements(const char* operation, const A& array) {
-  if (A::static_rank == 0 && array.data() == nullptr) {
-    fail<ShapeError>(operation, ": the array of rank 0 is default-constructed or moved from");
-  }
-}
-
 // The node of an operand, converted to T. Only lvalue expressions are copied.
 template <class T, class X>
 auto to_node(const char* operation, X&& operand) {

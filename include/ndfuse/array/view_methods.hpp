@@ -4,7 +4,6 @@
 #include <cstddef>
 
 #include <ndfuse/array/concepts.hpp>
-#include <ndfuse/array/to_node.hpp>
 #include <ndfuse/layout/slice.hpp>
 #include <ndfuse/layout/views.hpp>
 
