@@ -38,12 +38,12 @@ class Program {
         tiling(plan, source, lanes) {
     padded = plan.size(0, tiling.columns().end) < lanes;
     classify();
+    stream = may_stream();
+    prefetch = stream && along_rows();
     fits = tiling.cut(tile_elements());
     if (fits) {
       place_buffers();
       threads = threads_for(pass.frame().size() * kernels_);
-      stream = may_stream();
-      prefetch = stream && along_rows();
     }
   }
 
@@ -154,7 +154,8 @@ class Program {
   // A tile that is gone over more than once must stay in the L1 cache, with all that streams past
   // it.
   [[nodiscard]] index_t tile_elements() const {
-    constexpr index_t cache_budget = index_t{24} * 1024;
+    // Beyond the cache, short turns of reading and of writing keep both directions of memory busy.
+    const index_t cache_budget = index_t{prefetch && !pass.reduces() ? 6 : 24} * 1024;
     constexpr index_t touched_once = index_t{16} * 1024;
     constexpr index_t transposing_budget = index_t{32} * 1024;
     index_t bytes = 0;

@@ -56,7 +56,8 @@ class Tiling {
     const index_t columns = larger(elements / least_rows / least_side, index_t{1}) * least_side;
     widest_ = cut_side(columns_, whole_rows ? all_columns : columns, lanes_);
     // Along the rows, each row of a tile may cost a batch for every statistic.
-    const index_t most_rows = direction_ == Direction::down_columns ? elements : least_side;
+    const index_t most_down = rows_share_cache_sets() ? cache_ways : elements;
+    const index_t most_rows = direction_ == Direction::down_columns ? most_down : least_side;
     const index_t rows =
         larger(smaller(elements / widest_, most_rows), whole_rows ? 1 : least_rows);
     tallest_ = cut_side(rows_, rows, 1);
@@ -115,6 +116,7 @@ class Tiling {
 
  private:
   static constexpr index_t least_side = 64;
+  static constexpr index_t cache_ways = 8;
   static constexpr index_t most_fused = index_t{1} << 17;
   // Below this, joining the lanes of each row costs more than transposing.
   static constexpr index_t short_row = 16;
@@ -174,7 +176,16 @@ class Tiling {
     if (transposes()) {
       return least_side;
     }
-    return direction_ == Direction::down_columns ? 16 : 1;
+    if (direction_ != Direction::down_columns) {
+      return 1;
+    }
+    return rows_share_cache_sets() ? cache_ways : 16;
+  }
+
+  // Rows that are a multiple of a large power of two apart compete for the ways of the L1 cache.
+  [[nodiscard]] bool rows_share_cache_sets() const {
+    const index_t stride = rows_.begin < rows_.end ? plan_.stride(0, rows_.begin) : 0;
+    return stride != 0 && stride % 512 == 0;
   }
 
   // Only the outermost loop of a side is cut. A last piece shorter than `least` joins the one
