@@ -15,10 +15,26 @@
 #include <ndfuse/array/wrap.hpp>
 #include <ndfuse/io/npy.hpp>
 #include <ndfuse/io/print.hpp>
+#include <ndfuse/ops/channel_norms.hpp>
+#include <ndfuse/ops/closeness.hpp>
+#include <ndfuse/ops/comparison.hpp>
+#include <ndfuse/ops/complex.hpp>
+#include <ndfuse/ops/conversion.hpp>
+#include <ndfuse/ops/cumulative.hpp>
 #include <ndfuse/ops/elementwise.hpp>
+#include <ndfuse/ops/indexing.hpp>
+#include <ndfuse/ops/joining.hpp>
+#include <ndfuse/ops/masks.hpp>
 #include <ndfuse/ops/normalization.hpp>
+#include <ndfuse/ops/order_statistics.hpp>
+#include <ndfuse/ops/padding.hpp>
+#include <ndfuse/ops/random.hpp>
 #include <ndfuse/ops/reductions.hpp>
 #include <ndfuse/ops/sequences.hpp>
+#include <ndfuse/ops/sets.hpp>
+#include <ndfuse/ops/sorting.hpp>
+#include <ndfuse/ops/triangles.hpp>
+#include <ndfuse/ops/views.hpp>
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

@@ -3,7 +3,7 @@
 
 #include <ndfuse/array/to_node.hpp>
 #include <ndfuse/cpu/backend.hpp>
-#include <ndfuse/expr/backend.hpp>
+#include <ndfuse/expr/groups.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -25,19 +25,19 @@ template <class Node, class D, class P>
 NDArray<typename Node::value_type, D, P> evaluate_node(const Node& node, const D& shape,
                                                        const P& place) {
   auto result = allocate_array<typename Node::value_type>("eval", shape, place);
-  Backend<P>::evaluate(node, destination_of(result));
+  evaluate_into(node, destination_of(result));
   return result;
 }
 
 template <class Node, class T, class D, class P>
 NDFUSE_COMPACT void write_through_temporary(const Node& node, const NDArray<T, D, P>& array) {
   const auto temporary = evaluate_node(node, array.shape(), array.place());
-  Backend<P>::evaluate(to_node<T>("assign", temporary), destination_of(array));
+  evaluate_into(to_node<T>("assign", temporary), destination_of(array));
 }
 
 template <class Node, class T, class D, class P>
 void write_node(const Node& node, const NDArray<T, D, P>& array) {
-  if (!Backend<P>::evaluate(node, destination_of(array))) {
+  if (!evaluate_into(node, destination_of(array))) {
     write_through_temporary(node, array);
   }
 }
@@ -63,13 +63,18 @@ void check_assignment(const char* operation, const NDArray<T, D, P>& array, cons
 template <class X, class T>
 concept AssignableTo = Scalar<X> || converts_implicitly<value_of<X>, T>;
 
-template <class T, class D, class P, class X>
-void assign_to(const char* operation, const NDArray<T, D, P>& array, const X& source) {
+template <class T>
+constexpr auto require_writable() {
   static_assert(!std::is_const_v<T>,
                 "ndfuse: this array is read-only, as broadcast views are; write to its clone()");
+}
+
+template <class T, class D, class P, class X>
+void assign_to(const char* operation, const NDArray<T, D, P>& array, const X& source) {
+  require_writable<T>();
   static_assert(AssignableTo<X, std::remove_const_t<T>>,
-                "ndfuse: floats do not convert to integers implicitly, nor numbers to bool; use "
-                "nd::cast<T>");
+                "ndfuse: floats do not convert to integers implicitly, nor numbers to bool, nor "
+                "complex numbers to real ones; use nd::cast<T>");
   if constexpr (!std::is_const_v<T>) {
     check_assignment(operation, array, source);
     if constexpr (requires { requires is_lazy<X> && std::same_as<value_of<X>, T>; }) {

@@ -58,6 +58,12 @@ struct Access {
   static auto&& node(E&& expression) {
     return static_cast<E&&>(expression).node_;
   }
+
+  // A view of an array or an expression, with the layout that `rule` makes from its own.
+  template <class ViewDim, bool ReadOnly = false, class E, class Rule>
+  static auto view(const E& expression, Rule rule) {
+    return expression.template view<ViewDim, ReadOnly>(rule);
+  }
 };
 
 }  // namespace detail

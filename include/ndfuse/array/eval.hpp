@@ -27,7 +27,7 @@ template <Expression E>
   const detail::Destination<T, detail::dim_of<E>, P> nowhere{nullptr, expression.shape(), strides,
                                                              expression.place()};
   detail::Report report;
-  detail::Backend<P>::evaluate(detail::to_node<T>("explain", expression), nowhere, &report);
+  detail::evaluate_into(detail::to_node<T>("explain", expression), nowhere, &report);
   return detail::concatenate_text(detail::dtype_name<T>(), ' ', expression.shape(), '\n',
                                   report.text());
 }
@@ -39,3 +39,35 @@ void synchronize(const P& place) {
 }
 
 }  // namespace ndfuse::inline NDFUSE_BUILD
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// What an algorithm takes, so that it is compiled once for all ranks and expressions.
+template <class T, class P>
+using Readable = NDArray<const T, DDim, P>;
+
+// It shares the elements of an argument that is an array.
+template <Expression E>
+Readable<value_of<E>, place_of<E>> evaluate_for_reading(const E& expression) {
+  return ndfuse::eval(expression);
+}
+
+// The elements as a kernel sees them.
+template <class T, class D, class P>
+auto* lanes_in(const NDArray<T, D, P>& array) {
+  using Lane = lane_t<std::remove_const_t<T>>;
+  return reinterpret_cast<std::conditional_t<std::is_const_v<T>, const Lane, Lane>*>(array.data());
+}
+
+// A new array of run-time rank, with the elements converted to T.
+template <class T, Expression E>
+NDArray<T, DDim, place_of<E>> copy_as(const E& expression) {
+  return evaluate_node(to_input<T>("eval", expression), DDim(expression.shape()),
+                       expression.place());
+}
+
+// A new array for a result from E, of its element type and static rank unless others are given.
+template <class E, class T = value_of<E>, class D = dim_of<E>>
+using array_for = NDArray<T, D, place_of<E>>;
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -90,14 +90,20 @@ template <class T = void, Expression E>
   return ndfuse::full_like<T>(model, 1);
 }
 
-/// Ones on the main diagonal and zeros elsewhere.
+/// Ones on one diagonal and zeros elsewhere. A positive offset is above the main diagonal.
+template <class T, detail::Place P = Cpu>
+[[nodiscard]] NDArray<T, Dim<2>, P> eye(detail::Extent rows, detail::Extent columns,
+                                        detail::Extent offset, const P& place = {}) {
+  auto matrix = detail::filled<T>("eye", Dim<2>(rows.value, columns.value), 0, place);
+  detail::view_of<Dim<1>>(matrix, detail::diagonal_of(detail::layout_of(matrix), offset.value))
+      .fill(1);
+  return matrix;
+}
+
 template <class T, detail::Place P = Cpu>
 [[nodiscard]] NDArray<T, Dim<2>, P> eye(detail::Extent rows, detail::Extent columns,
                                         const P& place = {}) {
-  auto matrix = detail::filled<T>("eye", Dim<2>(rows.value, columns.value), 0, place);
-  const detail::Layout diagonal{{detail::smaller(rows.value, columns.value)}, {columns.value + 1}};
-  detail::view_of<Dim<1>>(matrix, diagonal).fill(T{1});
-  return matrix;
+  return ndfuse::eye<T>(rows, columns, 0, place);
 }
 
 template <class T, detail::Place P = Cpu>

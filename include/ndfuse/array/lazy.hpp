@@ -48,7 +48,7 @@ class [[nodiscard]] Lazy : public ViewMethods<Lazy<Node, D, P>, D> {
     }
     if constexpr (std::same_as<P, Cpu>) {
       value_type result{};
-      Backend<P>::evaluate(node_, Destination<value_type, D, P>{&result, shape_, shape_, place_});
+      evaluate_into(node_, Destination<value_type, D, P>{&result, shape_, shape_, place_});
       return result;
     } else {
       return stored().item();

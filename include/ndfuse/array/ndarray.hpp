@@ -21,8 +21,10 @@ namespace ndfuse {
 /// Members that run a kernel have a last template parameter, which callers leave alone.
 template <class T, class D, class P>
 class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
-  static_assert(detail::Element<std::remove_const_t<T>>,
-                "ndfuse: an element is a bool, an integer, a float or a double");
+  static_assert(
+      detail::Element<std::remove_const_t<T>>,
+      "ndfuse: an element is a bool, an integer, a float16, bfloat16, float or double, or "
+      "a std::complex of the last two");
   static_assert(detail::AnyDim<D>, "ndfuse: the second argument of NDArray is Dim<N> or DDim");
   static_assert(detail::Place<P>, "ndfuse: the third argument of NDArray is Cpu or Cuda");
 

@@ -22,6 +22,11 @@ auto view_of(const NDArray<T, D, P>& array, const Layout& layout) {
                             ViewDim(layout.shape), ViewDim(layout.strides), array.place());
 }
 
+template <Array A>
+auto narrow_view(const A& array, int axis, index_t start, index_t count) {
+  return view_of<dim_of<A>>(array, narrowed(layout_of(array), axis, start, count));
+}
+
 // Self has stored(), which gives its elements as an array, and present(view), which gives a view of
 // those the form that users get.
 template <class Self, class D>
@@ -105,6 +110,8 @@ class ViewMethods {
   }
 
  private:
+  friend struct Access;
+
   [[nodiscard]] const Self& self() const { return static_cast<const Self&>(*this); }
 
   template <class ViewDim, bool ReadOnly = false, class Rule>

@@ -22,10 +22,15 @@
 #if defined(__GNUC__)
 #define NDFUSE_NOINLINE __attribute__((noinline))
 #define NDFUSE_COLD __attribute__((noinline, cold))
-#define NDFUSE_FLATTEN __attribute__((flatten))
 #else
 #define NDFUSE_NOINLINE __declspec(noinline)
 #define NDFUSE_COLD __declspec(noinline)
+#endif
+
+// Inlines all that a kernel calls. With AddressSanitizer that would only multiply the compile time.
+#if defined(__GNUC__) && !defined(__SANITIZE_ADDRESS__)
+#define NDFUSE_FLATTEN __attribute__((flatten))
+#else
 #define NDFUSE_FLATTEN
 #endif
 

@@ -2,32 +2,64 @@
 #pragma once
 
 #include <bit>
+#include <complex>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
 
+#include <ndfuse/core/half.hpp>
 #include <ndfuse/core/integers.hpp>
 
 namespace ndfuse::detail {
 
 template <class T>
+concept Half = std::same_as<T, float16> || std::same_as<T, bfloat16>;
+
+template <class T>
+concept Floating = std::floating_point<T> || Half<T>;
+
+template <class T>
+concept ComplexNumber =
+    std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+
+template <class T>
+concept Inexact = Floating<T> || ComplexNumber<T>;
+
+template <class T>
 concept Element =
-    (std::integral<T> && sizeof(T) <= 8) || std::same_as<T, float> || std::same_as<T, double>;
+    (std::integral<T> && sizeof(T) <= 8) || (Inexact<T> && !std::same_as<T, long double>);
 
 // A C++ number beside an array.
 template <class T>
-concept Scalar = std::is_arithmetic_v<std::remove_cvref_t<T>>;
+concept Scalar = std::integral<std::remove_cvref_t<T>> || Inexact<std::remove_cvref_t<T>>;
 
 // A value converts implicitly within its kind and to any later one.
-enum class Kind : std::uint8_t { boolean, integer, floating };
+enum class Kind : std::uint8_t { boolean, integer, floating, complex };
 
 template <class T>
 inline constexpr Kind kind_of = std::integral<T> ? Kind::integer : Kind::floating;
 
 template <>
 inline constexpr Kind kind_of<bool> = Kind::boolean;
+
+template <class T>
+inline constexpr Kind kind_of<std::complex<T>> = Kind::complex;
+
+// The type of a complex number's parts. A real number is its own.
+template <class T>
+struct PartOf : std::type_identity<T> {};
+
+template <class T>
+struct PartOf<std::complex<T>> : std::type_identity<T> {};
+
+template <class T>
+using part_t = typename PartOf<T>::type;
+
+// What arithmetic on an element is done in.
+template <class T>
+using compute_t = std::conditional_t<Half<T>, float, T>;
 
 template <std::size_t Bytes>
 using unsigned_t = std::conditional_t<
@@ -38,11 +70,22 @@ using unsigned_t = std::conditional_t<
 template <std::size_t Bytes>
 using signed_t = std::make_signed_t<unsigned_t<Bytes>>;
 
-// What a kernel holds an element as: a bool is a byte, and long and long long are one type.
+inline namespace NDFUSE_BUILD {
+namespace math {
+
+template <class T>
+struct Complex;
+
+}  // namespace math
+}  // namespace NDFUSE_BUILD
+
+// What a kernel holds an element as: a bool is a byte, long and long long are one type, and a
+// complex number has a form that device code can use.
 template <class T>
 using lane_t = std::conditional_t<
-    std::floating_point<T>, T,
-    std::conditional_t<std::is_signed_v<T>, signed_t<sizeof(T)>, unsigned_t<sizeof(T)>>>;
+    std::integral<T>,
+    std::conditional_t<std::is_signed_v<T>, signed_t<sizeof(T)>, unsigned_t<sizeof(T)>>,
+    std::conditional_t<ComplexNumber<T>, math::Complex<part_t<T>>, T>>;
 
 // Constants rather than calls, so that device code can read them and a max macro cannot bite.
 template <class T>
@@ -61,6 +104,10 @@ constexpr const char* dtype_name() {
   constexpr const char* unsigned_names[] = {"uint8", "uint16", "uint32", "uint64"};
   if constexpr (std::same_as<T, bool>) {
     return "bool";
+  } else if constexpr (Half<T>) {
+    return std::same_as<T, float16> ? "float16" : "bfloat16";
+  } else if constexpr (ComplexNumber<T>) {
+    return sizeof(T) == 8 ? "complex64" : "complex128";
   } else if constexpr (std::floating_point<T>) {
     return sizeof(T) == 4 ? "float32" : "float64";
   } else {

@@ -14,8 +14,12 @@ namespace ndfuse::detail {
 template <class A, class B>
 constexpr auto promote() {
   using Wider = std::conditional_t<(sizeof(A) >= sizeof(B)), A, B>;
-  if constexpr (kind_of<A> != kind_of<B>) {
+  if constexpr (ComplexNumber<A> || ComplexNumber<B>) {
+    return std::complex<decltype(promote<part_t<A>, part_t<B>>())>{};
+  } else if constexpr (kind_of<A> != kind_of<B>) {
     return std::conditional_t<(kind_of<A> > kind_of<B>), A, B>{};
+  } else if constexpr (Floating<A>) {
+    return std::conditional_t<std::same_as<A, B>, A, compute_t<Wider>>{};
   } else if constexpr (std::is_signed_v<A> == std::is_signed_v<B> ||
                        (std::is_signed_v<Wider> && sizeof(A) != sizeof(B))) {
     return Wider{};
@@ -32,38 +36,60 @@ using promote_t = decltype(promote<A, B>());
 
 // A real result, such as a quotient or a mean, from elements of type T.
 template <class T>
-using real_t = std::conditional_t<std::floating_point<T>, T,
-                                  std::conditional_t<(sizeof(T) <= 2), float, double>>;
+using real_t =
+    std::conditional_t<Inexact<T>, T, std::conditional_t<(sizeof(T) <= 2), float, double>>;
 
 // An array of T and a C++ scalar, which never widens an array of its own kind.
 template <class T, class S>
-using promote_scalar_t =
-    std::conditional_t<(kind_of<S> <= kind_of<T>), T,
-                       std::conditional_t<std::integral<S>, std::int64_t, real_t<T>>>;
+constexpr auto promote_scalar() {
+  if constexpr (kind_of<S> <= kind_of<T>) {
+    return T{};
+  } else if constexpr (ComplexNumber<S>) {
+    return std::complex<compute_t<real_t<T>>>{};
+  } else {
+    return std::conditional_t<std::integral<S>, std::int64_t, real_t<T>>{};
+  }
+}
+
+template <class T, class S>
+using promote_scalar_t = decltype(promote_scalar<T, S>());
 
 // A sum or a product.
 template <class T>
 using total_t = std::conditional_t<
-    std::floating_point<T>, T,
+    Inexact<T>, T,
     std::conditional_t<std::is_signed_v<T> || std::same_as<T, bool>, std::int64_t, std::uint64_t>>;
 
 template <class From, class To>
 inline constexpr bool converts_implicitly = kind_of<From> <= kind_of<To>;
 
+// -1 if the integer is below every T, 1 if it is above, and otherwise 0.
+template <std::integral T, std::integral S>
+constexpr int side_of_range(S value) {
+  const auto lane = static_cast<lane_t<S>>(value);
+  return int{std::cmp_greater(lane, static_cast<lane_t<T>>(largest<T>))} -
+         int{std::cmp_less(lane, static_cast<lane_t<T>>(lowest<T>))};
+}
+
 // A C++ scalar as an element. An integer that does not fit is an error, never a wrapped value.
 template <class T, class S>
 constexpr T convert_scalar(const char* operation, S value) {
-  static_assert(std::integral<S> || std::floating_point<T>,
+  static_assert(ComplexNumber<T> || !ComplexNumber<S>,
+                "ndfuse: a complex value does not convert to a real element");
+  static_assert(std::integral<S> || Inexact<T>,
                 "ndfuse: a floating value does not convert to an integer or bool element "
                 "implicitly; round it, or use nd::cast<T>");
   if constexpr (std::integral<S> && std::integral<T>) {
-    const auto lane = static_cast<lane_t<S>>(value);
-    if (std::cmp_less(lane, static_cast<lane_t<T>>(lowest<T>)) ||
-        std::cmp_greater(lane, static_cast<lane_t<T>>(largest<T>))) {
-      fail<TypeError>(operation, ": ", lane, " is out of range for ", dtype_name<T>());
+    if (side_of_range<T>(value) != 0) {
+      fail<TypeError>(operation, ": ", static_cast<lane_t<S>>(value), " is out of range for ",
+                      dtype_name<T>());
     }
   }
-  return static_cast<T>(value);
+  if constexpr (ComplexNumber<T> && !ComplexNumber<S>) {
+    return T(static_cast<part_t<T>>(value));
+  } else {
+    return static_cast<T>(value);
+  }
 }
 
 }  // namespace ndfuse::detail

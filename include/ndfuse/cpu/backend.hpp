@@ -1,9 +1,12 @@
 // The back end for host arrays.
 #pragma once
 
+#include <atomic>
+
 #include <ndfuse/cpu/flat.hpp>
 #include <ndfuse/cpu/lower.hpp>
 #include <ndfuse/cpu/reduction_pass.hpp>
+#include <ndfuse/cpu/sort.hpp>
 #include <ndfuse/cpu/worker.hpp>
 #include <ndfuse/expr/backend.hpp>
 #include <ndfuse/expr/executor.hpp>
@@ -64,6 +67,28 @@ struct Backend<Cpu> {
     return plan_and_run(node, destination, report);
   }
 
+  template <class Function>
+  static void for_each(index_t count, index_t cost, const Function& function, Cpu /*place*/) {
+    // The function may see elements as their lane type, which the compiler takes for other memory.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    parallel_for(count, threads_for(count * cost), [function](index_t begin, index_t end) {
+      for (index_t item = begin; item < end; ++item) {
+        function(item);
+      }
+    });
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+
+  template <class Key>
+  static void sort_rows(Key* keys, index_t* order, index_t rows, index_t length, Cpu /*place*/) {
+    parallel_for(rows, threads_for(rows * length * 16), [=](index_t begin, index_t end) {
+      RowSorter<Key> sorter(length);
+      for (index_t row = begin; row < end; ++row) {
+        sorter.sort(keys + row * length, order + row * length);
+      }
+    });
+  }
+
  private:
   template <class Node, class T, class D>
   NDFUSE_COMPACT static bool plan_and_run(const Node& node,
@@ -72,8 +97,13 @@ struct Backend<Cpu> {
     Operand out{};
     out.describe(destination.data, destination.shape, destination.strides);
     Graph graph;
-    const int root =
-        reduces_into(node, out.size()) ? Lower<Node>::add(node, graph) : add_segment(node, graph);
+    int root = 0;
+    if constexpr (is_call<Node>) {
+      root = Lower<Node>::add(node, graph);
+    } else {
+      root =
+          reduces_into(node, out.size()) ? Lower<Node>::add(node, graph) : add_segment(node, graph);
+    }
     return CpuExecutor(graph, report).evaluate(root, out);
   }
 };

@@ -5,6 +5,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
+#include <type_traits>
 
 #include <ndfuse/core/config.hpp>
 
@@ -58,6 +60,16 @@ struct MergeCall {
   index_t bytes;  // Used in each plane.
   bool finish;
 };
+
+// The reducer or the function that a call's parameters hold.
+template <class T>
+T read_parameters([[maybe_unused]] const std::byte* parameters) {
+  T value{};
+  if constexpr (!std::is_empty_v<T>) {
+    std::memcpy(&value, parameters, sizeof value);
+  }
+  return value;
+}
 
 struct Strided {
   std::byte* data;

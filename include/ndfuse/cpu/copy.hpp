@@ -145,6 +145,12 @@ class Copier {
   }
 };
 
+// An element that is wider than any lane moves whole, in one register.
+template <>
+inline void Copier<16>::copy(Strided to, Strided from, index_t rows, index_t columns) {
+  copy_each(to, from, rows, columns);
+}
+
 template <index_t Size>
 inline constexpr Code array_code{.copy = Copier<Size>::copy};
 

@@ -1,11 +1,12 @@
 // Turns an expression tree into a graph of kernels.
 //
-// The tree is cut at reductions and conversions. Each piece between cuts is a segment:
+// The tree is cut at reductions and calls. Each piece between cuts is a segment:
 // straight-line arithmetic on one element type, which becomes one evaluator and one loop.
 #pragma once
 
 #include <utility>
 
+#include <ndfuse/cpu/call_kernel.hpp>
 #include <ndfuse/cpu/map_kernel.hpp>
 #include <ndfuse/cpu/reduce_kernel.hpp>
 #include <ndfuse/expr/nodes.hpp>
@@ -71,7 +72,7 @@ struct Lower<Leaf<T, D, Cpu>> : LowerAsInput<Leaf<T, D, Cpu>> {
 template <class D>
 struct Lower<Position<D>> : LowerAsInput<Position<D>> {
   static int add(const Position<D>& position, Graph& graph) {
-    return graph.add_position(&array_code<size_of<index_t>>, position.shape);
+    return graph.add_position(&array_code<size_of<index_t>>, position.shape, position.strides);
   }
 };
 
@@ -117,13 +118,20 @@ struct Lower<Map<Op, Nodes...>> {
   static int add(const Node& node, Graph& graph) { return add_segment(node, graph); }
 };
 
-template <class To, class Node>
-struct Lower<Cast<To, Node>> : LowerAsInput<Cast<To, Node>> {
-  static int add(const Cast<To, Node>& cast, Graph& graph) {
+template <class Node>
+inline constexpr bool is_call = false;
+
+template <class Function, class... Nodes>
+inline constexpr bool is_call<Call<Function, Nodes...>> = true;
+
+template <class Function, class... Nodes>
+struct Lower<Call<Function, Nodes...>> : LowerAsInput<Call<Function, Nodes...>> {
+  static int add(const Call<Function, Nodes...>& call, Graph& graph) {
     Segment segment(graph);
-    segment.add_input(cast.child);
-    return graph.add_map(&convert_code<To, typename Node::value_type>, size_of<To>,
-                         segment.arguments);
+    call.children.apply([&](const Nodes&... children) { (segment.add_input(children), ...); });
+    segment.add_constant(call.function);
+    return graph.add_map(&call_code<Function, lane_t<typename Nodes::value_type>...>,
+                         size_of<typename Function::Output>, segment.arguments);
   }
 };
 

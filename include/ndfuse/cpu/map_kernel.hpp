@@ -167,41 +167,4 @@ template <class Evaluator>
 inline constexpr Code map_code{.copy = Copier<size_of<typename Evaluator::V::value_type>>::copy,
                                .map = run_map<Evaluator>};
 
-// A conversion changes the number of lanes, so it is a step of its own, shared by all expressions.
-template <class To, class From>
-class Converter {
- public:
-  NDFUSE_FLATTEN static void run(const MapCall& call) {
-    const Slot input = call.slots[*call.inputs];
-    for (index_t row = 0; row < call.rows; ++row) {
-      const auto* from = reinterpret_cast<const From*>(input.data + row * input.row_stride);
-      auto* to = reinterpret_cast<To*>(call.out + row * call.out_row_stride);
-      const index_t step = input.mask == 0 ? 0 : 1;
-      index_t column = 0;
-      for (; step == 1 && column + block <= call.columns; column += block) {
-        convert_block(to + column, from + column);
-      }
-      for (; column < call.columns; ++column) {
-        to[column] = math::convert<To>(from[column * step]);
-      }
-    }
-  }
-
- private:
-  static constexpr index_t block = batch_bytes / smaller(size_of<To>, size_of<From>);
-
-  // A constant length and a local copy are what it takes for this to vectorise at -O2.
-  static void convert_block(To* to, const From* from) {
-    To converted[to_size(block)];
-    for (index_t lane = 0; lane < block; ++lane) {
-      converted[lane] = math::convert<To>(from[lane]);
-    }
-    std::memcpy(to, converted, sizeof converted);
-  }
-};
-
-template <class To, class From>
-inline constexpr Code convert_code{.copy = Copier<size_of<To>>::copy,
-                                   .map = Converter<To, From>::run};
-
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,4 +1,5 @@
-// A SIMD batch in plain C++, for files that nvcc compiles: it cannot parse xsimd.
+// A batch of plain numbers, for the element types that xsimd lacks, and for all of them under nvcc,
+// which cannot parse xsimd.
 //
 // It has only the words that reducers use. Elementwise ops are applied lane by lane, so a new op
 // needs nothing here. The loops have a constant length, which lets the host compiler vectorise
@@ -12,25 +13,25 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-template <class T>
+template <class T, std::size_t N>
 struct PortableBatch;
 
-template <class Function, class First, class... Rest>
-auto lanewise(Function function, const PortableBatch<First>& first, const Rest&... rest) {
-  PortableBatch<decltype(function(first.lane[0], rest.lane[0]...))> result;
-  for (std::size_t index = 0; index < PortableBatch<First>::size; ++index) {
+template <class Function, class First, std::size_t N, class... Rest>
+auto lanewise(Function function, const PortableBatch<First, N>& first, const Rest&... rest) {
+  PortableBatch<decltype(function(first.lane[0], rest.lane[0]...)), N> result;
+  for (std::size_t index = 0; index < N; ++index) {
     result.lane[index] = function(first.lane[index], rest.lane[index]...);
   }
   return result;
 }
 
-template <class T>
+template <class T, std::size_t N>
 struct PortableBatch {
   using value_type = T;
   using Self = PortableBatch;
-  // As wide as the batch, with a lane that is 0 or 1.
-  using Mask = PortableBatch<unsigned_t<sizeof(T)>>;
-  static constexpr std::size_t size = 16 / sizeof(T);
+  // Each lane is 0 or 1.
+  using Mask = PortableBatch<unsigned_t<sizeof(T)>, N>;
+  static constexpr std::size_t size = N;
 
   T lane[size];
 
@@ -80,8 +81,8 @@ struct PortableBatch {
   friend NDFUSE_HOST_CALLEE Self sqrt(const Self& x) {
     return lanewise([](T a) { return math::sqrt(a); }, x);
   }
-  friend NDFUSE_HOST_CALLEE Self log(const Self& x) {
-    return lanewise([](T a) { return math::log(a); }, x);
+  friend NDFUSE_HOST_CALLEE Self logarithm(const Self& x) {
+    return lanewise([](T a) { return math::logarithm(a); }, x);
   }
 
   friend NDFUSE_HOST_CALLEE Self exponential(const Self& x) {
@@ -91,6 +92,11 @@ struct PortableBatch {
   friend NDFUSE_HOST_CALLEE Self select(const Mask& mask, const Self& left, const Self& right) {
     return lanewise([](unsigned_t<sizeof(T)> chosen, T a, T b) { return chosen != 0 ? a : b; },
                     mask, left, right);
+  }
+
+  template <class Function>
+  friend NDFUSE_HOST_CALLEE Self each_lane(Function function, const Self& x) {
+    return lanewise(function, x);
   }
 
   friend NDFUSE_HOST_CALLEE bool any(const Self& mask) {

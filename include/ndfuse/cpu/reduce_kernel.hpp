@@ -1,8 +1,6 @@
 // Runs a reducer over a tile.
 #pragma once
 
-#include <cstring>
-
 #include <ndfuse/cpu/code.hpp>
 #include <ndfuse/cpu/map_kernel.hpp>
 #include <ndfuse/cpu/rows.hpp>
@@ -30,7 +28,7 @@ class ReduceKernel {
   }
 
   NDFUSE_FLATTEN static void scan_columns(const ScanCall& call) {
-    const Reducer reducer = read_reducer(call.parameters);
+    const auto reducer = read_parameters<Reducer>(call.parameters);
     const ScanCall local = call;
     const Slot input = *call.input;
     const index_t bytes = local.columns * size_of<T>;
@@ -46,7 +44,7 @@ class ReduceKernel {
   }
 
   NDFUSE_FLATTEN static void merge(const MergeCall& call) {
-    const Reducer reducer = read_reducer(call.parameters);
+    const auto reducer = read_parameters<Reducer>(call.parameters);
     const MergeCall local = call;
     for (index_t offset = 0; offset < local.bytes; offset += batch_bytes) {
       const auto state = reducer.merge(load(local.earlier, offset), local.earlier_count,
@@ -61,7 +59,7 @@ class ReduceKernel {
 
   template <class Source>
   static void scan_source(const ScanCall& call, const Source& source) {
-    const Reducer reducer = read_reducer(call.parameters);
+    const auto reducer = read_parameters<Reducer>(call.parameters);
     const ScanCall local = call;
     for (index_t first = 0; first < local.rows; first += lanes_of<T>) {
       const AlongLanes<T, Source> rows{
@@ -78,14 +76,6 @@ class ReduceKernel {
         }
       }
     }
-  }
-
-  static Reducer read_reducer([[maybe_unused]] const std::byte* parameters) {
-    Reducer reducer{};
-    if constexpr (!std::is_empty_v<Reducer>) {
-      std::memcpy(&reducer, parameters, sizeof reducer);
-    }
-    return reducer;
   }
 
   static math::Values<Batch<T>, Reducer::states> load(Planes planes, index_t offset) {

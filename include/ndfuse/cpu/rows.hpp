@@ -169,6 +169,30 @@ struct AlongLanes : LanePerRow<T> {
     return sums * V(1 / static_cast<T>(batches * lanes_of<T>));
   }
 
+  [[nodiscard]] NDFUSE_HOST_CALLEE V find(V wanted) const {
+    const StoredRows<T> stored = plain().source;
+    T found[V::size];
+    wanted.store_unaligned(found);
+    for (index_t row = 0; row < rows; ++row) {
+      const auto* elements =
+          reinterpret_cast<const T*>(stored.data + (first_row + row) * stored.row_stride);
+      const V target(found[row]);
+      const auto hits = [&](index_t at) {
+        return math::is_sought(V::load_unaligned(elements + at), target);
+      };
+      constexpr index_t lanes = lanes_of<T>;
+      index_t column = 0;
+      while (column + 2 * lanes <= count && !this->any(hits(column) || hits(column + lanes))) {
+        column += 2 * lanes;
+      }
+      while (!math::is_sought(elements[column], found[row])) {
+        ++column;
+      }
+      found[row] = static_cast<T>(column);
+    }
+    return V::load_unaligned(found);
+  }
+
   // Joins the lanes of one row's batch, and puts that in the row's lane and those after it.
   template <class Combine>
   static V with_row(V totals, index_t row, Combine combine, V lanes) {
@@ -237,6 +261,15 @@ struct DownLanes : LanePerRow<T> {
       sum = sum + load_batch<V>(data + row * stride);
     }
     return sum * V(1 / static_cast<T>(taken));
+  }
+
+  [[nodiscard]] NDFUSE_HOST_CALLEE V find(V wanted) const {
+    V found(T{0});
+    for (index_t row = count - 1; row >= 0; --row) {
+      const auto hit = math::is_sought(load_batch<V>(data + row * stride), wanted);
+      found = select(hit, V(static_cast<T>(row)), found);
+    }
+    return found;
   }
 
   template <int N, class Combine, class Step>

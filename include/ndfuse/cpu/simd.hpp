@@ -4,10 +4,9 @@
 #include <cstddef>
 
 #include <ndfuse/core/dtype.hpp>
-
-#if defined(__CUDACC__)
 #include <ndfuse/cpu/portable_batch.hpp>
-#else
+
+#if !defined(__CUDACC__)
 #if defined(__GNUC__) && !defined(__clang__)
 // GCC 12 warns about the deliberately undefined registers in its own AVX-512 intrinsics.
 #pragma GCC diagnostic push
@@ -25,26 +24,26 @@ static_assert(XSIMD_VERSION_MAJOR * 100 + XSIMD_VERSION_MINOR >= 1402,
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
+template <class Op, class T, std::size_t N, class... Batches>
+auto apply_to_lanes(Op op, const PortableBatch<T, N>& first, const Batches&... batches) {
+  return lanewise(op, first, batches...);
+}
+
+template <class T, std::size_t N>
+void store_streaming(T* to, const PortableBatch<T, N>& batch) {
+  batch.store_unaligned(to);
+}
+
 #if defined(__CUDACC__)
 
 template <class T>
-using Batch = PortableBatch<T>;
+using Batch = PortableBatch<T, 16 / sizeof(T)>;
 
 // 16 bytes, the width at which shuffles are cheapest.
 template <class T>
-using ShortBatch = PortableBatch<T>;
+using ShortBatch = Batch<T>;
 
 inline const char* simd_name() { return "portable"; }
-
-template <class Op, class... Batches>
-auto apply_to_lanes(Op op, const Batches&... batches) {
-  return lanewise(op, batches...);
-}
-
-template <class T>
-void store_streaming(T* to, const Batch<T>& batch) {
-  batch.store_unaligned(to);
-}
 
 inline void finish_streaming() {}
 
@@ -60,7 +59,8 @@ void transpose_block(ShortBatch<T>* rows) {
 #else
 
 template <class T>
-using Batch = xsimd::batch<T>;
+using Batch = std::conditional_t<math::Number<T>, xsimd::batch<T>,
+                                 PortableBatch<T, sizeof(xsimd::batch<float>) / sizeof(T)>>;
 
 // 16 bytes, the width at which shuffles are cheapest.
 template <class T>
@@ -68,14 +68,14 @@ using ShortBatch = xsimd::make_sized_batch_t<T, 16 / sizeof(T)>;
 
 inline const char* simd_name() { return xsimd::default_arch::name(); }
 
-template <class Op, class... Batches>
+template <class Op, math::Simd... Batches>
 auto apply_to_lanes(Op op, const Batches&... batches) {
   return op(batches...);
 }
 
 // Stores around the cache. The address must be aligned to the batch.
 template <class T>
-void store_streaming(T* to, const Batch<T>& batch) {
+void store_streaming(T* to, const xsimd::batch<T>& batch) {
   batch.store(to, xsimd::stream_mode{});
 }
 
@@ -104,6 +104,23 @@ void transpose_block(ShortBatch<T>* rows) {
     }
   }
 }
+
+// xsimd has no 16-bit floats. These convert a number of them that is a multiple of 8.
+#if defined(__AVX2__) && defined(__F16C__)
+inline void convert_in_hardware(float* to, const float16* from, index_t count) {
+  for (index_t done = 0; done < count; done += 8) {
+    const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done));
+    _mm256_storeu_ps(to + done, _mm256_cvtph_ps(halves));
+  }
+}
+
+inline void convert_in_hardware(float16* to, const float* from, index_t count) {
+  for (index_t done = 0; done < count; done += 8) {
+    const __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps(from + done), _MM_FROUND_TO_NEAREST_INT);
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to + done), halves);
+  }
+}
+#endif
 
 #endif
 

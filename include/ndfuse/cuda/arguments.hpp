@@ -140,6 +140,15 @@ struct KernelArguments : Common {
   Entry entries[to_size(Entries)];
 };
 
+template <class Function>
+struct ForEachArguments {
+  struct {
+    index_t first_block;
+  } geometry;
+  index_t count;
+  Function function;
+};
+
 struct MergeArguments : Common {
   Entry reduction;
   Partials merged;

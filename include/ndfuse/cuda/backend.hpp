@@ -3,6 +3,7 @@
 
 #include <ndfuse/cuda/launch_plan.hpp>
 #include <ndfuse/cuda/memory.hpp>
+#include <ndfuse/cuda/sort.hpp>
 #include <ndfuse/expr/backend.hpp>
 #include <ndfuse/expr/executor.hpp>
 
@@ -107,6 +108,18 @@ struct Backend<Cuda> {
     const int root = reduces_into(node, out.size()) ? cuda_engine::Lower<Node>::add(node, lowered)
                                                     : cuda_engine::add_root(node, lowered);
     return cuda_engine::run_lowered(lowered, root, out, report);
+  }
+
+  template <class Function>
+  static void for_each(index_t count, index_t /*cost*/, const Function& function,
+                       const Cuda& place) {
+    cuda_engine::launch_for_each(count, function, place);
+  }
+
+  template <class Key>
+  static void sort_rows(Key* keys, index_t* order, index_t rows, index_t length,
+                        const Cuda& place) {
+    cuda_engine::merge_sort_rows(keys, order, rows, length, place);
   }
 
   // A copy to or from the host returns when it is done, so that the host's memory is the caller's

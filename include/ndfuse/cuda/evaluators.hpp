@@ -19,12 +19,15 @@ struct Traits {
   }
 };
 
+// Room for any one element.
+using Memo = math::Values<std::uint64_t, 2>;
+
 // What the constructors of one thread's evaluators share.
 template <class Walk>
 struct Context {
   const Walk& walk;
   const Entry* next;
-  std::uint64_t* memos;
+  Memo* memos;
 };
 
 template <class Element>
@@ -92,17 +95,12 @@ struct ReadConstant {
   };
 };
 
-template <class To>
-struct Convert {
-  template <class From>
-  __device__ lane_t<To> operator()(From x) const {
-    return static_cast<lane_t<To>>(math::convert<To>(x));
-  }
-};
-
+// An op, or the function of a call. One that holds constants has an entry, before its inputs'.
 template <class Element, class Op, class... Inputs>
 struct ApplyOp {
-  static constexpr Traits traits = (Traits{.widest = sizeof(Element)} + ... + Inputs::traits);
+  static constexpr bool has_constants = !std::is_empty_v<Op>;
+  static constexpr Traits traits =
+      (Traits{.entries = int{has_constants}, .widest = sizeof(Element)} + ... + Inputs::traits);
 
   template <class Walk, bool Fuses>
   class On {
@@ -111,18 +109,24 @@ struct ApplyOp {
 
     // Braces evaluate left to right, which is the order of the entries.
     __device__ explicit On(Context<Walk>& context)
-        : inputs_{{typename Inputs::template On<Walk, Fuses>(context)}...} {}
+        : op_(has_constants ? context.next++->template parameter<Op>() : Op{}),
+          inputs_{{typename Inputs::template On<Walk, Fuses>(context)}...} {}
 
     [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
-      return inputs_.apply([&](const auto&... inputs) { return zip(inputs.at(walk, step)...); });
+      return inputs_.apply(
+          [&](const auto&... inputs) { return zip(walk, step, inputs.at(walk, step)...); });
     }
 
    private:
+    // A constant may be a pointer, which the filler of a missing element must not index.
     template <class... Packs>
-    __device__ static auto zip(const Packs&... packs) {
-      return generate<Walk::width>([&](int index) -> T { return Op{}(packs[index]...); });
+    [[nodiscard]] __device__ auto zip(const Walk& walk, int step, const Packs&... packs) const {
+      return generate<Walk::width>([&](int index) {
+        return !has_constants || walk.has(step, index) ? T(op_(packs[index]...)) : T{};
+      });
     }
 
+    Op op_;
     Children<typename Inputs::template On<Walk, Fuses>...> inputs_;
   };
 };

@@ -65,8 +65,7 @@ class Group {
     for (int bit = lowest; bit < smaller(end, int{warp_size}); bit *= 2) {
       NDFUSE_UNROLL
       for (int index = 0; index < N; ++index) {
-        const auto other = __shfl_xor_sync(whole_warp, +values[index], bit);
-        values[index] = combine(values[index], static_cast<T>(other));
+        values[index] = combine(values[index], exchange(values[index], bit));
       }
     }
     if (geometry_.group_spans_warps()) {
@@ -90,6 +89,15 @@ class Group {
 
  private:
   static constexpr unsigned whole_warp = 0xFFFFFFFFU;
+
+  template <class T>
+  __device__ static T exchange(T value, int bit) {
+    if constexpr (math::Number<T>) {
+      return static_cast<T>(__shfl_xor_sync(whole_warp, +value, bit));
+    } else {
+      return {exchange(value.re, bit), exchange(value.im, bit)};
+    }
+  }
 
   const Geometry& geometry_;
   index_t row_;

@@ -27,7 +27,7 @@ template <class Tree, class Walk>
 __global__ void __launch_bounds__(most_threads, (blocks_together<Tree, Walk>))
     map_kernel(const __grid_constant__ KernelArguments<Tree::traits.entries> arguments) {
   const Walk walk(arguments.geometry);
-  std::uint64_t memos[memo_count<Tree>] = {};
+  Memo memos[memo_count<Tree>] = {};
   Context<Walk> context{walk, arguments.entries, memos};
   const typename Tree::template On<Walk, fuses<Tree>> tree(context);
   const Cursor<typename decltype(tree)::T> destination(walk, arguments.destination);
@@ -66,13 +66,22 @@ template <class Reducer, class Input, class Walk>
 __global__ void __launch_bounds__(most_threads, 1)
     reduce_kernel(const __grid_constant__ KernelArguments<1 + Input::traits.entries> arguments) {
   const Walk walk(arguments.geometry);
-  std::uint64_t memos[memo_count<Input>] = {};
+  Memo memos[memo_count<Input>] = {};
   Context<Walk> context{walk, arguments.entries + 1, memos};
   const Held held(typename Input::template On<Walk, fuses<Input>>(context), walk);
   const auto reducer = arguments.entries[0].template parameter<Reducer>();
   const auto state = scan_row(reducer, held, walk);
   if (walk.leads()) {
     store_state(arguments, arguments.partials, reducer, state, walk.chunk(), walk.row());
+  }
+}
+
+template <class Function>
+__global__ void __launch_bounds__(most_threads, 1)
+    for_each_kernel(const __grid_constant__ ForEachArguments<Function> arguments) {
+  const index_t item = (arguments.geometry.first_block + blockIdx.x) * blockDim.x + threadIdx.x;
+  if (item < arguments.count) {
+    arguments.function(item);
   }
 }
 

@@ -74,6 +74,15 @@ void launch_merge(const Launch& launch, const Partials& merged) {
   launch_blocks(merge_kernel<Reducer>, arguments, launch);
 }
 
+template <class Function>
+void launch_for_each(index_t count, const Function& function, const Cuda& place) {
+  constexpr int threads = 128;
+  const cuda_runtime::DeviceScope scope(place.device);
+  ForEachArguments<Function> arguments{{}, count, function};
+  launch_blocks(for_each_kernel<Function>, arguments,
+                {{}, nullptr, divide_up(count, threads), threads, 0, place});
+}
+
 // A thread that holds a row keeps up to 32 elements. A plain map needs only a few loads in flight.
 template <class Tree, bool HoldsRows>
 using PackedWalkFor =
@@ -100,7 +109,7 @@ constexpr Code make_map_code() {
   if constexpr (fuses<Tree>) {
     code.packed = launch_map<Tree, Packed>;
   }
-  if constexpr (Tree::traits.reductions == 0) {
+  if constexpr (Tree::traits.reductions == 0 && Tree::traits.widest <= TiledWalk::widest) {
     code.tiled = launch_map<Tree, TiledWalk>;
   }
   return code;

@@ -63,7 +63,7 @@ struct Lower<Position<D>> {
   using Tree = ReadPosition;
 
   static int add(const Position<D>& position, Lowered& lowered) {
-    return lowered.add_leaf(lowered.graph.add_position(nullptr, position.shape));
+    return lowered.add_leaf(lowered.graph.add_position(nullptr, position.shape, position.strides));
   }
 };
 
@@ -94,14 +94,23 @@ struct Lower<Map<Op, Nodes...>> {
   }
 };
 
-template <class To, class Node>
-struct Lower<Cast<To, Node>> {
-  using Tree = ApplyOp<lane_t<To>, Convert<To>, tree_of<Node>>;
+template <class Function, class... Nodes>
+struct Lower<Call<Function, Nodes...>> {
+  using T = typename Function::Output;
+  using Tree = ApplyOp<lane_t<T>, Function, tree_of<Nodes>...>;
 
-  static int add(const Cast<To, Node>& cast, Lowered& lowered) {
+  static int add(const Call<Function, Nodes...>& call, Lowered& lowered) {
+    const int entry = Tree::has_constants ? lowered.add_entry(call.function) : -1;
     Arguments arguments;
-    arguments.inputs.push_back(Lower<Node>::add(cast.child, lowered));
-    return lowered.graph.add_map(&op_identity<Tree>, size_of<To>, arguments);
+    call.children.apply([&](const Nodes&... children) {
+      (arguments.inputs.push_back(Lower<Nodes>::add(children, lowered)), ...);
+    });
+    arguments.add_parameter(call.function);
+    const int id = lowered.graph.add_map(&op_identity<Tree>, size_of<T>, arguments);
+    if (entry >= 0) {
+      lowered.entries[entry].id = id;
+    }
+    return id;
   }
 };
 

@@ -57,6 +57,20 @@ struct GroupRow {
     return walk.join(sum, math::Add<T>{})[0] / static_cast<T>(count);
   }
 
+  [[nodiscard]] __device__ T find(T wanted) const {
+    math::Values<int, 1> first{largest<int>};
+    walk.for_each_step([&](int step) {
+      const auto pack = source.at(walk, step);
+      NDFUSE_UNROLL
+      for (int index = 0; index < Walk::width; ++index) {
+        if (walk.has(step, index) && math::is_sought(pack[index], wanted)) {
+          first[0] = smaller(first[0], walk.position(step, index));
+        }
+      }
+    });
+    return static_cast<T>(walk.join(first, math::Minimum<int>{})[0]);
+  }
+
   // Each step is folded by itself and then joined to the total, which keeps every chain of
   // roundings short.
   template <int N, class Combine, class Step>

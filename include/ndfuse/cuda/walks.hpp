@@ -4,6 +4,7 @@
 //
 //   start(entry)                 the offset that the thread counts from
 //   has(step, index)             whether that element exists
+//   position(step, index)        in the chunk; the tiled walk has no chunks
 //   offset(entry, step, index)   from the start
 //   load(cursor, step)           missing elements are the cursor's filler
 //   store(cursor, step, values)
@@ -121,6 +122,10 @@ class PackedWalk : public Group {
     return column(step) + (Ragged ? index : 0) < remaining_;
   }
 
+  [[nodiscard]] __device__ int position(int step, int index) const {
+    return column(step) + lane() * Width + index;
+  }
+
   [[nodiscard]] __device__ index_t offset(const Entry& entry, int step, int index) const {
     return (column(step) + index) * entry.strides[0];
   }
@@ -181,13 +186,19 @@ class StridedWalk : public Group {
 
   [[nodiscard]] __device__ index_t start(const Entry& entry) const { return row_offset(entry); }
   [[nodiscard]] __device__ bool has(int step, int index) const {
-    return column(step, index) < valid();
+    return position(step, index) < valid();
+  }
+
+  [[nodiscard]] __device__ int position(int step, int index) const {
+    const int lane_bits = geometry().lane_bits;
+    return geometry().in_packs ? ((step << lane_bits) + lane()) * width + index
+                               : ((step * width + index) << lane_bits) + lane();
   }
 
   [[nodiscard]] __device__ index_t offset(const Entry& entry, int step, int index) const {
-    const index_t position = first_column() + column(step, index);
-    return geometry().column_loops <= 1 ? position * entry.strides[0]
-                                        : scattered_offset(geometry(), entry, position);
+    const index_t column = first_column() + position(step, index);
+    return geometry().column_loops <= 1 ? column * entry.strides[0]
+                                        : scattered_offset(geometry(), entry, column);
   }
 
   template <class T>
@@ -203,18 +214,12 @@ class StridedWalk : public Group {
   template <class Function>
   __device__ void for_each_step(Function function) const {
     NDFUSE_NO_UNROLL
-    for (int step = 0; column(step, 0) < valid(); ++step) {
+    for (int step = 0; position(step, 0) < valid(); ++step) {
       function(step);
     }
   }
 
  private:
-  [[nodiscard]] __device__ int column(int step, int index) const {
-    const int lane_bits = geometry().lane_bits;
-    return geometry().in_packs ? ((step << lane_bits) + lane()) * width + index
-                               : ((step * width + index) << lane_bits) + lane();
-  }
-
   __device__ NDFUSE_NOINLINE static index_t scattered_offset(const Geometry& geometry,
                                                              const Entry& entry, index_t position) {
     return geometry.offset(entry, 0, geometry.column_loops, position);
@@ -230,6 +235,7 @@ class TiledWalk {
   static constexpr int width = 4;
   static constexpr int resident_steps = 0;
   static constexpr int threads = side * side / width;
+  static constexpr int widest = sizeof(double);
   // The spare column keeps the threads of a warp on different banks.
   static constexpr std::size_t shared_bytes = sizeof(double[side][side + 1]);
 

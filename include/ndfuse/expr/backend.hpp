@@ -22,6 +22,11 @@ struct Destination {
 //       Computes the node, whose type is T. Returns false, having written nothing, if the
 //       destination overlaps an operand in a way that takes a temporary. Given a report, it
 //       touches no element.
+//   void for_each(index_t count, index_t cost, const Function&, const P&)
+//       Calls the function with each number below `count`, in any order. A call does about as much
+//       work as `cost` elementwise operations.
+//   void sort_rows(Key* keys, index_t* order, index_t rows, index_t length, const P&)
+//       Gives the positions that would sort each row of unsigned keys, stably. The keys are lost.
 //   void synchronize(const P&)
 //   void transfer(void* to, const To&, const void* from, const From&, index_t bytes)
 //       Only for places other than Cpu; one of To and From is P.

@@ -34,13 +34,14 @@ struct Constant {
   T value;
 };
 
-// 0, 1, 2, ... in row-major order.
+// The offset of each element in an array with these strides.
 template <class D>
 struct Position {
   using value_type = index_t;
   static constexpr bool is_statistic = false;
 
   D shape;
+  D strides;
 };
 
 template <std::size_t Index, class Node>
@@ -64,10 +65,21 @@ struct IndexedChildren<std::index_sequence<Index...>, Nodes...> : Child<Index, N
   NDFUSE_FN decltype(auto) apply(Function&& function) {
     return function(Child<Index, Nodes>::node...);
   }
+
+  // For a function that nvcc would not let the others call.
+  template <class Function>
+  decltype(auto) apply_on_host(Function&& function) const {
+    return function(Child<Index, Nodes>::node...);
+  }
 };
 
 template <class... Nodes>
 using Children = IndexedChildren<std::index_sequence_for<Nodes...>, Nodes...>;
+
+template <class Node>
+Node only_child(IndexedChildren<std::index_sequence<0>, Node> children) {
+  return std::move(children.node);
+}
 
 // An elementwise op. Its children already have the op's input type.
 template <class Op, class... Nodes>
@@ -78,13 +90,26 @@ struct Map {
   Children<Nodes...> children;
 };
 
-template <class To, class Node>
-struct Cast {
-  using value_type = To;
-  static constexpr bool is_statistic = Node::is_statistic;
+// A function of plain numbers, whose arguments and `Output` may all differ in type: a conversion, a
+// comparison, a lookup. It may hold up to 16 bytes of constants.
+template <class Function, class... Nodes>
+struct Call {
+  using value_type = typename Function::Output;
+  static constexpr bool is_statistic = (Nodes::is_statistic && ...);
 
-  Node child;
+  Function function;
+  Children<Nodes...> children;
 };
+
+template <class Op, class... Nodes>
+Map<Op, Nodes...> make_map(Nodes... nodes) {
+  return {{{std::move(nodes)}...}};
+}
+
+template <class Function, class... Nodes>
+Call<Function, Nodes...> make_call(Function function, Nodes... nodes) {
+  return {function, {{std::move(nodes)}...}};
+}
 
 // The first result of a reducer over some axes of the child, which has the given shape.
 template <class Reducer, class Node, class D>
@@ -107,6 +132,17 @@ struct RowMap {
   static constexpr bool is_statistic = false;
 
   Reduce<Reducer, Node, D> reduction;
+};
+
+// A row node whose rows stop short of its first axis: that axis is cut into `groups` equal parts,
+// and a row spans one of them. Back ends never see it; see groups.hpp.
+template <class Node>
+struct Grouped {
+  using value_type = typename Node::value_type;
+  static constexpr bool is_statistic = false;
+
+  Node row_map;
+  index_t groups;
 };
 
 template <class Node>

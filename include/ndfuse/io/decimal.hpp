@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include <ndfuse/core/dtype.hpp>
+
 namespace ndfuse::detail {
 
 /// A number's text in three parts: -12.5e+03 is "-12", "5" and "+03".
@@ -56,6 +58,24 @@ Decimal shortest_decimal(T value, std::chars_format notation, std::size_t precis
     decimal.fraction.erase(decimal.fraction.find_last_not_of('0') + 1);
   }
   return decimal;
+}
+
+/// For a 16-bit value, the float with the fewest digits that rounds to it.
+template <class T>
+compute_t<T> shortest_equivalent(T value) {
+  const compute_t<T> exact = value;
+  for (int digits = 0; Half<T> && digits < std::numeric_limits<T>::max_digits10; ++digits) {
+    std::array<char, 32> text{};
+    const auto format = std::chars_format::scientific;
+    const char* const end =
+        std::to_chars(text.data(), text.data() + text.size(), exact, format, digits).ptr;
+    compute_t<T> shorter = exact;
+    std::from_chars(text.data(), end, shorter);
+    if (static_cast<T>(shorter) == value) {
+      return shorter;
+    }
+  }
+  return exact;
 }
 
 }  // namespace ndfuse::detail

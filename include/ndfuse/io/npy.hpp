@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <type_traits>
 
+#include <ndfuse/array/eval.hpp>
 #include <ndfuse/array/factories.hpp>
 #include <ndfuse/array/ndarray.hpp>
 #include <ndfuse/core/config.hpp>
 #include <ndfuse/core/error.hpp>
 #include <ndfuse/io/byte_stream.hpp>
-#include <ndfuse/io/evaluate_for_reading.hpp>
 #include <ndfuse/io/filesystem.hpp>
 #include <ndfuse/io/input_file.hpp>
 #include <ndfuse/io/npy_header.hpp>

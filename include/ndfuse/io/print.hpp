@@ -9,9 +9,9 @@
 #include <span>
 #include <string>
 
+#include <ndfuse/array/eval.hpp>
 #include <ndfuse/array/ndarray.hpp>
 #include <ndfuse/core/config.hpp>
-#include <ndfuse/io/evaluate_for_reading.hpp>
 #include <ndfuse/io/print_layout.hpp>
 #include <ndfuse/io/print_words.hpp>
 

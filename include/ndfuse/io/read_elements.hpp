@@ -31,8 +31,9 @@ void read_stored(ByteSource& source, std::endian order, Stored* destination, std
       bytes[index] = bytes[index] != 0 ? 1 : 0;
     }
   } else if (sizeof(Stored) > 1 && order != std::endian::native) {
-    for (std::size_t index = 0; index < count; ++index) {
-      std::reverse(bytes + (index * sizeof(Stored)), bytes + ((index + 1) * sizeof(Stored)));
+    constexpr std::size_t width = sizeof(part_t<Stored>);
+    for (std::size_t start = 0; start < count * sizeof(Stored); start += width) {
+      std::reverse(bytes + start, bytes + start + width);
     }
   }
 }
@@ -40,7 +41,7 @@ void read_stored(ByteSource& source, std::endian order, Stored* destination, std
 /// `std::in_range` refuses bool and the character types, so the test is spelled out.
 template <class T, class Stored>
 constexpr bool holds_value(Stored value) {
-  if constexpr (std::is_floating_point_v<T> || std::is_same_v<Stored, bool>) {
+  if constexpr (std::is_same_v<Stored, bool>) {
     return true;
   } else {
     if constexpr (std::is_signed_v<Stored>) {
@@ -54,15 +55,18 @@ constexpr bool holds_value(Stored value) {
 
 /// The C++ spelling of an element type, for an error that suggests it.
 inline std::string spell_stored_type(const StoredType& type) {
+  if (type.kind == StoredKind::complex) {
+    return type.size == 2 * sizeof(float) ? "std::complex<float>" : "std::complex<double>";
+  }
   if (type.kind == StoredKind::floating) {
-    return type.size == sizeof(float) ? "float" : "double";
+    return type.size <= sizeof(float) ? "float" : "double";
   }
   return "std::" + type.name() + "_t";
 }
 
 [[noreturn]] inline void fail_to_convert(const ByteSource& source, const StoredType& stored,
-                                         const StoredType& wanted, const std::string& problem) {
-  fail<TypeError>(source.label(), " holds ", stored.name(), problem, wanted.name(), "; load it as ",
+                                         const char* wanted, const std::string& problem) {
+  fail<TypeError>(source.label(), " holds ", stored.name(), problem, wanted, "; load it as ",
                   spell_stored_type(stored), " and convert it with nd::cast");
 }
 
@@ -70,8 +74,7 @@ template <class Stored, class T>
 void read_converted(ByteSource& source, const StoredType& stored, T* destination,
                     std::size_t count) {
   constexpr std::size_t chunk = read_chunk_bytes / sizeof(Stored);
-  constexpr StoredType wanted = stored_type_of<T>();
-  if constexpr (stored_type_of<Stored>().kind == wanted.kind && sizeof(Stored) == sizeof(T)) {
+  if constexpr (std::is_same_v<lane_t<Stored>, lane_t<T>> && kind_of<Stored> == kind_of<T>) {
     for (std::size_t done = 0; done < count; done += chunk) {
       read_stored(source, stored.order, destination + done, smaller(chunk, count - done));
     }
@@ -83,11 +86,14 @@ void read_converted(ByteSource& source, const StoredType& stored, T* destination
       const std::size_t part = smaller(chunk, count - done);
       read_stored(source, stored.order, values, part);
       for (std::size_t index = 0; index < part; ++index) {
-        if (!holds_value<T>(values[index])) {
-          fail_to_convert(source, stored, wanted,
-                          ", and its value " + std::to_string(values[index]) + " does not fit ");
+        if constexpr (std::is_integral_v<T>) {
+          if (!holds_value<T>(values[index])) {
+            fail_to_convert(source, stored, dtype_name<T>(),
+                            ", and its value " + std::to_string(values[index]) + " does not fit ");
+          }
         }
-        destination[done + index] = static_cast<T>(values[index]);
+        using Step = std::conditional_t<ComplexNumber<Stored>, T, part_t<T>>;
+        destination[done + index] = static_cast<T>(static_cast<Step>(values[index]));
       }
     }
   }
@@ -97,14 +103,15 @@ template <class T>
 using ElementReader = void (*)(ByteSource&, const StoredType&, T* destination, std::size_t count);
 
 /// The reader for the first of the listed types that `stored` describes, or null for none.
-/// Conversions are those of assignment: within a kind, or from bool to integer to floating.
+/// Conversions are those of assignment: within a kind, or from bool to integer to floating to
+/// complex.
 template <class T, class Stored, class... Others>
 ElementReader<T> find_element_reader(const ByteSource& source, const StoredType& stored) {
   if (stored.kind == stored_type_of<Stored>().kind && stored.size == sizeof(Stored)) {
     if constexpr (kind_of<Stored> <= kind_of<T>) {
       return &read_converted<Stored, T>;
     } else {
-      fail_to_convert(source, stored, stored_type_of<T>(), ", which does not convert to ");
+      fail_to_convert(source, stored, dtype_name<T>(), ", which does not convert to ");
     }
   } else if constexpr (sizeof...(Others) > 0) {
     return find_element_reader<T, Others...>(source, stored);
@@ -118,12 +125,12 @@ template <class T>
 ElementReader<T> choose_element_reader(const ByteSource& source, const StoredType& stored) {
   const ElementReader<T> reader =
       find_element_reader<T, bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
-                          std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, float, double>(
-          source, stored);
+                          std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, float16, float,
+                          double, std::complex<float>, std::complex<double>>(source, stored);
   if (reader == nullptr) {
-    fail<TypeError>(source.label(), " holds ", stored.name(), ", which ndfuse cannot load; save ",
-                    stored.kind == StoredKind::complex ? "its real and imaginary parts" : "it",
-                    " as float32 or float64");
+    fail<TypeError>(source.label(), " holds ", stored.name(),
+                    ", which ndfuse cannot load; save it as ",
+                    stored.kind == StoredKind::complex ? "complex128" : "float64");
   }
   return reader;
 }

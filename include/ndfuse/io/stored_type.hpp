@@ -46,10 +46,14 @@ struct StoredType {
 /// How a `T` lies in memory.
 template <class T>
 constexpr StoredType stored_type_of() {
-  static_assert(Element<T>, "ndfuse: files hold bool, 8- to 64-bit integers, float or double");
+  static_assert(Element<T>, "ndfuse: files hold only the element types of NDArray");
+  static_assert(!std::is_same_v<T, bfloat16>,
+                "ndfuse: NumPy has no bfloat16; save nd::cast<float>(x)");
   if constexpr (std::is_same_v<T, bool>) {
     return {.kind = StoredKind::boolean, .size = 1};
-  } else if constexpr (std::is_floating_point_v<T>) {
+  } else if constexpr (ComplexNumber<T>) {
+    return {.kind = StoredKind::complex, .size = sizeof(T)};
+  } else if constexpr (Floating<T>) {
     return {.kind = StoredKind::floating, .size = sizeof(T)};
   } else if constexpr (std::is_signed_v<T>) {
     return {.kind = StoredKind::signed_integer, .size = sizeof(T)};

@@ -11,6 +11,9 @@ namespace ndfuse::detail {
 // broadcasting has added leading ones.
 using AxisSet = std::uint32_t;
 
+// What empty braces become: a list of no axes.
+struct NoAxes {};
+
 constexpr AxisSet last_axes(int count) { return (AxisSet{1} << count) - 1; }
 
 constexpr bool has_axis_from_end(AxisSet axes, int back) { return ((axes >> back) & 1U) != 0; }

@@ -58,9 +58,9 @@ class Graph {
   }
 
   template <class D>
-  int add_position(const void* code, const D& shape) {
+  int add_position(const void* code, const D& shape, const D& strides) {
     const index_t* const nowhere = nullptr;
-    start(Value::Type::position, code).operand.describe(nowhere, shape, contiguous_strides(shape));
+    start(Value::Type::position, code).operand.describe(nowhere, shape, strides);
     return finish();
   }
 

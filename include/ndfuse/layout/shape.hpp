@@ -37,6 +37,12 @@ void check_shape(const char* operation, const D& shape) {
   }
 }
 
+inline void require_vector(const char* operation, const DDim& shape) {
+  if (shape.rank() != 1) {
+    fail<ShapeError>(operation, ": shape ", shape, " is not that of a vector");
+  }
+}
+
 constexpr int changed_rank(int rank, int change) {
   return rank == dynamic_rank ? dynamic_rank : larger(rank + change, 0);
 }

@@ -10,7 +10,25 @@ namespace ndfuse {
 namespace detail {
 
 struct None {};
-struct All {};
+
+// nd::all is the reduction too. The call finds that in ops/reductions.hpp, through its tag.
+struct All {
+  template <class X, class... Options, class B = Build>
+  [[nodiscard]] auto operator()(X&& x, const Options&... options) const {
+    return all_true(B{}, std::forward<X>(x), options...);
+  }
+
+  template <class X, std::size_t N, class... Options, class B = Build>
+  [[nodiscard]] auto operator()(X&& x, const Extent (&axes)[N], const Options&... options) const {
+    return all_true(B{}, std::forward<X>(x), to_dim(axes), options...);
+  }
+
+  template <class X, class... Options, class B = Build>
+  [[nodiscard]] auto operator()(X&& x, NoAxes /*axes*/, const Options&... options) const {
+    return all_true(B{}, std::forward<X>(x), Dim<0>{}, options...);
+  }
+};
+
 struct NewAxis {};
 struct Ellipsis {};
 
@@ -123,7 +141,7 @@ inline Layout sliced(const Layout& source, std::initializer_list<Slice> slices) 
 /// An end of a range left open, like Python's `None`.
 inline constexpr detail::None none{};
 
-/// A whole axis, like Python's `:`.
+/// A whole axis, like Python's `:`. Called, it is the reduction: `nd::all(x > 0, 1)`.
 inline constexpr detail::All all{};
 
 /// A new axis of extent 1.

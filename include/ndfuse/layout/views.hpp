@@ -95,6 +95,78 @@ inline Layout broadcasted(const Layout& source, const DDim& shape) {
   return view;
 }
 
+inline Layout flipped(Layout view, AxisSet axes) {
+  const int rank = view.shape.rank();
+  for (int axis = 0; axis < rank && product(view.shape) != 0; ++axis) {
+    if (has_axis_from_end(axes, rank - 1 - axis)) {
+      view.offset += (view.shape[axis] - 1) * view.strides[axis];
+      view.strides[axis] = -view.strides[axis];
+    }
+  }
+  return view;
+}
+
+inline Layout moved(const Layout& source, const DDim& from, const DDim& to) {
+  const int rank = source.shape.rank();
+  const AxisSet leaving = listed_axes("moveaxis", from, rank);
+  const AxisSet taken = listed_axes("moveaxis", to, rank);
+  require_equal_ranks("moveaxis", from, to);
+  DDim order = source.shape;
+  for (int move = 0; move < from.rank(); ++move) {
+    order[checked_axis("moveaxis", to[move], rank)] = from[move];
+  }
+  for (int back = 0, next = 0; back < rank; ++back) {
+    if (!has_axis_from_end(taken, back)) {
+      while (has_axis_from_end(leaving, next)) {
+        ++next;
+      }
+      order[rank - 1 - back] = rank - 1 - next++;
+    }
+  }
+  return permuted(source, order);
+}
+
+// `count` positions along one axis, which the caller knows to be in range.
+inline Layout narrowed(Layout view, int axis, index_t start, index_t count) {
+  view.shape[axis] = count;
+  view.offset += product(view.shape) == 0 ? 0 : start * view.strides[axis];
+  return view;
+}
+
+// The positions of a window along some axes, followed by the positions within it.
+inline Layout windowed(Layout view, const DDim& window, const DDim& axes) {
+  const DDim shape = view.shape;
+  require_equal_ranks("sliding_window_view", window, axes);
+  checked_rank("sliding_window_view", shape.rank() + window.rank());
+  for (int side = 0; side < window.rank(); ++side) {
+    const int axis = checked_axis("sliding_window_view", axes[side], shape.rank());
+    if (window[side] < 1 || window[side] > view.shape[axis]) {
+      fail<ShapeError>("sliding_window_view: window ", window, " does not fit axes ", axes,
+                       " of shape ", shape);
+    }
+    view.shape[axis] -= window[side] - 1;
+    view.push_back(window[side], view.strides[axis]);
+  }
+  check_shape("sliding_window_view", view.shape);
+  return view;
+}
+
+// One diagonal of each matrix in the last two axes.
+inline Layout diagonal_of(const Layout& source, index_t offset) {
+  const int columns = checked_axis("diagonal", -2, source.shape.rank()) + 1;
+  const int rows = columns - 1;
+  const index_t shift = larger(-source.shape[rows], smaller(offset, source.shape[columns]));
+  const index_t top = larger<index_t>(-shift, 0);
+  const index_t left = larger<index_t>(shift, 0);
+  Layout view{slice_ddim(source.shape, 0, rows), slice_ddim(source.strides, 0, rows)};
+  view.push_back(smaller(source.shape[rows] - top, source.shape[columns] - left),
+                 source.strides[rows] + source.strides[columns]);
+  if (product(view.shape) != 0) {
+    view.offset = top * source.strides[rows] + left * source.strides[columns];
+  }
+  return view;
+}
+
 // The shape that reshape() was asked for, with its -1 worked out.
 inline DDim resolve_reshape(const char* operation, const DDim& from, const DDim& requested) {
   DDim shape = requested;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <ndfuse/core/promotion.hpp>
-#include <ndfuse/math/exponential.hpp>
+#include <ndfuse/math/complex.hpp>
 #include <ndfuse/math/primitives.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
@@ -51,7 +51,7 @@ struct Multiply {
 
   template <class V>
   NDFUSE_FN V operator()(V a, V b) const {
-    if constexpr (std::signed_integral<T> && requires { typename V::arch_type; }) {
+    if constexpr (std::signed_integral<T> && Simd<V>) {
       // Where no instruction does it, xsimd multiplies the lanes as C++ integers.
       using Bits = unsigned_t<sizeof(T)>;
       return bitwise_cast<lane_t<T>>(bitwise_cast<Bits>(a) * bitwise_cast<Bits>(b));
@@ -80,21 +80,30 @@ struct Negative {
   NDFUSE_FN V operator()(V x) const {
     if constexpr (std::integral<T>) {
       return Subtract<T>{}(V(lane_t<T>{0}), x);
+    } else if constexpr (Simd<V>) {
+      return x ^ V(-T{0});  // xsimd subtracts from 0, which never gives -0.
     } else {
       return -x;
     }
   }
 };
 
+// Whether xsimd's max(a, b) and min(a, b), one instruction each, give a NaN that is in `a`.
+#if defined(__SSE2__)
+inline constexpr bool extremes_keep_first_nan = true;
+#else
+inline constexpr bool extremes_keep_first_nan = false;
+#endif
+
 // A NaN on either side wins, as in NumPy.
 template <class T>
-struct Maximum {
-  using Input = T;
-
+struct Maximum : OnReals<T> {
   template <class V>
   NDFUSE_FN V operator()(V a, V b) const {
     if constexpr (std::integral<T>) {
       return select(a < b, b, a);
+    } else if constexpr (Simd<V> && extremes_keep_first_nan) {
+      return select(b != b, b, max(a, b));
     } else {
       return select(b != b, b, select(a < b, b, a));
     }
@@ -102,13 +111,13 @@ struct Maximum {
 };
 
 template <class T>
-struct Minimum {
-  using Input = T;
-
+struct Minimum : OnReals<T> {
   template <class V>
   NDFUSE_FN V operator()(V a, V b) const {
     if constexpr (std::integral<T>) {
       return select(b < a, b, a);
+    } else if constexpr (Simd<V> && extremes_keep_first_nan) {
+      return select(b != b, b, min(a, b));
     } else {
       return select(b != b, b, select(b < a, b, a));
     }
@@ -116,40 +125,73 @@ struct Minimum {
 };
 
 template <class T>
-struct Sqrt {
-  using Input = real_t<T>;
+struct Positive {
+  using Input = T;
 
   template <class V>
   NDFUSE_FN V operator()(V x) const {
-    return sqrt(x);
+    return x;
   }
 };
 
 template <class T>
-struct Exp {
+struct Square {
+  using Input = T;
+
+  template <class V>
+  NDFUSE_FN V operator()(V x) const {
+    return Multiply<T>{}(x, x);
+  }
+};
+
+template <class T>
+struct Reciprocal {
   using Input = real_t<T>;
 
   template <class V>
   NDFUSE_FN V operator()(V x) const {
-    return exponential(x);
+    return V(lane_t<T>{1}) / x;
   }
 };
 
-// Converts one number. Where C++ leaves a floating value's conversion undefined, this saturates
-// and sends NaN to 0, so that every place gives the same integer.
-template <class To, class From>
-NDFUSE_FN To convert(From x) {
-  if constexpr (std::same_as<To, bool>) {
-    return x != From{0};
-  } else if constexpr (std::floating_point<From> && std::integral<To>) {
-    constexpr auto low = static_cast<From>(lowest<To>);
-    constexpr auto high =
-        static_cast<From>((largest<To> >> 1) + 1) * 2;  // Exact, as largest is not.
-    const To inside = static_cast<To>(x >= low && x < high ? x : From{0});
-    return select(x >= high, To{largest<To>}, select(x < low, To{lowest<To>}, inside));
-  } else {
-    return static_cast<To>(x);
+template <class T>
+struct Absolute : OnReals<T> {
+  template <class V>
+  NDFUSE_FN V operator()(V x) const {
+    if constexpr (std::signed_integral<T>) {
+      return select(x < V(lane_t<T>{0}), Negative<T>{}(x), x);
+    } else if constexpr (std::integral<T>) {
+      return x;
+    } else {
+      return abs(x);
+    }
   }
-}
+};
+
+template <class T>
+struct Sign {
+  using Input = T;
+
+  template <class V>
+  NDFUSE_FN V operator()(V x) const {
+    const V zero(lane_t<T>{0});
+    if constexpr (ComplexNumber<T>) {
+      return direction(x);
+    } else if constexpr (std::is_signed_v<T>) {
+      const V rest = select(x == zero, zero, x);
+      return select(x > zero, V(lane_t<T>{1}), select(x < zero, V(lane_t<T>{-1}), rest));
+    } else {
+      return select(x == zero, zero, V(lane_t<T>{1}));
+    }
+  }
+};
+
+template <class T>
+struct CopySign : OnFloats<T> {
+  template <class V>
+  NDFUSE_FN V operator()(V size, V sign) const {
+    return copysign(size, sign);
+  }
+};
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::math

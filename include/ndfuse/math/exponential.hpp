@@ -1,12 +1,34 @@
-// exp for SIMD batches. xsimd's own overflows and underflows early, at about 88.4 for float.
+// Exponentials, and what the elementary functions share.
+//
+// A number goes to the standard library's function, which a device has too. A batch goes to xsimd's
+// where that is accurate and quick, and otherwise to a formula here.
 #pragma once
 
 #include <limits>
 #include <numbers>
 
-#include <ndfuse/math/primitives.hpp>
+#include <ndfuse/math/complex.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
+
+// An op that is the standard library's `function` on real and complex numbers, and `on_batches` on
+// batches.
+#define NDFUSE_ELEMENTARY_OP(Name, function, on_batches)               \
+  template <class T>                                                   \
+  struct Name {                                                        \
+    using Input = real_t<T>;                                           \
+                                                                       \
+    template <class V>                                                 \
+    NDFUSE_FN V operator()(V x) const {                                \
+      if constexpr (Simd<V>) {                                         \
+        return on_batches(x);                                          \
+      } else if constexpr (ComplexNumber<T>) {                         \
+        return from_library(complex_library::function(to_library(x))); \
+      } else {                                                         \
+        return std::function(x);                                       \
+      }                                                                \
+    }                                                                  \
+  };
 
 // AVX-512 multiplies by 2^n in one instruction, with overflow and subnormals right.
 #if defined(__AVX512F__)
@@ -15,50 +37,135 @@ inline constexpr bool scales_in_one_step = true;
 inline constexpr bool scales_in_one_step = false;
 #endif
 
-template <class T>
-constexpr T inverse_factorial(int n) {
-  return n == 0 ? T{1} : static_cast<T>(inverse_factorial<long double>(n - 1) / n);
+template <class V>
+inline constexpr bool is_single = sizeof(typename V::value_type) == sizeof(float);
+
+// A constant of a batch's type, from any number.
+template <Simd V, class S>
+V splat(S value) {
+  return V(static_cast<typename V::value_type>(value));
 }
 
-// 1/First! + r/(First + 1)! + ..., up to the term in 1/Last!.
-template <int First, int Last, class V>
-V exponential_series(V r) {
-  constexpr auto coefficient = inverse_factorial<typename V::value_type>(First);
+constexpr double factorial(int n) { return n == 0 ? 1 : n * factorial(n - 1); }
+constexpr double inverse_factorial(int n) { return 1 / factorial(n); }
+constexpr double inverse(int n) { return 1.0 / n; }
+
+// c(First) + c(First + Step) x + c(First + 2 Step) x^2 + ..., up to the term in c(Last).
+template <double Coefficient(int), int First, int Last, int Step = 1, Simd V>
+V series(V x) {
+  constexpr auto coefficient = static_cast<typename V::value_type>(Coefficient(First));
   if constexpr (First == Last) {
     return V(coefficient);
   } else {
-    return fma(exponential_series<First + 1, Last>(r), r, V(coefficient));
+    return fma(series<Coefficient, First + Step, Last, Step>(x), x, V(coefficient));
   }
 }
 
-// exp(x) = 2^n exp(r), with |r| <= ln(2) / 2. Right over the whole range, subnormals included.
-template <class V>
-  requires requires { typename V::arch_type; }
-V exponential(V x) {
-  using T = typename V::value_type;
-  constexpr bool single = sizeof(T) == 4;
-  constexpr T lowest_nonzero = single ? T{-104} : T{-746};
-  constexpr T surely_infinite = single ? T{89} : T{710};
-  // ln(2) in two parts. The first is short enough that its product with n is exact.
-  constexpr T ln2_high = static_cast<T>(single ? 0x1.62ep-1 : 0x1.62e42feep-1);
-  constexpr T ln2_low = static_cast<T>(single ? 0x1.0bfbe8e7bcd5ep-15 : 0x1.a39ef35793c76p-33);
-
-  // Lanes that underflow are computed from 0: a masked softmax has many, and on some processors
-  // each underflow costs a microcode assist.
-  const auto underflows = x < V(lowest_nonzero);
-  x = select(underflows, V(T{0}), select(x > V(surely_infinite), V(surely_infinite), x));
-  const V n = nearbyint(x * V(std::numbers::log2e_v<T>));
-  const V r = fma(n, V(-ln2_low), fma(n, V(-ln2_high), x));
-  const V series = exponential_series<0, single ? 7 : 13>(r);
-
+// x 2^n, for a whole n of up to twice the largest exponent.
+template <Simd V>
+V times_power_of_two(V x, V n) {
   if constexpr (scales_in_one_step && sizeof(V) == 64) {
-    return select(underflows, V(T{0}), ldexp(series, to_int(n)));
+    return ldexp(x, to_int(n));
   } else {
     // Two steps, because 2^n alone may not be a normal number.
-    const auto exponent = to_int(select(n == n, n, V(T{0})));
+    const auto exponent = to_int(select(n == n, n, V(0)));
     const auto half = exponent >> 1;
-    return select(underflows, V(T{0}), ldexp(ldexp(series, half), exponent - half));
+    return ldexp(ldexp(x, half), exponent - half);
   }
 }
+
+// exp(r) - 1 - r, for |r| <= ln(2) / 2, over r^2.
+template <Simd V>
+V exponential_tail(V r) {
+  return series<inverse_factorial, 2, is_single<V> ? 7 : 13>(r);
+}
+
+// x = n ln(2) + r, with n whole and |r| <= ln(2) / 2.
+template <Simd V>
+struct OctaveSplit {
+  V n;
+  V r;
+
+  explicit OctaveSplit(V x) : n(nearbyint(x * splat<V>(std::numbers::log2e))) {
+    // ln(2) in two parts. The first is short enough that its product with n is exact.
+    const V high = splat<V>(is_single<V> ? 0x1.62ep-1 : 0x1.62e42feep-1);
+    const V low = splat<V>(is_single<V> ? 0x1.0bfbe8e7bcd5ep-15 : 0x1.a39ef35793c76p-33);
+    r = fma(n, -low, fma(n, -high, x));
+  }
+};
+
+// exp(x), or with Binary 2^x. Right over the whole range, subnormals included.
+template <bool Binary = false, Simd V>
+V exponential(V x) {
+  constexpr double unit = Binary ? std::numbers::log2e : 1;
+  const V surely_infinite = splat<V>((is_single<V> ? 89 : 710) * unit);
+  // Lanes that underflow are computed from 0: a masked softmax has many, and on some processors
+  // each underflow costs a microcode assist.
+  const auto underflows = x < splat<V>((is_single<V> ? -104 : -746) * unit);
+  x = select(underflows, V(0), select(x > surely_infinite, surely_infinite, x));
+  OctaveSplit<V> split(x);
+  if constexpr (Binary) {
+    split.n = nearbyint(x);
+    split.r = (x - split.n) * splat<V>(std::numbers::ln2);
+  }
+  const V within = fma(fma(exponential_tail(split.r), split.r, V(1)), split.r, V(1));
+  return select(underflows, V(0), times_power_of_two(within, split.n));
+}
+
+// For x whose exponential is a normal number.
+template <Simd V>
+V moderate_exponential_minus_one(V x) {
+  const OctaveSplit<V> split(x);
+  const V scale = ldexp(V(1), to_int(select(x == x, split.n, V(0))));
+  // With n = 1 the 1 cancels, which would double the error of exp(r) - 1, so it goes first.
+  return fma(scale * (split.r * split.r), exponential_tail(split.r),
+             fma(scale, split.r, scale - V(1)));
+}
+
+// Beyond this, exp(|x|) is near overflow.
+template <Simd V>
+V steep() {
+  return splat<V>(is_single<V> ? 87 : 708);
+}
+
+template <Simd V>
+V exponential_minus_one(V x) {
+  const V limit = steep<V>();
+  const V quick = moderate_exponential_minus_one(select(abs(x) > limit, -limit, x));
+  return repaired(copysign(quick, x), x > limit, [](auto lane) { return std::expm1(lane); }, x);
+}
+
+NDFUSE_ELEMENTARY_OP(Sqrt, sqrt, sqrt)
+NDFUSE_ELEMENTARY_OP(Exp, exp, exponential)
+
+// The standard library has the next two for real numbers only.
+template <class T>
+struct Exp2 : OnFloats<T> {
+  template <class V>
+  NDFUSE_FN V operator()(V x) const {
+    if constexpr (Simd<V>) {
+      return exponential<true>(x);
+    } else {
+      return std::exp2(x);
+    }
+  }
+};
+
+template <class T>
+struct Expm1 {
+  using Input = real_t<T>;
+
+  template <class V>
+  NDFUSE_FN V operator()(V x) const {
+    if constexpr (Simd<V>) {
+      return exponential_minus_one(x);
+    } else if constexpr (ComplexNumber<T>) {
+      const auto half_sine = std::sin(x.im / 2);
+      return {std::expm1(x.re) * std::cos(x.im) - 2 * half_sine * half_sine, Exp<T>{}(x).im};
+    } else {
+      return std::expm1(x);
+    }
+  }
+};
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::math

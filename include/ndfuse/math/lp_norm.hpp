@@ -5,16 +5,16 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// x / max(norm(x), eps), along each row.
+// The p-norm of each row. Below `eps` it need not be accurate.
 //
 // The state is two factors of the norm. For p = 1 or 2 the usual row takes one plain fold and its
 // second factor is 1. Any other row is redone: its elements are divided by the dominant one, which
 // is the first factor, so that every power lies between 0 and 1.
 template <class T>
-struct Normalize {
+struct Norm {
   using Input = T;
   static constexpr int states = 2;
-  static constexpr int results = 2;
+  static constexpr int results = 1;
 
   T p;
   T eps;
@@ -50,27 +50,10 @@ struct Normalize {
     return factors(scale, power(a[0] / scale * a[1], p) + power(b[0] / scale * b[1], p));
   }
 
-  // The reciprocal of a very large or very small norm is out of range, so it is applied in two
-  // steps, the first a power of two.
   template <class V>
-  NDFUSE_FN Values<V, 2> finish(Values<V, 2> state, index_t /*count*/) const {
-    V divisor = Maximum<T>{}(state[0] * state[1], V(eps));
-    V first(T{1});
-    const auto huge = divisor > V(range_step<T, 6>);
-    const auto tiny = divisor < V(range_step<T, -6>);
-    if (any(huge || tiny)) {
-      first = select(huge, V(range_step<T, -4>), select(tiny, V(range_step<T, 4>), first));
-      divisor = Maximum<T>{}(state[0] * first * state[1], V(eps) * first);
-    }
-    return {first, V(T{1}) / divisor};
+  NDFUSE_FN Values<V, 1> finish(Values<V, 2> state, index_t /*count*/) const {
+    return {state[0] * state[1]};
   }
-
-  struct Apply {
-    template <class V>
-    NDFUSE_FN V operator()(V x, V first, V second) const {
-      return x * first * second;
-    }
-  };
 
  private:
   // For x >= 0. The power 0 of 0 is 0, so that the 0-norm counts nonzero elements.
@@ -82,7 +65,7 @@ struct Normalize {
     if (exponent == 1 || exponent == 2) {
       return exponent == 1 ? x : x * x;
     }
-    return exponent == T{0.5} ? sqrt(x) : exponential(log(x) * V(exponent));
+    return exponent == T{0.5} ? sqrt(x) : exponential(logarithm(x) * V(exponent));
   }
 
   // Where the dominant element is 0 or infinite, or p is infinite, it is the whole norm.
@@ -104,7 +87,8 @@ struct Normalize {
     if (exponent != 0) {
       const Stat sign(exponent > 0 ? T{1} : T{-1});
       const auto signed_size = [](auto x, auto factor) { return abs(x) * factor; };
-      scale = abs(fold_with(row, Maximum<T>{}, -infinity<T>, signed_size, sign));
+      scale =
+          abs(fold_with(row, Maximum<T>{}, exponent > 0 ? T{0} : -infinity<T>, signed_size, sign));
     }
     Stat sum(T{1});
     if (abs(exponent) <= largest<T>) {
@@ -112,6 +96,53 @@ struct Normalize {
       sum = fold_with(row, Add<T>{}, T{0}, term, scale);
     }
     return exponent == 0 ? Values<Stat, 2>{sum, scale} : factors(scale, sum);
+  }
+};
+
+struct ScaleTwice {
+  template <class V>
+  NDFUSE_FN V operator()(V x, V first, V second) const {
+    return x * first * second;
+  }
+};
+
+// x / max(norm(x), eps), along each row.
+template <class T>
+struct Normalize : Norm<T> {
+  static constexpr int results = 2;
+  using Apply = ScaleTwice;
+
+  // The reciprocal of a very large or very small norm is out of range, so it is applied in two
+  // steps, the first a power of two.
+  template <class V>
+  NDFUSE_FN Values<V, 2> finish(Values<V, 2> state, index_t /*count*/) const {
+    V divisor = Maximum<T>{}(state[0] * state[1], V(this->eps));
+    V first(T{1});
+    const auto huge = divisor > V(range_step<T, 6>);
+    const auto tiny = divisor < V(range_step<T, -6>);
+    if (any(huge || tiny)) {
+      first = select(huge, V(range_step<T, -4>), select(tiny, V(range_step<T, 4>), first));
+      divisor = Maximum<T>{}(state[0] * first * state[1], V(this->eps) * first);
+    }
+    return {first, V(T{1}) / divisor};
+  }
+};
+
+// x / sqrt(mean(x^2) + eps^2), along each row, for p = 2. It scales in two steps as Normalize does.
+template <class T>
+struct RmsNormalize : Norm<T> {
+  static constexpr int results = 2;
+  using Apply = ScaleTwice;
+
+  template <class V>
+  NDFUSE_FN Values<V, 2> finish(Values<V, 2> state, index_t count) const {
+    const V root_mean = state[0] * (state[1] * V(1 / sqrt(static_cast<T>(count))));
+    const V size = QuickMaximum{}(root_mean, V(this->eps));
+    const V first = select(size > V(range_step<T, 3>), V(range_step<T, -5>),
+                           select(size < V(range_step<T, -3>), V(range_step<T, 6>), V(T{1})));
+    const V spread = root_mean * first;
+    const V least = V(this->eps) * first;
+    return {first, V(T{1}) / sqrt(fma(spread, spread, least * least))};
   }
 };
 

@@ -115,12 +115,6 @@ struct Spread : Moments<T> {
   }
 };
 
-template <class T>
-using Variance = Spread<T, false>;
-
-template <class T>
-using StandardDeviation = Spread<T, true>;
-
 // (x - mean) / sqrt(variance + eps), along each row.
 template <class T>
 struct Standardize : Moments<T> {

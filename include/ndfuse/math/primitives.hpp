@@ -9,12 +9,40 @@
 #include <concepts>
 #include <type_traits>
 
-#include <ndfuse/core/dtype.hpp>
+#include <ndfuse/core/promotion.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
 template <class V>
 concept Number = std::is_arithmetic_v<V>;
+
+template <class V>
+concept Simd = requires { typename V::arch_type; };
+
+// Whether fma() on a batch rounds once.
+#if defined(__FMA__) || defined(__AVX512F__) || defined(__aarch64__)
+inline constexpr bool has_fma = true;
+#else
+inline constexpr bool has_fma = false;
+#endif
+
+// The bases of ops, by the elements that they take.
+template <class T>
+struct OnReals {
+  static_assert(!ComplexNumber<T>, "ndfuse: this function does not take complex numbers");
+  using Input = T;
+};
+
+template <class T>
+using OnFloats = OnReals<real_t<T>>;
+
+template <class T>
+struct OnIntegers {
+  static_assert(std::integral<T>, "ndfuse: this function takes only integers and bools");
+  using Input = T;
+};
+
+using std::copysign;
 
 template <Number T>
 NDFUSE_FN T select(bool condition, T a, T b) {
@@ -40,13 +68,19 @@ NDFUSE_FN T sqrt(T x) {
 }
 
 template <std::floating_point T>
-NDFUSE_FN T log(T x) {
+NDFUSE_FN T logarithm(T x) {
   return std::log(x);
 }
 
 template <std::floating_point T>
 NDFUSE_FN T exponential(T x) {
   return std::exp(x);
+}
+
+// What a row's find() stops at.
+template <class V>
+NDFUSE_FN auto is_sought(V x, V wanted) {
+  return x == wanted || x != x;  // NOLINT(misc-redundant-expression)
 }
 
 // A few values that travel together, such as the state of a reduction.
@@ -57,6 +91,44 @@ struct Values {
   NDFUSE_FN V& operator[](int index) { return at[index]; }
   NDFUSE_FN const V& operator[](int index) const { return at[index]; }
 };
+
+// A function of numbers, on each lane in turn. The length is constant, so the compiler can
+// vectorise a simple one.
+template <class Function, class V, class... Others>
+NDFUSE_FN V each_lane(Function function, V first, Others... others) {
+  if constexpr (Simd<V>) {
+    const auto spill = [](V batch) {
+      Values<typename V::value_type, int{V::size}> lanes;
+      batch.store_unaligned(lanes.at);
+      return lanes;
+    };
+    return [&](auto results, const auto&... lanes) {
+      for (int lane = 0; lane < int{V::size}; ++lane) {
+        results[lane] = function(results[lane], lanes[lane]...);
+      }
+      return V::load_unaligned(results.at);
+    }(spill(first), spill(others)...);
+  } else {
+    return function(first, others...);
+  }
+}
+
+template <class Function, Simd V, class... Inputs>
+NDFUSE_COLD V redo_lanes(V quick, V marks, Function careful, Inputs... inputs) {
+  return each_lane(
+      [=](auto result, auto mark, auto... x) { return mark != 0 ? careful(x...) : result; }, quick,
+      marks, inputs...);
+}
+
+// Replaces the lanes that a quick formula gets wrong, and no others: a value must not depend on
+// its neighbours.
+template <Simd V, class Function, class... Inputs>
+V repaired(V quick, typename V::batch_bool_type wrong, Function careful, Inputs... inputs) {
+  if (any(wrong)) [[unlikely]] {
+    return redo_lanes(quick, select(wrong, V(1), V(0)), careful, inputs...);
+  }
+  return quick;
+}
 
 template <std::floating_point T>
 constexpr T power_of_two(int exponent) {

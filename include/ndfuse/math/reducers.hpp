@@ -18,12 +18,18 @@
 //                                        N running values. step(values, x, given) takes in one
 //                                        more element, with its row's lane of the Stat `given`;
 //                                        combine joins two values.
+//   find(wanted)                         the position of the first element that is_sought();
+//                                        there must be one
 //   any(condition)                       true if it holds for this row or one computed with it
 //
 // A fold may group the elements in any way, and must do so the same way every time.
 #pragma once
 
+#include <bit>
+#include <cstdint>
+
 #include <ndfuse/math/elementwise.hpp>
+#include <ndfuse/math/logarithm.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
@@ -37,6 +43,14 @@ NDFUSE_FN typename Row::Stat fold_with(const Row& row, Combine combine, T identi
   return row.template fold<1>(combine, identity, step, given)[0];
 }
 
+// One instruction, which may pass over a NaN.
+struct QuickMaximum {
+  template <class V>
+  NDFUSE_FN V operator()(V a, V b) const {
+    return select(a < b, b, a);
+  }
+};
+
 struct Itself {
   template <class V>
   NDFUSE_FN V operator()(V x, V /*given*/) const {
@@ -44,8 +58,21 @@ struct Itself {
   }
 };
 
+enum class Identity : std::uint8_t { zero, one, below_all, above_all };
+
+template <class T, Identity Which>
+NDFUSE_FN constexpr lane_t<T> identity_of() {
+  if constexpr (Which == Identity::zero || Which == Identity::one) {
+    return lane_t<T>{Which == Identity::one};
+  } else if constexpr (std::floating_point<T>) {
+    return Which == Identity::below_all ? -infinity<T> : infinity<T>;
+  } else {
+    return Which == Identity::below_all ? lane_t<T>{lowest<T>} : lane_t<T>{largest<T>};
+  }
+}
+
 // A reduction that is one associative op.
-template <class T, class Op, T Identity()>
+template <class T, class Op, Identity Start>
 struct Fold {
   using Input = T;
   static constexpr int states = 1;
@@ -53,7 +80,7 @@ struct Fold {
 
   template <class Row>
   NDFUSE_FN Values<typename Row::Stat, 1> scan(const Row& row) const {
-    constexpr auto identity = static_cast<lane_t<T>>(Identity());
+    constexpr lane_t<T> identity = identity_of<T, Start>();
     return {fold_with(row, Op{}, identity, Itself{}, typename Row::Stat(identity))};
   }
 
@@ -68,50 +95,72 @@ struct Fold {
   }
 };
 
-template <class T, int Value>
-NDFUSE_FN constexpr T constant() {
-  return T{Value};
-}
+template <class T>
+struct Sum : Fold<T, Add<T>, Identity::zero> {};
 
 template <class T>
-NDFUSE_FN constexpr T below_all() {
-  if constexpr (std::floating_point<T>) {
-    return -infinity<T>;
-  } else {
-    return lowest<T>;
-  }
-}
+struct Product : Fold<T, Multiply<T>, Identity::one> {};
 
 template <class T>
-NDFUSE_FN constexpr T above_all() {
-  if constexpr (std::floating_point<T>) {
-    return infinity<T>;
-  } else {
-    return largest<T>;
-  }
-}
-
-template <class T>
-struct Sum : Fold<T, Add<T>, constant<T, 0>> {};
-
-template <class T>
-struct Product : Fold<T, Multiply<T>, constant<T, 1>> {};
-
-template <class T>
-struct Largest : Fold<T, Maximum<T>, below_all<T>> {
+struct Largest : Fold<T, Maximum<T>, Identity::below_all> {
   static constexpr bool needs_elements = true;
 };
 
 template <class T>
-struct Smallest : Fold<T, Minimum<T>, above_all<T>> {
+struct Smallest : Fold<T, Minimum<T>, Identity::above_all> {
   static constexpr bool needs_elements = true;
+};
+
+template <class T>
+struct AnyTrue : Fold<T, Maximum<T>, Identity::below_all> {};
+
+template <class T>
+struct AllTrue : Fold<T, Minimum<T>, Identity::above_all> {};
+
+// The position of the first element that is the result of Extreme. A float cannot count far, so a
+// lane holds the position as the bits of an unsigned integer.
+template <class T, template <class> class Extreme>
+struct FirstExtreme {
+  using Input = T;
+  using Count = unsigned_t<sizeof(T)>;
+  static constexpr int states = 2;
+  static constexpr int results = 1;
+
+  template <class Row>
+  NDFUSE_FN Values<typename Row::Stat, 2> scan(const Row& row) const {
+    const auto extreme = Extreme<T>{}.scan(row)[0];
+    const auto to_bits = [](T position) { return std::bit_cast<T>(static_cast<Count>(position)); };
+    return {extreme, each_lane(to_bits, row.find(extreme))};
+  }
+
+  template <class V>
+  NDFUSE_FN Values<V, 2> merge(Values<V, 2> a, index_t a_count, Values<V, 2> b, index_t) const {
+    const V extreme = Extreme<T>{}.template merge<V>({a[0]}, 0, {b[0]}, 0)[0];
+    const auto move_on = [=](T bits) {
+      return std::bit_cast<T>(std::bit_cast<Count>(bits) + static_cast<Count>(a_count));
+    };
+    return {extreme, select(is_sought(a[0], extreme), a[1], each_lane(move_on, b[1]))};
+  }
+
+  template <class V>
+  NDFUSE_FN Values<V, 1> finish(Values<V, 2> state, index_t /*count*/) const {
+    return {state[1]};
+  }
+
+  struct ToIndex {
+    using Output = index_t;
+
+    NDFUSE_FN index_t operator()(T bits) const {
+      return static_cast<index_t>(std::bit_cast<Count>(bits));
+    }
+  };
 };
 
 template <class T>
 struct Mean : Sum<T> {
   template <class V>
   NDFUSE_FN Values<V, 1> finish(Values<V, 1> state, index_t count) const {
-    return {state[0] / V(static_cast<T>(count))};
+    return {state[0] / V(static_cast<lane_t<T>>(count))};
   }
 };
 

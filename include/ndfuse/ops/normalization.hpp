@@ -6,7 +6,7 @@
 #include <ndfuse/math/lp_norm.hpp>
 #include <ndfuse/math/moments.hpp>
 #include <ndfuse/math/softmax.hpp>
-#include <ndfuse/ops/elementwise.hpp>
+#include <ndfuse/ops/complex.hpp>
 #include <ndfuse/ops/options.hpp>
 #include <ndfuse/ops/reductions.hpp>
 
@@ -25,12 +25,37 @@ struct LayerNormOptions {
   detail::RealOption eps = 1e-5;
 };
 
+struct RmsNormOptions {
+  detail::NamedFieldsOnly guard = {};
+  detail::AxisOption axis = {};   ///< As for layer_norm.
+  detail::OptionalReal eps = {};  ///< By default the epsilon of `double` for that, else of `float`.
+};
+
+struct NormOptions {
+  detail::NamedFieldsOnly guard = {};
+  detail::AxisOption axis = {};  ///< By default all of them.
+  detail::RealOption p = 2;      ///< As for normalize.
+};
+
+struct CosineSimilarityOptions {
+  detail::NamedFieldsOnly guard = {};
+  detail::AxisOption axis = {};  ///< As for normalize.
+  detail::RealOption eps = 1e-8;
+};
+
 struct SoftmaxOptions {
   detail::NamedFieldsOnly guard = {};
   detail::AxisOption axis = {};  ///< By default -1.
 };
 
 namespace detail::inline NDFUSE_BUILD {
+
+// The types of a normalisation's result and of its arithmetic.
+template <class... Xs>
+using normal_t = typename math::OnFloats<common_t<Xs...>>::Input;
+
+template <class... Xs>
+using normal_compute_t = compute_t<normal_t<Xs...>>;
 
 template <class Reducer, class X>
 auto map_rows(const char* operation, X&& x, Reducer reducer, AxisSet axes) {
@@ -39,39 +64,110 @@ auto map_rows(const char* operation, X&& x, Reducer reducer, AxisSet axes) {
   return make_lazy(Node{std::move(reduction)}, x.shape(), x.place());
 }
 
-template <class T, class X>
-auto standardize(X&& x, const LayerNormOptions& options, int default_axes) {
-  const int first = checked_axis("layer_norm", options.axis.value_or(-default_axes), x.rank());
-  const math::Standardize<T> reducer{{}, checked_eps<T>("layer_norm", options.eps)};
-  return map_rows("layer_norm", std::forward<X>(x), reducer, last_axes(x.rank() - first));
+// rows * weight + bias, for as many of those as are given, as elements of type T.
+template <class T, class Rows>
+auto affine(const char* /*operation*/, Rows&& rows) {
+  return make_lazy(to_result<T>(Access::node(std::forward<Rows>(rows))), rows.shape(),
+                   rows.place());
+}
+
+template <class T, class Rows, class Weight, class... Bias>
+auto affine(const char* operation, Rows&& rows, Weight&& weight, Bias&&... bias) {
+  auto scaled = apply_op_as<math::Multiply, T>(operation, std::forward<Rows>(rows),
+                                               std::forward<Weight>(weight));
+  if constexpr (sizeof...(Bias) == 0) {
+    return with_shape(std::move(scaled), rows.shape());
+  } else {
+    return with_shape(
+        apply_op_as<math::Add, T>(operation, std::move(scaled), std::forward<Bias>(bias)...),
+        rows.shape());
+  }
 }
 
 // When the weight's rank picks the axes, it must have their very shape: a weight of shape (1, n)
 // would otherwise normalise a whole matrix without a word.
 template <class X, class Parameter>
-void check_affine(const char* name, const X& x, const Parameter& parameter, bool picks_axes) {
+void check_affine(const char* operation, const char* name, const X& x, const Parameter& parameter,
+                  bool picks_axes) {
   bool fits = parameter.rank() <= x.rank() && broadcasts_to(parameter.shape(), x.shape());
   for (int back = 0; picks_axes && back < parameter.rank(); ++back) {
     fits = fits && extent_from_end(parameter.shape(), back) == extent_from_end(x.shape(), back);
   }
   if (!fits) {
-    fail<ShapeError>("layer_norm: ", name, " of shape ", parameter.shape(),
+    fail<ShapeError>(operation, ": ", name, " of shape ", parameter.shape(),
                      " does not match the last axes of shape ", x.shape());
   }
 }
 
-template <class T, class X, class Weight>
-auto scaled_layer_norm(X&& x, Weight&& weight, const LayerNormOptions& options) {
-  check_affine("weight", x, weight, !options.axis.given);
-  auto rows = standardize<T>(std::forward<X>(x), options, larger(weight.rank(), 1));
-  return apply_op<math::Multiply>("layer_norm", std::move(rows), std::forward<Weight>(weight));
+template <class X>
+AxisSet trailing_axes(const char* operation, AxisOption first, const X& x) {
+  return last_axes(x.rank() - checked_axis(operation, first.value_or(-1), x.rank()));
 }
 
-// The same expression with the shape type of D, which broadcasting may have made dynamic.
-template <class D, class E>
-auto with_dim(E&& expression) {
-  return make_lazy(Access::node(std::forward<E>(expression)), D(expression.shape()),
-                   expression.place());
+template <class X, class Weight, class... Bias>
+AxisSet trailing_axes(const char* operation, AxisOption first, const X& x, const Weight& weight,
+                      const Bias&... bias) {
+  (check_affine(operation, "bias", x, bias, false), ...);
+  check_affine(operation, "weight", x, weight, !first.given);
+  return trailing_axes(operation, first.value_or(-larger(weight.rank(), 1)), x);
+}
+
+template <class Reducer, class X, class... Parameters>
+auto norm_trailing_axes(const char* operation, Reducer reducer, AxisOption first, X&& x,
+                        Parameters&&... parameters) {
+  const AxisSet axes = trailing_axes(operation, first, x, parameters...);
+  return affine<normal_t<X, Parameters...>>(operation,
+                                            map_rows(operation, std::forward<X>(x), reducer, axes),
+                                            std::forward<Parameters>(parameters)...);
+}
+
+template <class... Xs>
+auto layer_norm_of(const LayerNormOptions& options, Xs&&... operands) {
+  using T = normal_compute_t<Xs...>;
+  const math::Standardize<T> reducer{{}, checked_eps<T>("layer_norm", options.eps)};
+  return norm_trailing_axes("layer_norm", reducer, options.axis, std::forward<Xs>(operands)...);
+}
+
+template <class... Xs>
+auto rms_norm_of(const RmsNormOptions& options, Xs&&... operands) {
+  using T = normal_compute_t<Xs...>;
+  const auto eps =
+      checked_eps<double>("rms_norm", options.eps.value_or(std::numeric_limits<T>::epsilon()));
+  const math::RmsNormalize<T> reducer{{2, static_cast<T>(std::sqrt(eps))}};
+  return norm_trailing_axes("rms_norm", reducer, options.axis, std::forward<Xs>(operands)...);
+}
+
+template <class T>
+math::Norm<T> checked_norm(const char* operation, RealOption p, RealOption eps) {
+  if (!(std::abs(p.value) >= 0)) {
+    fail<ValueError>(operation, ": p is nan");
+  }
+  return {static_cast<T>(p.value), checked_eps<T>(operation, eps)};
+}
+
+inline index_t feature_axis(AxisOption axis, int rank) { return axis.value_or(rank == 1 ? 0 : 1); }
+
+template <class T, class X>
+auto unit_rows(const char* operation, X&& x, index_t axis, RealOption p, RealOption eps) {
+  const AxisSet axes = one_axis(operation, axis, x.rank());
+  const math::Normalize<T> reducer{checked_norm<T>(operation, p, eps)};
+  return map_rows(operation, std::forward<X>(x), reducer, axes);
+}
+
+template <class D, class X>
+auto norm_of(X&& x, const NormOptions& options, bool keep) {
+  if constexpr (ComplexNumber<value_of<X>>) {
+    return norm_of<D>(ndfuse::abs(std::forward<X>(x)), options, keep);
+  } else {
+    const AxisSet axes =
+        options.axis.given ? one_axis("norm", options.axis.value, x.rank()) : last_axes(x.rank());
+    const Request<D> request{"norm", axes, keep, reduced_shape(x.shape(), axes, keep)};
+    if (options.p.value < 0 || options.p.value > largest<double>) {
+      request.require_elements(x);
+    }
+    return apply_reducer<normal_t<X>>(checked_norm<normal_compute_t<X>>("norm", options.p, 0),
+                                      std::forward<X>(x), request);
+  }
 }
 
 }  // namespace detail::inline NDFUSE_BUILD
@@ -81,56 +177,108 @@ inline namespace NDFUSE_BUILD {
 /// `x / max(norm_p(x), eps)` along one axis: `nd::normalize(x, {.axis = -1, .p = 1})`.
 template <Expression X>
 auto normalize(X&& x, const NormalizeOptions& options = {}) {
-  using T = detail::real_t<detail::value_of<X>>;
-  const auto axes =
-      detail::one_axis("normalize", options.axis.value_or(x.rank() == 1 ? 0 : 1), x.rank());
-  if (!(std::abs(options.p.value) >= 0)) {
-    detail::fail<ValueError>("normalize: p is nan");
-  }
-  const detail::math::Normalize<T> reducer{static_cast<T>(options.p.value),
-                                           detail::checked_eps<T>("normalize", options.eps)};
-  return detail::map_rows("normalize", std::forward<X>(x), reducer, axes);
+  const index_t axis = detail::feature_axis(options.axis, x.rank());
+  return detail::affine<detail::normal_t<X>>(
+      "normalize", detail::unit_rows<detail::normal_compute_t<X>>("normalize", std::forward<X>(x),
+                                                                  axis, options.p, options.eps));
+}
+
+/// The p-norm along one axis, or of all the elements: `nd::norm(x, {.axis = -1, .p = 1})`.
+template <Expression X>
+auto norm(X&& x, const NormOptions& options) {
+  return detail::norm_of<DDim>(std::forward<X>(x), options, false);
+}
+
+template <Expression X>
+auto norm(X&& x, const NormOptions& options, detail::KeepDims /*keepdims*/) {
+  return detail::norm_of<detail::dim_of<X>>(std::forward<X>(x), options, true);
+}
+
+/// The 2-norm of all the elements. It runs at once and returns a number.
+template <Expression X>
+[[nodiscard]] auto norm(X&& x) {
+  return detail::norm_of<Dim<0>>(std::forward<X>(x), {}, false).item();
+}
+
+/// `sum(normalize(a) * normalize(b))` along one axis, with `a` and `b` broadcast together.
+template <Expression A, Expression B>
+auto cosine_similarity(A&& a, B&& b, const CosineSimilarityOptions& options = {}) {
+  constexpr const char* name = "cosine_similarity";
+  using T = detail::normal_t<A, B>;
+  const auto shape = detail::common_shape(name, a, b);
+  const index_t axis = detail::feature_axis(options.axis, shape.rank());
+  const auto unit = [&]<class X>(X&& x) {
+    return detail::unit_rows<detail::compute_t<T>>(
+        name, detail::with_shape(std::forward<X>(x), shape), axis, 2, options.eps);
+  };
+  return ndfuse::sum(detail::apply_op_as<detail::math::Multiply, T>(name, unit(std::forward<A>(a)),
+                                                                    unit(std::forward<B>(b))),
+                     axis);
 }
 
 /// `(x - mean) / sqrt(variance + eps) * weight + bias`, with the mean and the biased variance taken
 /// over the axes from `axis` to the last.
 template <Expression X>
 auto layer_norm(X&& x, const LayerNormOptions& options = {}) {
-  return detail::standardize<detail::real_t<detail::value_of<X>>>(std::forward<X>(x), options, 1);
+  return detail::layer_norm_of(options, std::forward<X>(x));
 }
 
 template <Expression X, Expression Weight>
 auto layer_norm(X&& x, Weight&& weight, const LayerNormOptions& options = {}) {
-  using T = detail::real_t<detail::promote_t<detail::value_of<X>, detail::value_of<Weight>>>;
-  return detail::with_dim<detail::dim_of<X>>(
-      detail::scaled_layer_norm<T>(std::forward<X>(x), std::forward<Weight>(weight), options));
+  return detail::layer_norm_of(options, std::forward<X>(x), std::forward<Weight>(weight));
 }
 
 template <Expression X, Expression Weight, Expression Bias>
 auto layer_norm(X&& x, Weight&& weight, Bias&& bias, const LayerNormOptions& options = {}) {
-  using Affine = detail::promote_t<detail::value_of<Weight>, detail::value_of<Bias>>;
-  using T = detail::real_t<detail::promote_t<detail::value_of<X>, Affine>>;
-  detail::check_affine("bias", x, bias, false);
-  auto scaled =
-      detail::scaled_layer_norm<T>(std::forward<X>(x), std::forward<Weight>(weight), options);
-  return detail::with_dim<detail::dim_of<X>>(detail::apply_op<detail::math::Add>(
-      "layer_norm", std::move(scaled), std::forward<Bias>(bias)));
+  return detail::layer_norm_of(options, std::forward<X>(x), std::forward<Weight>(weight),
+                               std::forward<Bias>(bias));
+}
+
+/// `x / sqrt(mean(x^2) + eps) * weight + bias`, over the same axes as layer_norm.
+template <Expression X>
+auto rms_norm(X&& x, const RmsNormOptions& options = {}) {
+  return detail::rms_norm_of(options, std::forward<X>(x));
+}
+
+template <Expression X, Expression Weight>
+auto rms_norm(X&& x, Weight&& weight, const RmsNormOptions& options = {}) {
+  return detail::rms_norm_of(options, std::forward<X>(x), std::forward<Weight>(weight));
+}
+
+template <Expression X, Expression Weight, Expression Bias>
+auto rms_norm(X&& x, Weight&& weight, Bias&& bias, const RmsNormOptions& options = {}) {
+  return detail::rms_norm_of(options, std::forward<X>(x), std::forward<Weight>(weight),
+                             std::forward<Bias>(bias));
 }
 
 /// `exp(x) / sum(exp(x))` along one axis, free of overflow. A row of only -inf gives NaN.
 template <Expression X>
 auto softmax(X&& x, const SoftmaxOptions& options = {}) {
-  using T = detail::real_t<detail::value_of<X>>;
+  using T = detail::normal_compute_t<X>;
   const auto axes = detail::one_axis("softmax", options.axis.value_or(-1), x.rank());
-  return detail::map_rows(
+  auto terms = detail::map_rows("softmax", std::forward<X>(x), detail::math::ShiftedExp<T>{}, axes);
+  return detail::affine<detail::normal_t<X>>(
       "softmax",
-      detail::map_rows("softmax", std::forward<X>(x), detail::math::ShiftedExp<T>{}, axes),
-      detail::math::Proportion<T>{}, axes);
+      detail::map_rows("softmax", std::move(terms), detail::math::Proportion<T>{}, axes));
 }
 
 template <Expression X, detail::Integer Axis>
 auto softmax(X&& x, Axis axis) {
   return ndfuse::softmax(std::forward<X>(x), {.axis = axis});
+}
+
+/// `x - logsumexp(x)` along one axis.
+template <Expression X>
+auto log_softmax(X&& x, const SoftmaxOptions& options = {}) {
+  const detail::math::LogSoftmax<detail::normal_compute_t<X>> reducer{};
+  const auto axes = detail::one_axis("log_softmax", options.axis.value_or(-1), x.rank());
+  return detail::affine<detail::normal_t<X>>(
+      "log_softmax", detail::map_rows("log_softmax", std::forward<X>(x), reducer, axes));
+}
+
+template <Expression X, detail::Integer Axis>
+auto log_softmax(X&& x, Axis axis) {
+  return ndfuse::log_softmax(std::forward<X>(x), {.axis = axis});
 }
 
 }  // namespace NDFUSE_BUILD

@@ -1,8 +1,11 @@
 // The pieces of option structs, which users fill in with designated initialisers.
 #pragma once
 
-#include <ndfuse/core/dtype.hpp>
+#include <initializer_list>
+
 #include <ndfuse/core/error.hpp>
+#include <ndfuse/core/promotion.hpp>
+#include <ndfuse/layout/shape.hpp>
 
 namespace ndfuse::detail {
 
@@ -26,12 +29,47 @@ struct AxisOption {
   bool given = false;
 };
 
+// Axes or extents from one integer, braces, a Dim or a range, where their number is not part of the
+// result's type.
+struct IntegerList {
+  IntegerList(std::initializer_list<Extent> list) : values(make_ddim(list)) {}
+
+  template <ShapeLike List>
+  IntegerList(const List& list) : values(to_shape(list)) {}
+
+  DDim values;
+};
+
 // A real number from any number, with no narrowing error in braces.
 struct RealOption {
   template <Scalar S>
   constexpr RealOption(S number) : value(static_cast<double>(number)) {}
 
   double value;
+};
+
+// A real number, or left to the function's default.
+struct OptionalReal {
+  constexpr OptionalReal() = default;
+
+  template <Scalar S>
+  constexpr OptionalReal(S number) : value(static_cast<double>(number)), given(true) {}
+
+  [[nodiscard]] constexpr double value_or(double fallback) const {
+    return given ? value : fallback;
+  }
+
+  double value = 0;
+  bool given = false;
+};
+
+// An element from any number that converts to one.
+template <class T>
+struct ElementOption {
+  template <Scalar S>
+  constexpr ElementOption(S number) : value(convert_scalar<T>("value", number)) {}
+
+  T value;
 };
 
 template <class T>

@@ -1,152 +1,107 @@
-// Reductions over any axes.
-//
-//   nd::sum(x)                     runs at once and returns a number
-//   nd::sum(x, 1)                  lazy, without axis 1
-//   nd::sum(x, {0, 2})             lazy; the list may also be a Dim, a DDim or a range of integers
-//   nd::sum(x, -1, nd::keepdims)   lazy, with the axis kept at extent 1
-//   nd::sum(x, nd::keepdims)       lazy, with every axis kept at extent 1
+// The lazy reductions. reduce.hpp describes their arguments.
 #pragma once
 
-#include <cstddef>
 #include <utility>
 
-#include <ndfuse/array/lazy.hpp>
 #include <ndfuse/math/moments.hpp>
 #include <ndfuse/math/reducers.hpp>
-#include <ndfuse/ops/options.hpp>
+#include <ndfuse/math/softmax.hpp>
+#include <ndfuse/ops/comparison.hpp>
+#include <ndfuse/ops/complex.hpp>
+#include <ndfuse/ops/reduce.hpp>
 
 namespace ndfuse {
-namespace detail {
-
-struct KeepDims {
-  constexpr explicit KeepDims(int /*not from braces*/) {}
-};
-
-}  // namespace detail
-
-/// Keeps the reduced axes, at extent 1, so that the result broadcasts against the input.
-inline constexpr detail::KeepDims keepdims{0};
-
-/// The last argument of `var` and `stddev`: they divide by the count less this. The default is 0.
-struct ddof {  // NOLINT(readability-identifier-naming): reads as NumPy's keyword.
-  template <detail::Scalar S>
-  constexpr explicit ddof(S correction) : value(static_cast<double>(correction)) {}
-
-  double value;
-};
-
 namespace detail::inline NDFUSE_BUILD {
 
-struct EveryAxis {};
+template <bool Root>
+struct Spreading {
+  static constexpr bool takes_ddof = true;
 
-template <class Reducer, class X>
-auto make_reduce(const char* operation, X&& x, Reducer reducer, AxisSet axes, bool keep) {
-  using Node = decltype(to_node<typename Reducer::Input>(operation, std::forward<X>(x)));
-  return Reduce<Reducer, Node, dim_of<X>>{
-      to_node<typename Reducer::Input>(operation, std::forward<X>(x)), reducer, x.shape(), axes,
-      keep};
-}
-
-// The shape type of a result that has lost these axes.
-template <class D, class Axes>
-constexpr auto without_axes() {
-  if constexpr (std::same_as<Axes, EveryAxis>) {
-    return Dim<0>{};
-  } else if constexpr (Axes::static_rank == dynamic_rank) {
-    return DDim{};
-  } else {
-    return resized_dim_t<D, -Axes::static_rank>{};
+  template <class X, class Asked>
+  auto operator()(X&& x, const Asked& request) const {
+    using T = real_t<value_of<X>>;
+    if constexpr (!ComplexNumber<T>) {
+      const math::Spread<compute_t<T>, Root> reducer{{}, static_cast<compute_t<T>>(request.ddof)};
+      return apply_reducer<T>(reducer, std::forward<X>(x), request);
+    } else if constexpr (Root) {
+      return ndfuse::hypot((*this)(ndfuse::real(x), request), (*this)(ndfuse::imag(x), request));
+    } else {
+      return (*this)(ndfuse::real(x), request) + (*this)(ndfuse::imag(x), request);
+    }
   }
-}
+};
 
-template <class Reducer, bool Keep, class X, class Axes, class... Correction>
-auto reduce_over(const char* operation, X&& x, const Axes& list, Correction... correction) {
-  static_assert(
-      ((std::same_as<Correction, ddof> && requires(Reducer r) { r.ddof; }) && ...) &&
-          sizeof...(Correction) <= 1,
-      "ndfuse: a reduction takes its axes, then nd::keepdims, then (var and stddev) "
-      "nd::ddof{n}; the elementwise forms of max and min are nd::maximum and nd::minimum");
-  Reducer reducer{};
-  if constexpr (requires { reducer.ddof; } && (std::same_as<Correction, ddof> && ...)) {
-    ((reducer.ddof = static_cast<typename Reducer::Input>(correction.value)), ...);
+// A recipe on whether each element is nonzero.
+template <template <class> class Reducer, template <class> class Result>
+struct OnTruth {
+  template <class X, class Asked>
+  auto operator()(X&& x, const Asked& request) const {
+    return Reducing<Reducer, Result>{}(truth(std::forward<X>(x)), request);
   }
-  AxisSet axes = last_axes(x.rank());
-  if constexpr (AnyDim<Axes>) {
-    axes = listed_axes(operation, list, x.rank());
+};
+
+template <template <class> class Extreme>
+struct Locating {
+  template <class X, class Asked>
+  auto operator()(X&& x, const Asked& request) const {
+    using Element = compute_t<value_of<X>>;
+    using T = std::conditional_t<(sizeof(Element) < 4), std::int32_t, lane_t<Element>>;
+    using Reducer = math::FirstExtreme<T, Extreme>;
+    request.require_elements(x);
+    if (std::cmp_greater(reduced_count(x.shape(), request.axes),
+                         largest<typename Reducer::Count>)) {
+      fail<ShapeError>(request.operation, ": shape ", x.shape(),
+                       " has 2^32 or more elements along "
+                       "the reduced axes; cast them to a 64-bit type");
+    }
+    if constexpr (Asked::names_one_axis) {
+      // Casting rounds a 16-bit expression, so that its ties are those of its evaluation.
+      return apply_call<T>(
+          request.operation, typename Reducer::ToIndex{},
+          apply_reducer<T>(Reducer{}, ndfuse::cast<T>(std::forward<X>(x)), request));
+    } else {
+      // A pass takes several axes in the order of memory, and a position counts in row-major order.
+      const auto rows = reduced_axes_last(x, request.axes);
+      const Request<DDim, true> along_rows{request.operation, 1, false, DDim(rows.shape(0))};
+      return (*this)(rows, along_rows).reshape(request.shape);
+    }
   }
-  if (requires { Reducer::needs_elements; } && reduced_count(x.shape(), axes) == 0) {
-    fail<ShapeError>(operation, ": shape ", x.shape(), " has no elements along a reduced axis");
-  }
-  using D = std::conditional_t<Keep, dim_of<X>, decltype(without_axes<dim_of<X>, Axes>())>;
-  const D shape = reduced_shape(x.shape(), axes, Keep);
-  auto lazy =
-      make_lazy(make_reduce(operation, std::forward<X>(x), reducer, axes, Keep), shape, x.place());
-  if constexpr (std::same_as<Axes, EveryAxis> && !Keep) {
-    return lazy.item();
-  } else {
-    return lazy;
-  }
-}
+};
 
-// These take the optional arguments off the front, one at a time.
-template <class Reducer, class X, class Axes, class... Rest>
-auto reduce_given_axes(const char* operation, X&& x, const Axes& axes, Rest... rest) {
-  return reduce_over<Reducer, false>(operation, std::forward<X>(x), axes, rest...);
+template <Expression X, class... Options>
+auto all_true(Build /*tag*/, X&& x, const Options&... options) {
+  return reduce("all", OnTruth<math::AllTrue, std::type_identity_t>{}, std::forward<X>(x),
+                options...);
 }
-
-template <class Reducer, class X, class Axes, class... Rest>
-auto reduce_given_axes(const char* operation, X&& x, const Axes& axes, KeepDims /*keepdims*/,
-                       Rest... rest) {
-  return reduce_over<Reducer, true>(operation, std::forward<X>(x), axes, rest...);
-}
-
-template <class Reducer, class X, class... Rest>
-auto reduce(const char* operation, X&& x, const Rest&... rest) {
-  return reduce_given_axes<Reducer>(operation, std::forward<X>(x), EveryAxis{}, rest...);
-}
-
-template <class Reducer, class X, ShapeLike Axes, class... Rest>
-  requires(!Expression<Axes>)
-auto reduce(const char* operation, X&& x, const Axes& axes, const Rest&... rest) {
-  return reduce_given_axes<Reducer>(operation, std::forward<X>(x), to_shape(axes), rest...);
-}
-
-// What empty braces become: a list of no axes.
-struct NoAxes {};
 
 }  // namespace detail::inline NDFUSE_BUILD
-
-// Exposes a reducer of math/, on elements converted by the alias Input. The name is in parentheses
-// to keep it from a function-like macro.
-#define NDFUSE_REDUCTION(name, Reducer, Input)                                                  \
-  template <Expression X, class... Options>                                                     \
-  [[nodiscard]] auto(name)(X && x, const Options&... options) {                                 \
-    using R = detail::math::Reducer<Input<detail::value_of<X>>>;                                \
-    return detail::reduce<R>(#name, std::forward<X>(x), options...);                            \
-  }                                                                                             \
-  template <Expression X, std::size_t N, class... Options>                                      \
-  [[nodiscard]] auto(name)(X && x, const detail::Extent(&axes)[N], const Options&... options) { \
-    return (ndfuse::name)(std::forward<X>(x), detail::to_dim(axes), options...);                \
-  }                                                                                             \
-  template <Expression X, class... Options>                                                     \
-  [[nodiscard]] auto(name)(X && x, detail::NoAxes /*axes*/, const Options&... options) {        \
-    return (ndfuse::name)(std::forward<X>(x), Dim<0>{}, options...);                            \
-  }
 
 inline namespace NDFUSE_BUILD {
 
 /// Integers and bools are summed and multiplied in 64 bits.
-NDFUSE_REDUCTION(sum, Sum, detail::total_t)
-NDFUSE_REDUCTION(prod, Product, detail::total_t)
+NDFUSE_REDUCTION(sum, detail::Reducing<detail::math::Sum, detail::total_t>)
+NDFUSE_REDUCTION(prod, detail::Reducing<detail::math::Product, detail::total_t>)
 
 /// A NaN gives NaN. An empty axis is a ShapeError.
-NDFUSE_REDUCTION(max, Largest, std::type_identity_t)
-NDFUSE_REDUCTION(min, Smallest, std::type_identity_t)
+NDFUSE_REDUCTION(max, detail::Reducing<detail::math::Largest, std::type_identity_t>)
+NDFUSE_REDUCTION(min, detail::Reducing<detail::math::Smallest, std::type_identity_t>)
+
+/// The position of the first NaN, or else of the first extreme element. Over several axes it counts
+/// in row-major order, and is computed at once.
+NDFUSE_REDUCTION(argmax, detail::Locating<detail::math::Largest>)
+NDFUSE_REDUCTION(argmin, detail::Locating<detail::math::Smallest>)
 
 /// An empty axis gives NaN.
-NDFUSE_REDUCTION(mean, Mean, detail::real_t)
-NDFUSE_REDUCTION(var, Variance, detail::real_t)
-NDFUSE_REDUCTION(stddev, StandardDeviation, detail::real_t)
+NDFUSE_REDUCTION(mean, detail::Reducing<detail::math::Mean, detail::real_t>)
+NDFUSE_REDUCTION(var, detail::Spreading<false>)
+NDFUSE_REDUCTION(stddev, detail::Spreading<true>)
+
+/// `log(sum(exp(x)))`, free of overflow.
+NDFUSE_REDUCTION(logsumexp, detail::Reducing<detail::math::LogSumExp, detail::real_t>)
+
+/// `nd::all` is called in the same way.
+NDFUSE_REDUCTION(any, detail::OnTruth<detail::math::AnyTrue, std::type_identity_t>)
+NDFUSE_REDUCTION(count_nonzero, detail::OnTruth<detail::math::Sum, detail::total_t>)
 
 }  // namespace NDFUSE_BUILD
 }  // namespace ndfuse

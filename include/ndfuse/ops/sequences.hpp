@@ -15,8 +15,8 @@ NDArray<T, Dim<1>, P> sequence(const char* operation, Wide start, Wide step, ind
                                const P& place) {
   const Dim<1> shape(count);
   auto array = allocate_array<T>(operation, shape, place);
-  array.assign(ndfuse::cast<T>(
-      ndfuse::cast<Wide>(make_lazy(Position<Dim<1>>{shape}, shape, place)) * step + start));
+  array.assign(
+      ndfuse::cast<T>(ndfuse::cast<Wide>(positions(shape, Dim<1>(1), place)) * step + start));
   return array;
 }
 
@@ -78,14 +78,15 @@ template <class T = void, detail::Scalar Stop, detail::Place P = Cpu>
 }
 
 /// `count` values from `start` to `stop`, both included.
-template <std::floating_point T = double, detail::Scalar Start, detail::Scalar Stop,
+template <detail::Inexact T = double, detail::Scalar Start, detail::Scalar Stop,
           detail::Place P = Cpu>
 [[nodiscard]] NDArray<T, Dim<1>, P> linspace(Start start, Stop stop, detail::Extent count,
                                              const P& place = {}) {
-  const auto first = static_cast<double>(start);
+  using Wide = detail::promote_t<T, double>;
+  const auto first = detail::convert_scalar<Wide>("linspace", start);
+  const auto last = detail::convert_scalar<Wide>("linspace", stop);
   const auto steps = static_cast<double>(detail::larger<index_t>(count.value, 2) - 1);
-  auto array = detail::sequence<T>("linspace", first, (static_cast<double>(stop) - first) / steps,
-                                   count.value, place);
+  auto array = detail::sequence<T>("linspace", first, (last - first) / steps, count.value, place);
   if (count.value > 1) {
     array.slice(ndfuse::range(-1, none)).fill(stop);
   }

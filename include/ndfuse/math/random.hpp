@@ -1,0 +1,160 @@
+// Random numbers as a function of their position.
+//
+// Every step is an integer operation or one that IEEE 754 rounds exactly, with each fused
+// multiply-add spelled out, so all places and instruction sets give the same bits. A change to any
+// of it changes the numbers that users get from a seed.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+
+#include <ndfuse/math/convert.hpp>
+#include <ndfuse/math/exponential.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::math {
+
+// 128 random bits.
+struct RandomBlock {
+  std::uint32_t words[4];
+
+  // The index-th of its 32- or 64-bit parts.
+  template <class Bits>
+  [[nodiscard]] NDFUSE_FN Bits part(int index) const {
+    if constexpr (sizeof(Bits) == 4) {
+      return words[index];
+    } else {
+      const int low = 2 * index;
+      return words[low] | Bits{words[low + 1]} << 32U;
+    }
+  }
+
+  // A multiple of the last place of 0.5, from 0 up to and without 1.
+  template <std::floating_point T>
+  [[nodiscard]] NDFUSE_FN T fraction(int index) const {
+    constexpr int digits = std::numeric_limits<T>::digits;
+    constexpr T unit = power_of_two<T>(-digits);
+    const auto bits = part<unsigned_t<sizeof(T)>>(index) >> (8 * sizeof(T) - digits);
+    return static_cast<T>(static_cast<signed_t<sizeof(T)>>(bits)) * unit;
+  }
+};
+
+// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). The counter is `block`, then `draw`.
+NDFUSE_FN inline RandomBlock philox(std::uint64_t seed, std::uint64_t draw, std::uint64_t block) {
+  const auto low = [](std::uint64_t bits) { return static_cast<std::uint32_t>(bits); };
+  const auto high = [](std::uint64_t bits) { return static_cast<std::uint32_t>(bits >> 32U); };
+  RandomBlock state{{low(block), high(block), low(draw), high(draw)}};
+  NDFUSE_UNROLL
+  for (std::uint32_t round = 0; round < 10; ++round) {
+    const std::uint64_t first = std::uint64_t{0xD251'1F53} * state.words[0];
+    const std::uint64_t second = std::uint64_t{0xCD9E'8D57} * state.words[2];
+    state = {{high(second) ^ state.words[1] ^ (low(seed) + round * 0x9E37'79B9U), low(second),
+              high(first) ^ state.words[3] ^ (high(seed) + round * 0xBB67'AE85U), low(first)}};
+  }
+  return state;
+}
+
+// A distribution turns a block into `per_block` elements of type `Output`.
+template <class T>
+struct Uniform {
+  using Output = T;
+  using Wide = compute_t<T>;
+  static constexpr int per_block = 16 / sizeof(Wide);
+
+  Wide low;
+  Wide span;
+  Wide last;  // The largest T below the upper limit, which rounding could otherwise reach.
+
+  NDFUSE_FN T operator()(const RandomBlock& block, int index) const {
+    return convert<T>(smaller(std::fma(block.fraction<Wide>(index), span, low), last));
+  }
+};
+
+// Box and Muller's transform. The radius takes 53 bits for every type, so the tails reach 8.5
+// standard deviations.
+template <class T>
+struct Normal {
+  using Output = T;
+  static constexpr int per_block = 2;
+
+  double mean;
+  double deviation;
+
+  NDFUSE_FN T operator()(const RandomBlock& block, int index) const {
+    const double radius = std::sqrt(-2 * portable_log(1 - block.fraction<double>(0)));
+    // An angle within a quarter turn. Three spare bits mirror it around the circle.
+    const double angle = (block.fraction<double>(1) - 0.5) * (std::numbers::pi / 2);
+    const double square = -angle * angle;
+    const std::uint32_t mirrors = block.words[2];
+    const double size = (mirrors & 1U) == unsigned(index)
+                            ? angle * polynomial<inverse_factorial, 1, 17>(square)
+                            : polynomial<inverse_factorial, 0, 16>(square);
+    const double side = (mirrors >> (1 + index) & 1U) == 0 ? size : -size;
+    return convert<T>(std::fma(radius * side, deviation, mean));
+  }
+
+ private:
+  template <double Coefficient(int), int First, int Last>
+  NDFUSE_FN static double polynomial(double x) {
+    constexpr auto coefficient = static_cast<double>(Coefficient(First));
+    if constexpr (First == Last) {
+      return coefficient;
+    } else {
+      return std::fma(polynomial<Coefficient, First + 2, Last>(x), x, coefficient);
+    }
+  }
+
+  // x = 2^n m, with m near 1, and log(m) = 2 atanh((m - 1) / (m + 1)).
+  NDFUSE_FN static double portable_log(double x) {
+    const auto bits = std::bit_cast<std::int64_t>(x);
+    const std::int64_t n = (bits - std::bit_cast<std::int64_t>(std::numbers::sqrt2 / 2)) >> 52;
+    const auto m = std::bit_cast<double>(bits - n * (std::int64_t{1} << 52));
+    const double ratio = (m - 1) / (m + 1);
+    return std::fma(static_cast<double>(n), double{std::numbers::ln2},
+                    2 * ratio * polynomial<inverse, 1, 21>(ratio * ratio));
+  }
+};
+
+// The whole part of `count` times a fraction of 128 bits, whose bias is below 2^-64.
+template <class T>
+struct Integers {
+  using Output = T;
+  static constexpr int per_block = 1;
+
+  std::uint64_t low;
+  std::uint64_t count;
+
+  NDFUSE_FN lane_t<T> operator()(const RandomBlock& block, int /*index*/) const {
+    std::uint64_t carry = 0;
+    for (const std::uint64_t word : block.words) {
+      const std::uint64_t lower = word * (count & 0xFFFF'FFFFU) + (carry & 0xFFFF'FFFFU);
+      carry = word * (count >> 32U) + (carry >> 32U) + (lower >> 32U);
+    }
+    return static_cast<lane_t<T>>(low + carry);
+  }
+};
+
+// Fills the elements that one block gives.
+template <class Distribution>
+struct Draw {
+  Distribution distribution;
+  lane_t<typename Distribution::Output>* elements;
+  index_t size;
+  std::uint64_t seed;
+  std::uint64_t draw;
+
+  NDFUSE_FN void operator()(index_t item) const {
+    const RandomBlock block = philox(seed, draw, static_cast<std::uint64_t>(item));
+    const index_t first = item * Distribution::per_block;
+    NDFUSE_UNROLL
+    for (int index = 0; index < Distribution::per_block; ++index) {
+      const auto value = distribution(block, index);
+      if (first + index < size) {
+        elements[first + index] = value;
+      }
+    }
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::math

@@ -1,0 +1,109 @@
+// Comparisons, tests and logic, which give bools; and where(), which takes them.
+#pragma once
+
+#include <utility>
+
+#include <ndfuse/math/bitwise.hpp>
+#include <ndfuse/math/comparison.hpp>
+#include <ndfuse/ops/elementwise.hpp>
+
+namespace ndfuse {
+namespace detail::inline NDFUSE_BUILD {
+
+// Integers are compared as they are, so `u8 < 300` is true. Anything else is compared as the
+// promoted type would store it, so a 16-bit expression equals its own evaluation.
+template <class Relation, class... Xs>
+auto apply_test(const char* operation, Xs&&... operands) {
+  using T = real_t<common_t<Xs...>>;
+  static_assert(
+      !ComplexNumber<T> || !requires { requires Relation::orders; },
+      "ndfuse: complex numbers have no order; compare their real() or abs()");
+  const auto input = [&]<class X>(X&& x) {
+    if constexpr (sizeof...(Xs) == 2 && (std::integral<element_of<Xs>> && ...)) {
+      return to_node<element_of<X>>(operation, std::forward<X>(x));
+    } else if constexpr (Scalar<X>) {
+      return to_node<compute_t<T>>(operation, convert_scalar<T>(operation, x));
+    } else {
+      return convert_node<compute_t<T>>(to_node<T>(operation, std::forward<X>(x)));
+    }
+  };
+  return lazy_over(operation,
+                   make_call(math::Test<Relation>{}, input(std::forward<Xs>(operands))...),
+                   operands...);
+}
+
+// Whether each element, or a scalar, is nonzero.
+template <class X>
+auto truth(X&& x) {
+  if constexpr (Scalar<X>) {
+    return x != element_of<X>{};
+  } else {
+    return ndfuse::cast<bool>(std::forward<X>(x));
+  }
+}
+
+}  // namespace detail::inline NDFUSE_BUILD
+
+#define NDFUSE_COMPARISON(name, op, Relation)                                    \
+  template <class A, class B>                                                    \
+    requires detail::Operands<A, B>                                              \
+  auto name(A&& a, B&& b) {                                                      \
+    return detail::apply_test<detail::math::Relation>(#name, std::forward<A>(a), \
+                                                      std::forward<B>(b));       \
+  }                                                                              \
+  NDFUSE_OPERATOR(name, op)
+
+#define NDFUSE_TEST_FUNCTION(name, Relation)                                      \
+  template <Expression X>                                                         \
+  auto name(X&& x) {                                                              \
+    return detail::apply_test<detail::math::Relation>(#name, std::forward<X>(x)); \
+  }
+
+#define NDFUSE_LOGICAL_FUNCTION(name, Op)                                               \
+  template <class A, class B>                                                           \
+    requires detail::Operands<A, B>                                                     \
+  auto name(A&& a, B&& b) {                                                             \
+    return detail::apply_op<detail::math::Op>(#name, detail::truth(std::forward<A>(a)), \
+                                              detail::truth(std::forward<B>(b)));       \
+  }
+
+inline namespace NDFUSE_BUILD {
+
+NDFUSE_COMPARISON(equal, ==, Equal)
+NDFUSE_COMPARISON(not_equal, !=, NotEqual)
+NDFUSE_COMPARISON(less, <, Less)
+NDFUSE_COMPARISON(less_equal, <=, LessEqual)
+NDFUSE_COMPARISON(greater, >, Greater)
+NDFUSE_COMPARISON(greater_equal, >=, GreaterEqual)
+
+NDFUSE_TEST_FUNCTION(isnan, IsNan)
+NDFUSE_TEST_FUNCTION(isinf, IsInfinite)
+NDFUSE_TEST_FUNCTION(isfinite, IsFinite)
+NDFUSE_TEST_FUNCTION(signbit, HasSignBit)
+
+/// Any element but zero counts as true.
+NDFUSE_LOGICAL_FUNCTION(logical_and, BitwiseAnd)
+NDFUSE_LOGICAL_FUNCTION(logical_or, BitwiseOr)
+NDFUSE_LOGICAL_FUNCTION(logical_xor, BitwiseXor)
+
+template <Expression X>
+auto logical_not(X&& x) {
+  return ndfuse::bitwise_invert(detail::truth(std::forward<X>(x)));
+}
+
+NDFUSE_UNARY_OPERATOR(logical_not, !)
+
+/// `a` where the condition is nonzero, and `b` elsewhere. Both may be scalars.
+template <Expression Condition, detail::ExpressionOrScalar A, detail::ExpressionOrScalar B>
+auto where(Condition&& condition, A&& a, B&& b) {
+  return detail::apply_op_as<detail::math::Where, detail::common_t<A, B>>(
+      "where", detail::truth(std::forward<Condition>(condition)), std::forward<A>(a),
+      std::forward<B>(b));
+}
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse
+
+#undef NDFUSE_COMPARISON
+#undef NDFUSE_TEST_FUNCTION
+#undef NDFUSE_LOGICAL_FUNCTION

@@ -1,0 +1,98 @@
+// Reads and writes through masks. Any element but zero counts as true.
+//
+// All but masked_fill run at once and wait for the place, since a size depends on the elements.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include <ndfuse/ops/cumulative.hpp>
+#include <ndfuse/ops/indexing.hpp>
+
+namespace ndfuse {
+namespace detail::inline NDFUSE_BUILD {
+
+template <class P>
+NDArray<index_t, Dim<1>, P> true_positions(const Readable<bool, P>& mask) {
+  const Readable<bool, P> flags = mask.contiguous();
+  const index_t chunk_size = std::same_as<P, Cpu> ? 4096 : 64;
+  const index_t chunks = divide_up(flags.size(), chunk_size);
+  const auto counts = allocate_array<index_t>("nonzero", DDim(chunks), mask.place());
+  math::FindTrue find{lanes_in(flags), flags.size(), chunk_size, counts.data(), nullptr};
+  Backend<P>::for_each(chunks, chunk_size / 4, find, mask.place());
+  scan_in_place<math::Add>(counts, 0);
+  const index_t total = chunks == 0 ? 0 : counts.slice(-1).item();
+  auto found = allocate_array<index_t>("nonzero", Dim<1>(total), mask.place());
+  find.positions = found.data();
+  Backend<P>::for_each(total == 0 ? 0 : chunks, chunk_size, find, mask.place());
+  return found;
+}
+
+template <class Mask>
+Readable<bool, place_of<Mask>> to_mask(const Mask& mask) {
+  if constexpr (std::same_as<value_of<Mask>, bool>) {
+    return evaluate_for_reading(mask);
+  } else {
+    return evaluate_for_reading(ndfuse::cast<bool>(mask));
+  }
+}
+
+// array[mask], where the mask has the shape of the array's first axes.
+template <class P>
+Selection<P> select_masked(const char* operation, const Layout& array,
+                           const Readable<bool, P>& mask, const P& place) {
+  common_place(operation, place, mask.place());
+  const int rank = mask.rank();
+  if (rank > array.shape.rank() || slice_ddim(array.shape, 0, rank) != mask.shape()) {
+    fail<ShapeError>(operation, ": a mask of shape ", mask.shape(),
+                     " does not match the first axes of shape ", array.shape);
+  }
+  return select_flat<P>(operation, array, rank, true_positions(mask));
+}
+
+}  // namespace detail::inline NDFUSE_BUILD
+
+inline namespace NDFUSE_BUILD {
+
+/// The row-major positions of the nonzero elements.
+template <Expression X>
+[[nodiscard]] auto flatnonzero(const X& x) {
+  return detail::true_positions(detail::to_mask(x));
+}
+
+/// Their indices, as a `std::vector` with an array for each axis.
+template <Expression X>
+[[nodiscard]] auto nonzero(const X& x) {
+  if (x.rank() == 0) {
+    detail::fail<ShapeError>("nonzero: shape () has no axes");
+  }
+  return detail::unravel_all(ndfuse::flatnonzero(x), x.shape());
+}
+
+/// NumPy's `x[mask]`. The mask has the shape of `x` or of its first axes, which become one.
+template <Expression X, Expression Mask>
+[[nodiscard]] auto masked_select(const X& x, const Mask& mask) {
+  const auto array = detail::evaluate_for_reading(x);
+  return detail::gather(array, detail::select_masked("masked_select", detail::layout_of(array),
+                                                     detail::to_mask(mask), x.place()));
+}
+
+/// NumPy's `x[mask] = values`, with the values broadcast to what `masked_select` would give.
+template <Array A, Expression Mask, detail::ExpressionOrScalar Values>
+void masked_put(const A& x, const Mask& mask, const Values& values) {
+  detail::scatter<false>(
+      "masked_put", x,
+      detail::select_masked("masked_put", detail::layout_of(x), detail::to_mask(mask), x.place()),
+      values);
+}
+
+/// PyTorch's function: `value` where the broadcast mask is true, and `x` elsewhere. It is lazy.
+template <Expression X, Expression Mask, detail::Scalar S>
+auto masked_fill(X&& x, Mask&& mask, S value) {
+  return ndfuse::where(std::forward<Mask>(mask),
+                       detail::convert_scalar<detail::value_of<X>>("masked_fill", value),
+                       std::forward<X>(x));
+}
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse

@@ -1,0 +1,183 @@
+// Turns arrays of indices into offsets, and reads or writes the elements there.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include <ndfuse/math/indexing.hpp>
+#include <ndfuse/ops/lists.hpp>
+#include <ndfuse/ops/order.hpp>
+#include <ndfuse/ops/reductions.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+template <class X>
+concept Indices = Expression<X> && Integer<value_of<X>>;
+
+// The indices as index_t, beside the array that they index.
+template <class P, Indices I>
+Readable<index_t, P> to_indices(const char* operation, const P& place, const I& indices) {
+  common_place(operation, place, indices.place());
+  if constexpr (std::same_as<value_of<I>, index_t>) {
+    return evaluate_for_reading(indices);
+  } else if constexpr (std::same_as<lane_t<value_of<I>>, std::uint64_t>) {
+    // Wrapping around would turn size_t(-1) into the valid index -1.
+    return copy_as<index_t>(ndfuse::minimum(indices, largest<index_t>));
+  } else {
+    return copy_as<index_t>(indices);
+  }
+}
+
+// Some elements of an array: for each index of `shape`, the one at the sum of a regular offset and
+// an entry of `indices` times a stride.
+template <class P>
+struct Selection {
+  DDim shape;
+  DDim strides;
+  Readable<index_t, P> indices;  // Broadcasts to the shape.
+  math::IndexOffset scale;
+
+  [[nodiscard]] auto offsets(const P& place) const {
+    return positions(shape, strides, place) + apply_call<index_t>("index", scale, indices);
+  }
+};
+
+// The check waits for the place, so that an error comes before any element is touched.
+template <class P>
+math::IndexOffset checked_scale(const char* operation, const Layout& array, int axis,
+                                const Readable<index_t, P>& indices) {
+  if (indices.size() != 0) {
+    checked_index(operation, (ndfuse::max)(indices), array.shape, axis);
+    checked_index(operation, (ndfuse::min)(indices), array.shape, axis);
+  }
+  return {array.shape[axis], array.strides[axis]};
+}
+
+// The axes from `first` up to `end` give way to those of the indices.
+template <class P>
+Selection<P> select_between(const char* operation, const Layout& array, int first, int end,
+                            const Readable<index_t, P>& indices, math::IndexOffset scale) {
+  checked_rank(operation, array.shape.rank() - (end - first) + indices.rank());
+  Layout regular{slice_ddim(array.shape, 0, first), slice_ddim(array.strides, 0, first)};
+  for (const index_t extent : indices.shape()) {
+    regular.push_back(extent, 0);
+  }
+  Readable<index_t, P> lined_up = indices;
+  for (int axis = end; axis < array.shape.rank(); ++axis) {
+    regular.push_back(array.shape[axis], array.strides[axis]);
+    lined_up = lined_up.unsqueeze(-1);
+  }
+  check_shape(operation, regular.shape);
+  return {regular.shape, regular.strides, lined_up, scale};
+}
+
+// array[..., indices, ...]
+template <class P>
+Selection<P> select_on_axis(const char* operation, const Layout& array,
+                            const Readable<index_t, P>& indices, Extent axis) {
+  const int indexed = checked_axis(operation, axis, array.shape.rank());
+  return select_between(operation, array, indexed, indexed + 1, indices,
+                        checked_scale(operation, array, indexed, indices));
+}
+
+// array[first, second, ...], for a list of index arrays that broadcast together.
+template <class P, class List>
+Selection<P> select_points(const char* operation, const Layout& array, const List& list,
+                           const P& place) {
+  auto offsets = allocate_array<index_t>(operation, DDim{}, place);
+  offsets.fill(0);
+  int axis = 0;
+  PartsOf<List>::each(list, [&](const auto& entry) {
+    if (axis == array.shape.rank()) {
+      fail<IndexError>(operation, ": there are too many indices for shape ", array.shape);
+    }
+    const auto indices = to_indices(operation, place, entry);
+    const auto scale = checked_scale(operation, array, axis++, indices);
+    offsets =
+        apply_op<math::Add>(operation, offsets, apply_call<index_t>(operation, scale, indices));
+  });
+  return select_between<P>(operation, array, 0, axis, offsets, {0, 1});
+}
+
+// The index along each axis of some row-major positions, for a rank of 1 or more.
+template <class T, class D, class P>
+std::vector<NDArray<T, D, P>> unravel_all(NDArray<T, D, P> rest, const DDim& shape) {
+  std::vector<NDArray<T, D, P>> indices(shape.size());
+  for (int axis = shape.rank() - 1; axis > 0; --axis) {
+    indices[to_size(axis)] = rest % shape[axis];
+    rest = ndfuse::floor_divide(rest, shape[axis]);
+  }
+  indices[0] = rest;
+  return indices;
+}
+
+// By row-major positions among the first `rank` axes, which are in range. Nothing is copied to make
+// those axes one.
+template <class P>
+Selection<P> select_flat(const char* operation, const Layout& array, int rank,
+                         const Readable<index_t, P>& flat) {
+  const Layout leading{slice_ddim(array.shape, 0, rank), slice_ddim(array.strides, 0, rank)};
+  Layout merged{DDim(product(leading.shape)), {}};
+  if (find_reshape_strides(leading, merged)) {
+    return select_between<P>(operation, array, 0, rank, flat, {0, merged.strides[0]});
+  }
+  return select_points(operation, array, unravel_all(flat, leading.shape), flat.place());
+}
+
+// The indices replace one coordinate, and broadcast with the array along the other axes.
+template <class P>
+Selection<P> select_along_axis(const char* operation, const Layout& array,
+                               const Readable<index_t, P>& indices, Extent axis) {
+  const int indexed = checked_axis(operation, axis, array.shape.rank());
+  Layout regular = array;
+  regular.shape[indexed] = 1;
+  if (indices.rank() != array.shape.rank()) {
+    fail<ShapeError>(operation, ": indices of shape ", indices.shape(), " lack the rank of shape ",
+                     array.shape);
+  }
+  regular = broadcasted(regular, broadcast_shapes(operation, regular.shape, indices.shape()));
+  regular.strides[indexed] = 0;
+  return {regular.shape, regular.strides, indices,
+          checked_scale(operation, array, indexed, indices)};
+}
+
+template <class T, class P>
+NDArray<T, DDim, P> gather(const Readable<T, P>& array, const Selection<P>& selection) {
+  return apply_call<index_t>("take", math::Gather<T>{lanes_in(array)},
+                             selection.offsets(array.place()));
+}
+
+// The offsets and the values are dense copies, so neither can overlap the array. There may be
+// one value for all.
+template <bool Adds, class T, class P>
+void scatter_dense(T* elements, const NDArray<index_t, DDim, P>& offsets,
+                   const NDArray<T, DDim, P>& values) {
+  const index_t count = offsets.size();
+  math::Scatter<T, Adds> scatter{reinterpret_cast<lane_t<T>*>(elements),
+                                 lanes_in(values),
+                                 index_t{values.size() > 1},
+                                 offsets.data(),
+                                 nullptr,
+                                 count};
+  // Sorting shares the work among a device's threads, and lets 16-bit values add up as floats.
+  if constexpr (std::same_as<P, Cpu> && !(Adds && Half<T>)) {
+    Backend<P>::for_each(1, count, scatter, offsets.place());
+  } else {
+    const auto order = sorting_order<index_t, P>(offsets.reshape(DDim(count)), 0, false);
+    scatter.order = order.data();
+    Backend<P>::for_each(count, 1, scatter, offsets.place());
+  }
+}
+
+template <bool Adds, class T, class D, class P, class Values>
+void scatter(const char* operation, const NDArray<T, D, P>& array, const Selection<P>& selection,
+             const Values& values) {
+  require_writable<T>();
+  check_assignment(operation, array, 0);
+  const auto copies = allocate_array<std::remove_const_t<T>>(
+      operation, Scalar<Values> ? DDim{} : selection.shape, array.place());
+  assign_to(operation, copies, values);
+  scatter_dense<Adds>(array.data(), ndfuse::eval(selection.offsets(array.place())), copies);
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,107 @@
+// A seeded generator of random arrays.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include <ndfuse/math/random.hpp>
+#include <ndfuse/math/rounding.hpp>
+#include <ndfuse/ops/order.hpp>
+
+namespace ndfuse {
+
+/// Each call gives a new array. Its elements depend on the seed, on how many calls came before and
+/// on their row-major positions, and not on the place, the threads or the instruction set.
+///
+/// A generator is two numbers, so a copy replays it. Threads must not share one. Its members have a
+/// last template parameter, which callers leave alone.
+class Generator {
+ public:
+  template <detail::Integer Seed>
+  explicit Generator(Seed seed) : seed_(static_cast<std::uint64_t>(seed)) {}
+
+  /// From `low` up to and without `high`.
+  template <detail::Floating T, detail::Place P = Cpu, class B = detail::Build>
+  [[nodiscard]] NDArray<T, DDim, P> uniform(const detail::IntegerList& shape,
+                                            detail::RealOption low, detail::RealOption high,
+                                            const P& place = {}) {
+    using Wide = detail::compute_t<T>;
+    const auto first = static_cast<T>(low.value);
+    const auto limit = static_cast<T>(high.value);
+    const Wide span = limit - first;
+    if (!(span > 0 && span <= detail::largest<Wide>)) {
+      detail::fail<ValueError>("uniform: no finite range of ", detail::dtype_name<T>(),
+                               " runs from ", low.value, " to ", high.value);
+    }
+    const detail::math::Uniform<T> distribution{first, span,
+                                                detail::math::NextAfter<T>{}(limit, first)};
+    return draw("uniform", distribution, shape.values, place);
+  }
+
+  /// From 0 up to and without 1.
+  template <detail::Floating T, detail::Place P = Cpu, class B = detail::Build>
+  [[nodiscard]] NDArray<T, DDim, P> uniform(const detail::IntegerList& shape, const P& place = {}) {
+    return uniform<T, P, B>(shape, 0, 1, place);
+  }
+
+  template <detail::Floating T, detail::Place P = Cpu, class B = detail::Build>
+  [[nodiscard]] NDArray<T, DDim, P> normal(const detail::IntegerList& shape,
+                                           detail::RealOption mean, detail::RealOption deviation,
+                                           const P& place = {}) {
+    if (!(deviation.value >= 0)) {
+      detail::fail<ValueError>("normal: the deviation is ", deviation.value,
+                               ", and must be 0 or more");
+    }
+    return draw("normal", detail::math::Normal<T>{mean.value, deviation.value}, shape.values,
+                place);
+  }
+
+  /// With mean 0 and standard deviation 1.
+  template <detail::Floating T, detail::Place P = Cpu, class B = detail::Build>
+  [[nodiscard]] NDArray<T, DDim, P> normal(const detail::IntegerList& shape, const P& place = {}) {
+    return normal<T, P, B>(shape, 0, 1, place);
+  }
+
+  /// From `low` up to and without `high`.
+  template <std::integral T = index_t, detail::Integer Low, detail::Integer High,
+            detail::Place P = Cpu, class B = detail::Build>
+  [[nodiscard]] NDArray<T, DDim, P> integers(const detail::IntegerList& shape, Low low, High high,
+                                             const P& place = {}) {
+    if (std::cmp_less_equal(high, low)) {
+      detail::fail<ValueError>("integers: no integer lies from ", low, " up to ", high);
+    }
+    const auto first = static_cast<std::uint64_t>(detail::convert_scalar<T>("integers", low));
+    if (std::cmp_greater(high, 0)) {
+      detail::convert_scalar<T>("integers", high - 1);
+    }
+    const detail::math::Integers<T> distribution{first, static_cast<std::uint64_t>(high) - first};
+    return draw("integers", distribution, shape.values, place);
+  }
+
+  /// The numbers from 0 up to and without `count`, in a random order.
+  template <detail::Place P = Cpu, class B = detail::Build>
+  [[nodiscard]] NDArray<index_t, Dim<1>, P> permutation(detail::Extent count, const P& place = {}) {
+    using Key = std::uint64_t;
+    const auto keys = draw("permutation", detail::math::Integers<Key>{0, detail::largest<Key>},
+                           DDim(count.value), place);
+    return detail::sorting_order<Key, P>(keys, 0, false);
+  }
+
+ private:
+  template <class Distribution, class P>
+  auto draw(const char* operation, Distribution distribution, const DDim& shape, const P& place) {
+    auto array = detail::allocate_array<typename Distribution::Output>(operation, shape, place);
+    const detail::math::Draw<Distribution> fill{distribution, detail::lanes_in(array), array.size(),
+                                                seed_, draws_};
+    detail::Backend<P>::for_each(detail::divide_up(array.size(), Distribution::per_block), 64, fill,
+                                 place);
+    ++draws_;
+    return array;
+  }
+
+  std::uint64_t seed_;
+  std::uint64_t draws_ = 0;
+};
+
+}  // namespace ndfuse
