@@ -10,6 +10,9 @@ include(Catch)
 add_library(ndfuse_test_settings INTERFACE)
 target_include_directories(ndfuse_test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(ndfuse_test_settings INTERFACE ndfuse::ndfuse ndfuse_warnings Catch2::Catch2)
+# The demo and the benchmarks check their answers at -O3. Here it would only add compile time.
+target_compile_options(ndfuse_test_settings
+                       INTERFACE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>>:-O2>)
 
 # The shared helpers, and the precompiled header, which needs a source file to belong to.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
@@ -46,7 +49,7 @@ endfunction()
 if(NDFUSE_TEST_CPU)
   file(GLOB entries RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *)
   file(GLOB self_described RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */CMakeLists.txt)
-  list(REMOVE_ITEM entries build cuda)
+  list(REMOVE_ITEM entries build cuda differential)
   foreach(entry IN LISTS entries)
     if("${entry}/CMakeLists.txt" IN_LIST self_described)
       add_subdirectory(${entry})
@@ -57,6 +60,7 @@ if(NDFUSE_TEST_CPU)
 endif()
 
 add_subdirectory(cuda)
+add_subdirectory(differential)
 if(NDFUSE_TEST_BUILDS)
   add_subdirectory(build)
 endif()

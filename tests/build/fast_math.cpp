@@ -14,28 +14,34 @@ namespace nd = ndfuse;
 
 namespace {
 
-template <class T>
-bool exp_is_right(double input, double expected, double relative_error) {
+template <class T, class Function>
+bool is_close(Function function, double input, double expected, double relative_error) {
   // Whole batches at every width, and a tail.
-  const auto result = nd::eval(nd::exp(nd::full<T>({131}, static_cast<T>(input))));
+  const auto result = nd::eval(function(nd::full<T>({131}, static_cast<T>(input))));
   return std::ranges::all_of(result, [&](double value) {
-    const bool is_close = std::abs(value - expected) <= relative_error * expected;
-    if (!is_close) {
+    const bool close = std::abs(value - expected) <= relative_error * std::abs(expected);
+    if (!close) {
       std::cerr.precision(17);
-      std::cerr << "exp(" << input << ") gave " << value << ", not " << expected << '\n';
+      std::cerr << input << " gave " << value << ", not " << expected << '\n';
     }
-    return is_close;
+    return close;
   });
 }
 
 }  // namespace
 
 int main() {
-  bool is_right = exp_is_right<float>(-0.25, 0.7788008, 5e-7);
+  const auto exp = [](const auto& x) { return nd::exp(x); };
+  const auto log = [](const auto& x) { return nd::log(x); };
+  const auto sin = [](const auto& x) { return nd::sin(x); };
+  bool is_right = is_close<float>(exp, -0.25, 0.7788008, 5e-7);
+  is_right &= is_close<float>(log, 0.625, -0.4700036, 5e-7);
+  is_right &= is_close<double>(log, 0.625, -0.4700036292457356, 1e-15);
   for (int quarters = -320; quarters <= 320; ++quarters) {
     const double input = quarters / 4.0;
-    is_right &= exp_is_right<float>(input, std::exp(input), 5e-7);
-    is_right &= exp_is_right<double>(input, std::exp(input), 1e-15);
+    is_right &= is_close<float>(exp, input, std::exp(input), 5e-7);
+    is_right &= is_close<double>(exp, input, std::exp(input), 1e-15);
+    is_right &= is_close<float>(sin, input, std::sin(input), 5e-4);
   }
   return is_right ? 0 : 1;
 }

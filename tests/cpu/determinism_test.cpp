@@ -123,3 +123,15 @@ TEST_CASE("a row's result does not depend on how many rows come with it") {
     }
   }
 }
+
+TEST_CASE("random numbers and running sums do not depend on the number of threads") {
+#if defined(_OPENMP)
+  const auto walk = [](int threads) {
+    const ThreadCount count(threads);
+    return read(nd::cumulative_sum(nd::Generator(1).normal<float>({500'001})));
+  };
+  CHECK_THAT(walk(3), Equals(walk(1)));
+#else
+  SKIP("this build has no OpenMP");
+#endif
+}

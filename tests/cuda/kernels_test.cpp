@@ -137,12 +137,12 @@ TEST_CASE("Cpu and Cuda agree") {
 TEST_CASE("offsets past 2^31 are right in views, maps and reductions") {
   const test::Array<std::uint8_t> buffer =
       nd::empty<std::uint8_t>({two_to(31) + two_to(27)}, nd::Cuda{});
-  constexpr Index half = two_to(30) + 64;
+  constexpr Index distance = two_to(30) + 64;
   const test::Layout layouts[] = {
-      {{3, 64}, {half, 1}},                               // In packs.
-      {{3, 64}, {-half, 1}, 2 * half},                    // Backwards.
-      {{3, 63}, {half, 2}, 1},                            // Strided.
-      {{2, 3}, {1, half}},                                // Far apart within a row.
+      {{3, 64}, {distance, 1}},                           // In packs.
+      {{3, 64}, {-distance, 1}, 2 * distance},            // Backwards.
+      {{3, 63}, {distance, 2}, 1},                        // Strided.
+      {{2, 3}, {1, distance}},                            // Far apart within a row.
       {{32, 32}, {1, two_to(26) + two_to(22)}},           // In tiles.
       {{2, 2, 3}, {two_to(31) + 4096, two_to(20), 1000}}  // In loops that do not merge.
   };

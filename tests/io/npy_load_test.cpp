@@ -154,7 +154,6 @@ TEST_CASE("load_npy refuses to convert downward, even with no elements") {
 }
 
 TEST_CASE("load_npy names a numeric dtype that it lacks") {
-  CHECK_THAT(type_error<float>(npy("<f2", "(0,)")), ContainsSubstring("holds float16"));
   CHECK_THAT(type_error<float>(npy("<f16", "(0,)")), ContainsSubstring("holds float128"));
-  CHECK_THAT(type_error<float>(npy("<c8", "(0,)")), ContainsSubstring("holds complex64"));
+  CHECK_THAT(type_error<float>(npy("<c32", "(0,)")), ContainsSubstring("holds complex256"));
 }

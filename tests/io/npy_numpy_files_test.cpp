@@ -44,8 +44,8 @@ void check_refused(const std::string& name, const std::string& cause) {
 }  // namespace
 
 TEST_CASE("NumPy's grid loads from every dtype, version and order") {
-  for (const std::string variant : {"i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8",
-                                    "big_endian", "fortran", "python2", "v2", "v3"}) {
+  for (const std::string variant : {"i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4",
+                                    "f8", "big_endian", "fortran", "python2", "v2", "v3"}) {
     CAPTURE(variant);
     const auto grid = nd::load_npy<double>(data_file("grid_" + variant + ".npy"));
     CHECK(grid.shape() == nd::make_ddim({2, 3}));
@@ -67,6 +67,9 @@ TEST_CASE("NumPy's files save back byte for byte") {
   check_saves_same_bytes<bool>("mask.npy");
   check_saves_same_bytes<std::int64_t>("grid_i8.npy");
   check_saves_same_bytes<double>("grid_f8.npy");
+  check_saves_same_bytes<nd::float16>("grid_f2.npy");
+  check_saves_same_bytes<std::complex<float>>("grid_c8.npy");
+  check_saves_same_bytes<std::complex<double>>("grid_c16.npy");
   check_saves_same_bytes<float>("grid_fortran.npy");
   check_saves_same_bytes<float>("scalar.npy");
   check_saves_same_bytes<float>("empty.npy");
@@ -78,7 +81,6 @@ TEST_CASE("NumPy's files that cannot be loaded give the cause") {
   check_refused<nd::IoError>("refuse_truncated.npy", "is truncated");
   check_refused<nd::IoError>("grid.npz", "is not a .npy file: it is a ZIP archive");
   check_refused<nd::IoError>("grid.safetensors", "is not a .npy file");
-  check_refused<nd::TypeError>("grid_f2.npy", "holds float16");
   check_refused<nd::TypeError>("grid_c8.npy", "holds complex64");
   check_refused<nd::TypeError>("grid_c16.npy", "holds complex128");
 }

@@ -1,4 +1,5 @@
 // Every expected text is what `str` gives for the same array in NumPy 2.5.
+#include <complex>
 #include <cstdint>
 #include <initializer_list>
 #include <iomanip>
@@ -164,4 +165,19 @@ TEST_CASE("printing ignores the stream's locale and flags, and leaves them as th
   CHECK(stream.flags() == flags);
   CHECK(stream.precision() == 6);
   CHECK(stream.fill() == '*');
+}
+
+TEST_CASE("float16 prints the fewest digits that identify it") {
+  CHECK(row<nd::float16>({0.1, 2.5, 3.14159}) == "[0.1  2.5  3.14]");
+  CHECK(row<nd::float16>({1000, 65504}) == "[1.00e+03 6.55e+04]");
+  CHECK(text(nd::asarray(nd::float16(0.1))) == "0.1");
+}
+
+TEST_CASE("complex numbers print with both parts lined up") {
+  using Complex = std::complex<double>;
+  CHECK(row<Complex>({{1, 2}, {-10.5, -0.25}, {0, 30}}) ==
+        "[  1.  +2.j   -10.5 -0.25j   0. +30.j  ]");
+  CHECK(row<Complex>({{1e10, infinity}, {1, 1}}) == "[1.e+10+infj 1.e+00 +1.j]");
+  CHECK(text(nd::asarray(Complex(1, -2.5))) == "(1-2.5j)");
+  CHECK(text(nd::asarray(Complex(0, 2))) == "2j");
 }

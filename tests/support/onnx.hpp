@@ -14,6 +14,7 @@ struct Case {
   int axis = -1;
   int p = 2;
   double epsilon = 1e-5;
+  int groups = 1;
 };
 
 inline constexpr Tolerance tolerance{.relative = 1e-3, .absolute = 1e-7};
@@ -21,6 +22,10 @@ inline constexpr Tolerance tolerance{.relative = 1e-3, .absolute = 1e-7};
 std::span<const Case> layer_normalization();
 std::span<const Case> lp_normalization();
 std::span<const Case> softmax();
+std::span<const Case> rms_normalization();
+std::span<const Case> group_normalization();
+std::span<const Case> instance_normalization();
+std::span<const Case> log_softmax();
 
 /// The path of one of a case's arrays, such as "input_0". Skips the test if there is no data.
 std::string path(const Case& node, const char* array);

@@ -18,6 +18,7 @@ add_library(
   src/runtime.cpp
   src/scheduler.cpp
   src/streams.cpp)
+set_target_properties(ndfuse_cuda_emulator PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(ndfuse_cuda_emulator PUBLIC cxx_std_20)
 target_include_directories(ndfuse_cuda_emulator PUBLIC include PRIVATE src)
 target_link_libraries(ndfuse_cuda_emulator PRIVATE Threads::Threads

@@ -11,7 +11,6 @@
 #define __forceinline__ inline
 #define __align__(n) __attribute__((aligned(n)))
 
-
 // Only the extern array of dynamic shared memory is emulated. A local variable cannot be weak, so
 // static shared memory is diagnosed instead of quietly becoming private to each thread.
 #define __shared__ __attribute__((weak))

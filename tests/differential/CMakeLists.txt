@@ -1,0 +1,30 @@
+# Every function, behind a C interface that the Python tests here load. They need NumPy and PyTorch,
+# so scripts/check/differential builds and runs them.
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+
+function(ndfuse_add_differential_library name)
+  add_library(${name} MODULE ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PRIVATE ndfuse::ndfuse ndfuse_warnings)
+  set_target_properties(${name} PROPERTIES PREFIX "" VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+if(NDFUSE_TEST_CPU)
+  ndfuse_add_differential_library(ndfuse_differential EXCLUDE_FROM_ALL ${sources})
+  target_compile_options(ndfuse_differential PRIVATE -O1)
+endif()
+
+if(NDFUSE_TEST_EMULATOR)
+  ndfuse_add_differential_library(ndfuse_emulated_differential EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(ndfuse_emulated_differential PRIVATE ndfuse_emulated)
+  set_target_properties(ndfuse_emulated_differential PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()
+
+# This one shows that nvcc compiles every function. It stops at PTX, which a device can still run.
+if(NDFUSE_BUILD_CUDA)
+  ndfuse_add_differential_library(ndfuse_device_differential)
+  ndfuse_add_nvcc_sources(ndfuse_device_differential ${sources})
+  target_compile_definitions(ndfuse_device_differential PRIVATE NDFUSE_TEST_CUDA)
+  set_target_properties(ndfuse_device_differential PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+endif()
