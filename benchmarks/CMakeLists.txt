@@ -3,3 +3,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # Built on request (scripts/run bench), so that running the tests does not wait for it.
 add_executable(ndfuse_benchmarks EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(ndfuse_benchmarks PRIVATE ndfuse::ndfuse ndfuse_warnings benchmark::benchmark)
+
+# What numpy/beside_numpy.py loads.
+add_library(ndfuse_beside_numpy MODULE EXCLUDE_FROM_ALL numpy/functions.cpp)
+target_link_libraries(ndfuse_beside_numpy PRIVATE ndfuse::ndfuse ndfuse_warnings)
+set_target_properties(ndfuse_beside_numpy PROPERTIES PREFIX "")
