@@ -1,4 +1,18 @@
+#include <array>
+
 #include "call.hpp"
+
+namespace {
+
+std::vector<std::array<nd::index_t, 2>> pairs(const nd::DDim& firsts, const nd::DDim& seconds) {
+  std::vector<std::array<nd::index_t, 2>> both(firsts.size());
+  for (std::size_t index = 0; index < both.size(); ++index) {
+    both[index] = {firsts[index], seconds[index]};
+  }
+  return both;
+}
+
+}  // namespace
 
 void differential::add_manipulation() {
   const auto viewed = Types<float>{} + Types<>{};
@@ -28,11 +42,9 @@ void differential::add_manipulation() {
   GIVES("repeat", copied, nd::repeat(x, c.integer(1), c.integer(2)), nd::repeat(x, c.integer(1)),
         nd::repeat(x, c.array<int32_t>(3), c.integer(2)));
   GIVES("roll", copied, nd::roll(x, c.list(1), c.list(2)), nd::roll(x, c.integer(1)));
-  ENTRY(
-      "pad", copied, std::vector<std::array<nd::index_t, 2>> widths;
-      for (int axis = 0; axis < x.rank(); ++axis) {
-        widths.push_back({c.list(1)[axis], c.list(2)[axis]});
-      } c.give(nd::pad(x, widths, {.mode = static_cast<nd::PadMode>(c.integer(3)), .value = 7})));
+  GIVES("pad", copied,
+        nd::pad(x, pairs(c.list(1), c.list(2)),
+                {.mode = static_cast<nd::PadMode>(c.integer(3)), .value = 7}));
 
   ENTRY("creation", (Types<float>{} + Types<float16, complex128>{}),
         using T = typename std::decay_t<decltype(x)>::value_type;

@@ -94,8 +94,9 @@ inline constexpr T largest = (std::numeric_limits<T>::max)();
 template <class T>
 inline constexpr T lowest = std::numeric_limits<T>::lowest();
 
+// From its bits, since under -ffast-math clang warns wherever numeric_limits' is so much as named.
 template <std::floating_point T>
-inline constexpr T infinity = std::numeric_limits<T>::infinity();
+inline constexpr T infinity = std::bit_cast<float>(0x7F80'0000U);
 
 // NumPy's name for the type.
 template <Element T>
