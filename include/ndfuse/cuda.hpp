@@ -5,7 +5,6 @@
 
 #include <ndfuse/ndfuse.hpp>
 
-// The second macro is set by the project's tests, which run the kernels on an emulator.
-#if defined(__CUDACC__) || defined(NDFUSE_EMULATE_CUDA)
+#if NDFUSE_EVALUATES_CUDA
 #include <ndfuse/cuda/backend.hpp>
 #endif

@@ -9,6 +9,7 @@
 #undef min
 #undef max
 
+#include <ndfuse/array/darray.hpp>
 #include <ndfuse/array/eval.hpp>
 #include <ndfuse/array/factories.hpp>
 #include <ndfuse/array/ndarray.hpp>
@@ -21,6 +22,7 @@
 #include <ndfuse/ops/complex.hpp>
 #include <ndfuse/ops/conversion.hpp>
 #include <ndfuse/ops/cumulative.hpp>
+#include <ndfuse/ops/dynamic.hpp>
 #include <ndfuse/ops/elementwise.hpp>
 #include <ndfuse/ops/indexing.hpp>
 #include <ndfuse/ops/joining.hpp>

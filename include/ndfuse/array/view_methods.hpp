@@ -7,6 +7,10 @@
 #include <ndfuse/layout/slice.hpp>
 #include <ndfuse/layout/views.hpp>
 
+namespace ndfuse {
+class DArray;
+}
+
 namespace ndfuse::detail {
 
 template <Array A>
@@ -22,10 +26,19 @@ auto view_of(const NDArray<T, D, P>& array, const Layout& layout) {
                             ViewDim(layout.shape), ViewDim(layout.strides), array.place());
 }
 
+inline Layout layout_of(const DArray& array);
+
+template <class ViewDim, bool ReadOnly = false>
+DArray view_of(const DArray& array, const Layout& layout);
+
 template <Array A>
 auto narrow_view(const A& array, int axis, index_t start, index_t count) {
   return view_of<dim_of<A>>(array, narrowed(layout_of(array), axis, start, count));
 }
+
+// Argument-dependent lookup searches a base class's namespace. This one holds no functions, so none
+// of detail's can clash with a user's.
+namespace bases {
 
 // Self has stored(), which gives its elements as an array, and present(view), which gives a view of
 // those the form that users get.
@@ -110,7 +123,7 @@ class ViewMethods {
   }
 
  private:
-  friend struct Access;
+  friend struct detail::Access;
 
   [[nodiscard]] const Self& self() const { return static_cast<const Self&>(*this); }
 
@@ -120,5 +133,9 @@ class ViewMethods {
     return Self::present(view_of<ViewDim, ReadOnly>(array, rule(layout_of(array))));
   }
 };
+
+}  // namespace bases
+
+using bases::ViewMethods;
 
 }  // namespace ndfuse::detail

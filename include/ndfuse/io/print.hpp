@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 
+#include <ndfuse/array/darray.hpp>
 #include <ndfuse/array/eval.hpp>
 #include <ndfuse/array/ndarray.hpp>
 #include <ndfuse/core/config.hpp>
@@ -76,6 +77,12 @@ template <Expression E>
 std::ostream& operator<<(std::ostream& stream, const E& expression) {
   return stream << detail::format_array(detail::evaluate_for_reading(expression),
                                         detail::requested_precision(stream));
+}
+
+template <std::same_as<DArray> Dynamic>
+std::ostream& operator<<(std::ostream& stream, const Dynamic& array) {
+  detail::with_typed("print", array, [&](const auto& typed) { stream << typed; });
+  return stream;
 }
 
 }  // namespace ndfuse::inline NDFUSE_BUILD

@@ -3,6 +3,8 @@
 
 #include <concepts>
 
+#include <ndfuse/core/error.hpp>
+
 // What cudaStream_t points to. Declared here so that Cuda needs no CUDA header.
 struct CUstream_st;
 
@@ -19,6 +21,31 @@ struct Cuda {
   CUstream_st* stream = nullptr;  ///< A `cudaStream_t`; null is the default stream.
 
   friend constexpr bool operator==(Cuda, Cuda) = default;
+};
+
+/// Either place, for an array whose place is known only at run time. It converts from and compares
+/// with both.
+class AnyPlace {
+ public:
+  constexpr AnyPlace() = default;
+  constexpr AnyPlace(Cpu /*place*/) {}
+  constexpr AnyPlace(Cuda place) : cuda_(place), is_cuda_(true) {}
+
+  [[nodiscard]] constexpr bool is_cuda() const { return is_cuda_; }
+
+  /// The device and the stream. Throws TypeError for the host.
+  [[nodiscard]] constexpr Cuda cuda() const {
+    if (!is_cuda_) {
+      detail::fail<TypeError>("cuda: the place is Cpu");
+    }
+    return cuda_;
+  }
+
+  friend constexpr bool operator==(AnyPlace, AnyPlace) = default;
+
+ private:
+  Cuda cuda_;
+  bool is_cuda_ = false;
 };
 
 namespace detail {
