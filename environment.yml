@@ -7,3 +7,6 @@ dependencies:
   - xsimd>=14.2,<15
   - catch2=3
   - benchmark=1.9
+  - libzip>=1.10
+  - nlohmann_json>=3.11
+  - fast_float>=8

@@ -7,6 +7,13 @@ include(${CMAKE_CURRENT_LIST_DIR}/conda.cmake)
 set(ndfuse_xsimd xsimd 14.2 https://github.com/xtensor-stack/xsimd.git 14.2.0)
 set(ndfuse_Catch2 Catch2::Catch2 3.4 https://github.com/catchorg/Catch2.git v3.16.0)
 set(ndfuse_benchmark benchmark::benchmark 1.9 https://github.com/google/benchmark.git v1.9.5)
+foreach(format IN LISTS ndfuse_formats)
+  list(GET ndfuse_${format}_needs 0 package)
+  list(SUBLIST ndfuse_${format}_needs 1 2 ndfuse_${package})
+endforeach()
+list(APPEND ndfuse_libzip https://github.com/nih-at/libzip.git v1.11.4)
+list(APPEND ndfuse_nlohmann_json https://github.com/nlohmann/json.git v3.12.0)
+list(APPEND ndfuse_FastFloat https://github.com/fastfloat/fast_float.git v8.1.0)
 
 # Sets `result` to the folder of a new enough package configuration, or to nothing. Further
 # arguments go to find_package.
@@ -59,6 +66,16 @@ function(ndfuse_fetch package)
   set(BENCHMARK_ENABLE_TESTING OFF)
   set(BENCHMARK_ENABLE_INSTALL OFF)
   set(BENCHMARK_ENABLE_WERROR OFF)
+  # libzip's options. It needs the system's zlib, and .npz files need nothing else.
+  foreach(option BUILD_TOOLS BUILD_REGRESS BUILD_OSSFUZZ BUILD_EXAMPLES BUILD_DOC LIBZIP_DO_INSTALL
+                 ENABLE_BZIP2 ENABLE_LZMA ENABLE_ZSTD ENABLE_OPENSSL ENABLE_GNUTLS ENABLE_MBEDTLS)
+    set(${option} OFF)
+  endforeach()
+  # Left alone, libzip would turn this on in the cache, for the enclosing project too.
+  if(NOT DEFINED BUILD_SHARED_LIBS)
+    set(BUILD_SHARED_LIBS OFF)
+  endif()
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
   set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
   FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON SYSTEM)
   FetchContent_MakeAvailable(${package})

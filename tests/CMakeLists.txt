@@ -7,6 +7,9 @@ option(NDFUSE_TEST_BUILDS "Test compiler errors, unusual flags and the manual's 
 
 include(Catch)
 
+add_library(ndfuse_all_formats INTERFACE)
+target_link_libraries(ndfuse_all_formats INTERFACE ndfuse::npz ndfuse::safetensors ndfuse::csv)
+
 add_library(ndfuse_test_settings INTERFACE)
 target_include_directories(ndfuse_test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(ndfuse_test_settings INTERFACE ndfuse::ndfuse ndfuse_warnings Catch2::Catch2)

@@ -4,7 +4,7 @@
 file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/include/*.hpp)
 add_library(ndfuse_header_check OBJECT EXCLUDE_FROM_ALL)
-target_link_libraries(ndfuse_header_check PRIVATE ndfuse::ndfuse ndfuse_warnings)
+target_link_libraries(ndfuse_header_check PRIVATE ndfuse_all_formats ndfuse_warnings)
 foreach(header IN LISTS headers)
   file(CONFIGURE OUTPUT headers/${header}.cpp CONTENT "#include <${header}>\n")
   set(source ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)
@@ -24,7 +24,7 @@ endif()
 # These programs are small, so compile time counts for more than speed.
 function(ndfuse_add_unoptimised_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE ndfuse::ndfuse ndfuse_warnings)
+  target_link_libraries(${name} PRIVATE ndfuse_all_formats ndfuse_warnings)
   target_compile_options(${name} PRIVATE -O0)
 endfunction()
 
@@ -40,3 +40,24 @@ add_test(NAME "build: exp, log and sin under -ffast-math" COMMAND ndfuse_fast_ma
 add_subdirectory(manual)
 add_subdirectory(mistakes)
 add_subdirectory(mixed_flags)
+
+# A fetched dependency has no package for the installed ndfuse to find.
+set(name "build: an installed package with the formats' components")
+set(includes "")
+set(all_installed ${NDFUSE_INSTALL})
+foreach(library xsimd libzip::zip nlohmann_json::nlohmann_json FastFloat::fast_float)
+  list(APPEND includes "$<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>")
+  get_target_property(imported ${library} IMPORTED)
+  if(NOT imported)
+    set(all_installed FALSE)
+  endif()
+endforeach()
+if(all_installed)
+  add_test(NAME ${name}
+           COMMAND ${CMAKE_COMMAND} -DNDFUSE_BUILD=${PROJECT_BINARY_DIR}
+                   -DWORK=${CMAKE_CURRENT_BINARY_DIR}/installed -DCXX=${CMAKE_CXX_COMPILER}
+                   "-DLIBRARY_INCLUDES=${includes}"
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/installed/install_and_build.cmake)
+else()
+  ndfuse_add_skipped_test(${name} "a dependency was fetched, or NDFUSE_INSTALL is off")
+endif()

@@ -8,7 +8,10 @@
 #define max(a, b) (((a) > (b)) ? (a) : (b))
 // NOLINTEND(readability-identifier-naming)
 
+#include <ndfuse/csv.hpp>
 #include <ndfuse/ndfuse.hpp>
+#include <ndfuse/npz.hpp>
+#include <ndfuse/safetensors.hpp>
 
 #if !defined(min) || !defined(max)
 #error "ndfuse must leave the user's macros as it found them"

@@ -1,14 +1,21 @@
 // Scratch files for the tests of file formats.
 #pragma once
 
+#include <complex>
 #include <cstddef>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <random>
+#include <span>
 #include <string>
 #include <string_view>
 #include <system_error>
+
+#include <catch2/catch_test_macros.hpp>
+
+#include <ndfuse/ndfuse.hpp>
 
 namespace ndfuse::test {
 
@@ -45,6 +52,37 @@ class ScratchFolder {
  private:
   std::filesystem::path path_;
 };
+
+/// A file that NumPy or safetensors wrote. Skips the test if the test data is not at hand.
+inline std::filesystem::path data_file(const std::string& name) {
+  const char* const root = std::getenv("NDFUSE_TEST_DATA");
+  if (root == nullptr) {
+    SKIP("NDFUSE_TEST_DATA is not set");
+  }
+  return std::filesystem::path(root) / "files" / name;
+}
+
+/// Whether it is [[0, 1, 2], [3, 4, 5]], in any dtype.
+inline bool is_grid(const DArray& array) {
+  bool same = array.shape() == make_ddim({2, 3});
+  for (int index = 0; same && index < 6; ++index) {
+    same = array.get<std::complex<double>>({index / 3, index % 3}) == static_cast<double>(index);
+  }
+  return same;
+}
+
+template <class T>
+NDArray<T> grid() {
+  const auto array = empty<T>({2, 3});
+  for (int index = 0; index < 6; ++index) {
+    array.data()[index] = static_cast<T>(static_cast<float>(index));
+  }
+  return array;
+}
+
+inline std::span<const std::byte> bytes_in(std::string_view text) {
+  return std::as_bytes(std::span(text));
+}
 
 inline std::string contents(const std::filesystem::path& path) {
   std::string bytes(std::filesystem::file_size(path), '\0');

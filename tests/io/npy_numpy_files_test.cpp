@@ -1,6 +1,5 @@
 // Files that NumPy wrote, from the `files` folder of the test data.
 #include <cstdint>
-#include <cstdlib>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -14,16 +13,9 @@
 
 namespace nd = ndfuse;
 using Catch::Matchers::ContainsSubstring;
+using nd::test::data_file;
 
 namespace {
-
-std::filesystem::path data_file(const std::string& name) {
-  const char* const root = std::getenv("NDFUSE_TEST_DATA");
-  if (root == nullptr) {
-    SKIP("NDFUSE_TEST_DATA is not set");
-  }
-  return std::filesystem::path(root) / "files" / name;
-}
 
 template <class T>
 void check_saves_same_bytes(const std::string& name) {
@@ -50,6 +42,23 @@ TEST_CASE("NumPy's grid loads from every dtype, version and order") {
     const auto grid = nd::load_npy<double>(data_file("grid_" + variant + ".npy"));
     CHECK(grid.shape() == nd::make_ddim({2, 3}));
     CHECK(std::vector<double>(grid.begin(), grid.end()) == std::vector<double>{0, 1, 2, 3, 4, 5});
+  }
+}
+
+TEST_CASE("NumPy's files load and map in their own dtypes") {
+  const std::pair<const char*, nd::DType> files[] = {
+      {"i1", nd::DType::int8},        {"i2", nd::DType::int16},       {"i4", nd::DType::int32},
+      {"i8", nd::DType::int64},       {"u1", nd::DType::uint8},       {"u2", nd::DType::uint16},
+      {"u4", nd::DType::uint32},      {"u8", nd::DType::uint64},      {"f2", nd::DType::float16},
+      {"f4", nd::DType::float32},     {"f8", nd::DType::float64},     {"c8", nd::DType::complex64},
+      {"c16", nd::DType::complex128}, {"fortran", nd::DType::float32}};
+  for (const auto& [variant, dtype] : files) {
+    CAPTURE(variant);
+    const std::filesystem::path path = data_file(std::string("grid_") + variant + ".npy");
+    for (const nd::DArray& grid : {nd::load_npy(path), nd::mmap_npy(path)}) {
+      CHECK(grid.dtype() == dtype);
+      CHECK(nd::test::is_grid(grid));
+    }
   }
 }
 

@@ -6,9 +6,11 @@
 #include <string>
 #include <utility>
 
+#include <ndfuse/core/error.hpp>
+
 namespace ndfuse::detail {
 
-/// Bytes read in order. The length is known, so a header can be checked before it is believed.
+/// Bytes read in order.
 class ByteSource {
  public:
   explicit ByteSource(std::string label) : label_(std::move(label)) {}
@@ -19,10 +21,19 @@ class ByteSource {
   /// How every error about these bytes begins: `load_npy: 'x.npy'`.
   [[nodiscard]] const std::string& label() const { return label_; }
 
-  [[nodiscard]] virtual std::uint64_t remaining() const = 0;
+  /// `wanted`, or as many bytes as are left if that is fewer. It lets a header be checked before
+  /// it is believed.
+  virtual std::uint64_t available(std::uint64_t wanted) = 0;
+
+  /// Reads `count` bytes, or all that are left if that is fewer, and says how many.
+  virtual std::size_t read_some(void* destination, std::size_t count) = 0;
 
   /// Reads exactly `count` bytes, or throws an IoError.
-  virtual void read(void* destination, std::size_t count) = 0;
+  void read(void* destination, std::size_t count) {
+    if (read_some(destination, count) != count) {
+      fail<IoError>(label_, " is truncated");
+    }
+  }
 
  private:
   std::string label_;
@@ -38,6 +49,9 @@ class ByteSink {
 
   /// Writes exactly `count` bytes, or throws an IoError.
   virtual void write(const void* bytes, std::size_t count) = 0;
+
+  /// Makes the result visible. Call it once, after the last `write`.
+  virtual void commit() = 0;
 };
 
 }  // namespace ndfuse::detail

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <cstddef>
+#include <cstdint>
 #include <cstdio>
 #include <memory>
 #include <string>
@@ -29,6 +30,15 @@ inline FileHandle open_file(const std::filesystem::path& path, const char* mode)
   return FileHandle(::_wfopen(path.c_str(), std::filesystem::path(mode).c_str()));
 #else
   return FileHandle(std::fopen(path.c_str(), mode));
+#endif
+}
+
+/// The new position, or -1 with the cause in `errno`.
+inline std::int64_t seek_file(std::FILE* file, std::int64_t offset, int origin) {
+#ifdef _WIN32
+  return ::_fseeki64(file, offset, origin) == 0 ? ::_ftelli64(file) : -1;
+#else
+  return std::fseek(file, offset, origin) == 0 ? std::ftell(file) : -1;
 #endif
 }
 

@@ -35,29 +35,33 @@ class InputFile final : public ByteSource {
     if (!file_) {
       fail_to_read(last_system_error());
     }
-    remaining_ = measure();
+    size_ = measure();
+    remaining_ = size_;
   }
 
-  [[nodiscard]] std::uint64_t remaining() const override { return remaining_; }
+  std::uint64_t available(std::uint64_t wanted) override { return smaller(wanted, remaining_); }
 
-  void read(void* destination, std::size_t count) override {
-    if (count > remaining_) {
-      fail<IoError>(label(), " is truncated");
-    }
-    auto* next = static_cast<char*>(destination);
-    while (count > 0) {
-      const std::size_t part = smaller(count, largest_file_transfer);
-      if (std::fread(next, 1, part, file_.get()) != part) {
+  std::size_t read_some(void* destination, std::size_t count) override {
+    count = static_cast<std::size_t>(available(count));
+    for (std::size_t done = 0; done < count;) {
+      const std::size_t part = smaller(count - done, largest_file_transfer);
+      if (std::fread(static_cast<char*>(destination) + done, 1, part, file_.get()) != part) {
         if (std::ferror(file_.get()) != 0) {
           fail_to_read(last_system_error());
         }
         fail<IoError>(label(), " was truncated while it was being read");
       }
-      next += part;
-      count -= part;
-      remaining_ -= part;
+      done += part;
     }
+    remaining_ -= count;
+    return count;
   }
+
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] std::uint64_t position() const { return size_ - remaining_; }
+
+  /// For what takes the open file further. It must not be read through this object afterwards.
+  [[nodiscard]] FileHandle& handle() { return file_; }
 
  private:
   [[noreturn]] void fail_to_read(const std::error_code& error) const {
@@ -67,18 +71,15 @@ class InputFile final : public ByteSource {
   /// Asks the open file, since a concurrent save may have given the path to another one.
   std::uint64_t measure() {
     std::FILE* const file = file_.get();
-#ifdef _WIN32
-    const std::int64_t size = ::_fseeki64(file, 0, SEEK_END) == 0 ? ::_ftelli64(file) : -1;
-#else
-    const std::int64_t size = std::fseek(file, 0, SEEK_END) == 0 ? std::ftell(file) : -1;
-#endif
-    if (size < 0 || std::fseek(file, 0, SEEK_SET) != 0) {
+    const std::int64_t size = seek_file(file, 0, SEEK_END);
+    if (size < 0 || seek_file(file, 0, SEEK_SET) != 0) {
       fail_to_read(last_system_error());
     }
     return static_cast<std::uint64_t>(size);
   }
 
   FileHandle file_;
+  std::uint64_t size_ = 0;
   std::uint64_t remaining_ = 0;
 };
 

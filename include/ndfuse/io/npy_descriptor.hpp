@@ -8,46 +8,33 @@
 #include <string_view>
 
 #include <ndfuse/core/error.hpp>
+#include <ndfuse/io/file_text.hpp>
 #include <ndfuse/io/stored_type.hpp>
 
 namespace ndfuse::detail {
 
 struct NpyTypeCode {
   std::string_view code;
-  StoredKind kind;
-  std::size_t size;
+  DType dtype;
 };
 
 inline constexpr auto npy_type_codes = std::to_array<NpyTypeCode>({
-    {"b1", StoredKind::boolean, 1},
-    {"?", StoredKind::boolean, 1},
-    {"i1", StoredKind::signed_integer, 1},
-    {"i2", StoredKind::signed_integer, 2},
-    {"i4", StoredKind::signed_integer, 4},
-    {"i8", StoredKind::signed_integer, 8},
-    {"u1", StoredKind::unsigned_integer, 1},
-    {"u2", StoredKind::unsigned_integer, 2},
-    {"u4", StoredKind::unsigned_integer, 4},
-    {"u8", StoredKind::unsigned_integer, 8},
-    {"f2", StoredKind::floating, 2},
-    {"f4", StoredKind::floating, 4},
-    {"f8", StoredKind::floating, 8},
-    {"f16", StoredKind::floating, 16},
-    {"c8", StoredKind::complex, 8},
-    {"c16", StoredKind::complex, 16},
-    {"c32", StoredKind::complex, 32},
+    {"b1", DType::bool_},
+    {"?", DType::bool_},
+    {"i1", DType::int8},
+    {"i2", DType::int16},
+    {"i4", DType::int32},
+    {"i8", DType::int64},
+    {"u1", DType::uint8},
+    {"u2", DType::uint16},
+    {"u4", DType::uint32},
+    {"u8", DType::uint64},
+    {"f2", DType::float16},
+    {"f4", DType::float32},
+    {"f8", DType::float64},
+    {"c8", DType::complex64},
+    {"c16", DType::complex128},
 });
-
-/// Text from a file, cut short and cleared of control characters so that a message can hold it.
-inline std::string quote_file_text(std::string_view text) {
-  constexpr std::size_t longest = 32;
-  std::string quoted = "'";
-  for (const char character : text.substr(0, longest)) {
-    quoted += character >= ' ' && character <= '~' ? character : '?';
-  }
-  quoted += text.size() > longest ? "...'" : "'";
-  return quoted;
-}
 
 inline const char* describe_refused_npy_code(std::string_view code) {
   switch (code.empty() ? '\0' : code.front()) {
@@ -66,7 +53,7 @@ inline const char* describe_refused_npy_code(std::string_view code) {
   }
 }
 
-/// Throws an IoError that begins with `label` unless the descriptor is of bools or numbers.
+/// Throws an error that begins with `label` unless the descriptor is of a dtype that ndfuse has.
 inline StoredType parse_npy_descriptor(std::string_view descriptor, const std::string& label) {
   std::string_view code = descriptor;
   std::endian order = std::endian::native;
@@ -80,23 +67,28 @@ inline StoredType parse_npy_descriptor(std::string_view descriptor, const std::s
   }
   for (const NpyTypeCode& known : npy_type_codes) {
     if (known.code == code) {
-      return {.kind = known.kind, .size = known.size, .order = order};
+      return {.dtype = known.dtype, .order = order};
     }
+  }
+  if (code == "f16" || code == "c32") {
+    fail<TypeError>(label, " holds ", code == "f16" ? "float128" : "complex256",
+                    ", which ndfuse cannot load; save it as ",
+                    code == "f16" ? "float64" : "complex128");
   }
   fail<IoError>(label, " holds ", describe_refused_npy_code(code), " (dtype ",
                 quote_file_text(descriptor), "); only bools and numbers can be loaded");
 }
 
-inline std::string format_npy_descriptor(const StoredType& type) {
+inline std::string format_npy_descriptor(const StoredType& type, const std::string& context) {
   const char order = type.order == std::endian::little ? '<' : '>';
   for (const NpyTypeCode& known : npy_type_codes) {
-    if (known.kind == type.kind && known.size == type.size) {
-      std::string descriptor(1, type.size == 1 ? '|' : order);
+    if (known.dtype == type.dtype) {
+      std::string descriptor(1, itemsize(type.dtype) == 1 ? '|' : order);
       descriptor += known.code;
       return descriptor;
     }
   }
-  fail<TypeError>("save_npy: the .npy format has no descriptor for ", type.name());
+  fail<TypeError>(context, ": NumPy has no ", to_string(type.dtype), "; convert it to float32");
 }
 
 }  // namespace ndfuse::detail

@@ -70,8 +70,18 @@ class OutputFile final : public ByteSink {
     }
   }
 
-  /// Puts the file in place. Call it once, after the last `write`.
-  void commit() {
+  /// Moves as `std::fseek` does, and gives the new position.
+  std::int64_t seek(std::int64_t offset, int origin) {
+    const std::int64_t position = seek_file(file_.get(), offset, origin);
+    if (position < 0) {
+      fail_to_write(last_system_error());
+    }
+    return position;
+  }
+
+  [[nodiscard]] const std::string& label() const { return label_; }
+
+  void commit() override {
     // A full disk may show only now, when the last buffer is flushed.
     if (std::fclose(file_.release()) != 0) {
       fail_to_write(last_system_error());

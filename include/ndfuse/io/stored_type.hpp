@@ -1,65 +1,49 @@
-// How a file stores one element. Files hold types that no array does, and errors must name them.
+// How files store elements and lengths.
 #pragma once
 
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <type_traits>
+#include <string_view>
 
-#include <ndfuse/core/dtype.hpp>
+#include <ndfuse/core/runtime_dtype.hpp>
+#include <ndfuse/layout/shape.hpp>
 
 namespace ndfuse::detail {
 
-enum class StoredKind : std::uint8_t {
-  boolean,
-  signed_integer,
-  unsigned_integer,
-  floating,
-  complex
-};
-
 struct StoredType {
-  StoredKind kind = StoredKind::boolean;
-  std::size_t size = 1;  ///< In bytes.
+  DType dtype = DType::bool_;
   std::endian order = std::endian::native;
-
-  /// NumPy's name for it, such as "float32".
-  [[nodiscard]] std::string name() const {
-    const std::string bits = std::to_string(size * 8);
-    switch (kind) {
-      case StoredKind::signed_integer:
-        return "int" + bits;
-      case StoredKind::unsigned_integer:
-        return "uint" + bits;
-      case StoredKind::floating:
-        return "float" + bits;
-      case StoredKind::complex:
-        return "complex" + bits;
-      case StoredKind::boolean:
-        break;
-    }
-    return "bool";
-  }
 };
 
-/// How a `T` lies in memory.
-template <class T>
-constexpr StoredType stored_type_of() {
-  static_assert(Element<T>, "ndfuse: files hold only the element types of NDArray");
-  static_assert(!std::is_same_v<T, bfloat16>,
-                "ndfuse: NumPy has no bfloat16; save nd::cast<float>(x)");
-  if constexpr (std::is_same_v<T, bool>) {
-    return {.kind = StoredKind::boolean, .size = 1};
-  } else if constexpr (ComplexNumber<T>) {
-    return {.kind = StoredKind::complex, .size = sizeof(T)};
-  } else if constexpr (Floating<T>) {
-    return {.kind = StoredKind::floating, .size = sizeof(T)};
-  } else if constexpr (std::is_signed_v<T>) {
-    return {.kind = StoredKind::signed_integer, .size = sizeof(T)};
-  } else {
-    return {.kind = StoredKind::unsigned_integer, .size = sizeof(T)};
+/// The bytes that a header's shape takes. An empty array's other extents must not overflow either,
+/// since its strides are their products.
+inline std::uint64_t checked_bytes(const DDim& shape, DType dtype, const std::string& label) {
+  index_t elements = 1;
+  for (const index_t extent : shape) {
+    if (extent > max_elements / elements) {
+      fail<IoError>(label, " has shape ", shape, ", whose size overflows");
+    }
+    elements *= larger<index_t>(extent, 1);
   }
+  return static_cast<std::uint64_t>(product(shape) * itemsize(dtype));
+}
+
+inline std::uint64_t little_endian_number(std::string_view bytes) {
+  std::uint64_t number = 0;
+  for (std::size_t index = 0; index < bytes.size(); ++index) {
+    number |= std::uint64_t{static_cast<unsigned char>(bytes[index])} << (8 * index);
+  }
+  return number;
+}
+
+inline std::string little_endian_bytes(std::uint64_t number, std::size_t count) {
+  std::string bytes;
+  for (std::size_t index = 0; index < count; ++index) {
+    bytes += static_cast<char>(number >> (8 * index));
+  }
+  return bytes;
 }
 
 }  // namespace ndfuse::detail

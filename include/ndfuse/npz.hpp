@@ -1,0 +1,65 @@
+// NumPy's .npz files. This header needs libzip: link ndfuse::npz.
+#pragma once
+
+#include <ndfuse/ndfuse.hpp>
+
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
+#include <ndfuse/io/npz_reader.hpp>
+#include <ndfuse/io/npz_writer.hpp>
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")
+
+namespace ndfuse {
+
+struct LoadNpzOptions {
+  detail::NamedFieldsOnly guard = {};
+  /// The most that one deflated member may unpack to. By default 16 GiB.
+  detail::Extent max_decompressed_bytes = index_t{16} << 30;
+};
+
+struct SaveNpzOptions {
+  detail::NamedFieldsOnly guard = {};
+  bool compress = false;  ///< As `numpy.savez_compressed`.
+};
+
+inline namespace NDFUSE_BUILD {
+
+/// Opens a file, and reads only its directory. Each call of `at` reads that member into a new
+/// array, and checks its checksum.
+///
+///     nd::NDArray<float> x = nd::load_npz("data.npz").at("x").as<float>();
+///
+/// Throws IoError for a file that cannot be read or is not an archive of .npy files.
+[[nodiscard]] inline Archive load_npz(const std::filesystem::path& path,
+                                      const LoadNpzOptions& options = {}) {
+  const index_t limit = options.max_decompressed_bytes.value;
+  if (limit < 0) {
+    detail::fail<ValueError>("load_npz: max_decompressed_bytes is ", limit,
+                             ", and must be 0 or more");
+  }
+  return detail::NpzReader::open(path, static_cast<std::uint64_t>(limit));
+}
+
+/// Saves arrays, views or expressions' results under their names.
+///
+///     nd::save_npz("data.npz", {{"x", x}, {"y", x + 1}}, {.compress = true});
+///
+/// The arrays may also be a map, another range of pairs, or an Archive. Throws IoError if the file
+/// cannot be written, and then leaves any old file whole; TypeError for bfloat16; and ValueError
+/// for a name that is repeated or not UTF-8.
+template <std::convertible_to<std::filesystem::path> Path>
+void save_npz(const Path& path, const detail::NamedArrays& arrays,
+              const SaveNpzOptions& options = {}) {
+  arrays.require_distinct_names("save_npz");
+  detail::OutputFile file("save_npz", path);
+  detail::write_npz(file, arrays.items, options.compress);
+  file.commit();
+}
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse

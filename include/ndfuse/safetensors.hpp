@@ -1,0 +1,62 @@
+// Hugging Face's safetensors files. This header needs nlohmann_json: link ndfuse::safetensors.
+#pragma once
+
+#include <ndfuse/ndfuse.hpp>
+
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
+#include <ndfuse/io/safetensors_file.hpp>
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")
+
+namespace ndfuse::inline NDFUSE_BUILD {
+
+/// Maps a file, and reads only its header.
+///
+///     const nd::Archive model = nd::load_safetensors("model.safetensors");
+///     nd::NDArray<float> weight = model.at("weight").as<float>();
+///
+/// A tensor is copied only if it is not aligned. A write to one is seen by later calls of `at`, and
+/// never reaches the file. Throws IoError for a file that cannot be read or breaks the format.
+[[nodiscard]] inline Archive load_safetensors(const std::filesystem::path& path) {
+  detail::InputFile file("load_safetensors", path);
+  const detail::Buffer bytes = file.size() == 0 ? detail::Buffer{} : detail::map_file(file, true);
+  return detail::SafetensorsFile::open(file.label(), bytes, file.size());
+}
+
+/// Saves arrays, views or expressions' results under their names, in row-major order.
+///
+///     nd::save_safetensors("model.safetensors", {{"weight", w}, {"bias", b}}, {{"format", "pt"}});
+///
+/// The arrays may also be a map, another range of pairs, or an Archive. Throws IoError if the file
+/// cannot be written, and then leaves any old file whole; TypeError for complex128; and ValueError
+/// for a name that is repeated or not UTF-8.
+template <detail::Output Target>
+void save_safetensors(Target&& output, detail::NamedArrays arrays, const Metadata& metadata) {
+  static_assert(std::endian::native == std::endian::little || detail::always_false<Target>,
+                "ndfuse: save_safetensors needs a little-endian machine");
+  arrays.require_distinct_names("save_safetensors");
+  // With the widest elements first, every tensor is aligned.
+  std::stable_sort(arrays.items.begin(), arrays.items.end(), [](const auto& a, const auto& b) {
+    return itemsize(a.second.dtype()) > itemsize(b.second.dtype());
+  });
+  const std::string header = detail::format_safetensors_header(arrays.items, metadata);
+  auto sink = detail::open_output("save_safetensors", output);
+  sink.write(header.data(), header.size());
+  for (const auto& [name, array] : arrays.items) {
+    detail::write_elements(sink, array);
+  }
+  sink.commit();
+}
+
+/// The same with an Archive's own metadata, and otherwise none.
+template <detail::Output Target>
+void save_safetensors(Target&& output, const detail::NamedArrays& arrays) {
+  ndfuse::save_safetensors(output, arrays, arrays.metadata);
+}
+
+}  // namespace ndfuse::inline NDFUSE_BUILD

@@ -1,0 +1,18 @@
+#include <exception>
+#include <iostream>
+#include <sstream>
+
+#include <ndfuse/csv.hpp>
+#include <ndfuse/npz.hpp>
+#include <ndfuse/safetensors.hpp>
+
+namespace nd = ndfuse;
+
+int main() try {
+  nd::save_npz("x.npz", {{"x", nd::load_csv(std::istringstream("1,2"))}});
+  nd::save_safetensors("x.safetensors", nd::load_npz("x.npz"));
+  return nd::load_safetensors("x.safetensors").at("x").get<double>({0, 1}) == 2 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,2 @@
+ndfuse_add_test_folder(io)
+target_link_libraries(ndfuse_io_tests PRIVATE ndfuse_all_formats)
