@@ -8,3 +8,7 @@ target_link_libraries(ndfuse_benchmarks PRIVATE ndfuse::ndfuse ndfuse_warnings b
 add_library(ndfuse_beside_numpy MODULE EXCLUDE_FROM_ALL numpy/functions.cpp)
 target_link_libraries(ndfuse_beside_numpy PRIVATE ndfuse::ndfuse ndfuse_warnings)
 set_target_properties(ndfuse_beside_numpy PROPERTIES PREFIX "")
+
+# What files/beside_python.py runs.
+add_executable(ndfuse_timed_load EXCLUDE_FROM_ALL files/timed_load.cpp)
+target_link_libraries(ndfuse_timed_load PRIVATE ndfuse::csv ndfuse::safetensors ndfuse_warnings)

@@ -7,6 +7,7 @@ dependencies:
   - clang-format=22
   - clang-tools=22
   - clangxx=22
+  - compiler-rt=22
   - llvm-openmp
   - mypy=2
   - ruff=0.16
