@@ -13,14 +13,8 @@ endif()
 target_compile_options(ndfuse_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_warnings}>")
 
 # Adds C++ source files to `target` as CUDA. A file's language holds for every target of a folder,
-# so each is included from a .cu file instead.
+# so they are included from .cu files instead.
 function(ndfuse_add_nvcc_sources target)
-  foreach(source IN LISTS ARGN)
-    cmake_path(ABSOLUTE_PATH source)
-    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE name)
-    set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/as_cuda/${name}.cu)
-    file(CONFIGURE OUTPUT ${wrapper} CONTENT "#include \"${source}\"\n")
-    target_sources(${target} PRIVATE ${wrapper})
-  endforeach()
+  ndfuse_add_units(${target} .cu ${ARGN})
   target_link_libraries(${target} PRIVATE ndfuse::cuda ndfuse_warnings)
 endfunction()

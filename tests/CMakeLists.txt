@@ -7,6 +7,9 @@ option(NDFUSE_TEST_BUILDS "Test compiler errors, unusual flags and the manual's 
 
 include(Catch)
 
+# clang-tidy looks for its settings beside the unit, not beside the files that it includes.
+configure_file(.clang-tidy ${ndfuse_unit_folder}/.clang-tidy COPYONLY)
+
 add_library(ndfuse_all_formats INTERFACE)
 target_link_libraries(ndfuse_all_formats INTERFACE ndfuse::npz ndfuse::safetensors ndfuse::csv)
 
@@ -35,7 +38,8 @@ function(ndfuse_add_test_folder folder)
     return()
   endif()
   set(program ndfuse_${folder}_tests)
-  add_executable(${program} ${sources})
+  add_executable(${program})
+  ndfuse_add_units(${program} .cpp ${sources})
   target_link_libraries(${program} PRIVATE ndfuse_test_support Catch2::Catch2WithMain)
   target_precompile_headers(${program} REUSE_FROM ndfuse_test_support)
   # Catch2 exits with 4 when the case that it ran was skipped.

@@ -1,6 +1,7 @@
 // Row functions and reductions inside larger expressions, and inside one another.
 #include <cstdint>
 
+#include "ops/norms.hpp"
 #include "support/arrays.hpp"
 #include "support/reference.hpp"
 
@@ -9,12 +10,10 @@ namespace {
 namespace reference = test::reference;
 using test::Along;
 using test::assigned;
+using test::centred;
 using test::Equals;
 using test::read;
 using test::sample;
-
-// Results of order 1, after a subtraction.
-constexpr test::Tolerance centred{.relative = 1e-5, .absolute = 1e-5};
 
 // Keeps a row of nearly equal values from magnifying the rounding of an earlier step.
 constexpr double damping = 0.125;

@@ -3,6 +3,7 @@
 
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "ops/norms.hpp"
 #include "support/arrays.hpp"
 #include "support/onnx.hpp"
 #include "support/reference.hpp"
@@ -13,17 +14,13 @@ namespace onnx = test::onnx;
 namespace reference = test::reference;
 using Catch::Matchers::ContainsSubstring;
 using test::array;
+using test::centred;
 using test::Equals;
 using test::infinity;
+using test::load;
 using test::not_a_number;
 using test::read;
-
-constexpr test::Tolerance tight{.relative = 1e-6};
-constexpr test::Tolerance centred{.relative = 1e-5, .absolute = 1e-5};
-
-test::Array<float> load(const onnx::Case& node, const char* name) {
-  return nd::load_npy<float>(onnx::path(node, name)).to(test::Place{});
-}
+using test::tight;
 
 template <class E>
 void check_output(const onnx::Case& node, const E& expression) {

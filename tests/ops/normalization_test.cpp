@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <iterator>
 
+#include "ops/norms.hpp"
 #include "support/arrays.hpp"
 #include "support/onnx.hpp"
 #include "support/reference.hpp"
@@ -16,16 +17,13 @@ using test::array;
 using test::assigned;
 using test::Equals;
 using test::infinity;
+using test::load;
 using test::not_a_number;
 using test::read;
 using test::sample;
+using test::tight;
 
-constexpr test::Tolerance tight{.relative = 1e-6};
-constexpr test::Tolerance centred{.relative = 2e-6, .absolute = 2e-6};
-
-test::Array<float> load(const onnx::Case& node, const char* name) {
-  return nd::load_npy<float>(onnx::path(node, name)).to(test::Place{});
-}
+constexpr test::Tolerance tight_centred{.relative = 2e-6, .absolute = 2e-6};
 
 // The row, in every row of a matrix with several batches of them.
 test::Tensor repeated(const test::Tensor& row) {
@@ -135,8 +133,8 @@ TEST_CASE("layer_norm has DJL's values") {
 TEST_CASE("layer_norm does not cancel far from zero") {
   const test::Tensor row({3}, {50000, 50002, 50004});
   const test::Tensor expected({3}, {-1.2247426, 0, 1.2247426});
-  CHECK_THAT(read(nd::layer_norm(array(row))), Equals(expected, centred));
-  CHECK_THAT(read(nd::layer_norm(array(repeated(row)))), Equals(repeated(expected), centred));
+  CHECK_THAT(read(nd::layer_norm(array(row))), Equals(expected, tight_centred));
+  CHECK_THAT(read(nd::layer_norm(array(repeated(row)))), Equals(repeated(expected), tight_centred));
 }
 
 TEST_CASE("layer_norm of a constant row is zero") {
@@ -152,7 +150,7 @@ TEST_CASE("layer_norm takes a weight with no bias, whose rank picks the axes") {
              Equals({2}, {-1.99999, 4.999975}, tight));
   const test::Tensor x({2, 1, 2}, {1, 2, 4, 8});
   CHECK_THAT(read(nd::layer_norm(array(x), array(test::filled({2, 1, 2}, 1)))),
-             Equals(reference::layer_norm(x, {0, 1, 2}), centred));
+             Equals(reference::layer_norm(x, {0, 1, 2}), tight_centred));
 }
 
 TEST_CASE("layer_norm takes more rows than one side of a CUDA grid") {
@@ -181,7 +179,7 @@ TEST_CASE("layer_norm gives the same result with any operand off alignment") {
       return output.values();
     };
     const auto aligned = with_shifted(-1);
-    CHECK_THAT(aligned, Equals(reference::layer_norm(x, {1}) * w + b, centred));
+    CHECK_THAT(aligned, Equals(reference::layer_norm(x, {1}) * w + b, tight_centred));
     for (const int shifted : {0, 1, 2, 3}) {
       CAPTURE(length, shifted);
       CHECK_THAT(with_shifted(shifted), Equals(aligned));
@@ -231,14 +229,15 @@ TEST_CASE("a NaN spoils its own row and no other") {
         not_a_number;
     const auto x = array(values);
     CAPTURE(length);
-    CHECK_THAT(read(nd::layer_norm(x)), Equals(reference::layer_norm(values, {1}), centred));
+    CHECK_THAT(read(nd::layer_norm(x)), Equals(reference::layer_norm(values, {1}), tight_centred));
     for (const int axis : {0, 1}) {
       CAPTURE(axis);
-      CHECK_THAT(read(nd::softmax(x, axis)), Equals(reference::softmax(values, axis), centred));
+      CHECK_THAT(read(nd::softmax(x, axis)),
+                 Equals(reference::softmax(values, axis), tight_centred));
       for (const double p : {1.0, 2.0, 3.0, infinity}) {
         CAPTURE(p);
         CHECK_THAT(read(nd::normalize(x, {.axis = axis, .p = p})),
-                   Equals(reference::normalize(values, axis, p), centred));
+                   Equals(reference::normalize(values, axis, p), tight_centred));
       }
     }
   }

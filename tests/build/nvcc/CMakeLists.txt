@@ -6,9 +6,8 @@ set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
 # nvcc never sees xsimd, so its host arrays run on another batch type. These files reach every loop
 # and every primitive of that type.
 add_executable(ndfuse_nvcc_host_tests)
-foreach(name elementwise normalization reductions)
-  ndfuse_add_nvcc_sources(ndfuse_nvcc_host_tests ../../ops/${name}_test.cpp)
-endforeach()
+ndfuse_add_nvcc_sources(ndfuse_nvcc_host_tests ../../ops/elementwise_test.cpp
+                        ../../ops/normalization_test.cpp ../../ops/reductions_test.cpp)
 target_link_libraries(ndfuse_nvcc_host_tests PRIVATE ndfuse_test_support Catch2::Catch2WithMain)
 catch_discover_tests(ndfuse_nvcc_host_tests TEST_PREFIX "ops on the host, built by nvcc: "
                      DISCOVERY_MODE PRE_TEST PROPERTIES SKIP_RETURN_CODE 4)

@@ -12,7 +12,8 @@ endfunction()
 # One CTest test for all the cases, since each process takes a while to open the device.
 list(FILTER cuda_tests EXCLUDE REGEX "/emulated_[^/]*$")
 add_executable(ndfuse_device_tests main.cpp)
-ndfuse_add_nvcc_sources(ndfuse_device_tests ${operator_tests} ${cuda_tests})
+ndfuse_add_nvcc_sources(ndfuse_device_tests ${operator_tests})
+ndfuse_add_nvcc_sources(ndfuse_device_tests ${cuda_tests})
 target_link_libraries(ndfuse_device_tests PRIVATE ndfuse_test_support)
 target_compile_definitions(ndfuse_device_tests PRIVATE NDFUSE_TEST_CUDA)
 target_include_directories(ndfuse_device_tests SYSTEM

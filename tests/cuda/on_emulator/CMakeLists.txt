@@ -16,7 +16,8 @@ target_compile_options(ndfuse_emulated_listener
                        PUBLIC "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
 
 function(ndfuse_add_emulated_tests program)
-  add_executable(${program} ${ARGN})
+  add_executable(${program})
+  ndfuse_add_units(${program} .cpp ${ARGN})
   target_link_libraries(${program} PRIVATE ndfuse_emulated_listener ndfuse_test_support
                                            Catch2::Catch2WithMain)
   target_precompile_headers(${program} REUSE_FROM ndfuse_emulated_listener)
