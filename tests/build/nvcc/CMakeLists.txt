@@ -21,6 +21,12 @@ add_test(
     ${CMAKE_CURRENT_SOURCE_DIR}/../mistakes/expect_error.cmake)
 
 add_test(
+  NAME "build: nvcc accepts the functions of a DArray"
+  COMMAND ${CMAKE_CUDA_COMPILER} -ccbin ${CMAKE_CXX_COMPILER} -std=c++20 --expt-relaxed-constexpr
+          --Werror=all-warnings --ptx -fdevice-syntax-only -I${PROJECT_SOURCE_DIR}/include
+          ${CMAKE_CURRENT_SOURCE_DIR}/darray_functions.cu)
+
+add_test(
   NAME "build: an installed package with and without the cuda component"
   COMMAND
     ${CMAKE_COMMAND} -DNDFUSE_BUILD=${PROJECT_BINARY_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/consumer
