@@ -3,7 +3,6 @@
 import argparse
 import functools
 import math
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -57,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
     parser.add_argument("--megabytes", type=int, default=1000, help="of the largest file")
-    parser.add_argument("--turns", type=int, default=9)
+    parser.add_argument("--turns", type=int, default=15)
     arguments = parser.parse_args()
     print(f"NumPy {np.__version__}, safetensors {safetensors.__version__}, float64")
     print(f"{'':24}{'file MB':>9}{'ndfuse ms':>11}{'peer ms':>11}{'ratio':>7}{'peak MB':>9}")
@@ -66,7 +65,10 @@ def main() -> None:
             turns = [
                 take_turn(arguments.program, function, path, peer) for _ in range(arguments.turns)
             ]
-            ours, theirs, peak = map(statistics.median, zip(*turns, strict=True))
+            # A virtual machine gives idle memory back to its host, and whichever side touches it
+            # next takes twice as long. So the best times count.
+            our_times, their_times, peaks = zip(*turns, strict=True)
+            ours, theirs, peak = min(our_times), min(their_times), max(peaks)
             print(
                 f"{function + ' ' + note:24}{path.stat().st_size / 1e6:9.0f}{ours * 1e3:11.3f}"
                 f"{theirs * 1e3:11.3f}{ours / theirs:7.2f}{peak / 1e6:9.0f}"
