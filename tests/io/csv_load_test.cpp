@@ -59,9 +59,7 @@ TEST_CASE("a CSV file loads the same however it was saved or typed") {
            ",\n1.5,-2\n3000,4\n,\n,\n",
            "# made today, \"by hand\n1.5,-2 # first\n#9,9\n3000,4#last\n",
            "+1.50,-2.\n3E+3,.4e1\n",
-           "1.5,\xE2\x88\x92"
-           "2\n\xC2\xA0"
-           "3000,4\xC2\xA0\n",
+           "1.5,\u22122\n\u00A03000,4\u00A0\n",
        }) {
     CAPTURE(text);
     CHECK(rows(text) == table());
