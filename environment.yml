@@ -10,3 +10,8 @@ dependencies:
   - libzip>=1.10
   - nlohmann_json>=3.11
   - fast_float>=8
+  - dlpack=1
+  - mdspan
+  - eigen=5
+  - openblas
+  - libutf8proc
