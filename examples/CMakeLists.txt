@@ -1,9 +1,10 @@
-add_executable(ndfuse_demo demo/main.cpp)
-target_link_libraries(ndfuse_demo PRIVATE ndfuse::ndfuse ndfuse_warnings)
+# Each folder with a CMakeLists.txt is an example, and its programs are built into this one's folder.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-if(NDFUSE_BUILD_CUDA)
-  add_executable(ndfuse_cuda_demo)
-  ndfuse_add_nvcc_sources(ndfuse_cuda_demo demo/main.cpp)
-  target_compile_definitions(ndfuse_cuda_demo PRIVATE DEMO_ON_CUDA)
-  target_compile_options(ndfuse_cuda_demo PRIVATE -O2)
-endif()
+file(GLOB examples RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */CMakeLists.txt)
+list(TRANSFORM examples REPLACE "/CMakeLists.txt$" "")
+# The Python extension is a project of its own.
+list(REMOVE_ITEM examples python)
+foreach(example IN LISTS examples)
+  add_subdirectory(${example})
+endforeach()
