@@ -14,6 +14,6 @@ configure_package_config_file(cmake/ndfuseConfig.cmake.in ndfuseConfig.cmake
 write_basic_package_version_file(ndfuseConfigVersion.cmake COMPATIBILITY SameMinorVersion
                                  ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/ndfuseConfig.cmake
-              ${PROJECT_BINARY_DIR}/ndfuseConfigVersion.cmake cmake/cuda.cmake cmake/formats.cmake
-              cmake/native.cmake cmake/openmp.cmake
+              ${PROJECT_BINARY_DIR}/ndfuseConfigVersion.cmake cmake/blas.cmake cmake/cuda.cmake
+              cmake/formats.cmake cmake/native.cmake cmake/openmp.cmake
         DESTINATION ${package_folder})

@@ -27,9 +27,11 @@
 #include <ndfuse/ops/indexing.hpp>
 #include <ndfuse/ops/joining.hpp>
 #include <ndfuse/ops/masks.hpp>
+#include <ndfuse/ops/matmul.hpp>
 #include <ndfuse/ops/normalization.hpp>
 #include <ndfuse/ops/order_statistics.hpp>
 #include <ndfuse/ops/padding.hpp>
+#include <ndfuse/ops/products.hpp>
 #include <ndfuse/ops/random.hpp>
 #include <ndfuse/ops/reductions.hpp>
 #include <ndfuse/ops/sequences.hpp>

@@ -1,0 +1,155 @@
+// Matrix products on the host: which routine takes one, and how threads share it.
+#pragma once
+
+#include <atomic>
+#include <numeric>
+
+#include <ndfuse/cpu/blas.hpp>
+#include <ndfuse/cpu/gemm_kernel.hpp>
+#include <ndfuse/cpu/threads.hpp>
+#include <ndfuse/memory/place.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// Gives each thread whole matrices if there are enough, and otherwise as many parts of them.
+class ProductShares {
+ public:
+  // A part's rows and columns start at multiples of the two units.
+  NDFUSE_COMPACT ProductShares(const ProductPlan& plan, index_t row_unit, index_t column_unit,
+                               bool threaded = true)
+      : plan_(plan), row_unit_(row_unit), column_unit_(column_unit) {
+    const auto rows = static_cast<double>(plan.matrix.rows.extent);
+    const auto columns = static_cast<double>(plan.matrix.columns.extent);
+    const auto depth = static_cast<double>(plan.matrix.depth.extent);
+    // Each element is moved once, and a multiply-add costs a fraction of that.
+    const double work = static_cast<double>(plan.matrices) *
+                        (rows * columns * depth / 8 + (rows + columns) * depth + rows * columns);
+    threads_ = threaded ? threads_for(static_cast<index_t>(smaller(work, 1e18))) : 1;
+    const index_t parts =
+        plan.matrices >= 8 * threads_ ? 1 : threads_ / std::gcd(plan.matrices, threads_);
+    // Each part reads its rows of a and its columns of b, so square ones read the least.
+    double least = 2 * (rows + columns);
+    for (index_t across = parts; across > 0; --across) {
+      const index_t down = parts / across;
+      const double read = rows / static_cast<double>(down) + columns / static_cast<double>(across);
+      if (across * down == parts && read < least) {
+        least = read;
+        down_ = down;
+        across_ = across;
+      }
+    }
+  }
+
+  // Each thread calls make_routine() once, and then routine(loops, data) for each of its parts.
+  template <class Lane, class MakeRoutine>
+  void run(ProductData<Lane> data, const MakeRoutine& make_routine) const {
+    const index_t parts = down_ * across_;
+    const auto run_share = [&](index_t begin, index_t end) {
+      const auto routine = make_routine();
+      MatrixLoops loops = plan_.matrix;
+      for (index_t item = begin; item < end; ++item) {
+        ProductSteps start = plan_.start_of(parts == 1 ? item : item / parts);
+        if (parts > 1) {
+          loops = plan_.matrix;
+          start = start + cut(loops.rows, item % parts / across_, down_, row_unit_) +
+                  cut(loops.columns, item % across_, across_, column_unit_);
+        }
+        if (loops.rows.extent > 0 && loops.columns.extent > 0) {
+          routine(loops, data + start);
+        }
+      }
+    };
+    parallel_for(plan_.matrices * parts, static_cast<int>(threads_), run_share);
+  }
+
+ private:
+  // Narrows the loop to one of its parts, which may be empty, and returns where that starts.
+  static ProductSteps cut(ProductLoop& loop, index_t part, index_t parts, index_t unit) {
+    const index_t size = round_up(divide_up(loop.extent, parts), unit);
+    loop.extent = smaller(size, loop.extent - part * size);
+    return loop.steps * (part * size);
+  }
+
+  const ProductPlan& plan_;
+  index_t row_unit_;
+  index_t column_unit_;
+  index_t threads_ = 1;
+  index_t down_ = 1;
+  index_t across_ = 1;
+};
+
+template <>
+struct Gemm<Cpu> {
+  template <class T>
+  using Element = compute_t<T>;
+
+  template <class T>
+  static bool wants_blas([[maybe_unused]] const MatrixLoops& loops) {
+#if defined(NDFUSE_USE_BLAS)
+    // A dot product is left to the reductions, whose sums are pairwise and shared among threads.
+    return Inexact<T> && !loops.is_small() && loops.rows.extent * loops.columns.extent > 1 &&
+           fits_blas_integers(loops);
+#else
+    return false;
+#endif
+  }
+
+  template <class T>
+  static void multiply(const ProductPlan& plan, ProductData<lane_t<T>> data,
+                       const Cpu (& /*places*/)[3]) {
+    // The kernels see elements as their lane type, which the compiler takes for other memory.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (plan.matrix.is_small()) {
+      run_small<T>(plan, data);
+    } else if (!run_blas<T>(plan, data)) {
+      run_blocked<T>(plan, data);
+    }
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+
+ private:
+  template <class T, index_t Columns = MatrixLoops::most_small_columns>
+  static void run_small(const ProductPlan& plan, ProductData<lane_t<T>> data) {
+    if (plan.matrix.columns.extent == Columns) {
+      ProductShares(plan, 1, Columns).run(data, [] {
+        return [](const MatrixLoops& loops, auto at) { multiply_small<T, Columns>(loops, at); };
+      });
+    } else if constexpr (Columns > 1) {
+      run_small<T, Columns - 1>(plan, data);
+    }
+  }
+
+  template <class T>
+  static bool run_blas([[maybe_unused]] const ProductPlan& plan,
+                       [[maybe_unused]] ProductData<lane_t<T>> data) {
+#if defined(NDFUSE_USE_BLAS)
+    if constexpr (Inexact<T>) {
+      if (wants_blas<T>(plan.matrix) && plan.matrix.has_blas_form()) {
+        with_blas_threads([&](bool shared) {
+          ProductShares(plan, 8, 16, shared).run(data, [] { return multiply_by_blas<T>; });
+        });
+        return true;
+      }
+    }
+#endif
+    return false;
+  }
+
+  template <class T>
+  static void run_blocked(ProductPlan plan, ProductData<lane_t<T>> data) {
+    using Blocked = BlockedProduct<T>;
+    MatrixLoops transposed = plan.matrix;
+    transposed.transpose();
+    if (Blocked::cost(transposed) < Blocked::cost(plan.matrix)) {
+      transpose_product(plan.matrix, data);
+      for (ProductLoop& loop : plan.stack) {
+        std::swap(loop.steps.a, loop.steps.b);
+      }
+    }
+    ProductShares(plan, Blocked::tile_rows, Blocked::tile_columns).run(data, [&] {
+      return Blocked(plan.matrix);
+    });
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
