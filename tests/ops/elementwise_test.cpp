@@ -121,6 +121,19 @@ TEST_CASE("add is right at every short length, and at a static rank") {
   }
 }
 
+TEST_CASE("gelu is within its bound from far below 0 to far above") {
+  auto x = test::filled({4001}, 0);
+  auto exact = x;
+  for (std::size_t index = 0; index < x.values.size(); ++index) {
+    const double value = (static_cast<double>(index) - 2000) / 256;
+    x.values[index] = value;
+    exact.values[index] = value * std::erfc(-value / std::sqrt(2.0)) / 2;
+  }
+  CHECK_THAT(read(nd::gelu(array(x))), Equals(exact, {.relative = 2e-7, .absolute = 2e-7}));
+  CHECK_THAT(read(nd::gelu(array({5}, {0x1p-100, 0x1p127, -0x1p127, infinity, not_a_number}))),
+             Equals({5}, {0x1p-101, 0x1p127, 0, infinity, not_a_number}));
+}
+
 TEST_CASE("a scalar may stand on either side") {
   const auto x = array({3}, {1, 2, 4});
   CHECK_THAT(read(10 - x), Equals({3}, {9, 8, 6}));

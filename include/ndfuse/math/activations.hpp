@@ -45,12 +45,49 @@ struct Erf : OnFloats<T> {
   }
 };
 
+// Minimax fits, lowest power first. The first is of the base-2 logarithm of the normal
+// distribution's tail from 0 to 6, weighted by the tail; the second of 2^r for |r| <= 1/2.
+constexpr double normal_tail_fit(int power) {
+  constexpr double fit[] = {-1,
+                            -1.15110719,
+                            -0.459185034,
+                            -0.052582223,
+                            7.20749982e-3,
+                            -2.60295754e-4,
+                            -1.30397297e-4,
+                            2.6763315e-5,
+                            -1.71665852e-6};
+  return fit[power];
+}
+
+constexpr double power_of_two_fit(int power) {
+  constexpr double fit[] = {
+      1, 0.693147004, 0.240222424, 0.0555073358, 9.67151299e-3, 1.32647273e-3};
+  return fit[power];
+}
+
+// The probability that a standard normal number is above `distance`, which is not negative, to
+// within 1e-7. It takes no division and no branch, where erf takes both.
+template <Simd V>
+V normal_tail(V distance) {
+  const auto within = distance < V(6);
+  const V exponent = series<normal_tail_fit, 0, 8>(select(within, distance, V(6)));
+  const V whole = nearbyint(exponent);
+  return select(within, ldexp(series<power_of_two_fit, 0, 5>(exponent - whole), to_int(whole)),
+                V(0));
+}
+
 template <class T>
 struct Gelu : OnFloats<T> {
   template <class V>
   NDFUSE_FN V operator()(V x) const {
-    constexpr T inverse_root_two = std::numbers::sqrt2_v<T> / 2;
-    return x * V(T{0.5}) * (V(T{1}) + Erf<T>{}(x * V(inverse_root_two)));
+    if constexpr (Simd<V> && std::same_as<T, float>) {
+      const V tail = normal_tail(abs(x));
+      return x * select(x < V(0), tail, V(1) - tail);
+    } else {
+      constexpr T inverse_root_two = std::numbers::sqrt2_v<T> / 2;
+      return x * V(T{0.5}) * (V(T{1}) + Erf<T>{}(x * V(inverse_root_two)));
+    }
   }
 };
 
