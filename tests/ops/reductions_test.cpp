@@ -42,6 +42,18 @@ TEST_CASE("sum and mean agree with the reference on any axes and strides") {
   }
 }
 
+TEST_CASE("sums of a few differences are right for each pair of two sets of points") {
+  test::Random random(9);
+  for (const test::Index centres : {5, 16, 37, 70}) {
+    const auto a = test::sample(random, {90, 1, 3});
+    const auto b = test::sample(random, {centres, 3});
+    CAPTURE(a.layout, b.layout);
+    const auto distances = nd::sum(a.array - b.array, axis(2));
+    CHECK_THAT(assigned(random, distances),
+               Equals(reference::without_axes(reference::sum(a.values - b.values, {2}), {2})));
+  }
+}
+
 TEST_CASE("max and min agree with the reference on any axes and strides") {
   test::Random random(2);
   for (const auto& rows : random.rows(Along::any_axes, 150)) {

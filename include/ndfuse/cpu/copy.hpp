@@ -167,9 +167,12 @@ class BoxCopy {
     while (rank_ < 2) {
       axes_[rank_++] = {1, 0, 0};
     }
-    // The two-dimensional routine should see the axis along which either side is contiguous.
+    // The two-dimensional routine should see the axis along which either side is contiguous. Rows
+    // that are each one value read little, and it should see as many of those as it can.
+    const bool splats = axes_[0].to_stride == item_size && axes_[0].from_stride == 0;
     for (int axis = 2; axis < rank_; ++axis) {
-      if (axes_[axis].to_stride == item_size || axes_[axis].from_stride == item_size) {
+      if (splats ? axes_[axis].extent > axes_[1].extent
+                 : axes_[axis].to_stride == item_size || axes_[axis].from_stride == item_size) {
         std::swap(axes_[1], axes_[axis]);
       }
     }

@@ -116,6 +116,9 @@ class Tiling {
 
  private:
   static constexpr index_t least_side = 64;
+  // A smaller tile of short rows costs more to set up than to compute, so it takes in more loops
+  // even if its arrays must then be staged.
+  static constexpr index_t least_tile = 256;
   static constexpr index_t cache_ways = 8;
   static constexpr index_t most_fused = index_t{1} << 17;
   // Below this, joining the lanes of each row costs more than transposing.
@@ -166,7 +169,9 @@ class Tiling {
     }
     const LoopRange inner{0, split};
     const LoopRange outer{split, plan_.rank()};
-    columns_ = whole_ && along ? inner : take(inner, along ? least_side : lanes_);
+    const index_t least_across =
+        reduced < short_row ? larger(lanes_, least_tile / reduced) : lanes_;
+    columns_ = whole_ && along ? inner : take(inner, along ? least_side : least_across);
     rows_ = whole_ && !along ? outer : take(outer, along ? 1 : 4);
   }
 
