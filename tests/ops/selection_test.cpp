@@ -29,6 +29,18 @@ TEST_CASE("argmax finds the first NaN, and sort puts NaNs last") {
   CHECK_ERROR(nd::argmax(x.slice(nd::range(0)), 0), nd::ShapeError, "argmax", "(0, 70)");
 }
 
+TEST_CASE("argmax finds the first of equal peaks at each place in a row of each length") {
+  for (Index length = 1; length <= 50; ++length) {
+    auto steps = test::filled({length, length}, 0);
+    auto firsts = test::filled({length}, 0);
+    for (Index row = 0; row < length; ++row) {
+      std::fill_n(steps.values.begin() + row * length + row, length - row, 1);
+      firsts.values.data()[row] = static_cast<double>(row);
+    }
+    CHECK_THAT(read(nd::argmax(array(steps), 1)), Equals(firsts));
+  }
+}
+
 TEST_CASE("searches and running sums carry across chunks") {
   constexpr Index length = 140'001;
   const test::Array<float> x = nd::zeros<float>({length}, test::Place{});

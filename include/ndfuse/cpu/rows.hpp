@@ -3,6 +3,8 @@
 #pragma once
 
 #include <array>
+#include <bit>
+#include <cstdint>
 
 #include <ndfuse/cpu/simd.hpp>
 #include <ndfuse/math/elementwise.hpp>
@@ -185,10 +187,14 @@ struct AlongLanes : LanePerRow<T> {
       while (column + 2 * lanes <= count && !this->any(hits(column) || hits(column + lanes))) {
         column += 2 * lanes;
       }
-      while (!math::is_sought(elements[column], found[row])) {
-        ++column;
-      }
-      found[row] = static_cast<T>(column);
+      // It is in the next two batches, which may overlap. A branch on where would be mispredicted.
+      const index_t last = larger<index_t>(count - lanes, 0);
+      const index_t first = smaller(column, last);
+      const index_t second = smaller(column + lanes, last);
+      static_assert(lanes <= 32);
+      const std::uint64_t bits = lane_bits(hits(first)) | lane_bits(hits(second))
+                                                              << (second - first);
+      found[row] = static_cast<T>(first + std::countr_zero(bits));
     }
     return V::load_unaligned(found);
   }

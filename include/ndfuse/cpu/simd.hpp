@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include <ndfuse/core/dtype.hpp>
 #include <ndfuse/cpu/portable_batch.hpp>
@@ -32,6 +33,16 @@ auto apply_to_lanes(Op op, const PortableBatch<T, N>& first, const Batches&... b
 template <class T, std::size_t N>
 void store_streaming(T* to, const PortableBatch<T, N>& batch) {
   batch.store_unaligned(to);
+}
+
+// Bit i tells whether lane i of a mask is true.
+template <class T, std::size_t N>
+std::uint64_t lane_bits(const PortableBatch<T, N>& mask) {
+  std::uint64_t bits = 0;
+  for (std::size_t lane = 0; lane < N; ++lane) {
+    bits |= std::uint64_t{mask.lane[lane]} << lane;
+  }
+  return bits;
 }
 
 #if defined(__CUDACC__)
@@ -71,6 +82,11 @@ inline const char* simd_name() { return xsimd::default_arch::name(); }
 template <class Op, math::Simd... Batches>
 auto apply_to_lanes(Op op, const Batches&... batches) {
   return op(batches...);
+}
+
+template <class T>
+std::uint64_t lane_bits(const xsimd::batch_bool<T>& mask) {
+  return mask.mask();
 }
 
 // Stores around the cache. The address must be aligned to the batch.
