@@ -71,6 +71,10 @@ class CallKernel {
       convert_in_hardware(out, inputs..., block);
     } else {
       Output results[to_size(block)];
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+      // GCC fears that inputs of one byte point into the results, and would not vectorise.
+#pragma GCC ivdep
+#endif
       for (index_t lane = 0; lane < block; ++lane) {
         results[lane] = function(inputs[lane]...);
       }
