@@ -1,8 +1,11 @@
 // That expressions fuse: by their own account, and by a count of what they take from the heap.
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <new>
+#include <thread>
 #include <vector>
 
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -69,10 +72,14 @@ struct HeapUse {
   std::size_t bytes;
 };
 
+// It starts with no freed memory kept, which would hide an allocation.
 template <class Function>
-HeapUse heap_use(const Function& function) {
+HeapUse heap_use(const Function& function, std::size_t cache_limit = 0) {
+  const auto usual_limit = nd::set_memory_cache_limit(0);
+  nd::set_memory_cache_limit(cache_limit);
   const HeapUse before{allocation_count, allocated_bytes};
   function();
+  nd::set_memory_cache_limit(usual_limit);
   return {allocation_count - before.count, allocated_bytes - before.bytes};
 }
 
@@ -157,6 +164,60 @@ TEST_CASE_METHOD(Operands, "only an unsafe overlap costs a copy") {
   CHECK(heap_use([&] { y += x.array; }).count == 0);
   CHECK(heap_use([&] { y.slice(0) += y.slice(1); }).count == 0);
   CHECK(heap_use([&] { y += upside_down; }).bytes >= full_size);
+}
+
+TEST_CASE("freed memory serves new arrays of like size, up to the limit") {
+  constexpr std::size_t mebibyte = std::size_t{1} << 20;
+  const auto make = [](std::size_t bytes) { return nd::empty<std::uint8_t>({bytes}); };
+  const auto mebibytes_taken = [&](const auto& turn, std::size_t limit) {
+    const auto five_turns = [&] {
+      for (int count = 0; count < 5; ++count) {
+        turn();
+      }
+    };
+    return heap_use(five_turns, limit).bytes / mebibyte;
+  };
+  const auto two_at_once = [&] {
+    const auto first = make(mebibyte);
+    CHECK(make(mebibyte).data() != first.data());
+  };
+  CHECK(mebibytes_taken(two_at_once, 0) == 10);
+  CHECK(mebibytes_taken(two_at_once, 3 * mebibyte / 2) == 6);
+  CHECK(mebibytes_taken(two_at_once, 3 * mebibyte) == 2);
+
+  const auto shrinking = [&] {
+    for (const std::size_t bytes : {2 * mebibyte, 2 * mebibyte - 1000, mebibyte}) {
+      static_cast<void>(make(bytes));
+    }
+  };
+  CHECK(mebibytes_taken(shrinking, 8 * mebibyte) == 3);
+
+  // It keeps 31 blocks, however small.
+  const auto many = [&] {
+    std::vector<nd::NDArray<std::uint8_t>> arrays(39);
+    std::ranges::generate(arrays, [&] { return make(mebibyte / 8); });
+  };
+  CHECK(mebibytes_taken(many, 64 * mebibyte) == (39 + 4 * 8) / 8);
+  CHECK_ERROR(nd::set_memory_cache_limit(-1), nd::ValueError, "set_memory_cache_limit", "-1");
+}
+
+TEST_CASE("threads that make and free large arrays never share one") {
+  std::atomic<int> spoiled = 0;
+  const auto work = [&](float mark) {
+    for (int turn = 0; turn < 200; ++turn) {
+      const nd::NDArray<float> marked = nd::empty<float>({40'000});
+      std::fill_n(marked.data(), marked.size(), mark);
+      spoiled += int{std::count(marked.data(), marked.data() + marked.size(), mark) != 40'000};
+    }
+  };
+  const auto usual_limit = nd::set_memory_cache_limit(1 << 20);
+  {
+    const std::jthread first(work, 1.0F);
+    const std::jthread second(work, 2.0F);
+    work(3);
+  }
+  nd::set_memory_cache_limit(usual_limit);
+  CHECK(spoiled == 0);
 }
 
 TEST_CASE("wrap, views and copies of a handle allocate nothing") {

@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include <ndfuse/core/integers.hpp>
+#include <ndfuse/memory/block_cache.hpp>
 
 #if defined(__linux__)
 #include <sys/mman.h>
@@ -23,7 +25,16 @@ struct Buffer {
 
 inline constexpr index_t cache_line = 64;
 
-// One allocation holds the reference count and the uninitialised elements.
+inline std::shared_ptr<void> allocate_block(index_t bytes) {
+  if (block_cache.serves(bytes)) {
+    const BlockCache::Block block = block_cache.take(bytes);
+    return {block.data, [block](void* /*data*/) { block_cache.give(block); }};
+  }
+  // One allocation holds the reference count too.
+  return std::make_shared_for_overwrite<std::byte[]>(to_size(bytes));
+}
+
+// The elements are not initialised.
 inline Buffer allocate_host(index_t bytes) {
   // Faulting in a large result page by page costs several times as much as computing it.
   constexpr index_t huge_page = index_t{2} << 20;
@@ -31,7 +42,7 @@ inline Buffer allocate_host(index_t bytes) {
   const std::size_t alignment = to_size(huge ? huge_page : cache_line);
 
   std::size_t space = to_size(bytes) + alignment;
-  auto block = std::make_shared_for_overwrite<std::byte[]>(space);
+  auto block = allocate_block(static_cast<index_t>(space));
   void* data = block.get();
   std::align(alignment, to_size(bytes), data, space);
 #if defined(MADV_HUGEPAGE)
