@@ -72,7 +72,8 @@ inline void append_range(Layout& view, const Range& range, index_t extent, index
     fail<IndexError>("slice: the step of a range is 0");
   }
   // A step beyond the extent selects one element whatever its size, and must not overflow.
-  const index_t step = larger(-extent - 1, smaller(range.step, extent + 1));
+  const index_t longest = larger<index_t>(extent + 1, 1);
+  const index_t step = range.step > 0 ? smaller(range.step, longest) : larger(range.step, -longest);
   const index_t low = step > 0 ? 0 : -1;
   const index_t high = low + extent;
   const auto resolve = [&](Bound bound, index_t fallback) {
