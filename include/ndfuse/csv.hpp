@@ -63,8 +63,8 @@ template <detail::Element T = double, detail::Input Source>
 /// leaves any old file whole.
 template <detail::Output Target, detail::Savable X>
 void save_csv(Target&& output, const X& x, const SaveCsvOptions& options = {}) {
-  detail::CsvWriter writer(x.shape(), options);
   const auto array = detail::for_saving(x);
+  detail::CsvWriter writer(array.shape(), options);
   auto sink = detail::open_output("save_csv", output);
   writer.write(sink, array);
   sink.commit();

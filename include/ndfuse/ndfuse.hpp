@@ -9,6 +9,7 @@
 #undef min
 #undef max
 
+#include <ndfuse/array/components.hpp>
 #include <ndfuse/array/darray.hpp>
 #include <ndfuse/array/eval.hpp>
 #include <ndfuse/array/factories.hpp>
@@ -16,6 +17,7 @@
 #include <ndfuse/array/wrap.hpp>
 #include <ndfuse/io/npy.hpp>
 #include <ndfuse/io/print.hpp>
+#include <ndfuse/ops/atomic.hpp>
 #include <ndfuse/ops/channel_norms.hpp>
 #include <ndfuse/ops/closeness.hpp>
 #include <ndfuse/ops/comparison.hpp>
@@ -24,8 +26,10 @@
 #include <ndfuse/ops/cumulative.hpp>
 #include <ndfuse/ops/dynamic.hpp>
 #include <ndfuse/ops/elementwise.hpp>
+#include <ndfuse/ops/for_each.hpp>
 #include <ndfuse/ops/indexing.hpp>
 #include <ndfuse/ops/joining.hpp>
+#include <ndfuse/ops/map.hpp>
 #include <ndfuse/ops/masks.hpp>
 #include <ndfuse/ops/matmul.hpp>
 #include <ndfuse/ops/normalization.hpp>
@@ -38,6 +42,7 @@
 #include <ndfuse/ops/sets.hpp>
 #include <ndfuse/ops/sorting.hpp>
 #include <ndfuse/ops/triangles.hpp>
+#include <ndfuse/ops/vec_algebra.hpp>
 #include <ndfuse/ops/views.hpp>
 
 #pragma pop_macro("max")

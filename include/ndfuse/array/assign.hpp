@@ -1,19 +1,40 @@
 // Evaluation into new and into existing arrays, on any place.
 #pragma once
 
+#include <cstring>
+
 #include <ndfuse/array/to_node.hpp>
 #include <ndfuse/cpu/backend.hpp>
-#include <ndfuse/expr/groups.hpp>
+#include <ndfuse/expr/evaluate.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 template <class T, class D, class P>
 NDArray<T, D, P> allocate_array(const char* operation, const D& shape, const P& place) {
   check_shape(operation, shape);
+  if constexpr (Compound<T>) {
+    check_shape(operation, shape_of_components<T>(shape));
+  }
   const index_t size = product(shape);
   Buffer buffer = size == 0 ? Buffer{} : Backend<P>::allocate(size * size_of<T>, place);
   return Access::make<NDArray<T, D, P>>(reinterpret_cast<T*>(buffer.data), std::move(buffer.owner),
                                         shape, contiguous_strides(shape), place);
+}
+
+template <class T>
+struct StoreValue {
+  T* element;
+  T value;
+
+  NDFUSE_FN void operator()(index_t /*item*/) const { memcpy(element, &value, sizeof value); }
+};
+
+// A value at rank 0. A device gets it as a kernel's argument, so nothing waits.
+template <class T, class P>
+NDArray<T, Dim<0>, P> array_of_value(const T& value, const P& place) {
+  auto array = allocate_array<T>("asarray", Dim<0>{}, place);
+  Backend<P>::for_each(1, 1, StoreValue<T>{array.data(), value}, place);
+  return array;
 }
 
 template <class T, class D, class P>
@@ -61,7 +82,8 @@ void check_assignment(const char* operation, const NDArray<T, D, P>& array, cons
 }
 
 template <class X, class T>
-concept AssignableTo = Scalar<X> || converts_implicitly<value_of<X>, T>;
+concept AssignableTo =
+    !Expression<X> || converts_implicitly<component_t<value_of<X>>, component_t<T>>;
 
 template <class T>
 constexpr auto require_writable() {
@@ -75,7 +97,9 @@ void assign_to(const char* operation, const NDArray<T, D, P>& array, const X& so
   static_assert(AssignableTo<X, std::remove_const_t<T>>,
                 "ndfuse: floats do not convert to integers implicitly, nor numbers to bool, nor "
                 "complex numbers to real ones; use nd::cast<T>");
-  if constexpr (!std::is_const_v<T>) {
+  if constexpr (!Expression<X> && Compound<X>) {
+    assign_to(operation, array, array_of_value(source, array.place()));
+  } else if constexpr (!std::is_const_v<T>) {
     check_assignment(operation, array, source);
     if constexpr (requires { requires is_lazy<X> && std::same_as<value_of<X>, T>; }) {
       write_node(Access::node(source), array);

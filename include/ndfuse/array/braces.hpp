@@ -1,14 +1,18 @@
 // Values written in nested braces.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <initializer_list>
 
 #include <ndfuse/core/promotion.hpp>
-#include <ndfuse/layout/dim.hpp>
+#include <ndfuse/layout/components.hpp>
 
 namespace ndfuse::detail {
 
-// A number or a list of these. It refers to the braces, so it lasts only for the full expression.
+// A number, a compound element, or a list of these. It refers to the braces, so it lasts only for
+// the full expression. The innermost lists of numbers are the components of a Vec or a Mat.
 template <class T>
 class Braces {
  public:
@@ -16,23 +20,40 @@ class Braces {
   Braces(std::initializer_list<Braces> items) : items_(items) {}
 
   template <Scalar S>
-  Braces(S value) : value_(convert_scalar<T>("NDArray", value)), is_number_(true) {}
+    requires(!Record<T>)
+  Braces(S value) : form_(Form::number) {
+    const auto number = convert_scalar<component_t<T>>("NDArray", value);
+    std::memcpy(bytes_, &number, sizeof number);
+  }
 
-  // Throws ShapeError if the braces are ragged.
+  template <Compound Value>
+    requires(Compound<T> && std::convertible_to<Value, T>)
+  Braces(const Value& value) : form_(Form::element) {
+    const T element = value;
+    std::memcpy(bytes_, &element, sizeof element);
+  }
+
+  // Of the elements. Throws ShapeError if the braces are ragged.
   [[nodiscard]] DDim shape() const {
     DDim extents;
-    for (const Braces* first = this; first != nullptr && !first->is_number_;) {
+    const Braces* first = this;
+    while (first != nullptr && first->form_ == Form::list) {
       extents.push_back(first->items_.size());
       first = first->items_.size() == 0 ? nullptr : first->items_.begin();
     }
+    if (first == nullptr || first->form_ == Form::element) {
+      extents = shape_of_components<T>(extents);
+    }
     check(extents, 0);
-    return extents;
+    return shape_of_elements("NDArray", extents, component_shape<T>());
   }
 
-  // Writes the numbers in order, and returns the end of them.
-  T* write(T* out) const {
-    if (is_number_) {
-      *out++ = value_;
+  // Writes the values in order, and returns the end of them.
+  std::byte* write(std::byte* out) const {
+    if (form_ != Form::list) {
+      const std::size_t size = form_ == Form::number ? sizeof(component_t<T>) : sizeof(T);
+      std::memcpy(out, bytes_, size);
+      out += size;
     }
     for (const Braces& item : items_) {
       out = item.write(out);
@@ -41,11 +62,17 @@ class Braces {
   }
 
  private:
+  enum class Form : std::uint8_t { list, number, element };
+
   void check(const DDim& extents, int depth) const {
-    const bool wants_number = depth == extents.rank();
-    if (is_number_ != wants_number || (!is_number_ && items_.size() != to_size(extents[depth]))) {
-      const std::string found =
-          is_number_ ? "a number" : concatenate_text("a list of ", items_.size());
+    const DDim wanted = slice_ddim(extents, depth, extents.rank());
+    const bool fits = form_ == Form::list
+                          ? wanted.rank() > 0 && items_.size() == to_size(wanted[0])
+                          : wanted == (form_ == Form::number ? DDim{} : component_shape<T>());
+    if (!fits) {
+      const std::string found = form_ == Form::list ? concatenate_text("a list of ", items_.size())
+                                : form_ == Form::number ? "a number"
+                                                        : "an element";
       fail<ShapeError>("NDArray: the braces are ragged: they begin as shape ", extents,
                        ", and then have ", found, " at depth ", depth);
     }
@@ -55,8 +82,8 @@ class Braces {
   }
 
   std::initializer_list<Braces> items_;
-  T value_{};
-  bool is_number_ = false;
+  std::byte bytes_[sizeof(T)] = {};
+  Form form_ = Form::list;
 };
 
 }  // namespace ndfuse::detail

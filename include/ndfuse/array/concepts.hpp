@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include <ndfuse/core/dtype.hpp>
+#include <ndfuse/core/vec.hpp>
 #include <ndfuse/layout/dim.hpp>
 #include <ndfuse/memory/place.hpp>
 
@@ -79,8 +79,9 @@ concept Expression = Array<T> || detail::is_lazy<std::remove_cvref_t<T>>;
 
 namespace detail {
 
+// Beside an array, a Vec or a Mat is a scalar too.
 template <class T>
-concept ExpressionOrScalar = Expression<T> || Scalar<T>;
+concept ExpressionOrScalar = Expression<T> || Scalar<T> || VecOrMat<T>;
 
 // Rank 0 is the one case in which no shape can say that a handle is empty.
 template <Array A>

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ndfuse/array/components.hpp>
 #include <ndfuse/array/dispatch.hpp>
 
 namespace ndfuse {
@@ -24,9 +25,10 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
   DArray() = default;
 
   /// Shares the elements of an array, which stay read-only if they were. Evaluates an expression.
+  /// Vec and Mat elements become trailing axes.
   template <Expression E, class B = detail::Build>
   DArray(const E& expression) {
-    const auto array = ndfuse::eval(expression);
+    const auto array = ndfuse::as_scalars(ndfuse::eval(expression));
     using T = typename decltype(array)::element_type;
     dtype_ = dtype_of<T>;
     place_ = array.place();

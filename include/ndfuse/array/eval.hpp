@@ -5,6 +5,18 @@
 
 #include <ndfuse/array/lazy.hpp>
 
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+template <Expression E>
+void describe_evaluation(const E& expression, Report& report) {
+  const auto strides = contiguous_strides(expression.shape());
+  const Destination<value_of<E>, dim_of<E>, place_of<E>> nowhere{nullptr, expression.shape(),
+                                                                 strides, expression.place()};
+  evaluate_into(to_node<value_of<E>>("explain", expression), nowhere, &report);
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
+
 namespace ndfuse::inline NDFUSE_BUILD {
 
 /// Computes an expression into a new contiguous array. An array is returned as it is.
@@ -21,15 +33,10 @@ template <Expression E>
 /// lanes and threads. Nothing is computed. The text is for people and may change.
 template <Expression E>
 [[nodiscard]] std::string explain(const E& expression) {
-  using T = detail::value_of<E>;
-  using P = detail::place_of<E>;
-  const auto strides = contiguous_strides(expression.shape());
-  const detail::Destination<T, detail::dim_of<E>, P> nowhere{nullptr, expression.shape(), strides,
-                                                             expression.place()};
   detail::Report report;
-  detail::evaluate_into(detail::to_node<T>("explain", expression), nowhere, &report);
-  return detail::concatenate_text(detail::dtype_name<T>(), ' ', expression.shape(), '\n',
-                                  report.text());
+  detail::describe_evaluation(expression, report);
+  return detail::concatenate_text(detail::element_name<detail::value_of<E>>(), ' ',
+                                  expression.shape(), '\n', report.text());
 }
 
 /// Waits until all work given to the place is done.

@@ -4,6 +4,8 @@
 // a dynamic one. The place comes last and defaults to Cpu.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstddef>
 
 #include <ndfuse/array/ndarray.hpp>
@@ -15,11 +17,30 @@ using given_or_t = std::conditional_t<std::is_void_v<T>, Default, T>;
 
 template <class T, class D, class S, class P>
 NDArray<T, D, P> filled(const char* operation, const D& shape, S value, const P& place) {
-  const T element = convert_scalar<T>(operation, value);
+  const auto element = [&] {
+    if constexpr (Scalar<S> && !Record<T>) {
+      return convert_scalar<component_t<T>>(operation, value);
+    } else {
+      return value;
+    }
+  }();
   auto array = allocate_array<T>(operation, shape, place);
-  array.fill(element);
+  assign_to(operation, array, element);
   return array;
 }
+
+// For a struct, every byte is zero.
+template <class T>
+auto zero_for() {
+  if constexpr (Record<T>) {
+    return std::bit_cast<T>(std::array<std::byte, sizeof(T)>{});
+  } else {
+    return 0;
+  }
+}
+
+template <class S>
+concept FillValue = Scalar<S> || Compound<S>;
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
 
@@ -37,19 +58,20 @@ template <class T, std::size_t N, detail::Place P = Cpu>
 }
 
 /// One value throughout: `nd::full<float>({2, 3}, 1.5)`. Without `T`, the value's own type.
-template <class T = void, detail::ShapeLike Shape = Dim<0>, detail::Scalar S, detail::Place P = Cpu>
+template <class T = void, detail::ShapeLike Shape = Dim<0>, detail::FillValue S,
+          detail::Place P = Cpu>
 [[nodiscard]] auto full(const Shape& shape, S value, const P& place = {}) {
   return detail::filled<detail::given_or_t<T, S>>("full", detail::to_shape(shape), value, place);
 }
 
-template <class T = void, std::size_t N, detail::Scalar S, detail::Place P = Cpu>
+template <class T = void, std::size_t N, detail::FillValue S, detail::Place P = Cpu>
 [[nodiscard]] auto full(const detail::Extent (&shape)[N], S value, const P& place = {}) {
   return ndfuse::full<T>(detail::to_dim(shape), value, place);
 }
 
 template <class T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu>
 [[nodiscard]] auto zeros(const Shape& shape, const P& place = {}) {
-  return detail::filled<T>("zeros", detail::to_shape(shape), 0, place);
+  return detail::filled<T>("zeros", detail::to_shape(shape), detail::zero_for<T>(), place);
 }
 
 template <class T, std::size_t N, detail::Place P = Cpu>
@@ -74,7 +96,7 @@ template <class T = void, Expression E>
   return ndfuse::empty<detail::given_or_t<T, detail::value_of<E>>>(model.shape(), model.place());
 }
 
-template <class T = void, Expression E, detail::Scalar S>
+template <class T = void, Expression E, detail::FillValue S>
 [[nodiscard]] auto full_like(const E& model, S value) {
   using Element = detail::given_or_t<T, detail::value_of<E>>;
   return detail::filled<Element>("full_like", model.shape(), value, model.place());
@@ -82,7 +104,8 @@ template <class T = void, Expression E, detail::Scalar S>
 
 template <class T = void, Expression E>
 [[nodiscard]] auto zeros_like(const E& model) {
-  return ndfuse::full_like<T>(model, 0);
+  return ndfuse::full_like<T>(model,
+                              detail::zero_for<detail::given_or_t<T, detail::value_of<E>>>());
 }
 
 template <class T = void, Expression E>

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include <ndfuse/array/accessor.hpp>
 #include <ndfuse/array/assign.hpp>
 #include <ndfuse/array/braces.hpp>
 #include <ndfuse/array/concepts.hpp>
@@ -21,10 +22,9 @@ namespace ndfuse {
 /// Members that run a kernel have a last template parameter, which callers leave alone.
 template <class T, class D, class P>
 class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
-  static_assert(
-      detail::Element<std::remove_const_t<T>>,
-      "ndfuse: an element is a bool, an integer, a float16, bfloat16, float or double, or "
-      "a std::complex of the last two");
+  static_assert(detail::Storable<std::remove_const_t<T>>,
+                "ndfuse: an element is a bool, an integer, a float16, bfloat16, float or double, a "
+                "std::complex of the last two, a Vec, a Mat, or a trivially copyable struct");
   static_assert(detail::AnyDim<D>, "ndfuse: the second argument of NDArray is Dim<N> or DDim");
   static_assert(detail::Place<P>, "ndfuse: the third argument of NDArray is Cpu or Cuda");
 
@@ -45,7 +45,7 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   NDArray(std::initializer_list<detail::Braces<value_type>> values) {
     const detail::Braces<value_type> braces(values);
     const auto host = detail::allocate_array<value_type>("NDArray", D(braces.shape()), Cpu{});
-    braces.write(host.data());
+    braces.write(reinterpret_cast<std::byte*>(host.data()));
     *this = host.to(P{});
   }
 
@@ -171,6 +171,19 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   template <detail::Scalar S, class B = detail::Build>
   void fill(S value) const {
     detail::assign_to("fill", *this, value);
+  }
+
+  /// A Vec, a Mat or a struct: `a.fill({1, 2, 3})`.
+  template <class B = detail::Build>
+    requires detail::Compound<value_type>
+  void fill(const value_type& value) const {
+    detail::assign_to("fill", *this, value);
+  }
+
+  /// The handle that a kernel captures. It does not keep the elements alive.
+  [[nodiscard]] Accessor<T, D, P> accessor() const {
+    detail::require_elements("accessor", *this);
+    return detail::Access::make<Accessor<T, D, P>>(data_, shape_, strides_);
   }
 
   /// A writable, contiguous copy.

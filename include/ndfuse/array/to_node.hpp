@@ -6,16 +6,30 @@
 #include <ndfuse/array/concepts.hpp>
 #include <ndfuse/core/promotion.hpp>
 #include <ndfuse/expr/nodes.hpp>
+#include <ndfuse/layout/components.hpp>
 #include <ndfuse/math/comparison.hpp>
 #include <ndfuse/math/convert.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
+template <class T, class Node>
+Packed<T, Node> pack(Node components) {
+  return {std::move(components)};
+}
+
 // A node whose elements are of type T.
 template <class T, class Node>
 auto convert_node(Node node) {
-  if constexpr (std::same_as<typename Node::value_type, T>) {
+  using From = typename Node::value_type;
+  if constexpr (std::same_as<From, T>) {
     return node;
+  } else if constexpr (VecOrMat<From> && VecOrMat<T>) {
+    static_assert(SameForm<From, T>, "ndfuse: these Vec or Mat elements differ in shape");
+    return pack<T>(convert_node<component_t<T>>(std::move(node.components)));
+  } else if constexpr (Compound<From> || Compound<T>) {
+    static_assert(always_false<T>,
+                  "ndfuse: this does not work on Vec, Mat or struct elements, or mix them with "
+                  "numbers; use nd::as_scalars, nd::as_elements or nd::map");
   } else {
     return make_call(math::Convert<T>{}, std::move(node));
   }
@@ -32,10 +46,19 @@ auto convert_node(Call<math::Test<Relation>, Nodes...> test) {
 // The node of an operand, converted to T. Only lvalue expressions are copied.
 template <class T, class X>
 auto to_node(const char* operation, X&& operand) {
-  if constexpr (Scalar<X>) {
+  if constexpr (Scalar<X> && Compound<T>) {
+    static_assert(!Record<T>, "ndfuse: a number does not convert to a struct element");
+    return pack<T>(to_node<component_t<T>>(operation, operand));
+  } else if constexpr (Scalar<X>) {
     return Constant<T>{convert_scalar<T>(operation, operand)};
   } else if constexpr (!std::same_as<value_of<X>, T>) {
     return convert_node<T>(to_node<value_of<X>>(operation, std::forward<X>(operand)));
+  } else if constexpr (Array<X> && Compound<T>) {
+    require_elements(operation, operand);
+    return pack<T>(Leaf<component_t<T>, components_dim_t<T, dim_of<X>>, place_of<X>>{
+        reinterpret_cast<const component_t<T>*>(operand.data()), Access::owner(operand),
+        shape_of_components<T>(operand.shape()), strides_of_components<T>(operand.strides()),
+        operand.place()});
   } else if constexpr (Array<X>) {
     require_elements(operation, operand);
     return Leaf<T, dim_of<X>, place_of<X>>{operand.data(), Access::owner(operand), operand.shape(),

@@ -16,7 +16,7 @@ concept OwnerOrPlace = Place<T> || (std::convertible_to<T, Owner> && std::is_cla
 
 template <class R>
 concept ContiguousRange = !Expression<R> && requires(R& range) {
-  requires Element<std::remove_cvref_t<decltype(*std::data(range))>>;
+  requires Storable<std::remove_cvref_t<decltype(*std::data(range))>>;
   std::size(range);
 };
 

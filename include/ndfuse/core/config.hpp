@@ -69,6 +69,13 @@
 #define NDFUSE_NO_UNROLL
 #endif
 
+// Tells the compiler that no turn of the next loop reads what another writes.
+#if defined(__CUDACC__) || !defined(__GNUC__) || defined(__clang__)
+#define NDFUSE_INDEPENDENT
+#else
+#define NDFUSE_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 #if defined(__AVX512VBMI2__)
 #define NDFUSE_BUILD_ISA avx512vbmi2
 #elif defined(__AVX512VBMI__)

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ndfuse/core/compound.hpp>
 #include <ndfuse/core/dtype.hpp>
 #include <ndfuse/core/error.hpp>
 
@@ -14,7 +15,12 @@ namespace ndfuse::detail {
 template <class A, class B>
 constexpr auto promote() {
   using Wider = std::conditional_t<(sizeof(A) >= sizeof(B)), A, B>;
-  if constexpr (ComplexNumber<A> || ComplexNumber<B>) {
+  if constexpr (Compound<A> || Compound<B>) {
+    static_assert(std::same_as<A, B>,
+                  "ndfuse: here Vec, Mat and struct elements must all be of one type; use "
+                  "nd::cast<T> or nd::as_scalars");
+    return A{};
+  } else if constexpr (ComplexNumber<A> || ComplexNumber<B>) {
     return std::complex<decltype(promote<part_t<A>, part_t<B>>())>{};
   } else if constexpr (kind_of<A> != kind_of<B>) {
     return std::conditional_t<(kind_of<A> > kind_of<B>), A, B>{};
@@ -73,7 +79,7 @@ constexpr int side_of_range(S value) {
 
 // A C++ scalar as an element. An integer that does not fit is an error, never a wrapped value.
 template <class T, class S>
-constexpr T convert_scalar(const char* operation, S value) {
+NDFUSE_FN constexpr T convert_scalar(const char* operation, S value) {
   static_assert(ComplexNumber<T> || !ComplexNumber<S>,
                 "ndfuse: a complex value does not convert to a real element");
   static_assert(std::integral<S> || Inexact<T>,
@@ -81,8 +87,8 @@ constexpr T convert_scalar(const char* operation, S value) {
                 "implicitly; round it, or use nd::cast<T>");
   if constexpr (std::integral<S> && std::integral<T>) {
     if (side_of_range<T>(value) != 0) {
-      fail<TypeError>(operation, ": ", static_cast<lane_t<S>>(value), " is out of range for ",
-                      dtype_name<T>());
+      fail_anywhere<TypeError>(operation, ": ", static_cast<lane_t<S>>(value),
+                               " is out of range for ", dtype_name<T>());
     }
   }
   if constexpr (ComplexNumber<T> && !ComplexNumber<S>) {

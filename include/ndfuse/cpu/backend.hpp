@@ -7,6 +7,7 @@
 #include <ndfuse/cpu/lower.hpp>
 #include <ndfuse/cpu/reduction_pass.hpp>
 #include <ndfuse/cpu/sort.hpp>
+#include <ndfuse/cpu/user_loops.hpp>
 #include <ndfuse/cpu/worker.hpp>
 #include <ndfuse/expr/backend.hpp>
 #include <ndfuse/expr/executor.hpp>
@@ -77,6 +78,21 @@ struct Backend<Cpu> {
       }
     });
     std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+
+  template <class D, class Function>
+  static void for_each_index(const D& shape, const Function& function, Cpu /*place*/) {
+    parallel_for_any_cost(product(shape), [&](index_t begin, index_t end) {
+      run_indices(shape, begin, end, function);
+    });
+  }
+
+  template <class Function, class... Ts>
+  static void for_each_element(const DDim& shape, const Function& function, Cpu /*place*/,
+                               const LoopArray<Ts, Cpu>&... arrays) {
+    parallel_for_any_cost(product(shape), [&](index_t begin, index_t end) {
+      run_elements(shape, begin, end, function, arrays...);
+    });
   }
 
   template <class Key>

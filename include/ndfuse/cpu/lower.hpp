@@ -11,6 +11,7 @@
 #include <ndfuse/cpu/reduce_kernel.hpp>
 #include <ndfuse/expr/nodes.hpp>
 #include <ndfuse/layout/graph.hpp>
+#include <ndfuse/math/user_function.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -132,6 +133,24 @@ struct Lower<Call<Function, Nodes...>> : LowerAsInput<Call<Function, Nodes...>> 
     segment.add_constant(call.function);
     return graph.add_map(&call_code<Function, lane_t<typename Nodes::value_type>...>,
                          size_of<typename Function::Output>, segment.arguments);
+  }
+};
+
+// A function of batches is part of a segment, as an op is.
+template <math::TakesBatches Function, class... Nodes>
+struct Lower<Call<Function, Nodes...>> {
+  using Evaluator =
+      Apply<lane_t<typename Function::Output>, Function, typename Lower<Nodes>::Evaluator...>;
+  static constexpr bool is_flat = false;
+
+  static void collect(const Call<Function, Nodes...>& call, Segment& segment) {
+    segment.add_constant(call.function);
+    call.children.apply(
+        [&](const Nodes&... children) { (Lower<Nodes>::collect(children, segment), ...); });
+  }
+
+  static int add(const Call<Function, Nodes...>& call, Graph& graph) {
+    return add_segment(call, graph);
   }
 };
 

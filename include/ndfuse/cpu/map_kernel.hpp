@@ -22,6 +22,13 @@ struct CallReader {
   const Slot* slots;
   const int* inputs;
   const std::byte* parameters;
+
+  template <class T>
+  NDFUSE_HOST_CALLEE T take() {
+    const T value = read_parameters<T>(parameters);
+    parameters += std::is_empty_v<T> ? 0 : sizeof(T);
+    return value;
+  }
 };
 
 template <class T, bool UsuallySplat>
@@ -64,12 +71,7 @@ class Splat {
 
   static constexpr bool reads_statistic = false;
 
-  NDFUSE_HOST_CALLEE explicit Splat(CallReader& reader) {
-    T value;
-    std::memcpy(&value, reader.parameters, sizeof value);
-    reader.parameters += sizeof value;
-    batch_ = V(value);
-  }
+  NDFUSE_HOST_CALLEE explicit Splat(CallReader& reader) : batch_(reader.take<T>()) {}
 
   [[nodiscard]] bool is_usual() const { return true; }
   void start_row(index_t /*row*/) {}
@@ -91,7 +93,8 @@ class Apply {
   static constexpr bool reads_statistic = (Inputs::reads_statistic || ...);
 
   // Braces evaluate left to right, which is the order of the inputs and the parameters.
-  NDFUSE_HOST_CALLEE explicit Apply(CallReader& reader) : inputs_{{Inputs(reader)}...} {}
+  NDFUSE_HOST_CALLEE explicit Apply(CallReader& reader)
+      : op_(reader.take<Op>()), inputs_{{Inputs(reader)}...} {}
 
   [[nodiscard]] bool is_usual() const {
     return inputs_.apply([](const Inputs&... inputs) { return (inputs.is_usual() && ...); });
@@ -103,12 +106,13 @@ class Apply {
 
   template <bool Usual>
   [[nodiscard]] V at(index_t offset) const {
-    return inputs_.apply([offset](const Inputs&... inputs) {
-      return apply_to_lanes(Op{}, inputs.template at<Usual>(offset)...);
+    return inputs_.apply([this, offset](const Inputs&... inputs) {
+      return apply_to_lanes(op_, inputs.template at<Usual>(offset)...);
     });
   }
 
  private:
+  [[no_unique_address]] Op op_;  // Empty, unless it is a user's.
   Children<Inputs...> inputs_;
 };
 

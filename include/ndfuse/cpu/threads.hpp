@@ -53,4 +53,26 @@ void parallel_for(index_t count, [[maybe_unused]] int threads, const Body& body)
   body(0, count);
 }
 
+// The same for items whose cost is unknown: a thousand bodies that each feel all the others are
+// worth threads, and a thousand additions are not. The first few items are timed to tell which.
+template <class Body>
+void parallel_for_any_cost(index_t count, const Body& body) {
+#if defined(_OPENMP)
+  if (count > 1 && omp_get_max_threads() > 1 && omp_in_parallel() == 0) {
+    constexpr double seconds_per_thread = 20e-6;
+    const index_t sample =
+        count < 1024 ? 1 + count / 64 : smaller<index_t>(count / 1024 * 16, 4096);
+    const double start = omp_get_wtime();
+    body(0, sample);
+    const double rest = (omp_get_wtime() - start) * static_cast<double>(count - sample) /
+                        static_cast<double>(sample);
+    const double threads = smaller<double>(rest / seconds_per_thread, omp_get_max_threads());
+    parallel_for(count - sample, static_cast<int>(threads),
+                 [&](index_t begin, index_t end) { body(sample + begin, sample + end); });
+    return;
+  }
+#endif
+  body(0, count);
+}
+
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -66,11 +66,21 @@ struct Entry {
   Role role;
   bool maps_row;  // A row node, which uses its child even when its reduction is stored.
 
+  // A user's function may be larger than the parameters of one entry, and go on in the next ones.
+  template <class T>
+  static constexpr int count_for =
+      static_cast<int>(divide_up(size_of<T>, size_of<decltype(parameters)>));
+
   template <class T>
   [[nodiscard]] __device__ T parameter() const {
     T value{};
     if constexpr (!std::is_empty_v<T>) {
-      memcpy(&value, parameters, sizeof(T));
+      NDFUSE_UNROLL
+      for (int part = 0; part < count_for<T>; ++part) {
+        const std::size_t done = to_size(part) * sizeof parameters;
+        memcpy(reinterpret_cast<std::byte*>(&value) + done, this[part].parameters,
+               smaller(sizeof(T) - done, sizeof parameters));
+      }
     }
     return value;
   }

@@ -4,6 +4,7 @@
 #include <ndfuse/cuda/launch_plan.hpp>
 #include <ndfuse/cuda/memory.hpp>
 #include <ndfuse/cuda/sort.hpp>
+#include <ndfuse/cuda/user_loops.hpp>
 #include <ndfuse/expr/backend.hpp>
 #include <ndfuse/expr/executor.hpp>
 
@@ -114,6 +115,22 @@ struct Backend<Cuda> {
   static void for_each(index_t count, index_t /*cost*/, const Function& function,
                        const Cuda& place) {
     cuda_engine::launch_for_each(count, function, place);
+  }
+
+  template <class D, class Function>
+  static void for_each_index(const D& shape, const Function& function, const Cuda& place) {
+    const cuda_engine::IndexItem<D, Function> item{cuda_engine::Unraveller(shape), function};
+    cuda_engine::launch_for_each(product(shape), item, place);
+  }
+
+  template <class Function, class... Ts>
+  static void for_each_element(const DDim& shape, const Function& function, const Cuda& place,
+                               const LoopArray<Ts, Cuda>&... arrays) {
+    const cuda_engine::ElementItem<Function, Ts...> item{
+        cuda_engine::Unraveller(shape), {{arrays}...}, function};
+    const Cuda others[] = {arrays.place...};
+    cuda_engine::run_in_order(place, others,
+                              [&] { cuda_engine::launch_for_each(product(shape), item, place); });
   }
 
   template <class Key>

@@ -28,6 +28,13 @@ struct Context {
   const Walk& walk;
   const Entry* next;
   Memo* memos;
+
+  // The first of the next entries.
+  const __device__ Entry& take(int count) {
+    const Entry& first = *next;
+    next += count;
+    return first;
+  }
 };
 
 template <class Element>
@@ -95,12 +102,13 @@ struct ReadConstant {
   };
 };
 
-// An op, or the function of a call. One that holds constants has an entry, before its inputs'.
+// An op, or the function of a call. One that holds constants has entries, before its inputs'.
 template <class Element, class Op, class... Inputs>
 struct ApplyOp {
   static constexpr bool has_constants = !std::is_empty_v<Op>;
+  static constexpr int own_entries = has_constants ? Entry::count_for<Op> : 0;
   static constexpr Traits traits =
-      (Traits{.entries = int{has_constants}, .widest = sizeof(Element)} + ... + Inputs::traits);
+      (Traits{.entries = own_entries, .widest = sizeof(Element)} + ... + Inputs::traits);
 
   template <class Walk, bool Fuses>
   class On {
@@ -109,7 +117,7 @@ struct ApplyOp {
 
     // Braces evaluate left to right, which is the order of the entries.
     __device__ explicit On(Context<Walk>& context)
-        : op_(has_constants ? context.next++->template parameter<Op>() : Op{}),
+        : op_(has_constants ? context.take(own_entries).template parameter<Op>() : Op{}),
           inputs_{{typename Inputs::template On<Walk, Fuses>(context)}...} {}
 
     [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {

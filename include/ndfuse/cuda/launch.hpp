@@ -76,11 +76,10 @@ void launch_merge(const Launch& launch, const Partials& merged) {
 
 template <class Function>
 void launch_for_each(index_t count, const Function& function, const Cuda& place) {
-  constexpr int threads = 128;
   const cuda_runtime::DeviceScope scope(place.device);
   ForEachArguments<Function> arguments{{}, count, function};
   launch_blocks(for_each_kernel<Function>, arguments,
-                {{}, nullptr, divide_up(count, threads), threads, 0, place});
+                {{}, nullptr, divide_up(count, for_each_threads), for_each_threads, 0, place});
 }
 
 // A thread that holds a row keeps up to 32 elements. A plain map needs only a few loads in flight.

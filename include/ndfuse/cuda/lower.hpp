@@ -15,16 +15,20 @@ struct Lowered {
   std::vector<Cuda> other_places;  // Of the operands that are not on the stream of the result.
   Cuda place;
 
+  // Returns the number of the first entry that the parameter takes.
   template <class Parameter>
   int add_entry(const Parameter& parameter) {
-    Entry& entry = *entries.extend();
-    entry = {};
-    entry.span = 1;
-    if constexpr (!std::is_empty_v<Parameter>) {
-      static_assert(sizeof parameter <= sizeof entry.parameters);
-      std::memcpy(entry.parameters, &parameter, sizeof parameter);
+    const int first = entries.size();
+    for (std::size_t done = 0; done < sizeof parameter; done += sizeof(Entry::parameters)) {
+      Entry& entry = *entries.extend();
+      entry = {};
+      entry.span = 1;
+      if constexpr (!std::is_empty_v<Parameter>) {
+        std::memcpy(entry.parameters, reinterpret_cast<const std::byte*>(&parameter) + done,
+                    smaller(sizeof parameter - done, sizeof entry.parameters));
+      }
     }
-    return entries.size() - 1;
+    return first;
   }
 
   int add_leaf(int id) {
@@ -107,8 +111,8 @@ struct Lower<Call<Function, Nodes...>> {
     });
     arguments.add_parameter(call.function);
     const int id = lowered.graph.add_map(&op_identity<Tree>, size_of<T>, arguments);
-    if (entry >= 0) {
-      lowered.entries[entry].id = id;
+    for (int part = 0; part < Tree::own_entries; ++part) {
+      lowered.entries[entry + part].id = id;
     }
     return id;
   }

@@ -15,6 +15,14 @@ struct Destination {
   const P& place;
 };
 
+// One array of a user's loop, with a stride for each axis of that loop's shape.
+template <class T, class P>
+struct LoopArray {
+  T* data;
+  DDim strides;
+  P place;
+};
+
 // A specialisation for place P has these static functions:
 //
 //   Buffer allocate(index_t bytes, const P&)
@@ -25,6 +33,10 @@ struct Destination {
 //   void for_each(index_t count, index_t cost, const Function&, const P&)
 //       Calls the function with each number below `count`, in any order. A call does about as much
 //       work as `cost` elementwise operations.
+//   void for_each_index(const D& shape, const Function&, const P&)
+//   void for_each_element(const DDim& shape, const Function&, const P&, const LoopArray<T, P>&...)
+//       Call a user's function, of unknown cost, with each index or with the arrays' elements
+//       there. The shape has at least one axis and one element.
 //   void sort_rows(Key* keys, index_t* order, index_t rows, index_t length, const P&)
 //       Gives the positions that would sort each row of unsigned keys, stably. The keys are lost.
 //   void synchronize(const P&)

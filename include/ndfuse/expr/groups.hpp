@@ -1,16 +1,16 @@
-// Evaluates a tree that holds a Grouped node, by rewriting it into one that does not.
+// Rewrites a tree that holds Grouped or Computed nodes into one that does not.
 //
 // The grouped axis is split in two in every array of the tree and in the destination. The groups
 // are then ordinary rows, which fuse with their producer and consumer. That cannot cross a
 // reduction, whose axes may not line up with the rest, or serve two groupings: those parts are
-// stored first.
+// stored first. So is a Computed node.
 #pragma once
 
 #include <bit>
 
 #include <ndfuse/expr/backend.hpp>
-#include <ndfuse/expr/nodes.hpp>
-#include <ndfuse/layout/views.hpp>
+#include <ndfuse/expr/rewrite.hpp>
+#include <ndfuse/layout/components.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -41,41 +41,14 @@ inline constexpr GroupCount groups_in<Reduce<Reducer, Node, D>>{groups_in<Node>.
 template <class Node>
 inline constexpr GroupCount groups_in<Grouped<Node>>{groups_in<Node>.anywhere + 1, 1};
 
-// The node, with rewrite(child) in place of each child.
-template <class Node, class Rewrite>
-Node with_children(const Node& node, const Rewrite& /*rewrite*/) {
-  return node;
-}
-
-template <class Op, class... Nodes, class Rewrite>
-auto with_children(const Map<Op, Nodes...>& map, const Rewrite& rewrite) {
-  return map.children.apply_on_host(
-      [&](const Nodes&... nodes) { return make_map<Op>(rewrite(nodes)...); });
-}
-
-template <class Function, class... Nodes, class Rewrite>
-auto with_children(const Call<Function, Nodes...>& call, const Rewrite& rewrite) {
-  return call.children.apply_on_host(
-      [&](const Nodes&... nodes) { return make_call(call.function, rewrite(nodes)...); });
-}
-
-template <class Reducer, class Node, class D, class Rewrite>
-auto with_children(const Reduce<Reducer, Node, D>& node, const Rewrite& rewrite) {
-  return Reduce<Reducer, decltype(rewrite(node.child)), DDim>{rewrite(node.child), node.reducer,
-                                                              node.shape, node.axes, node.keepdims};
-}
-
-template <class Reducer, class Node, class D, class Rewrite>
-auto with_children(const RowMap<Reducer, Node, D>& node, const Rewrite& rewrite) {
-  auto reduction = with_children(node.reduction, rewrite);
-  return RowMap<Reducer, decltype(reduction.child), DDim>{std::move(reduction)};
-}
+template <class T, class Writer>
+inline constexpr GroupCount groups_in<Computed<T, Writer>>{1, 0};
 
 template <class Node, class T, class D, class P>
 bool evaluate_into(const Node& node, const Destination<T, D, P>& destination,
                    Report* report = nullptr);
 
-// Puts arrays in place of Grouped nodes.
+// Puts arrays in place of Grouped and Computed nodes.
 template <class P>
 struct StoreGroups {
   P place;
@@ -91,16 +64,30 @@ struct StoreGroups {
     return stored(node, node.row_map.reduction.shape);
   }
 
+  template <class T, class Writer>
+  auto operator()(const Computed<T, Writer>& node) const {
+    Buffer buffer = temporary(product(node.shape) * size_of<T>);
+    node.write(Destination<T, DDim, P>{reinterpret_cast<T*>(buffer.data), node.shape,
+                                       contiguous_strides(node.shape), place},
+               report);
+    const DDim shape = with_unit_axes(shape_of_components<T>(node.shape), node.added_axes);
+    return Leaf<component_t<T>, DDim, P>{reinterpret_cast<component_t<T>*>(buffer.data),
+                                         std::move(buffer.owner), shape, contiguous_strides(shape),
+                                         place};
+  }
+
+  [[nodiscard]] Buffer temporary(index_t bytes) const {
+    if (report != nullptr) {
+      report->add_temporary(bytes);
+      return {};
+    }
+    return Backend<P>::allocate(bytes, place);
+  }
+
   template <class Node>
   [[nodiscard]] auto stored(const Node& node, const DDim& shape) const {
     using T = typename Node::value_type;
-    const index_t bytes = product(shape) * size_of<T>;
-    Buffer buffer;
-    if (report != nullptr) {
-      report->add_temporary(bytes);
-    } else {
-      buffer = Backend<P>::allocate(bytes, place);
-    }
+    Buffer buffer = temporary(product(shape) * size_of<T>);
     auto* const data = reinterpret_cast<T*>(buffer.data);
     const DDim strides = contiguous_strides(shape);
     evaluate_into(node, Destination<T, DDim, P>{data, shape, strides, place}, report);
@@ -160,6 +147,11 @@ struct SplitGroups {
     return {layout.shape, layout.strides};
   }
 
+  template <class T, class Writer>
+  auto operator()(const Computed<T, Writer>& node) const {
+    return (*this)(store(node));
+  }
+
   template <class Reducer, class Node, class D>
   auto operator()(const Reduce<Reducer, Node, D>& node) const {
     return (*this)(store.stored(node, reduced_shape(node.shape, node.axes, node.keepdims)));
@@ -182,24 +174,5 @@ struct SplitGroups {
     return rows;
   }
 };
-
-// Backend<P>::evaluate, for any tree.
-template <class Node, class T, class D, class P>
-bool evaluate_into(const Node& node, const Destination<T, D, P>& destination, Report* report) {
-  if constexpr (groups_in<Node>.anywhere == 0) {
-    return Backend<P>::evaluate(node, destination, report);
-  } else if constexpr (groups_in<Node>.reachable == 1) {
-    SplitGroups<P> splitter{{destination.place, report}};
-    splitter.find(node);
-    const Layout out = splitter.split(destination.shape, destination.strides);
-    return Backend<P>::evaluate(
-        splitter(node),
-        Destination<T, DDim, P>{destination.data, out.shape, out.strides, destination.place},
-        report);
-  } else {
-    return Backend<P>::evaluate(StoreGroups<P>{destination.place, report}(node), destination,
-                                report);
-  }
-}
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ndfuse/core/compound.hpp>
 #include <ndfuse/layout/axes.hpp>
 #include <ndfuse/memory/buffer.hpp>
 #include <ndfuse/memory/place.hpp>
@@ -91,7 +92,7 @@ struct Map {
 };
 
 // A function of plain numbers, whose arguments and `Output` may all differ in type: a conversion, a
-// comparison, a lookup. It may hold up to 16 bytes of constants.
+// comparison, a lookup. It may hold constants, and is trivially copyable.
 template <class Function, class... Nodes>
 struct Call {
   using value_type = typename Function::Output;
@@ -143,6 +144,27 @@ struct Grouped {
 
   Node row_map;
   index_t groups;
+};
+
+// Compound elements, as a tree of their components, which lie along its last axes. It is only ever
+// a root, and back ends never see it; see evaluate.hpp.
+template <class T, class Node>
+struct Packed {
+  using value_type = T;
+
+  Node components;
+};
+
+// The components of elements that a loop of their own computes, by calling
+// write(Destination<T, DDim, P>, Report*). Back ends never see it; see groups.hpp.
+template <class T, class Writer>
+struct Computed {
+  using value_type = component_t<T>;
+  static constexpr bool is_statistic = false;
+
+  Writer write;
+  DDim shape;          // Of the elements.
+  int added_axes = 0;  // Of extent 1, after all the others.
 };
 
 template <class Node>

@@ -28,6 +28,11 @@ class Report {
                                ", fused reductions: ", fused, "\n  ", method, '\n');
   }
 
+  NDFUSE_COLD void add_loop(const DDim& shape, int arrays) {
+    lines_ += concatenate_text("pass ", ++passes_, ": for_each ", shape, ", arrays read: ", arrays,
+                               "\n  one call of the function for each element\n");
+  }
+
   [[nodiscard]] std::string text() const {
     const std::string bytes = concatenate_text(" (", temporary_bytes_, " bytes)");
     return concatenate_text("passes: ", passes_, "\ntemporaries: ", temporaries_,

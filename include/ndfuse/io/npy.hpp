@@ -74,6 +74,7 @@ namespace ndfuse::inline NDFUSE_BUILD {
 /// Throws IoError for a file that cannot be read or is not a whole .npy file of numbers,
 /// TypeError for values that do not convert to `T`, and ShapeError for a rank other than `D`'s.
 template <class T, class D = DDim, detail::Input Source>
+  requires(!detail::VecOrMat<T>)
 [[nodiscard]] NDArray<T, D> load_npy(Source&& input) {
   using Element = std::remove_const_t<T>;
   auto source = detail::open_input("load_npy", input);
@@ -85,6 +86,15 @@ template <class T, class D = DDim, detail::Input Source>
     read(source, header.type, array.data(), detail::to_size(array.size()));
     return array;
   });
+}
+
+/// The file's last axes become Vec or Mat elements.
+template <detail::VecOrMat T, class D = DDim, detail::Input Source>
+[[nodiscard]] NDArray<T, D> load_npy(Source&& input) {
+  using Element = std::remove_const_t<T>;
+  const auto numbers =
+      ndfuse::load_npy<detail::component_t<Element>, detail::components_dim_t<Element, D>>(input);
+  return detail::from_components<Element>("load_npy", numbers.contiguous());
 }
 
 /// Loads a .npy file in its own dtype: `nd::DArray x = nd::load_npy("x.npy")`.

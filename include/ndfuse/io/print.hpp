@@ -3,15 +3,17 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <ostream>
 #include <span>
+#include <sstream>
 #include <string>
 
+#include <ndfuse/array/components.hpp>
 #include <ndfuse/array/darray.hpp>
 #include <ndfuse/array/eval.hpp>
 #include <ndfuse/array/ndarray.hpp>
+#include <ndfuse/array/wrap.hpp>
 #include <ndfuse/core/config.hpp>
 #include <ndfuse/io/print_layout.hpp>
 #include <ndfuse/io/print_words.hpp>
@@ -38,23 +40,21 @@ T* gather_shown(const NDArray<const T, DDim, P>& array, bool elide, T* next) {
   return next;
 }
 
-/// With no `precision`, elements get NumPy's eight digits, and a lone number all that it needs.
-template <class T, class P>
-std::string format_array(const NDArray<const T, DDim, P>& array,
-                         std::optional<std::size_t> precision) {
-  if (array.size() == 0) {
-    return "[]";
+/// Each struct is a word, as its own `operator<<` writes it.
+template <Record T>
+Words record_words(std::span<const T> values, const std::ostream& model) {
+  static_assert(
+      requires(std::ostream& stream, const T& value) { stream << value; },
+      "ndfuse: to print an array of structs, give the struct an operator<<");
+  Words words;
+  for (const T& value : values) {
+    std::ostringstream text;
+    text.copyfmt(model);
+    text.width(0);
+    text << value;
+    words.push_back(std::move(text).str());
   }
-  const index_t shown = product(shown_shape(array.shape()));
-  const auto count = to_size(shown);
-  // Not a vector, whose bools are packed into bits.
-  const auto values = std::make_unique<T[]>(count);
-  gather_shown(array, shown < array.size(), values.get());
-  if (array.rank() == 0) {
-    return scalar_word(values[0], precision.value_or(unlimited_precision));
-  }
-  return PrintLayout::arrange(
-      array.shape(), element_words(std::span<const T>(values.get(), count), precision.value_or(8)));
+  return words;
 }
 
 /// A stream cannot tell `std::setprecision(6)` from its default, so both ask for nothing.
@@ -63,6 +63,27 @@ inline std::optional<std::size_t> requested_precision(const std::ostream& stream
     return std::nullopt;
   }
   return smaller(to_size(stream.precision()), unlimited_precision);
+}
+
+/// With no precision, elements get NumPy's eight digits, and a lone number all that it needs.
+template <class T, class P>
+std::string format_array(const NDArray<const T, DDim, P>& array, const std::ostream& model) {
+  if (array.size() == 0) {
+    return "[]";
+  }
+  const index_t shown = product(shown_shape(array.shape()));
+  const auto values = allocate_array<T>("print", Dim<1>(shown), Cpu{});
+  gather_shown(array, shown < array.size(), values.data());
+  const std::span<const T> all(values.data(), to_size(shown));
+  if constexpr (Record<T>) {
+    const Words words = record_words(all, model);
+    return array.rank() == 0 ? words[0] : PrintLayout::arrange(array.shape(), words);
+  } else {
+    const std::optional<std::size_t> precision = requested_precision(model);
+    return array.rank() == 0
+               ? scalar_word(all[0], precision.value_or(unlimited_precision))
+               : PrintLayout::arrange(array.shape(), element_words(all, precision.value_or(8)));
+  }
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
@@ -75,8 +96,17 @@ namespace ndfuse::inline NDFUSE_BUILD {
 ///     std::cout << std::setprecision(3) << nd::arange<float>(3) / 3;  // [0.    0.333 0.667]
 template <Expression E>
 std::ostream& operator<<(std::ostream& stream, const E& expression) {
-  return stream << detail::format_array(detail::evaluate_for_reading(expression),
-                                        detail::requested_precision(stream));
+  if constexpr (detail::VecOrMat<detail::value_of<E>>) {
+    return stream << ndfuse::as_scalars(expression);
+  } else {
+    return stream << detail::format_array(detail::evaluate_for_reading(expression), stream);
+  }
+}
+
+/// A Vec or a Mat prints as an array of its components.
+template <detail::VecOrMat X>
+std::ostream& operator<<(std::ostream& stream, const X& value) {
+  return stream << ndfuse::wrap(&value, Dim<0>{});
 }
 
 template <std::same_as<DArray> Dynamic>

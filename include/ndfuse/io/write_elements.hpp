@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <ndfuse/array/components.hpp>
 #include <ndfuse/array/darray.hpp>
 #include <ndfuse/core/config.hpp>
 #include <ndfuse/io/byte_stream.hpp>
@@ -23,7 +24,7 @@ concept Savable = Expression<X> || std::same_as<X, DArray>;
 template <Savable X>
 auto for_saving(const X& x) {
   if constexpr (Expression<X>) {
-    return evaluate_for_reading(x);
+    return evaluate_for_reading(ndfuse::as_scalars(x));
   } else {
     return x;
   }

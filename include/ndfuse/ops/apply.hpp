@@ -1,72 +1,12 @@
-// Builds the expression for an elementwise op: promotion, broadcasting and place.
+// Builds the expression for an elementwise op.
 #pragma once
 
 #include <utility>
 
-#include <ndfuse/array/lazy.hpp>
+#include <ndfuse/ops/componentwise.hpp>
+#include <ndfuse/ops/operands.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
-
-// Expressions and C++ scalars, with at least one expression.
-template <class... Xs>
-concept Operands = (ExpressionOrScalar<Xs> && ...) && (Expression<Xs> || ...);
-
-template <class X>
-struct ElementOf : std::type_identity<std::remove_cvref_t<X>> {};
-
-template <Expression X>
-struct ElementOf<X> : std::type_identity<value_of<X>> {};
-
-// The element type of an expression, or the type of a scalar.
-template <class X>
-using element_of = typename ElementOf<X>::type;
-
-// A type that is on its way to being promoted. A weak one comes from scalars alone.
-template <class T, bool Weak>
-struct Promoted {
-  using type = T;
-
-  template <class U, bool OtherWeak>
-  constexpr auto operator+(Promoted<U, OtherWeak> /*other*/) const {
-    if constexpr (Weak == OtherWeak) {
-      return Promoted<promote_t<T, U>, Weak>{};
-    } else if constexpr (Weak) {
-      return Promoted<promote_scalar_t<U, T>, false>{};
-    } else {
-      return Promoted<promote_scalar_t<T, U>, false>{};
-    }
-  }
-};
-
-template <class... Xs>
-struct CommonOf : decltype((... + Promoted<element_of<Xs>, Scalar<Xs>>{})) {};
-
-template <class... Xs>
-using common_t = typename CommonOf<Xs...>::type;
-
-template <class X, class... Rest>
-decltype(auto) common_shape([[maybe_unused]] const char* operation, [[maybe_unused]] const X& x,
-                            [[maybe_unused]] const Rest&... rest) {
-  if constexpr (Scalar<X>) {
-    return common_shape(operation, rest...);
-  } else if constexpr ((Scalar<Rest> && ...)) {
-    return x.shape();
-  } else {
-    return broadcast_shapes(operation, x.shape(), common_shape(operation, rest...));
-  }
-}
-
-template <class X, class... Rest>
-auto place_among([[maybe_unused]] const char* operation, [[maybe_unused]] const X& x,
-                 [[maybe_unused]] const Rest&... rest) {
-  if constexpr (Scalar<X>) {
-    return place_among(operation, rest...);
-  } else if constexpr ((Scalar<Rest> && ...)) {
-    return x.place();
-  } else {
-    return common_place(operation, x.place(), place_among(operation, rest...));
-  }
-}
 
 // The node as an expression over these operands, broadcast together. Moving an expression's tree
 // into the node leaves its shape and place as they were.
@@ -89,7 +29,16 @@ auto apply_op_as(const char* operation, Xs&&... operands) {
 
 template <template <class> class Op, class... Xs>
 auto apply_op(const char* operation, Xs&&... operands) {
-  return apply_op_as<Op, common_t<Xs...>>(operation, std::forward<Xs>(operands)...);
+  if constexpr (HasComponents<Xs...>) {
+    return componentwise(
+        operation,
+        [=]<class... Ys>(Ys&&... parts) {
+          return apply_op<Op>(operation, std::forward<Ys>(parts)...);
+        },
+        std::forward<Xs>(operands)...);
+  } else {
+    return apply_op_as<Op, common_t<Xs...>>(operation, std::forward<Xs>(operands)...);
+  }
 }
 
 // A call of the function on operands that are converted to T.
@@ -126,11 +75,16 @@ void update(const char* operation, const Target& target, X&& operand) {
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
 
 // Each of these exposes a functor of math/ as a function that builds a lazy expression. A binary
-// function broadcasts its operands, of which one may be a C++ scalar.
+// function broadcasts its operands, of which one may be a C++ scalar. Given only Vec or Mat values
+// and scalars, it computes a value at once.
 #define NDFUSE_UNARY_FUNCTION(name, Op)                                   \
   template <Expression X>                                                 \
   auto name(X&& x) {                                                      \
     return detail::apply_op<detail::math::Op>(#name, std::forward<X>(x)); \
+  }                                                                       \
+  template <detail::VecOrMat X>                                           \
+  NDFUSE_FN auto name(const X& x) {                                       \
+    return detail::each_component<detail::math::Op>(#name, x);            \
   }
 
 #define NDFUSE_BINARY_FUNCTION(name, Op)                                                      \
@@ -138,6 +92,11 @@ void update(const char* operation, const Target& target, X&& operand) {
     requires detail::Operands<A, B>                                                           \
   auto name(A&& a, B&& b) {                                                                   \
     return detail::apply_op<detail::math::Op>(#name, std::forward<A>(a), std::forward<B>(b)); \
+  }                                                                                           \
+  template <class A, class B>                                                                 \
+    requires detail::ComponentValues<A, B>                                                    \
+  NDFUSE_FN auto name(const A& a, const B& b) {                                               \
+    return detail::each_component<detail::math::Op>(#name, a, b);                             \
   }
 
 // The operator for a named function.
@@ -152,14 +111,28 @@ void update(const char* operation, const Target& target, X&& operand) {
   template <Expression X>                    \
   auto operator op(X&& x) {                  \
     return ndfuse::name(std::forward<X>(x)); \
+  }                                          \
+  template <detail::VecOrMat X>              \
+  NDFUSE_FN auto operator op(const X& x) {   \
+    return ndfuse::name(x);                  \
   }
 
 // The named function, its operator, and the compound assignment.
-#define NDFUSE_BINARY_OPERATOR(name, op, Op)                        \
-  NDFUSE_BINARY_FUNCTION(name, Op)                                  \
-  NDFUSE_OPERATOR(name, op)                                         \
-  template <Expression A, detail::ExpressionOrScalar B>             \
-  A operator op## = (A && a, B && b) {                              \
-    detail::update<detail::math::Op>(#name, a, std::forward<B>(b)); \
-    return std::forward<A>(a);                                      \
+#define NDFUSE_BINARY_OPERATOR(name, op, Op)                         \
+  NDFUSE_BINARY_FUNCTION(name, Op)                                   \
+  NDFUSE_OPERATOR(name, op)                                          \
+  template <Expression A, detail::ExpressionOrScalar B>              \
+  A operator op## = (A && a, B && b) {                               \
+    detail::update<detail::math::Op>(#name, a, std::forward<B>(b));  \
+    return std::forward<A>(a);                                       \
+  }                                                                  \
+  template <class A, class B>                                        \
+    requires detail::ComponentValues<A, B>                           \
+  NDFUSE_FN auto operator op(const A& a, const B& b) {               \
+    return ndfuse::name(a, b);                                       \
+  }                                                                  \
+  template <detail::VecOrMat A, class B>                             \
+    requires detail::ComponentValues<A, B>                           \
+  NDFUSE_FN A& operator op## = (A & a, const B& b) {                 \
+    return detail::update_components<detail::math::Op>(#name, a, b); \
   }

@@ -16,7 +16,7 @@ inline namespace NDFUSE_BUILD {
 
 /// `|a - b| <= atol + rtol |b|`. An infinity is close only to itself.
 template <class A, class B>
-  requires detail::Operands<A, B>
+  requires detail::Operands<A, B> && (!detail::HasComponents<A, B>)
 auto isclose(const A& a, const B& b, const CloseOptions& options = {}) {
   using Stored = detail::real_t<detail::common_t<A, B>>;
   using T = detail::compute_t<Stored>;
@@ -30,17 +30,24 @@ auto isclose(const A& a, const B& b, const CloseOptions& options = {}) {
       detail::make_call(test, input(a), input(b), detail::Constant<bool>{options.equal_nan}), a, b);
 }
 
+template <class A, class B>
+  requires detail::Operands<A, B> && detail::HasComponents<A, B>
+auto isclose(const A& a, const B& b, const CloseOptions& options = {}) {
+  return detail::componentwise(
+      "isclose", [&](const auto&... parts) { return ndfuse::isclose(parts..., options); }, a, b);
+}
+
 /// Whether all the elements are close, with `a` and `b` broadcast together.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] bool allclose(const A& a, const B& b, const CloseOptions& options = {}) {
-  return ndfuse::all(ndfuse::isclose(a, b, options));
+  return ndfuse::all(ndfuse::as_scalars(ndfuse::isclose(a, b, options)));
 }
 
 /// Whether the shapes and all the elements are equal. NaN equals nothing.
 template <Expression A, Expression B>
 [[nodiscard]] bool array_equal(const A& a, const B& b) {
-  return a.shape() == b.shape() && ndfuse::all(a == b);
+  return a.shape() == b.shape() && ndfuse::all(ndfuse::as_scalars(a == b));
 }
 
 }  // namespace NDFUSE_BUILD

@@ -13,6 +13,7 @@ namespace detail::inline NDFUSE_BUILD {
 // Integers are compared as they are, so `u8 < 300` is true. Anything else is compared as the
 // promoted type would store it, so a 16-bit expression equals its own evaluation.
 template <class Relation, class... Xs>
+  requires(!HasComponents<Xs...>)
 auto apply_test(const char* operation, Xs&&... operands) {
   using T = real_t<common_t<Xs...>>;
   static_assert(
@@ -30,6 +31,17 @@ auto apply_test(const char* operation, Xs&&... operands) {
   return lazy_over(operation,
                    make_call(math::Test<Relation>{}, input(std::forward<Xs>(operands))...),
                    operands...);
+}
+
+template <class Relation, class... Xs>
+  requires HasComponents<Xs...>
+auto apply_test(const char* operation, Xs&&... operands) {
+  return componentwise(
+      operation,
+      [=]<class... Ys>(Ys&&... parts) {
+        return apply_test<Relation>(operation, std::forward<Ys>(parts)...);
+      },
+      std::forward<Xs>(operands)...);
 }
 
 // Whether each element, or a scalar, is nonzero.
@@ -91,14 +103,24 @@ auto logical_not(X&& x) {
   return ndfuse::bitwise_invert(detail::truth(std::forward<X>(x)));
 }
 
-NDFUSE_UNARY_OPERATOR(logical_not, !)
+template <Expression X>
+auto operator!(X&& x) {
+  return ndfuse::logical_not(std::forward<X>(x));
+}
 
 /// `a` where the condition is nonzero, and `b` elsewhere. Both may be scalars.
 template <Expression Condition, detail::ExpressionOrScalar A, detail::ExpressionOrScalar B>
 auto where(Condition&& condition, A&& a, B&& b) {
-  return detail::apply_op_as<detail::math::Where, detail::common_t<A, B>>(
-      "where", detail::truth(std::forward<Condition>(condition)), std::forward<A>(a),
-      std::forward<B>(b));
+  if constexpr (detail::HasComponents<Condition, A, B>) {
+    return detail::componentwise(
+        "where",
+        []<class... Ys>(Ys&&... parts) { return ndfuse::where(std::forward<Ys>(parts)...); },
+        std::forward<Condition>(condition), std::forward<A>(a), std::forward<B>(b));
+  } else {
+    return detail::apply_op_as<detail::math::Where, detail::common_t<A, B>>(
+        "where", detail::truth(std::forward<Condition>(condition)), std::forward<A>(a),
+        std::forward<B>(b));
+  }
 }
 
 }  // namespace NDFUSE_BUILD

@@ -29,6 +29,11 @@ auto abs(X&& x) {
   }
 }
 
+template <detail::VecOrMat X>
+NDFUSE_FN auto abs(const X& x) {
+  return detail::each_component<detail::math::Absolute>("abs", x);
+}
+
 template <Expression X>
 auto real(X&& x) {
   return ndfuse::cast<detail::part_t<detail::value_of<X>>>(std::forward<X>(x));

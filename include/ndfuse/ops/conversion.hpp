@@ -72,15 +72,14 @@ template <detail::Element T, Expression X>
   return ndfuse::eval(ndfuse::cast<T>(x));
 }
 
-/// An array as it is, an expression evaluated, a number at rank 0, or a copy of a range of numbers.
+/// An array as it is, an expression evaluated, a number, Vec or Mat at rank 0, or a copy of a
+/// range of elements.
 template <class X>
 [[nodiscard]] auto asarray(const X& x) {
   if constexpr (Expression<X>) {
     return ndfuse::eval(x);
-  } else if constexpr (detail::Scalar<X>) {
-    auto array = detail::allocate_array<X>("asarray", Dim<0>{}, Cpu{});
-    *array.data() = x;
-    return array;
+  } else if constexpr (detail::Scalar<X> || detail::VecOrMat<X>) {
+    return detail::array_of_value(x, Cpu{});
   } else {
     const Dim<1> shape(std::distance(std::begin(x), std::end(x)));
     auto array =

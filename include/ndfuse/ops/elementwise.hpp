@@ -124,19 +124,38 @@ auto clip(X&& x, Low&& low, High&& high) {
                                std::forward<High>(high));
 }
 
+template <detail::VecOrMat X, class Low, class High>
+  requires detail::ComponentValues<X, Low, High>
+[[nodiscard]] NDFUSE_FN auto clip(const X& x, const Low& low, const High& high) {
+  return ndfuse::minimum(ndfuse::maximum(x, low), high);
+}
+
 /// Converts each element to `T`. A float goes to an integer by rounding toward zero; one out of
 /// range saturates, and NaN gives 0. An integer wraps around. Anything but zero is `true`.
-/// A complex number loses its imaginary part.
+/// A complex number loses its imaginary part. For Vec and Mat, `T` is the type of the components.
 template <detail::Element T, Expression X>
 auto cast(X&& x) {
-  if constexpr (detail::is_narrowed<std::remove_cvref_t<X>> &&
-                std::same_as<detail::value_of<X>, T>) {
+  if constexpr (detail::HasComponents<X>) {
+    return detail::componentwise(
+        "cast", []<class Y>(Y&& part) { return ndfuse::cast<T>(std::forward<Y>(part)); },
+        std::forward<X>(x));
+  } else if constexpr (detail::is_narrowed<std::remove_cvref_t<X>> &&
+                       std::same_as<detail::value_of<X>, T>) {
     // The rounding that later arithmetic could skip becomes one that it cannot.
     return detail::lazy_over(
         "cast", detail::convert_node<T>(detail::to_input<float>("cast", std::forward<X>(x))), x);
   } else {
     return detail::lazy_over("cast", detail::to_node<T>("cast", std::forward<X>(x)), x);
   }
+}
+
+template <detail::Element T, detail::VecOrMat X>
+[[nodiscard]] NDFUSE_FN detail::with_components_t<X, T> cast(const X& x) {
+  detail::with_components_t<X, T> result;
+  for (int index = 0; index < detail::component_count<X>; ++index) {
+    detail::component(result, index) = static_cast<T>(detail::component_as<T>("cast", x, index));
+  }
+  return result;
 }
 
 }  // namespace ndfuse::inline NDFUSE_BUILD

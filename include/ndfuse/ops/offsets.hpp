@@ -1,6 +1,7 @@
 // Turns arrays of indices into offsets, and reads or writes the elements there.
 #pragma once
 
+#include <atomic>
 #include <utility>
 #include <vector>
 
@@ -39,6 +40,15 @@ struct Selection {
 
   [[nodiscard]] auto offsets(const P& place) const {
     return positions(shape, strides, place) + apply_call<index_t>("index", scale, indices);
+  }
+
+  // The same selection, among the components of elements of type T.
+  template <class T>
+  [[nodiscard]] Selection of_components() const {
+    return {shape_of_components<T>(shape),
+            strides_of_components<T>(strides),
+            indices.reshape(with_unit_axes(indices.shape(), component_rank<T>)),
+            {scale.extent, scale.stride * component_count<T>}};
   }
 };
 
@@ -143,8 +153,15 @@ Selection<P> select_along_axis(const char* operation, const Layout& array,
 
 template <class T, class P>
 NDArray<T, DDim, P> gather(const Readable<T, P>& array, const Selection<P>& selection) {
-  return apply_call<index_t>("take", math::Gather<T>{lanes_in(array)},
-                             selection.offsets(array.place()));
+  if constexpr (Compound<T>) {
+    const auto components = gather(to_components(array), selection.template of_components<T>());
+    // The compiler takes the words of a struct for other memory than its fields.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return from_components<T>("take", components);
+  } else {
+    return apply_call<index_t>("take", math::Gather<T>{lanes_in(array)},
+                               selection.offsets(array.place()));
+  }
 }
 
 // The offsets and the values are dense copies, so neither can overlap the array. There may be
@@ -175,9 +192,15 @@ void scatter(const char* operation, const NDArray<T, D, P>& array, const Selecti
   require_writable<T>();
   check_assignment(operation, array, 0);
   const auto copies = allocate_array<std::remove_const_t<T>>(
-      operation, Scalar<Values> ? DDim{} : selection.shape, array.place());
+      operation, Scalar<Values> && !Compound<T> ? DDim{} : selection.shape, array.place());
   assign_to(operation, copies, values);
-  scatter_dense<Adds>(array.data(), ndfuse::eval(selection.offsets(array.place())), copies);
+  if constexpr (Compound<T>) {
+    static_assert(!Adds || !Record<T>, "ndfuse: struct elements have no arithmetic");
+    scatter<Adds>(operation, to_components(array), selection.template of_components<T>(),
+                  to_components(copies));
+  } else {
+    scatter_dense<Adds>(array.data(), ndfuse::eval(selection.offsets(array.place())), copies);
+  }
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -67,9 +67,9 @@ struct OptionalReal {
 template <class T>
 struct ElementOption {
   template <Scalar S>
-  constexpr ElementOption(S number) : value(convert_scalar<T>("value", number)) {}
+  constexpr ElementOption(S number) : value(convert_scalar<component_t<T>>("value", number)) {}
 
-  T value;
+  component_t<T> value;  // It fills every component of a Vec or a Mat.
 };
 
 template <class T>

@@ -87,6 +87,23 @@ struct Reducing {
   }
 };
 
+// Each component of a Vec or a Mat is reduced on its own.
+template <class Recipe, class X, class D, bool OneAxis>
+auto follow_recipe(Recipe recipe, X&& x, const Request<D, OneAxis>& request) {
+  if constexpr (HasComponents<X>) {
+    using Form = form_with_t<bool, X>;
+    auto components =
+        recipe(to_components(std::forward<X>(x)),
+               Request<components_dim_t<Form, D>, OneAxis>{
+                   request.operation, request.axes << component_rank<Form>, request.keep,
+                   shape_of_components<Form>(request.shape), request.ddof});
+    return from_components<with_components_t<Form, value_of<decltype(components)>>>(
+        request.operation, std::move(components));
+  } else {
+    return recipe(std::forward<X>(x), request);
+  }
+}
+
 // The shape type of a result that has lost these axes.
 template <class D, class Axes>
 constexpr auto without_axes() {
@@ -118,9 +135,9 @@ auto reduce_over(const char* operation, Recipe recipe, X&& x, const Axes& list,
     ((request.ddof = correction.value), ...);
   }
   if constexpr (std::same_as<Axes, EveryAxis> && !Keep) {
-    return recipe(std::forward<X>(x), request).item();
+    return follow_recipe(recipe, std::forward<X>(x), request).item();
   } else {
-    return recipe(std::forward<X>(x), request);
+    return follow_recipe(recipe, std::forward<X>(x), request);
   }
 }
 

@@ -1,0 +1,248 @@
+// Products and lengths of Vec and Mat. On values they serve host and device code. Given arrays of
+// such elements, dot, length, cross and matmul are lazy, with a result for each element.
+#pragma once
+
+#include <utility>
+
+#include <ndfuse/ops/map.hpp>
+#include <ndfuse/ops/normalization.hpp>
+#include <ndfuse/ops/reductions.hpp>
+
+namespace ndfuse {
+namespace detail::inline NDFUSE_BUILD {
+
+// Numbers of one type with the arithmetic of arrays: integers wrap, and 16-bit floats are widened.
+template <class T>
+struct Arithmetic {
+  using Wide = compute_t<T>;
+  using Lane = lane_t<Wide>;
+
+  template <class A, class B>
+  NDFUSE_FN static Lane product(A a, B b) {
+    return math::Multiply<Wide>{}(math::convert<Wide>(a), math::convert<Wide>(b));
+  }
+
+  NDFUSE_FN static Lane add(Lane a, Lane b) { return math::Add<Wide>{}(a, b); }
+  NDFUSE_FN static Lane subtract(Lane a, Lane b) { return math::Subtract<Wide>{}(a, b); }
+  NDFUSE_FN static T result(Lane value) { return static_cast<T>(math::convert<T>(value)); }
+
+  // Of term(0) to term(Count - 1).
+  template <int Count, class Term>
+  NDFUSE_FN static T sum(Term term) {
+    Lane total = term(0);
+    NDFUSE_UNROLL
+    for (int index = 1; index < Count; ++index) {
+      total = add(total, term(index));
+    }
+    return result(total);
+  }
+};
+
+template <class T, int N>
+NDFUSE_FN Mat<T, N - 1, N - 1> without_row_and_column(const Mat<T, N, N>& m, int row, int column) {
+  Mat<T, N - 1, N - 1> rest;
+  NDFUSE_UNROLL
+  for (int index = 0; index < (N - 1) * (N - 1); ++index) {
+    const int i = index / (N - 1);
+    const int j = index % (N - 1);
+    rest(i, j) = m(i + int{i >= row}, j + int{j >= column});
+  }
+  return rest;
+}
+
+template <class T, int N>
+NDFUSE_FN T expand_determinant(const Mat<T, N, N>& m);
+
+template <class T, int N>
+NDFUSE_FN T cofactor([[maybe_unused]] const Mat<T, N, N>& m, [[maybe_unused]] int row,
+                     [[maybe_unused]] int column) {
+  if constexpr (N == 1) {
+    return T{1};
+  } else {
+    const T rest = expand_determinant(without_row_and_column(m, row, column));
+    return (row + column) % 2 == 0 ? rest : math::Negative<T>{}(rest);
+  }
+}
+
+template <class T, int N>
+NDFUSE_FN T expand_determinant(const Mat<T, N, N>& m) {
+  static_assert(N <= 4, "ndfuse: determinant and inverse take a Mat of up to 4 x 4");
+  return Arithmetic<T>::template sum<N>(
+      [&](int column) { return Arithmetic<T>::product(m(0, column), cofactor(m, 0, column)); });
+}
+
+// Arrays of Vec or Mat, and such values, with at least one array.
+template <class... Xs>
+concept ElementOperands = Operands<Xs...> && (VecOrMat<element_of<Xs>> && ...);
+
+template <class Function, class A, class B>
+auto map_pairs(const char* operation, Function function, A&& a, B&& b) {
+  static_cast<void>(common_shape(operation, a, b));
+  const auto place = place_among(operation, a, b);
+  const auto as_expression = [&]<class X>(X&& x) {
+    if constexpr (Expression<X>) {
+      return std::forward<X>(x);
+    } else {
+      return array_of_value(x, place);
+    }
+  };
+  return ndfuse::map(function, as_expression(std::forward<A>(a)),
+                     as_expression(std::forward<B>(b)));
+}
+
+}  // namespace detail::inline NDFUSE_BUILD
+
+inline namespace NDFUSE_BUILD {
+
+template <class A, class B, int N>
+[[nodiscard]] NDFUSE_FN auto dot(const Vec<A, N>& a, const Vec<B, N>& b) {
+  using Numbers = detail::Arithmetic<detail::promote_t<A, B>>;
+  return Numbers::template sum<N>([&](int index) { return Numbers::product(a[index], b[index]); });
+}
+
+/// For two components, the one number that is not zero.
+template <class A, class B, int N>
+[[nodiscard]] NDFUSE_FN auto cross(const Vec<A, N>& a, const Vec<B, N>& b) {
+  static_assert(N == 2 || N == 3, "ndfuse: a cross product takes two or three components");
+  using T = detail::promote_t<A, B>;
+  using Numbers = detail::Arithmetic<T>;
+  const auto area = [&](int i, int j) {
+    return Numbers::result(
+        Numbers::subtract(Numbers::product(a[i], b[j]), Numbers::product(a[j], b[i])));
+  };
+  if constexpr (N == 2) {
+    return area(0, 1);
+  } else {
+    return Vec<T, 3>(area(1, 2), area(2, 0), area(0, 1));
+  }
+}
+
+/// The Euclidean length. It is right even where the squares overflow or underflow.
+template <class T, int N>
+[[nodiscard]] NDFUSE_FN detail::real_t<T> length(const Vec<T, N>& v) {
+  using Wide = detail::compute_t<detail::real_t<T>>;
+  constexpr Wide tiny = detail::math::range_step<Wide, -6>;
+  constexpr Wide most = detail::largest<Wide>;
+  const Vec<Wide, N> wide = v;
+  const Wide squares = ndfuse::dot(wide, wide);
+  if (squares < tiny || squares > most) [[unlikely]] {
+    const Wide scale = squares < tiny ? 1 / tiny : tiny;
+    return detail::math::sqrt(ndfuse::dot(wide * scale, wide * scale)) / scale;
+  }
+  return detail::math::sqrt(squares);
+}
+
+/// The matrix product; `*` multiplies components. A Vec is a column on the right, and a row on the
+/// left.
+template <class A, class B, int Rows, int Inner, int Columns>
+[[nodiscard]] NDFUSE_FN auto matmul(const Mat<A, Rows, Inner>& a, const Mat<B, Inner, Columns>& b) {
+  using T = detail::promote_t<A, B>;
+  const Mat<B, Columns, Inner> columns = b.transpose();
+  Mat<T, Rows, Columns> result;
+  NDFUSE_UNROLL
+  for (int index = 0; index < Rows * Columns; ++index) {
+    detail::component(result, index) = ndfuse::dot(a[index / Columns], columns[index % Columns]);
+  }
+  return result;
+}
+
+template <class A, class B, int Rows, int Inner>
+[[nodiscard]] NDFUSE_FN auto matmul(const Mat<A, Rows, Inner>& a, const Vec<B, Inner>& b) {
+  Vec<detail::promote_t<A, B>, Rows> result;
+  NDFUSE_UNROLL
+  for (int row = 0; row < Rows; ++row) {
+    result[row] = ndfuse::dot(a[row], b);
+  }
+  return result;
+}
+
+template <class A, class B, int Inner, int Columns>
+[[nodiscard]] NDFUSE_FN auto matmul(const Vec<A, Inner>& a, const Mat<B, Inner, Columns>& b) {
+  return ndfuse::matmul(b.transpose(), a);
+}
+
+template <class A, class B, int Rows, int Columns>
+[[nodiscard]] NDFUSE_FN auto outer(const Vec<A, Rows>& a, const Vec<B, Columns>& b) {
+  return ndfuse::matmul(Mat<A, 1, Rows>(a).transpose(), Mat<B, 1, Columns>(b));
+}
+
+template <class T, int N>
+[[nodiscard]] NDFUSE_FN T trace(const Mat<T, N, N>& m) {
+  using Numbers = detail::Arithmetic<T>;
+  return Numbers::template sum<N>(
+      [&](int index) { return detail::math::convert<detail::compute_t<T>>(m(index, index)); });
+}
+
+/// Up to 4 x 4, by cofactors.
+template <class T, int N>
+[[nodiscard]] NDFUSE_FN T determinant(const Mat<T, N, N>& m) {
+  using Wide = detail::lane_t<detail::compute_t<T>>;
+  return static_cast<T>(detail::expand_determinant(Mat<Wide, N, N>(m)));
+}
+
+/// Up to 4 x 4, by cofactors and with no pivoting. A singular matrix gives infinities or NaNs.
+template <class T, int N>
+[[nodiscard]] NDFUSE_FN Mat<detail::real_t<T>, N, N> inverse(const Mat<T, N, N>& m) {
+  using Wide = detail::compute_t<detail::real_t<T>>;
+  const Mat<Wide, N, N> wide = m;
+  Mat<Wide, N, N> cofactors;
+  NDFUSE_UNROLL
+  for (int index = 0; index < N * N; ++index) {
+    detail::component(cofactors, index) = detail::cofactor(wide, index / N, index % N);
+  }
+  return cofactors.transpose() / ndfuse::dot(wide[0], cofactors[0]);
+}
+
+}  // namespace NDFUSE_BUILD
+
+namespace detail::inline NDFUSE_BUILD {
+
+struct CrossProduct {
+  template <class A, class B>
+  NDFUSE_FN auto operator()(const A& a, const B& b) const {
+    return ndfuse::cross(a, b);
+  }
+};
+
+struct SmallMatrixProduct {
+  template <class A, class B>
+  NDFUSE_FN auto operator()(const A& a, const B& b) const {
+    return ndfuse::matmul(a, b);
+  }
+};
+
+}  // namespace detail::inline NDFUSE_BUILD
+
+inline namespace NDFUSE_BUILD {
+
+template <class A, class B>
+  requires detail::ElementOperands<A, B> && detail::is_vec<detail::element_of<A>>
+auto dot(A&& a, B&& b) {
+  using T = detail::common_component_t<A, B>;
+  auto products = detail::to_components(
+      detail::apply_op<detail::math::Multiply>("dot", std::forward<A>(a), std::forward<B>(b)));
+  return ndfuse::cast<T>(ndfuse::sum(std::move(products), -1));
+}
+
+template <Expression X>
+  requires detail::is_vec<detail::value_of<X>>
+auto length(X&& x) {
+  return detail::norm_of<detail::dim_of<X>>(detail::to_components(std::forward<X>(x)), {.axis = -1},
+                                            false);
+}
+
+template <class A, class B>
+  requires detail::ElementOperands<A, B>
+auto cross(A&& a, B&& b) {
+  return detail::map_pairs("cross", detail::CrossProduct{}, std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+  requires detail::ElementOperands<A, B>
+auto matmul(A&& a, B&& b) {
+  return detail::map_pairs("matmul", detail::SmallMatrixProduct{}, std::forward<A>(a),
+                           std::forward<B>(b));
+}
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse
