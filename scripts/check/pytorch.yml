@@ -9,3 +9,4 @@ dependencies:
   - numpy=2
   - pytorch-cpu=2
   - safetensors
+  - transformers
