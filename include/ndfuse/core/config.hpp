@@ -69,11 +69,12 @@
 #define NDFUSE_NO_UNROLL
 #endif
 
-// Tells the compiler that no turn of the next loop reads what another writes.
+// Tells the compiler that no turn of the next loop reads what another writes. Unrolling a short
+// loop before it is vectorised would lose that.
 #if defined(__CUDACC__) || !defined(__GNUC__) || defined(__clang__)
 #define NDFUSE_INDEPENDENT
 #else
-#define NDFUSE_INDEPENDENT _Pragma("GCC ivdep")
+#define NDFUSE_INDEPENDENT _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #endif
 
 #if defined(__AVX512VBMI2__)

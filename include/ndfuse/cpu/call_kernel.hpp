@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include <ndfuse/cpu/code.hpp>
@@ -39,6 +38,8 @@ class CallKernel {
     // A block of elements can be read from there.
     [[nodiscard]] const T* at(index_t column) const { return data_ + (column & mask_); }
 
+    [[nodiscard]] bool is_splat() const { return mask_ == 0; }
+
    private:
     T splat_[to_size(block)];
     const T* data_;
@@ -55,30 +56,28 @@ class CallKernel {
   }
 
   static void run_row(Function function, Output* out, index_t columns, const Row<Inputs>&... rows) {
-    index_t column = 0;
-    for (; column + block <= columns; column += block) {
-      run_block(function, out + column, rows.at(column)...);
+    const index_t whole = columns & ~(block - 1);
+    const index_t run = (rows.is_splat() || ...) ? block : whole;
+    for (index_t column = 0; column < whole; column += run) {
+      run_blocks(function, out + column, run, rows.at(column)...);
     }
-    for (; column < columns; ++column) {
+    for (index_t column = whole; column < columns; ++column) {
       out[column] = function(*rows.at(column)...);
     }
   }
 
-  // A constant length and a local copy are what it takes for this to vectorise at -O2.
-  static void run_block([[maybe_unused]] Function function, Output* out, const Inputs*... inputs) {
+  // At -O2, g++ vectorises only a loop that plainly leaves no remainder.
+  static void run_blocks([[maybe_unused]] Function function, Output* out, index_t length,
+                         const Inputs*... inputs) {
     if constexpr (std::derived_from<Function, math::Convert<Output>> &&
-                  requires { convert_in_hardware(out, inputs..., block); }) {
-      convert_in_hardware(out, inputs..., block);
+                  requires { convert_in_hardware(out, inputs..., length); }) {
+      convert_in_hardware(out, inputs..., length);
     } else {
-      Output results[to_size(block)];
-#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
-      // GCC fears that inputs of one byte point into the results, and would not vectorise.
-#pragma GCC ivdep
-#endif
-      for (index_t lane = 0; lane < block; ++lane) {
-        results[lane] = function(inputs[lane]...);
+      const index_t whole = length & ~(block - 1);
+      NDFUSE_INDEPENDENT
+      for (index_t column = 0; column < whole; ++column) {
+        out[column] = function(inputs[column]...);
       }
-      std::memcpy(out, results, sizeof results);
     }
   }
 };
