@@ -24,3 +24,11 @@ set_tests_properties("on a device: ops and cuda" PROPERTIES SKIP_RETURN_CODE 77)
 if(TARGET ndfuse_cuda_demo)
   ndfuse_add_device_test("on a device: the demo" $<TARGET_FILE:ndfuse_cuda_demo>)
 endif()
+
+if(TARGET ndfuse_cuda_heat)
+  include(${PROJECT_SOURCE_DIR}/tests/simulation/cases.cmake)
+  foreach(name heat particles)
+    ndfuse_add_simulation_test("on a device: ${name}" ${name} ndfuse_with_device
+                               $<TARGET_FILE:ndfuse_cuda_${name}>)
+  endforeach()
+endif()

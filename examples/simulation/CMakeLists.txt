@@ -1,0 +1,11 @@
+foreach(name particles heat)
+  add_executable(ndfuse_${name} ${name}.cpp)
+  target_link_libraries(ndfuse_${name} PRIVATE ndfuse::ndfuse ndfuse_warnings)
+  set_target_properties(ndfuse_${name} PROPERTIES EXCLUDE_FROM_ALL ${NDFUSE_BUILD_CUDA})
+
+  if(NDFUSE_BUILD_CUDA)
+    add_executable(ndfuse_cuda_${name})
+    ndfuse_add_nvcc_sources(ndfuse_cuda_${name} ${name}.cpp)
+    target_compile_definitions(ndfuse_cuda_${name} PRIVATE SIMULATE_ON_CUDA)
+  endif()
+endforeach()
