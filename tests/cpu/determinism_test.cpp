@@ -135,3 +135,20 @@ TEST_CASE("random numbers and running sums do not depend on the number of thread
   SKIP("this build has no OpenMP");
 #endif
 }
+
+TEST_CASE("the built-in matmul does not depend on the number of threads") {
+#if defined(_OPENMP)
+  test::Random random(77);
+  const auto a = test::array(random.values({2, 101, 400}, inexact));
+  const auto b = test::array(random.values({2, 400, 131}, inexact));
+  const auto product = [&](int threads) {
+    const ThreadCount count(threads);
+    return read(nd::matmul(a, b));
+  };
+  for (const int threads : {2, 3, 8}) {
+    CHECK_THAT(product(threads), Equals(product(1)));
+  }
+#else
+  SKIP("this build has no OpenMP");
+#endif
+}

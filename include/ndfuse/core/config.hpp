@@ -131,14 +131,20 @@
 #define NDFUSE_BUILD_COMPILER
 #endif
 
-#define NDFUSE_PASTE_TOKENS(a, b, c, d, e) build_##a##b##c##d##e
-#define NDFUSE_PASTE(a, b, c, d, e) NDFUSE_PASTE_TOKENS(a, b, c, d, e)
+#if defined(NDFUSE_USE_BLAS)
+#define NDFUSE_BUILD_BLAS _blas
+#else
+#define NDFUSE_BUILD_BLAS
+#endif
+
+#define NDFUSE_PASTE_TOKENS(a, b, c, d, e, f) build_##a##b##c##d##e##f
+#define NDFUSE_PASTE(a, b, c, d, e, f) NDFUSE_PASTE_TOKENS(a, b, c, d, e, f)
 
 // The inline namespace of all code that runs a kernel. The linker keeps one copy of each inline
 // function, so without it a file built for SSE2 could end up calling another file's AVX loop.
 #define NDFUSE_BUILD                                                                        \
   NDFUSE_PASTE(NDFUSE_BUILD_ISA, NDFUSE_BUILD_FMA, NDFUSE_BUILD_MATH, NDFUSE_BUILD_THREADS, \
-               NDFUSE_BUILD_COMPILER)
+               NDFUSE_BUILD_COMPILER, NDFUSE_BUILD_BLAS)
 
 namespace ndfuse {
 

@@ -84,11 +84,16 @@ struct Gemm<Cpu> {
   using Element = compute_t<T>;
 
   template <class T>
-  static bool wants_blas([[maybe_unused]] const MatrixLoops& loops) {
+  static bool wants_blas([[maybe_unused]] const ProductPlan& plan) {
 #if defined(NDFUSE_USE_BLAS)
-    // A dot product is left to the reductions, whose sums are pairwise and shared among threads.
-    return Inexact<T> && !loops.is_small() && loops.rows.extent * loops.columns.extent > 1 &&
-           fits_blas_integers(loops);
+    const MatrixLoops& loops = plan.matrix;
+    // A BLAS prepares each call at length. It is worth that sooner if this file has narrow batches.
+    constexpr index_t side = math::has_fma ? 64 : 12;
+    if (plan.matrices > 1 && loops.rows.extent <= side && loops.columns.extent <= side &&
+        loops.depth.extent <= side) {
+      return false;
+    }
+    return Inexact<T> && !loops.is_small() && !loops.is_dot() && fits_blas_integers(loops);
 #else
     return false;
 #endif
@@ -100,7 +105,11 @@ struct Gemm<Cpu> {
     // The kernels see elements as their lane type, which the compiler takes for other memory.
     std::atomic_signal_fence(std::memory_order_seq_cst);
     if (plan.matrix.is_small()) {
-      run_small<T>(plan, data);
+      ProductShares(plan, 1, MatrixLoops::most_small_columns).run(data, [&] {
+        return [routine = small_routine<T>(plan.matrix)](const MatrixLoops& loops, auto at) {
+          routine(loops, at.a, at.b, at.c);
+        };
+      });
     } else if (!run_blas<T>(plan, data)) {
       run_blocked<T>(plan, data);
     }
@@ -108,15 +117,18 @@ struct Gemm<Cpu> {
   }
 
  private:
+  template <class T>
+  using Routine = void(const MatrixLoops&, const lane_t<T>*, const lane_t<T>*, lane_t<T>*);
+
   template <class T, index_t Columns = MatrixLoops::most_small_columns>
-  static void run_small(const ProductPlan& plan, ProductData<lane_t<T>> data) {
-    if (plan.matrix.columns.extent == Columns) {
-      ProductShares(plan, 1, Columns).run(data, [] {
-        return [](const MatrixLoops& loops, auto at) { multiply_small<T, Columns>(loops, at); };
-      });
-    } else if constexpr (Columns > 1) {
-      run_small<T, Columns - 1>(plan, data);
+  static Routine<T>* small_routine(const MatrixLoops& loops) {
+    if constexpr (Columns > 1) {
+      if (loops.columns.extent < Columns) {
+        return small_routine<T, Columns - 1>(loops);
+      }
     }
+    return loops.depth.extent == Columns ? multiply_small<T, Columns, std::floating_point<T>>
+                                         : multiply_small<T, Columns, false>;
   }
 
   template <class T>
@@ -124,7 +136,7 @@ struct Gemm<Cpu> {
                        [[maybe_unused]] ProductData<lane_t<T>> data) {
 #if defined(NDFUSE_USE_BLAS)
     if constexpr (Inexact<T>) {
-      if (wants_blas<T>(plan.matrix) && plan.matrix.has_blas_form()) {
+      if (wants_blas<T>(plan) && plan.matrix.has_blas_form()) {
         with_blas_threads([&](bool shared) {
           ProductShares(plan, 8, 16, shared).run(data, [] { return multiply_by_blas<T>; });
         });
@@ -141,10 +153,7 @@ struct Gemm<Cpu> {
     MatrixLoops transposed = plan.matrix;
     transposed.transpose();
     if (Blocked::cost(transposed) < Blocked::cost(plan.matrix)) {
-      transpose_product(plan.matrix, data);
-      for (ProductLoop& loop : plan.stack) {
-        std::swap(loop.steps.a, loop.steps.b);
-      }
+      transpose_product(plan, data);
     }
     ProductShares(plan, Blocked::tile_rows, Blocked::tile_columns).run(data, [&] {
       return Blocked(plan.matrix);

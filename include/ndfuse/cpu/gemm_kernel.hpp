@@ -10,23 +10,35 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// For loops that are small: see MatrixLoops::is_small.
-template <class T, index_t Columns>
-void multiply_small(const MatrixLoops& loops, ProductData<lane_t<T>> data) {
+// For loops that are small: see MatrixLoops::is_small. With a square b, which is how points are
+// turned and transforms composed, the depth is a constant too, and b stays in registers.
+template <class T, index_t Columns, bool Square>
+NDFUSE_FLATTEN void multiply_small(const MatrixLoops& loops, const lane_t<T>* a, const lane_t<T>* b,
+                                   lane_t<T>* __restrict c) {
+  using Lane = lane_t<T>;
   for (index_t row = 0; row < loops.rows.extent; ++row) {
-    const auto start = data + loops.rows.steps * row;
-    lane_t<T> sums[to_size(Columns)] = {};
-    for (index_t step = 0; step < loops.depth.extent; ++step) {
-      const auto at = start + loops.depth.steps * step;
+    Lane sums[to_size(Columns)] = {};
+    const auto add_step = [&](index_t step) {
+      const Lane factor = a[row * loops.rows.steps.a + step * loops.depth.steps.a];
       NDFUSE_UNROLL
       for (index_t column = 0; column < Columns; ++column) {
-        sums[column] =
-            math::MultiplyAdd<T>{}(*at.a, at.b[column * loops.columns.steps.b], sums[column]);
+        sums[column] = math::MultiplyAdd<T>{}(
+            factor, b[step * loops.depth.steps.b + column * loops.columns.steps.b], sums[column]);
+      }
+    };
+    if constexpr (Square) {
+      NDFUSE_UNROLL
+      for (index_t step = 0; step < Columns; ++step) {
+        add_step(step);
+      }
+    } else {
+      for (index_t step = 0; step < loops.depth.extent; ++step) {
+        add_step(step);
       }
     }
     NDFUSE_UNROLL
     for (index_t column = 0; column < Columns; ++column) {
-      start.c[column * loops.columns.steps.c] = sums[column];
+      c[row * loops.rows.steps.c + column * loops.columns.steps.c] = sums[column];
     }
   }
 }

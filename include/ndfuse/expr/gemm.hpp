@@ -27,11 +27,19 @@ void transpose_product(MatrixLoops& loops, ProductData<Lane>& data) {
   std::swap(data.a, data.b);
 }
 
+template <class Lane>
+void transpose_product(ProductPlan& plan, ProductData<Lane>& data) {
+  transpose_product(plan.matrix, data);
+  for (ProductLoop& loop : plan.stack) {
+    std::swap(loop.steps.a, loop.steps.b);
+  }
+}
+
 // A specialisation for place P has these static members:
 //
 //   Element<T>
 //       The type in which it takes the arrays of a product of type T.
-//   bool wants_blas<T>(const MatrixLoops&)
+//   bool wants_blas<T>(const ProductPlan&)
 //       Whether a BLAS would take this product, if each matrix had a BlasForm.
 //   void multiply<T>(const ProductPlan&, ProductData<lane_t<T>>, const P (&places)[3])
 //       Computes c for any strides. No extent is 0, and c overlaps nothing. Integers come as

@@ -79,6 +79,9 @@ struct MatrixLoops {
 
   [[nodiscard]] bool has_vector() const { return rows.extent == 1 || columns.extent == 1; }
 
+  // A BLAS does not get these: a reduction sums pairwise, and shares the sum among threads.
+  [[nodiscard]] bool is_dot() const { return rows.extent == 1 && columns.extent == 1; }
+
   [[nodiscard]] BlasForm form_of_a() const {
     return {rows.extent, rows.steps.a, depth.extent, depth.steps.a};
   }

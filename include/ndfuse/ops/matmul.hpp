@@ -97,7 +97,7 @@ bool multiply_matrices(Readable<T, P> a, Readable<T, P> b, const NDArray<T, DDim
   const Operand out = operand_of(c);
   ProductPlan plan(operand_of(a), operand_of(b), out);
   const MatrixLoops& loops = plan.matrix;
-  const bool wants_blas = Gemm<P>::template wants_blas<T>(loops);
+  const bool wants_blas = Gemm<P>::template wants_blas<T>(plan);
   if (loops.has_vector() && !loops.is_small() && !(wants_blas && loops.has_blas_form())) {
     // Each element of the matrix is used once, so this is a reduction like any other.
     if (c.shape(-1) == 1) {

@@ -1,0 +1,72 @@
+// matmul in a file that links ndfuse::blas.
+#include <mutex>
+#include <vector>
+
+#include <cblas.h>
+
+namespace {
+
+struct GemmCall {
+  const float* a;
+  const float* b;
+  bool a_transposed;
+  bool b_transposed;
+  const float* c;
+  int rows;
+
+  friend bool operator==(const GemmCall&, const GemmCall&) = default;
+};
+
+std::vector<GemmCall> gemm_calls;
+
+void recorded_sgemm(decltype(CblasRowMajor) order, CBLAS_TRANSPOSE a_flag, CBLAS_TRANSPOSE b_flag,
+                    int m, int n, int k, float alpha, const float* a, int lda, const float* b,
+                    int ldb, float beta, float* c, int ldc) {
+  cblas_sgemm(order, a_flag, b_flag, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  gemm_calls.push_back({a, b, a_flag == CblasTrans, b_flag == CblasTrans, c, m});
+}
+
+}  // namespace
+
+#define cblas_sgemm recorded_sgemm  // NOLINT(readability-identifier-naming): the name is CBLAS's.
+
+#include "support/host_products.hpp"
+
+TEST_CASE("products are right in any layout") {
+  test::Random random(81);
+  test::check_small_products(random);
+  test::check_large_products(random);
+  test::check_matmul<double>(random, {2, 70, 9}, {1, 9, 11});
+  test::check_matmul<double>(random, {70, 9}, {9, 1});
+  test::check_complex_products<float>(random);
+}
+
+TEST_CASE("a transposed view is passed as a flag, and a stack times a matrix as one product") {
+  const auto x = test::array(test::filled({2, 6, 7}, 1));
+  const auto weight = test::array(test::filled({6, 7}, 1));
+  const auto calls_of = [](const auto& a, const auto& b, const auto& out) {
+    gemm_calls.clear();
+    nd::matmul(a, b, out);
+    return gemm_calls;
+  };
+  const auto y = test::array(test::filled({2, 6, 6}, 0));
+  CHECK(calls_of(x, weight.transpose(), y) ==
+        std::vector<GemmCall>{{x.data(), weight.data(), false, true, y.data(), 12}});
+  const auto z = test::array(test::filled({7, 7}, 0));
+  CHECK(calls_of(x.slice(0).transpose(), weight, z) ==
+        std::vector<GemmCall>{{x.data(), weight.data(), true, false, z.data(), 7}});
+  CHECK(calls_of(x.slice(0).transpose(), weight, z.transpose()) ==
+        std::vector<GemmCall>{{weight.data(), x.data(), true, false, z.data(), 7}});
+}
+
+#if defined(OPENBLAS_THREAD)
+TEST_CASE("OpenBLAS keeps its number of threads") {
+  openblas_set_num_threads(3);
+  const int before = openblas_get_num_threads();
+  test::Random random(82);
+  test::check_matmul(random, {9, 9}, {9, 9});
+  CHECK(openblas_get_num_threads() == before);
+}
+#endif
