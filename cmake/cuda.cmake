@@ -1,5 +1,5 @@
-# Gives the CUDA sources of whatever links `target` the flags that ndfuse needs from nvcc. It looks
-# for no toolkit: CMake links the runtime to any program with a CUDA source.
+# Gives the CUDA sources of whatever links `target` the flags that ndfuse needs from nvcc, and
+# cuBLAS. CMake links the runtime to any program with a CUDA source.
 function(ndfuse_use_nvcc_flags target)
   # Kernels call the standard library's constexpr functions, and users' NDFUSE_FN lambdas.
   set(flags --expt-relaxed-constexpr --extended-lambda)
@@ -11,4 +11,14 @@ function(ndfuse_use_nvcc_flags target)
     target_compile_features(${target} INTERFACE cuda_std_20)
   endif()
   target_compile_options(${target} INTERFACE "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:${flags}>")
+
+  # A project may enable CUDA after it adds ndfuse. The linker then finds cuBLAS beside the runtime.
+  if(CMAKE_CUDA_COMPILER_LOADED)
+    find_package(CUDAToolkit QUIET)
+  endif()
+  if(TARGET CUDA::cublas)
+    target_link_libraries(${target} INTERFACE CUDA::cublas)
+  else()
+    target_link_libraries(${target} INTERFACE cublas)
+  endif()
 endfunction()

@@ -7,4 +7,5 @@
 
 #if NDFUSE_EVALUATES_CUDA
 #include <ndfuse/cuda/backend.hpp>
+#include <ndfuse/cuda/gemm.hpp>
 #endif

@@ -6,6 +6,7 @@ add_library(
   ndfuse_cuda_emulator STATIC
   src/api/allocation.cpp
   src/api/copy.cpp
+  src/api/cublas.cpp
   src/api/devices.cpp
   src/api/errors.cpp
   src/api/launch.cpp
@@ -20,7 +21,8 @@ add_library(
   src/streams.cpp)
 set_target_properties(ndfuse_cuda_emulator PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(ndfuse_cuda_emulator PUBLIC cxx_std_20)
-target_include_directories(ndfuse_cuda_emulator PUBLIC include PRIVATE src)
+target_include_directories(ndfuse_cuda_emulator PUBLIC include
+                                                PRIVATE src ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(ndfuse_cuda_emulator PRIVATE Threads::Threads
                                                    $<TARGET_NAME_IF_EXISTS:ndfuse_warnings>)
 # Kernels read arrays of any type through uint2 and uint4, which C++ alone does not allow.

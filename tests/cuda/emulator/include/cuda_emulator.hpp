@@ -33,6 +33,8 @@ struct Counters {
   /// Every call that fail_call() can hit, whatever its result.
   std::size_t calls = 0;
   std::size_t launches = 0;
+  /// The launches that are calls of cuBLAS.
+  std::size_t cublas_products = 0;
   dim3 last_grid{0, 0, 0};
   dim3 last_block{0, 0, 0};
   std::size_t last_shared_bytes = 0;
