@@ -62,7 +62,14 @@ class Accessor {
     const int axes = index.rank();
     NDFUSE_UNROLL
     for (int axis = 0; axis < axes; ++axis) {
-      inside[axis] = detail::larger<index_t>(detail::smaller(index[axis], shape_[axis] - 1), 0);
+      // The last index changes at each turn of a loop, and there a predicted branch beats min and
+      // max, and the gathers that a compiler would vectorise them to. The others leave the loop.
+      if (axis < axes - 1) {
+        inside[axis] = nearest(index[axis], axis);
+      } else if (detail::to_size(index[axis]) >= detail::to_size(shape_[axis])) [[unlikely]] {
+        NDFUSE_KEEP_BRANCH;
+        inside[axis] = nearest(index[axis], axis);
+      }
     }
     return (*this)[inside];
   }
@@ -87,6 +94,10 @@ class Accessor {
 
   Accessor(detail::Access /*key*/, T* data, const D& shape, const D& strides)
       : data_(data), shape_(shape), strides_(strides) {}
+
+  [[nodiscard]] NDFUSE_FN index_t nearest(index_t position, int axis) const {
+    return detail::larger<index_t>(detail::smaller(position, shape_[axis] - 1), 0);
+  }
 
   template <class Index>
   NDFUSE_FN void check([[maybe_unused]] const Index& index, [[maybe_unused]] bool bounds) const {

@@ -77,6 +77,13 @@
 #define NDFUSE_INDEPENDENT _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #endif
 
+// A statement that stops the compiler from turning the branch around it into arithmetic.
+#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
+#define NDFUSE_KEEP_BRANCH __asm__ volatile("")
+#else
+#define NDFUSE_KEEP_BRANCH static_cast<void>(0)
+#endif
+
 #if defined(__AVX512VBMI2__)
 #define NDFUSE_BUILD_ISA avx512vbmi2
 #elif defined(__AVX512VBMI__)
