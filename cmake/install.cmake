@@ -15,5 +15,5 @@ write_basic_package_version_file(ndfuseConfigVersion.cmake COMPATIBILITY SameMin
                                  ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/ndfuseConfig.cmake
               ${PROJECT_BINARY_DIR}/ndfuseConfigVersion.cmake cmake/blas.cmake cmake/cuda.cmake
-              cmake/formats.cmake cmake/native.cmake cmake/openmp.cmake
+              cmake/components.cmake cmake/native.cmake cmake/openmp.cmake
         DESTINATION ${package_folder})

@@ -15,7 +15,8 @@ target_link_libraries(ndfuse_all_formats INTERFACE ndfuse::npz ndfuse::safetenso
 
 add_library(ndfuse_test_settings INTERFACE)
 target_include_directories(ndfuse_test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(ndfuse_test_settings INTERFACE ndfuse::ndfuse ndfuse_warnings Catch2::Catch2)
+target_link_libraries(ndfuse_test_settings INTERFACE ndfuse::dlpack ndfuse::mdspan ndfuse_warnings
+                                                     Catch2::Catch2)
 # The demo and the benchmarks check their answers at -O3. Here it would only add compile time.
 target_compile_options(ndfuse_test_settings
                        INTERFACE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>>:-O2>)
@@ -56,7 +57,7 @@ endfunction()
 if(NDFUSE_TEST_CPU)
   file(GLOB entries RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *)
   file(GLOB self_described RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */CMakeLists.txt)
-  list(REMOVE_ITEM entries build cuda differential)
+  list(REMOVE_ITEM entries build cuda differential python)
   foreach(entry IN LISTS entries)
     if("${entry}/CMakeLists.txt" IN_LIST self_described)
       add_subdirectory(${entry})
@@ -70,6 +71,7 @@ add_subdirectory(cuda)
 add_subdirectory(differential)
 if(NDFUSE_TEST_BUILDS)
   add_subdirectory(build)
+  add_subdirectory(python EXCLUDE_FROM_ALL)
 endif()
 if(NDFUSE_BUILD_CUDA)
   add_subdirectory(build/nvcc)

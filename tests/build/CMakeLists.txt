@@ -1,10 +1,16 @@
 # Tests of how ndfuse compiles and links, which no single Catch2 program can hold.
 
-# Each header as the only line of a source file, for scripts/check/headers.
+add_library(ndfuse_all_components INTERFACE)
+target_link_libraries(ndfuse_all_components INTERFACE ndfuse_all_formats ndfuse::dlpack
+                                                      ndfuse::mdspan)
+
+# Each header as the only line of a source file, for scripts/check/headers. Those that need Python
+# are left to scripts/check/python.
 file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/include/*.hpp)
+list(FILTER headers EXCLUDE REGEX "/python_|/nanobind.hpp$")
 add_library(ndfuse_header_check OBJECT EXCLUDE_FROM_ALL)
-target_link_libraries(ndfuse_header_check PRIVATE ndfuse_all_formats ndfuse_warnings)
+target_link_libraries(ndfuse_header_check PRIVATE ndfuse_all_components ndfuse_warnings)
 foreach(header IN LISTS headers)
   file(CONFIGURE OUTPUT headers/${header}.cpp CONTENT "#include <${header}>\n")
   set(source ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)
@@ -24,7 +30,7 @@ endif()
 # These programs are small, so compile time counts for more than speed.
 function(ndfuse_add_unoptimised_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE ndfuse_all_formats ndfuse_warnings)
+  target_link_libraries(${name} PRIVATE ndfuse_all_components ndfuse_warnings)
   target_compile_options(${name} PRIVATE -O0)
 endfunction()
 
@@ -37,15 +43,37 @@ target_compile_options(ndfuse_fast_math PRIVATE -O2 -ffast-math)
 target_link_options(ndfuse_fast_math PRIVATE -ffast-math)
 add_test(NAME "build: exp, log and sin under -ffast-math" COMMAND ndfuse_fast_math)
 
+# The tests of mdspan again, where the standard library has one. scripts/check/mdspan finds one.
+include(CheckCXXSourceCompiles)
+block(SCOPE_FOR VARIABLES)
+  set(CMAKE_CXX_STANDARD 23)
+  check_cxx_source_compiles("#include <mdspan>\nint main() { return __cpp_lib_mdspan; }"
+                            NDFUSE_HAS_STD_MDSPAN)
+endblock()
+if(NDFUSE_HAS_STD_MDSPAN)
+  add_executable(ndfuse_std_mdspan_tests)
+  ndfuse_add_units(ndfuse_std_mdspan_tests .cpp ../io/mdspan_test.cpp ../support/matchers.cpp
+                   ../support/tensor.cpp)
+  target_include_directories(ndfuse_std_mdspan_tests PRIVATE ..)
+  target_link_libraries(ndfuse_std_mdspan_tests PRIVATE ndfuse::ndfuse ndfuse_warnings
+                                                        Catch2::Catch2WithMain)
+  set_target_properties(ndfuse_std_mdspan_tests PROPERTIES CXX_STANDARD 23
+                                                           EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME "build: std::mdspan" COMMAND ndfuse_std_mdspan_tests)
+else()
+  ndfuse_add_skipped_test("build: std::mdspan" "this standard library has none")
+endif()
+
 add_subdirectory(manual)
 add_subdirectory(mistakes)
 add_subdirectory(mixed_flags)
 
 # A fetched dependency has no package for the installed ndfuse to find.
-set(name "build: an installed package with the formats' components")
+set(name "build: an installed package with its components")
 set(includes "")
 set(all_installed ${NDFUSE_INSTALL})
-foreach(library xsimd libzip::zip nlohmann_json::nlohmann_json FastFloat::fast_float)
+foreach(library xsimd libzip::zip nlohmann_json::nlohmann_json FastFloat::fast_float
+                dlpack::dlpack std::mdspan)
   list(APPEND includes "$<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>")
   get_target_property(imported ${library} IMPORTED)
   if(NOT imported)

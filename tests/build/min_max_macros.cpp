@@ -9,6 +9,8 @@
 // NOLINTEND(readability-identifier-naming)
 
 #include <ndfuse/csv.hpp>
+#include <ndfuse/dlpack.hpp>
+#include <ndfuse/mdspan.hpp>
 #include <ndfuse/ndfuse.hpp>
 #include <ndfuse/npz.hpp>
 #include <ndfuse/safetensors.hpp>

@@ -10,6 +10,10 @@
 #include <ndfuse/array/components.hpp>
 #include <ndfuse/array/dispatch.hpp>
 
+#if NDFUSE_EVALUATES_CUDA
+#include <ndfuse/cuda/stream_calls.hpp>
+#endif
+
 namespace ndfuse {
 
 /// An array whose element type, rank and place are known only at run time, such as one from a file.
@@ -94,6 +98,7 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
   /// The same elements as an `NDArray`, with no copy. Throws TypeError for another dtype or place,
   /// or if the array is read-only and `T` is not const; and ShapeError for another rank.
   template <class T, class D = DDim, class P = Cpu>
+    requires(!detail::VecOrMat<T>)
   [[nodiscard]] NDArray<T, D, P> as() const {
     if (dtype_of<T> != dtype_) {
       detail::fail<TypeError>("as: the array holds ", to_string(dtype_), ", not ",
@@ -103,6 +108,14 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
       detail::fail<TypeError>("as: the array is read-only; use as<const T>(), or clone() it");
     }
     return detail::typed_as<T>(*this, detail::typed_place<P>("as", place_));
+  }
+
+  /// The last axes become Vec or Mat elements. Throws as `nd::as_elements` does too.
+  template <detail::VecOrMat T, class D = DDim, class P = Cpu, class B = detail::Build>
+  [[nodiscard]] NDArray<T, D, P> as() const {
+    using Element = std::remove_const_t<T>;
+    using Component = detail::const_like_t<T, detail::component_t<Element>>;
+    return detail::from_components<Element>("as", as<Component, DDim, P>());
   }
 
   /// A new array, with the elements converted as by `nd::cast<T>`.

@@ -3,6 +3,8 @@
 #include <sstream>
 
 #include <ndfuse/csv.hpp>
+#include <ndfuse/dlpack.hpp>
+#include <ndfuse/mdspan.hpp>
 #include <ndfuse/npz.hpp>
 #include <ndfuse/safetensors.hpp>
 
@@ -11,7 +13,9 @@ namespace nd = ndfuse;
 int main() try {
   nd::save_npz("x.npz", {{"x", nd::load_csv(std::istringstream("1,2"))}});
   nd::save_safetensors("x.safetensors", nd::load_npz("x.npz"));
-  return nd::load_safetensors("x.safetensors").at("x").get<double>({0, 1}) == 2 ? 0 : 1;
+  const nd::DArray x =
+      nd::from_dlpack(nd::to_dlpack(nd::load_safetensors("x.safetensors").at("x")));
+  return nd::from_mdspan(nd::to_mdspan<2>(x.as<const double>()))(0, 1) == 2 ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -1,0 +1,23 @@
+// The CUDA calls that sharing memory with another library takes, for files that cannot name them.
+#pragma once
+
+#include <ndfuse/memory/place.hpp>
+
+namespace ndfuse::detail {
+
+struct StreamCalls {
+  // Makes what `waiter` is given from now on wait for what `other` has been given so far.
+  void (*wait_for)(const Cuda& waiter, const Cuda& other);
+  void (*synchronize_stream)(const Cuda& place);
+  void (*synchronize_device)(const Cuda& place);
+};
+
+// Any file that evaluates on a device sets this as the program starts. Bindings can so be compiled
+// without nvcc, and still keep in order with the kernels of other files. While it is null, ndfuse
+// can have queued no work. It is visible so that shared libraries have one between them.
+#if defined(__GNUC__)
+__attribute__((visibility("default")))
+#endif
+inline const StreamCalls* stream_calls = nullptr;
+
+}  // namespace ndfuse::detail

@@ -1,0 +1,135 @@
+// An extension that lets the Python tests reach each path of the casters. Its Cuda place is the
+// emulator's.
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <thread>
+
+#include <cuda_emulator.hpp>
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/string.h>
+
+#include <ndfuse/nanobind.hpp>
+
+namespace nb = nanobind;
+namespace nd = ndfuse;
+
+namespace {
+
+using Floats = nd::NDArray<float>;
+using DeviceFloats = nd::NDArray<float, nd::DDim, nd::Cuda>;
+
+struct Holder {
+  float memory[3] = {1, 2, 3};
+};
+
+// It is destroyed after the interpreter, unless a test empties it.
+nd::DArray& kept() {
+  static nd::DArray array;
+  return array;
+}
+
+// Its count tells how many of the arrays from `counted` are alive.
+const std::shared_ptr<int>& token() {
+  static const auto shared = std::make_shared<int>();
+  return shared;
+}
+
+Floats counted() {
+  struct Memory {
+    std::shared_ptr<int> held = token();
+    float values[3] = {1, 2, 3};
+  };
+  const auto memory = std::make_shared<Memory>();
+  return nd::wrap(memory->values, {3}, memory);
+}
+
+nd::Cuda on_stream(std::uintptr_t number) {
+  return {0, reinterpret_cast<cudaStream_t>(number)};  // NOLINT(performance-no-int-to-ptr)
+}
+
+void bind_arguments(nb::module_& module) {
+  module.def("address",
+             [](const nd::DArray& x) { return reinterpret_cast<std::uintptr_t>(x.data()); });
+  module.def("dtype", [](const nd::DArray& x) { return nd::to_string(x.dtype()); });
+  module.def("as_floats", [](nb::handle x) { return nd::from_python(x).as<float>(); });
+  module.def("write_corner", [](const nd::NDArray<float, nd::Dim<2>>& x) { x.at(0, 0) = 7; });
+  module.def("overloaded", [](const Floats& /*x*/, double /*scale*/) { return "writable"; });
+  module.def("overloaded",
+             [](const nd::NDArray<const float>& /*x*/, double /*scale*/) { return "read-only"; });
+  module.def("overloaded", [](nb::handle /*x*/, const std::string& /*name*/) { return "other"; });
+  module.def("keep", [](const nd::DArray& x) { kept() = x; });
+  module.def("kept", [] { return kept(); });
+  module.def(
+      "drop_on_another_thread", [] { std::thread([] { kept() = {}; }).join(); },
+      nb::call_guard<nb::gil_scoped_release>());
+  module.def("load", [](const std::string& path) { return nd::mmap_npy<float>(path); });
+}
+
+void bind_results(nb::module_& module) {
+  nb::enum_<nd::Framework>(module, "Framework")
+      .value("numpy", nd::Framework::numpy)
+      .value("torch", nd::Framework::torch)
+      .value("dlpack", nd::Framework::dlpack);
+  module.def("same", [](const nd::DArray& x) { return x; });
+  module.def("copied", [](const nd::DArray& x) { return x; }, nb::rv_policy::copy);
+  module.def("give",
+             [](const nd::DArray& x, nd::Framework kind) { return nd::to_python(x, kind); });
+  module.def("framework_of_view",
+             [](const nd::DArray& x) { return nd::framework_of(x.transpose()); });
+  module.def("doubled", [](const Floats& x) { return x + x; });
+  module.def("counted", counted);
+  module.def("count", [] { return token().use_count() - 1; });
+
+  const auto view = [](Holder& holder) { return nd::wrap(holder.memory, {3}); };
+  nb::class_<Holder>(module, "Holder")
+      .def(nb::init<>())
+      .def("first", [](const Holder& holder) { return holder.memory[0]; })
+      .def("ownerless", view)
+      .def("borrowed", view, nb::rv_policy::reference)
+      .def_prop_ro("internal", view);
+}
+
+void bind_elements(nb::module_& module) {
+  using Vector = nd::Vec<float, 3>;
+  using Matrices = nd::NDArray<nd::Mat<float, 3, 4>, nd::Dim<2>>;
+  module.def("set_components", [](const nd::NDArray<Vector>& x, float value) {
+    nd::for_each([=] NDFUSE_FN(Vector & vector) { vector[1] = value; }, x);
+  });
+  module.def("doubled_vectors",
+             [](const nd::NDArray<const Vector, nd::Dim<1>>& x) { return x + x; });
+  module.def("transposed_grid", [](const Matrices& x) { return x.transpose(); });
+  module.def("component", [](const Matrices& x, int i, int j, int row, int column) {
+    return x.at(i, j)(row, column);
+  });
+}
+
+void bind_device(nb::module_& module) {
+  module.def("new_stream", [] {
+    cudaStream_t stream = nullptr;
+    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    return reinterpret_cast<std::uintptr_t>(stream);
+  });
+  module.def("destroy_stream",
+             [](std::uintptr_t stream) { cudaStreamDestroy(on_stream(stream).stream); });
+  module.def("doubled_on_device", [](const Floats& x, std::uintptr_t stream) {
+    const DeviceFloats device = x.to(on_stream(stream));
+    return device + device;
+  });
+  module.def("to_host", [](const DeviceFloats& x) { return x.to(nd::Cpu{}); });
+  module.def("on_stream", [](nb::handle x, std::uintptr_t stream) {
+    return nd::from_python(x, {.stream = on_stream(stream).stream});
+  });
+  module.def("device_allocations", [] { return cuda_emulator::counters().live_allocations; });
+  module.def("synchronizations", [] { return cuda_emulator::counters().synchronizations; });
+}
+
+}  // namespace
+
+NB_MODULE(ndfuse_probe, module) {
+  nd::translate_errors();
+  bind_arguments(module);
+  bind_results(module);
+  bind_elements(module);
+  bind_device(module);
+}
