@@ -4,6 +4,7 @@
 #include <exception>
 
 #include <ndfuse/core/integers.hpp>
+#include <ndfuse/cpu/forks.hpp>
 
 #if defined(_OPENMP)
 #include <omp.h>
@@ -17,7 +18,7 @@ inline constexpr index_t work_per_thread = index_t{1} << 17;
 
 inline int threads_for([[maybe_unused]] index_t work) {
 #if defined(_OPENMP)
-  if (work >= 2 * work_per_thread && omp_in_parallel() == 0) {
+  if (work >= 2 * work_per_thread && omp_in_parallel() == 0 && !threads_were_lost) {
     return static_cast<int>(smaller<index_t>(omp_get_max_threads(), work / work_per_thread));
   }
 #endif
@@ -29,7 +30,8 @@ inline int threads_for([[maybe_unused]] index_t work) {
 template <class Body>
 void parallel_for(index_t count, [[maybe_unused]] int threads, const Body& body) {
 #if defined(_OPENMP)
-  if (threads > 1 && count > 1) {
+  if (threads > 1 && count > 1 && !threads_were_lost) {
+    watch_for_forks();
     const index_t shares = smaller<index_t>(threads, count);
     std::exception_ptr error;
 #pragma omp parallel for schedule(static) num_threads(threads)
