@@ -70,9 +70,9 @@ class Braces {
                           ? wanted.rank() > 0 && items_.size() == to_size(wanted[0])
                           : wanted == (form_ == Form::number ? DDim{} : component_shape<T>());
     if (!fits) {
-      const std::string found = form_ == Form::list ? concatenate_text("a list of ", items_.size())
-                                : form_ == Form::number ? "a number"
-                                                        : "an element";
+      const char* const leaf = form_ == Form::number ? "a number" : "an element";
+      const std::string found =
+          form_ == Form::list ? concatenate_text("a list of ", items_.size()) : leaf;
       fail<ShapeError>("NDArray: the braces are ragged: they begin as shape ", extents,
                        ", and then have ", found, " at depth ", depth);
     }
