@@ -41,6 +41,12 @@ TEST_CASE("argmax finds the first of equal peaks at each place in a row of each 
   }
 }
 
+TEST_CASE("the condition of where may be a scalar") {
+  const auto x = array({2}, {1, 2});
+  CHECK_THAT(read(nd::where(true, x, 7)), Equals({2}, {1, 2}));
+  CHECK_THAT(read(nd::where(0, x, 7)), Equals({2}, {7, 7}));
+}
+
 TEST_CASE("searches and running sums carry across chunks") {
   constexpr Index length = 140'001;
   const test::Array<float> x = nd::zeros<float>({length}, test::Place{});

@@ -108,8 +108,9 @@ auto operator!(X&& x) {
   return ndfuse::logical_not(std::forward<X>(x));
 }
 
-/// `a` where the condition is nonzero, and `b` elsewhere. Both may be scalars.
-template <Expression Condition, detail::ExpressionOrScalar A, detail::ExpressionOrScalar B>
+/// `a` where the condition is nonzero, and `b` elsewhere. Any two of the three may be scalars.
+template <class Condition, class A, class B>
+  requires detail::Operands<Condition, A, B>
 auto where(Condition&& condition, A&& a, B&& b) {
   if constexpr (detail::HasComponents<Condition, A, B>) {
     return detail::componentwise(
