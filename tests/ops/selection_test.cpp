@@ -95,6 +95,35 @@ TEST_CASE("a scatter reads its values before it writes") {
   CHECK_THAT(read(x), Equals({4}, {4, 3, 2, 1}));
 }
 
+TEST_CASE("a scatter of many rows keeps their order, and reads its values before it writes") {
+  constexpr Index rows = 150;
+  constexpr Index columns = 130;
+  test::Random random(71);
+  const auto values = random.values({rows, columns});
+  const auto labels = random.values({rows}, {.low = 0, .high = 4, .step = 1});
+  auto lasts = test::filled({5, columns}, 0);
+  auto mirrored = values;
+  auto backward = labels;
+  for (Index row = 0; row < rows; ++row) {
+    const auto source = values.values.begin() + row * columns;
+    const auto label = static_cast<Index>(labels.values.data()[row]);
+    std::copy_n(source, columns, lasts.values.begin() + label * columns);
+    std::copy_n(source, columns, mirrored.values.end() - (row + 1) * columns);
+    backward.values.data()[row] = static_cast<double>(-1 - row);
+  }
+  const auto x = array(values);
+  const auto target = array(test::filled({5, columns}, 0));
+  nd::put(target, array<Index>(labels), x, 0);
+  CHECK_THAT(read(target), Equals(lasts));
+
+  target.fill(0);
+  nd::put(target.transpose(), array<Index>(labels), x.transpose(), 1);
+  CHECK_THAT(read(target), Equals(lasts));
+
+  nd::put(x, array<Index>(backward), x, 0);
+  CHECK_THAT(read(x), Equals(mirrored));
+}
+
 TEST_CASE("a bad argument of a manipulation is an error") {
   const auto x = array({2, 3}, {0, 1, 2, 3, 4, 5});
   CHECK_ERROR(nd::concatenate({x, x.transpose()}), nd::ShapeError, "concatenate", "(2, 3)",
