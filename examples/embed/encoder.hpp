@@ -1,0 +1,34 @@
+// The network that turns tokens into sentence embeddings.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include <ndfuse/ndfuse.hpp>
+
+namespace nd = ndfuse;
+
+namespace embed {
+
+using Matrix = nd::NDArray<float, nd::Dim<2>>;
+
+// Sentences padded to one length. Both arrays have shape (sentences, length).
+struct Batch {
+  nd::NDArray<int, nd::Dim<2>> ids;
+  nd::NDArray<bool, nd::Dim<2>> mask;  // False for padding.
+};
+
+struct Checkpoint {
+  std::function<nd::NDArray<float>(const std::string& name)> tensor;
+  int layers;
+  int heads;
+  double eps;
+};
+
+// Gives a row of length 1 for each sentence.
+using Encoder = std::function<Matrix(const Batch&)>;
+
+// It runs on the place that encoder.cpp was built for, and takes and gives host arrays.
+Encoder make_encoder(const Checkpoint& checkpoint);
+
+}  // namespace embed

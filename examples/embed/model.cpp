@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <numeric>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include <ndfuse/safetensors.hpp>
+
+#include "model.hpp"
+
+namespace embed {
+namespace {
+
+// One of the model's JSON files.
+class Settings {
+ public:
+  explicit Settings(const std::filesystem::path& path)
+      : name_("'" + path.string() + "'"),
+        values_(nlohmann::json::parse(open_file(path), nullptr, false)) {
+    if (!values_.is_object()) {
+      throw std::runtime_error(name_ + " is not a JSON object");
+    }
+  }
+
+  template <class T>
+  [[nodiscard]] T positive(const std::string& key) const {
+    const auto value = values_.find(key);
+    if (value == values_.end() || !value->is_number() || !(value->get<T>() > 0)) {
+      throw std::runtime_error(name_ + " needs a positive number for " + key);
+    }
+    return value->get<T>();
+  }
+
+  // A setting that is left out has the value that is wanted.
+  void require(const std::string& key, const nlohmann::json& wanted) const {
+    if (values_.contains(key) && values_[key] != wanted) {
+      throw std::runtime_error(name_ + " has " + key + " = " + values_[key].dump() + ", and only " +
+                               wanted.dump() + " is supported");
+    }
+  }
+
+ private:
+  std::string name_;
+  nlohmann::json values_;
+};
+
+// Padding included. It bounds the memory, and more would be no quicker.
+constexpr std::size_t tokens_per_batch = 1024;
+
+}  // namespace
+
+Model load_model(const std::filesystem::path& folder) {
+  if (!std::filesystem::exists(folder / "config.json")) {
+    throw std::runtime_error("there is no model in '" + folder.string() +
+                             "'; examples/embed/download.py fetches one");
+  }
+  const Settings network(folder / "config.json");
+  network.require("model_type", "bert");
+  network.require("hidden_act", "gelu");
+  network.require("position_embedding_type", "absolute");
+  Settings(folder / "tokenizer_config.json").require("do_lower_case", true);
+  Settings(folder / "1_Pooling" / "config.json").require("pooling_mode_mean_tokens", true);
+  const Settings sentences(folder / "sentence_bert_config.json");
+
+  const nd::Archive weights = nd::load_safetensors(folder / "model.safetensors");
+  return {Tokenizer(folder / "vocab.txt", sentences.positive<std::size_t>("max_seq_length")),
+          make_encoder(
+              {.tensor = [&](const auto& name) { return weights.at(name).template as<float>(); },
+               .layers = network.positive<int>("num_hidden_layers"),
+               .heads = network.positive<int>("num_attention_heads"),
+               .eps = network.positive<double>("layer_norm_eps")})};
+}
+
+Batch pad_batch(std::span<const Tokens> sentences) {
+  const auto length = [](const Tokens& tokens) { return tokens.ids.size(); };
+  const std::size_t longest = length(*std::ranges::max_element(sentences, {}, length));
+  Batch batch{nd::zeros<int>({sentences.size(), longest}),
+              nd::zeros<bool>({sentences.size(), longest})};
+  for (std::size_t row = 0; row < sentences.size(); ++row) {
+    const auto used = nd::range(0, length(sentences[row]));
+    batch.ids.slice(row, used).assign(nd::wrap(sentences[row].ids));
+    batch.mask.slice(row, used).fill(true);
+  }
+  return batch;
+}
+
+Matrix embed_all(const Model& model, std::span<const Tokens> sentences) {
+  std::vector<std::size_t> order(sentences.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{},
+                           [&](std::size_t index) { return sentences[index].ids.size(); });
+  Matrix embeddings;
+  for (std::size_t first = 0; first < order.size();) {
+    const std::size_t fitting = tokens_per_batch / sentences[order[first]].ids.size();
+    const auto chosen =
+        std::span(order).subspan(first, std::clamp<std::size_t>(fitting, 1, order.size() - first));
+    std::vector<Tokens> members;
+    for (const std::size_t index : chosen) {
+      members.push_back(sentences[index]);
+    }
+    const Matrix rows = model.encode(pad_batch(members));
+    if (first == 0) {
+      embeddings = nd::empty<float>({order.size(), rows.shape(1)});
+    }
+    nd::put(embeddings, nd::wrap(chosen), rows, 0);
+    first += chosen.size();
+  }
+  return embeddings;
+}
+
+}  // namespace embed
