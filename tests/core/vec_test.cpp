@@ -63,6 +63,37 @@ TEST_CASE("Vec and Mat have their products") {
   CHECK(nd::inverse(nd::Mat<float, 1, 1>{{4}})(0, 0) == 0.25F);
 }
 
+TEST_CASE("Vec and Mat compare and choose by component") {
+  using Mask = nd::Vec<bool, 3>;
+  const Vec3 v{-1, std::numeric_limits<float>::quiet_NaN(), 4};
+  CHECK((v < 0) == Mask{true, false, false});
+  CHECK((Vec3{-1, 0, 5} >= v) == Mask{true, false, true});
+  CHECK(nd::not_equal(v, v) == nd::isnan(v));
+  CHECK(nd::logical_xor(!nd::isfinite(v), nd::Vec{2, 0, 0}) == Mask{true, true, false});
+  CHECK(nd::where(v > 0, v, 7) == Vec3{7, 7, 4});
+  CHECK((nd::Vec<std::uint8_t, 1>{200} < 300).all());
+  CHECK((nd::Vec<std::uint64_t, 1>{0} > -1).all());
+  CHECK(nd::equal(nd::Vec<nd::float16, 1>{0.1}, 0.1).all());
+  CHECK(((v < 0).any() && !(v < 0).all() && !(v > 4).any()));
+  CHECK((Mat2::identity().any() && !Mat2::identity().all() && (Mat2::identity() < 2).all()));
+}
+
+TEST_CASE("equal products cancel, with or without fused multiply-adds") {
+  const volatile float tenth = 0.1F;
+  const Vec3 v{tenth, 0.7F, 1.3F};
+  CHECK(nd::cross(v, v) == Vec3{});
+  CHECK(nd::determinant(nd::Mat<float, 2, 2>{{v[0], v[1]}, {v[0], v[1]}}) == 0);
+}
+
+TEST_CASE("an inverse survives a determinant that is out of range") {
+  using Mat4 = nd::Mat<float, 4, 4>;
+  const Mat4 shear{{1, 2, 0, 0}, {0, 1, 0, 0}, {0, 0, 4, 0}, {0, 0, 0, -1}};
+  const Mat4 undone{{1, -2, 0, 0}, {0, 1, 0, 0}, {0, 0, 0.25, 0}, {0, 0, 0, -1}};
+  for (const float scale : {0x1p-100F, 0x1p40F}) {
+    CHECK(nd::inverse(shear * scale) == undone / scale);
+  }
+}
+
 TEST_CASE("the length of a Vec survives squares that are out of range") {
   CHECK(nd::length(nd::Vec{3, 4}) == 5);
   for (const int exponent : {-147, -80, 0, 80, 125}) {
@@ -71,6 +102,8 @@ TEST_CASE("the length of a Vec survives squares that are out of range") {
   }
   CHECK(nd::length(nd::Vec{3.0, 4.0} * 0x1p1000) == 0x5p1000);
   CHECK(nd::length(Vec3{}) == 0);
+  CHECK(nd::normalize(Vec3{3, 0, 4} * 0x1p100F) == Vec3{0.6F, 0, 0.8F});
+  CHECK(nd::normalize(Vec3{}) == Vec3{});
   CHECK(std::isinf(nd::length(Vec3{1, std::numeric_limits<float>::infinity(), 0})));
   CHECK(std::isnan(nd::length(Vec3{1, std::numeric_limits<float>::quiet_NaN(), 0})));
 }

@@ -1,4 +1,5 @@
 // What users' kernels can do only on the host: own memory, throw, and use xsimd and threads.
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <complex>
@@ -37,6 +38,28 @@ TEST_CASE("a function can require a dtype and a rank, or take any") {
   CHECK_THROWS_AS(corner_of(matrix.slice(0)), nd::ShapeError);
   STATIC_CHECK(!std::is_invocable_v<decltype(corner_of), nd::NDArray<double>>);
   STATIC_CHECK(!std::is_invocable_v<decltype(corner_of), nd::NDArray<float, nd::Dim<3>>>);
+}
+
+TEST_CASE("a kernel that writes an operand still reads its old value") {
+  using Pair = nd::Vec<float, 2>;
+  const auto pairs = nd::full({21}, Pair{1, 2});
+  nd::for_each(
+      [](Pair& out, const Pair& in) {
+        out[0] = in[1];
+        out[1] = in[0];
+      },
+      pairs, pairs);
+  CHECK(std::ranges::count(pairs, Pair{2, 1}) == 21);
+}
+
+TEST_CASE("arrays of matrices have the functions of one") {
+  using Square = nd::Mat<double, 2, 2>;
+  const auto squares = nd::full({3}, Square{{1, 2}, {3, 4}});
+  CHECK(nd::eval(nd::inverse(squares))(2) == Square{{-2, 1}, {1.5, -0.5}});
+  CHECK(nd::eval(10 * nd::trace(squares) + nd::determinant(squares))(1) == 48);
+  CHECK(nd::eval(nd::outer(nd::full({2}, nd::Vec{1.0, 2.0}), nd::Vec{3, 4}))(1) ==
+        Square{{3, 4}, {6, 8}});
+  CHECK(nd::eval(nd::masked_fill(squares, nd::arange(3) > 1, 7))(2) == Square::full(7));
 }
 
 TEST_CASE("map owns its function, and reads its operands each time") {
@@ -110,6 +133,11 @@ TEST_CASE("a few slow calls are shared among threads") {
 #else
   SKIP("built without OpenMP");
 #endif
+}
+
+TEST_CASE("a temporary accessor gives its shape by value") {
+  STATIC_CHECK(std::same_as<decltype(nd::Accessor<float>().shape()), nd::DDim>);
+  STATIC_CHECK(std::same_as<decltype(nd::Accessor<float>().strides()), nd::DDim>);
 }
 
 TEST_CASE("an accessor's index is checked in a debug build") {

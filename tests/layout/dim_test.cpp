@@ -81,6 +81,7 @@ TEST_CASE("a DDim holds twelve axes and no more") {
 TEST_CASE("the functions of shapes have Majel's values, at compile time") {
   STATIC_CHECK(nd::product(make_ddim({3, 2, 5, 3})) == 90);
   STATIC_CHECK(nd::arity(make_ddim({6, 2, 5})) == 3);
+  STATIC_CHECK(make_ddim({6, 2, 5}) - make_ddim({9, 1, 5}) == make_ddim({-3, 1, 0}));
   STATIC_CHECK(make_ddim({6, 2, 5}) + make_ddim({9, 1, 5}) == make_ddim({15, 3, 10}));
   STATIC_CHECK(make_dim(6, 2, 5) * make_ddim({9, 1, 5}) == make_dim(54, 2, 25));
   STATIC_CHECK(nd::slice_ddim(make_ddim({1, 2, 3, 4, 5, 6}), 2, 5) == make_ddim({3, 4, 5}));

@@ -86,6 +86,7 @@ TEST_CASE("for_each reads what was there before, and refuses to write an element
 
   CHECK_ERROR(nd::for_each(user_kernels::Exchange{}, a, a.transpose()), nd::ValueError, "for_each",
               "0 and 1");
+  CHECK_ERROR(nd::for_each(user_kernels::Exchange{}, a, a), nd::ValueError, "for_each", "0 and 1");
   CHECK_ERROR(nd::for_each(user_kernels::AddInto{}, a.slice(0), a), nd::ShapeError, "for_each",
               "(2)", "(2, 2)");
   CHECK_ERROR(nd::for_each(user_kernels::AddInto{}, a, test::array({3}, {1, 2, 3})), nd::ShapeError,
@@ -133,7 +134,8 @@ TEST_CASE("atomic_add loses no update") {
   const auto bins = sums.accessor();
   const auto counter = count.accessor();
   nd::for_each_index(40'000, test::Place{}, [=] NDFUSE_FN(index_t i) {
-    nd::atomic_add(bins(i % 2), nd::cross(Pair{1, 0}, Pair{0, 1}) * Pair{1, i % 2});
+    nd::atomic_add(bins(i % 2),
+                   nd::where(Pair{1, i % 2} > 0, nd::cross(Pair{1, 0}, Pair{0, 1}), 0));
     nd::atomic_add(counter(), -1);
   });
   CHECK_THAT(test::read(nd::as_scalars(sums)), test::Equals({2, 2}, {20'000, 0, 20'000, 20'000}));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <type_traits>
 
 #include <ndfuse/array/concepts.hpp>
 #include <ndfuse/layout/dim_functions.hpp>
@@ -52,6 +53,8 @@ class Accessor {
   /// The element nearest to an index that may lie outside, as a stencil needs at the edges.
   template <detail::Integer... I>
   [[nodiscard]] NDFUSE_FN const T& clamped(I... index) const {
+    static_assert((std::is_signed_v<I> && ...),
+                  "ndfuse: an unsigned index wraps around at the first edge; use nd::index_t");
     return clamped(Dim<sizeof...(I)>(index...));
   }
 
@@ -75,9 +78,11 @@ class Accessor {
   }
 
   [[nodiscard]] NDFUSE_FN T* data() const { return data_; }
-  [[nodiscard]] NDFUSE_FN const D& shape() const { return shape_; }
+  [[nodiscard]] NDFUSE_FN const D& shape() const& { return shape_; }
+  [[nodiscard]] NDFUSE_FN D shape() const&& { return shape_; }
   [[nodiscard]] NDFUSE_FN index_t shape(detail::Extent axis) const { return shape_.at(axis); }
-  [[nodiscard]] NDFUSE_FN const D& strides() const { return strides_; }
+  [[nodiscard]] NDFUSE_FN const D& strides() const& { return strides_; }
+  [[nodiscard]] NDFUSE_FN D strides() const&& { return strides_; }
   [[nodiscard]] NDFUSE_FN int rank() const { return shape_.rank(); }
   [[nodiscard]] NDFUSE_FN index_t size() const { return product(shape_); }
 

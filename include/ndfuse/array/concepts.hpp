@@ -83,6 +83,13 @@ namespace detail {
 template <class T>
 concept ExpressionOrScalar = Expression<T> || Scalar<T> || VecOrMat<T>;
 
+// The return type is deduced so that this is the first error that the user sees.
+template <class T>
+constexpr auto require_numbers() {
+  static_assert(!Compound<T>,
+                "ndfuse: this does not work on Vec, Mat or struct elements; use nd::as_scalars");
+}
+
 // Rank 0 is the one case in which no shape can say that a handle is empty.
 template <Array A>
 void require_elements(const char* operation, const A& array) {

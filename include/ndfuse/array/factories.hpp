@@ -117,6 +117,7 @@ template <class T = void, Expression E>
 template <class T, detail::Place P = Cpu>
 [[nodiscard]] NDArray<T, Dim<2>, P> eye(detail::Extent rows, detail::Extent columns,
                                         detail::Extent offset, const P& place = {}) {
+  detail::require_numbers<T>();
   auto matrix = detail::filled<T>("eye", Dim<2>(rows.value, columns.value), 0, place);
   detail::view_of<Dim<1>>(matrix, detail::diagonal_of(detail::layout_of(matrix), offset.value))
       .fill(1);

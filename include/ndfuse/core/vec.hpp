@@ -100,6 +100,17 @@ class Vec {
   [[nodiscard]] NDFUSE_FN constexpr const T* begin() const { return components_; }
   [[nodiscard]] NDFUSE_FN constexpr const T* end() const { return components_ + N; }
 
+  /// Whether any component, or every one, is nonzero: `(position < 0).any()`.
+  [[nodiscard]] NDFUSE_FN constexpr bool any() const { return *this != Vec{}; }
+
+  [[nodiscard]] NDFUSE_FN constexpr bool all() const {
+    bool every = true;
+    for (const T component : *this) {
+      every = every && component != T{};
+    }
+    return every;
+  }
+
   /// For structured bindings: `auto [x, y, z] = v`.
   template <std::size_t Index>
   NDFUSE_FN constexpr T& get() {
@@ -180,6 +191,16 @@ class Mat : public detail::bases::RowsOf<Vec<T, Columns>,
 
   [[nodiscard]] NDFUSE_FN static constexpr int rows() { return Rows; }
   [[nodiscard]] NDFUSE_FN static constexpr int columns() { return Columns; }
+
+  [[nodiscard]] NDFUSE_FN constexpr bool any() const { return *this != Mat{}; }
+
+  [[nodiscard]] NDFUSE_FN constexpr bool all() const {
+    bool every = true;
+    for (const auto& row : this->rows_) {
+      every = every && row.all();
+    }
+    return every;
+  }
 
   [[nodiscard]] NDFUSE_FN constexpr Mat<T, Columns, Rows> transpose() const {
     Mat<T, Columns, Rows> result{};

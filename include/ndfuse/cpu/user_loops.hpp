@@ -2,6 +2,7 @@
 #pragma once
 
 #include <type_traits>
+#include <utility>
 
 #include <ndfuse/cpu/threads.hpp>
 #include <ndfuse/expr/backend.hpp>
@@ -14,6 +15,8 @@ using LocalFunction =
     std::conditional_t<std::is_trivially_copyable_v<Function>, const Function, const Function&>;
 
 // Calls step(0) to step(length - 1). At -O2, g++ vectorises only a loop that leaves no remainder.
+// It may also reorder the reads and writes of one step, so no step reads back through one pointer
+// what it wrote through another.
 template <class Step>
 void run_steps(index_t length, const Step& step) {
   const index_t whole = length & ~index_t{15};
@@ -53,10 +56,10 @@ NDFUSE_FLATTEN NDFUSE_NOINLINE void run_indices(const D shape, index_t begin, in
   for_each_row(shape, begin, end, [&](const D& first, index_t length) {
     const int last = first.rank() - 1;
     D index = first;
-    run_steps(length, [&](index_t column) {
-      index[last] = first[last] + column;
-      function(index);
-    });
+    // Not run_steps: two accessors may name one element.
+    for (const index_t stop = first[last] + length; index[last] < stop; ++index[last]) {
+      function(std::as_const(index));
+    }
   });
 }
 

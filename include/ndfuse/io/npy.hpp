@@ -124,6 +124,7 @@ template <int&... NoArguments, detail::Input Source>
 /// The same for a file of `T`. Nothing is converted: another dtype is a TypeError.
 template <class T, class D = DDim>
 [[nodiscard]] NDArray<const T, D> mmap_npy(const std::filesystem::path& path) {
+  static_assert(!detail::Compound<T>, "ndfuse: map the numbers, and then use nd::as_elements");
   const DArray array = ndfuse::mmap_npy(path);
   const std::string label = detail::file_label("mmap_npy", path);
   if (array.dtype() != dtype_of<T>) {

@@ -169,6 +169,16 @@ NDFUSE_FN constexpr detail::common_dim_t<A, B> operator+(const A& a, const B& b)
 }
 
 template <detail::AnyDim A, detail::AnyDim B>
+NDFUSE_FN constexpr detail::common_dim_t<A, B> operator-(const A& a, const B& b) {
+  detail::require_equal_ranks("operator-", a, b);
+  detail::common_dim_t<A, B> difference = a;
+  for (int axis = 0; axis < difference.rank(); ++axis) {
+    difference[axis] -= b[axis];
+  }
+  return difference;
+}
+
+template <detail::AnyDim A, detail::AnyDim B>
 NDFUSE_FN constexpr detail::common_dim_t<A, B> operator*(const A& a, const B& b) {
   detail::require_equal_ranks("operator*", a, b);
   detail::common_dim_t<A, B> result = a;

@@ -14,22 +14,20 @@ struct LoopOperand {
 };
 
 // For a shape that is not empty, and that the operands broadcast to. Throws unless each element
-// that is written belongs to one index alone.
+// that is written belongs to one index and one operand alone.
 NDFUSE_COMPACT inline void check_written(const char* operation, const DDim& shape,
                                          std::span<const LoopOperand> operands) {
   for (std::size_t index = 0; index < operands.size(); ++index) {
     const auto& [operand, written] = operands[index];
     if (written && (operand.size() != product(shape) || may_overlap_itself(operand))) {
       fail<ShapeError>(operation, ": array ", index, ", of shape ", operand.shape(),
-                       ", is written, and would repeat its elements over shape ", shape,
+                       ", is written, and may repeat its elements over shape ", shape,
                        "; to only read them, take them by value or by const reference");
     }
     for (std::size_t earlier = 0; written && earlier < index; ++earlier) {
-      const Operand& other = operands[earlier].operand;
-      if (operands[earlier].written && !same_elements(operand, other) &&
-          may_share_memory(operand, other)) {
+      if (operands[earlier].written && may_share_memory(operand, operands[earlier].operand)) {
         fail<ValueError>(operation, ": arrays ", earlier, " and ", index,
-                         " are both written, and share elements at different indices");
+                         " are both written, and share elements");
       }
     }
   }

@@ -47,6 +47,8 @@ template <class A, class B>
 /// Whether the shapes and all the elements are equal. NaN equals nothing.
 template <Expression A, Expression B>
 [[nodiscard]] bool array_equal(const A& a, const B& b) {
+  static_assert(detail::SameForm<detail::value_of<A>, detail::value_of<B>>,
+                "ndfuse: these elements differ in shape; use nd::as_scalars");
   return a.shape() == b.shape() && ndfuse::all(ndfuse::as_scalars(a == b));
 }
 

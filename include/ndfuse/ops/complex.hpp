@@ -36,11 +36,13 @@ NDFUSE_FN auto abs(const X& x) {
 
 template <Expression X>
 auto real(X&& x) {
+  detail::require_numbers<detail::value_of<X>>();
   return ndfuse::cast<detail::part_t<detail::value_of<X>>>(std::forward<X>(x));
 }
 
 template <Expression X>
 auto imag([[maybe_unused]] X&& x) {
+  detail::require_numbers<detail::value_of<X>>();
   using T = detail::value_of<X>;
   if constexpr (detail::ComplexNumber<T>) {
     return detail::part_of<detail::math::ImaginaryPart>("imag", std::forward<X>(x));

@@ -75,22 +75,32 @@ NDFUSE_FN lane_t<T> component_as([[maybe_unused]] const char* operation, const X
   }
 }
 
-// The op on values, with the types and the rounding that it has on arrays.
-template <template <class> class Op, class... Xs>
-NDFUSE_FN auto each_component(const char* operation, const Xs&... operands) {
-  using T = typename Op<common_component_t<Xs...>>::Input;
-  using Result = form_with_t<T, Xs...>;
-  Result result;
+// The values of function(index), for each component of the operands' Vec or Mat.
+template <class T, class... Xs, class Function>
+NDFUSE_FN auto from_each_index(Function function) {
+  form_with_t<T, Xs...> result;
   NDFUSE_UNROLL
-  for (int index = 0; index < component_count<Result>; ++index) {
-    component(result, index) = static_cast<T>(math::convert<T>(
-        Op<compute_t<T>>{}(component_as<compute_t<T>>(operation, operands, index)...)));
+  for (int index = 0; index < component_count<decltype(result)>; ++index) {
+    component(result, index) = static_cast<T>(function(index));
   }
   return result;
 }
 
+// The op on values, with the types and the rounding that it has on arrays.
+template <template <class> class Op, class... Xs>
+NDFUSE_FN auto each_component(const char* operation, const Xs&... operands) {
+  using T = typename Op<common_component_t<Xs...>>::Input;
+  return from_each_index<T, Xs...>([&](int index) {
+    return math::convert<T>(
+        Op<compute_t<T>>{}(component_as<compute_t<T>>(operation, operands, index)...));
+  });
+}
+
 template <template <class> class Op, class A, class B>
 NDFUSE_FN A& update_components(const char* operation, A& target, const B& operand) {
+  static_assert(
+      !std::is_const_v<A>,
+      "ndfuse: this Vec or Mat is const; a kernel writes through T& or auto&, not auto&&");
   const auto result = each_component<Op>(operation, target, operand);
   static_assert(
       converts_implicitly<component_t<std::remove_const_t<decltype(result)>>, component_t<A>>,

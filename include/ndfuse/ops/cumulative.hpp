@@ -52,6 +52,7 @@ void scan_in_place(const NDArray<T, DDim, P>& array, int axis) {
 
 template <template <class> class Op, class X>
 auto cumulative(const char* operation, const X& x, const CumulativeOptions& options, int initial) {
+  require_numbers<value_of<X>>();
   using T = total_t<value_of<X>>;
   if (!options.axis.given && x.rank() != 1) {
     fail<ShapeError>(operation, ": shape ", x.shape(),

@@ -14,6 +14,12 @@
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
+template <class Function>
+constexpr auto require_function_object() {
+  static_assert(!std::is_member_pointer_v<Function>,
+                "ndfuse: a kernel is not a pointer to a member; use the member in a lambda");
+}
+
 // An expression's elements are read-only.
 template <class X>
 inline constexpr bool is_writable = false;
@@ -40,6 +46,16 @@ LoopOperand loop_operand(const NDArray<T, DDim, P>& array) {
   return entry;
 }
 
+// Copies what a call only reads, since the call may write that same element as another operand.
+template <class Function, class... Ts>
+struct ReadFirst {
+  Function function;
+
+  NDFUSE_FN void operator()(std::conditional_t<std::is_const_v<Ts>, Ts, Ts&>... elements) const {
+    function(elements...);
+  }
+};
+
 template <class Function, class P, class... Ts>
 void run_over_elements(const Function& function, const DDim& shape, const P& place,
                        const NDArray<Ts, DDim, P>&... arrays) {
@@ -47,7 +63,7 @@ void run_over_elements(const Function& function, const DDim& shape, const P& pla
   const ElementLoop loop(shape, operands);
   [&]<std::size_t... Index>(std::index_sequence<Index...> /*operands*/) {
     Backend<P>::for_each_element(
-        loop.shape(), function, place,
+        loop.shape(), ReadFirst<Function, Ts...>{function}, place,
         LoopArray<Ts, P>{arrays.data(), loop.strides(Index), arrays.place()}...);
   }(std::index_sequence_for<Ts...>{});
 }
@@ -166,11 +182,11 @@ inline namespace NDFUSE_BUILD {
 ///
 /// It writes through parameters of the form `T&` or `auto&`. What it only reads may be an
 /// expression, and is read as it was before the call, under any overlap. Throws ShapeError if a
-/// written array would have to be broadcast, and ValueError if two of them share elements at
-/// different indices.
+/// written array would have to be broadcast, and ValueError if two of them share elements.
 template <class Function, Expression... Xs>
   requires(sizeof...(Xs) > 0)
 void for_each(Function function, const Xs&... arrays) {
+  detail::require_function_object<Function>();
   static_assert(std::is_invocable_v<const Function&, detail::element_reference_t<Xs>...>,
                 "ndfuse: the kernel of for_each takes an element of each array, and is not "
                 "mutable; a T& parameter needs a writable array of just that type");

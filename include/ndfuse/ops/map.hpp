@@ -1,7 +1,8 @@
 // A user's function as a node of an expression.
 //
 // The function may be called more than once for an element, in any order and on any thread, so its
-// result must follow from its arguments and its captures alone.
+// result must follow from its arguments and its captures alone. What it captures is not
+// checked for overlap with the array that the expression is assigned to.
 #pragma once
 
 #include <type_traits>
@@ -72,6 +73,7 @@ inline namespace NDFUSE_BUILD {
 template <class Function, Expression... Xs>
   requires(sizeof...(Xs) > 0)
 auto map(Function function, Xs&&... operands) {
+  detail::require_function_object<Function>();
   static_assert(std::is_invocable_v<const Function&, const detail::value_of<Xs>&...>,
                 "ndfuse: the function of map takes an element of each operand, by value or by "
                 "const reference, and is not mutable");

@@ -63,6 +63,7 @@ template <Expression X>
 /// Their indices, as a `std::vector` with an array for each axis.
 template <Expression X>
 [[nodiscard]] auto nonzero(const X& x) {
+  detail::require_numbers<detail::value_of<X>>();
   if (x.rank() == 0) {
     detail::fail<ShapeError>("nonzero: shape () has no axes");
   }
@@ -89,9 +90,10 @@ void masked_put(const A& x, const Mask& mask, const Values& values) {
 /// PyTorch's function: `value` where the broadcast mask is true, and `x` elsewhere. It is lazy.
 template <Expression X, Expression Mask, detail::Scalar S>
 auto masked_fill(X&& x, Mask&& mask, S value) {
-  return ndfuse::where(std::forward<Mask>(mask),
-                       detail::convert_scalar<detail::value_of<X>>("masked_fill", value),
-                       std::forward<X>(x));
+  return ndfuse::where(
+      std::forward<Mask>(mask),
+      detail::convert_scalar<detail::component_t<detail::value_of<X>>>("masked_fill", value),
+      std::forward<X>(x));
 }
 
 }  // namespace NDFUSE_BUILD

@@ -160,7 +160,7 @@ auto reduce(const char* operation, Recipe recipe, X&& x, const Rest&... rest) {
 }
 
 template <class Recipe, class X, ShapeLike Axes, class... Rest>
-  requires(!Expression<Axes>)
+  requires(!Expression<Axes> && !VecOrMat<Axes>)
 auto reduce(const char* operation, Recipe recipe, X&& x, const Axes& axes, const Rest&... rest) {
   return reduce_given_axes(operation, recipe, std::forward<X>(x), to_shape(axes), rest...);
 }

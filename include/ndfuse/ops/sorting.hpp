@@ -63,6 +63,7 @@ inline namespace NDFUSE_BUILD {
 /// The indices that sort an axis. Equal elements keep their order, when descending too.
 template <Expression X>
 [[nodiscard]] detail::array_for<X, index_t> argsort(const X& x, const SortOptions& options = {}) {
+  detail::require_numbers<detail::value_of<X>>();
   const int axis = detail::checked_axis("argsort", options.axis.value_or(-1), x.rank());
   return detail::element_order(detail::evaluate_for_reading(x), axis, options.descending)
       .contiguous();
@@ -75,6 +76,7 @@ template <Expression X, detail::Integer Axis>
 
 template <Expression X>
 [[nodiscard]] detail::array_for<X> sort(const X& x, const SortOptions& options = {}) {
+  detail::require_numbers<detail::value_of<X>>();
   const int axis = detail::checked_axis("sort", options.axis.value_or(-1), x.rank());
   const auto array = detail::evaluate_for_reading(x);
   return detail::reorder(array, detail::element_order(array, axis, options.descending), axis);
@@ -88,6 +90,7 @@ template <Expression X, detail::Integer Axis>
 /// The first `k` of a stable sort, which is not done: `auto [values, indices] = nd::topk(x, 5)`.
 template <Expression X>
 [[nodiscard]] auto topk(const X& x, detail::Extent k, const TopkOptions& options = {}) {
+  detail::require_numbers<detail::value_of<X>>();
   using Result = TopkResult<detail::array_for<X>, detail::array_for<X, index_t>>;
   const int axis = detail::checked_axis("topk", options.axis.value_or(-1), x.rank());
   if (k.value < 0 || k.value > x.shape(axis)) {

@@ -1,9 +1,11 @@
 // Products and lengths of Vec and Mat. On values they serve host and device code. Given arrays of
-// such elements, dot, length, cross and matmul are lazy, with a result for each element.
+// such elements, they are lazy, with a result for each element.
 #pragma once
 
+#include <bit>
 #include <utility>
 
+#include <ndfuse/math/multiply_add.hpp>
 #include <ndfuse/ops/map.hpp>
 #include <ndfuse/ops/normalization.hpp>
 #include <ndfuse/ops/reductions.hpp>
@@ -17,9 +19,11 @@ struct Arithmetic {
   using Wide = compute_t<T>;
   using Lane = lane_t<Wide>;
 
+  // With no sum, the product is rounded on its own, so that equal products cancel. A compiler would
+  // fuse a bare one with the next addition, in some turns of a loop and not in others.
   template <class A, class B>
-  NDFUSE_FN static Lane product(A a, B b) {
-    return math::Multiply<Wide>{}(math::convert<Wide>(a), math::convert<Wide>(b));
+  NDFUSE_FN static Lane product(A a, B b, Lane sum = {}) {
+    return math::MultiplyAdd<Wide>{}(math::convert<Wide>(a), math::convert<Wide>(b), sum);
   }
 
   NDFUSE_FN static Lane add(Lane a, Lane b) { return math::Add<Wide>{}(a, b); }
@@ -71,6 +75,17 @@ NDFUSE_FN T expand_determinant(const Mat<T, N, N>& m) {
       [&](int column) { return Arithmetic<T>::product(m(0, column), cofactor(m, 0, column)); });
 }
 
+// The power of two that brings the largest component to between 1 and 2.
+template <class T, int N>
+NDFUSE_FN T scale_to_unit(const Vec<T, N>& v) {
+  using Bits = unsigned_t<sizeof(T)>;
+  Bits exponent = 0;
+  for (const T component : v) {
+    exponent = larger(exponent, std::bit_cast<Bits>(component) & std::bit_cast<Bits>(infinity<T>));
+  }
+  return exponent == 0 ? 1 : 1 / std::bit_cast<T>(exponent);
+}
+
 // Arrays of Vec or Mat, and such values, with at least one array.
 template <class... Xs>
 concept ElementOperands = Operands<Xs...> && (VecOrMat<element_of<Xs>> && ...);
@@ -97,7 +112,12 @@ inline namespace NDFUSE_BUILD {
 template <class A, class B, int N>
 [[nodiscard]] NDFUSE_FN auto dot(const Vec<A, N>& a, const Vec<B, N>& b) {
   using Numbers = detail::Arithmetic<detail::promote_t<A, B>>;
-  return Numbers::template sum<N>([&](int index) { return Numbers::product(a[index], b[index]); });
+  typename Numbers::Lane total{};
+  NDFUSE_UNROLL
+  for (int index = 0; index < N; ++index) {
+    total = Numbers::product(a[index], b[index], total);
+  }
+  return Numbers::result(total);
 }
 
 /// For two components, the one number that is not zero.
@@ -130,6 +150,14 @@ template <class T, int N>
     return detail::math::sqrt(ndfuse::dot(wide * scale, wide * scale)) / scale;
   }
   return detail::math::sqrt(squares);
+}
+
+/// The Vec of length 1 in the same direction, with the `eps` that `normalize` has on arrays.
+template <class T, int N>
+[[nodiscard]] NDFUSE_FN Vec<detail::real_t<T>, N> normalize(const Vec<T, N>& v) {
+  using Wide = detail::compute_t<detail::real_t<T>>;
+  const Vec<Wide, N> wide = v;
+  return wide / detail::larger(ndfuse::length(wide), static_cast<Wide>(1e-12));
 }
 
 /// The matrix product; `*` multiplies components. A Vec is a column on the right, and a row on the
@@ -180,36 +208,52 @@ template <class T, int N>
   return static_cast<T>(detail::expand_determinant(Mat<Wide, N, N>(m)));
 }
 
-/// Up to 4 x 4, by cofactors and with no pivoting. A singular matrix gives infinities or NaNs.
+/// Up to 4 x 4, by cofactors and with no pivoting. A singular matrix gives infinities, NaNs or,
+/// by rounding, huge values.
 template <class T, int N>
 [[nodiscard]] NDFUSE_FN Mat<detail::real_t<T>, N, N> inverse(const Mat<T, N, N>& m) {
   using Wide = detail::compute_t<detail::real_t<T>>;
-  const Mat<Wide, N, N> wide = m;
-  Mat<Wide, N, N> cofactors;
+  // Scaled rows keep the determinant within range wherever the inverse is.
+  Mat<Wide, N, N> wide = m;
+  Vec<Wide, N> scales;
+  NDFUSE_UNROLL
+  for (int row = 0; row < N; ++row) {
+    scales[row] = detail::scale_to_unit(wide[row]);
+    wide[row] *= scales[row];
+  }
+  const Wide whole = detail::expand_determinant(wide);
+  Mat<Wide, N, N> result;
   NDFUSE_UNROLL
   for (int index = 0; index < N * N; ++index) {
-    detail::component(cofactors, index) = detail::cofactor(wide, index / N, index % N);
+    const int row = index / N;
+    result(index % N, row) = detail::cofactor(wide, row, index % N) / whole * scales[row];
   }
-  return cofactors.transpose() / ndfuse::dot(wide[0], cofactors[0]);
+  return result;
 }
 
 }  // namespace NDFUSE_BUILD
 
 namespace detail::inline NDFUSE_BUILD {
 
-struct CrossProduct {
-  template <class A, class B>
-  NDFUSE_FN auto operator()(const A& a, const B& b) const {
-    return ndfuse::cross(a, b);
-  }
-};
+// A function of values, as one that map takes.
+#define NDFUSE_ON_VALUES(Name, name)                                                            \
+  struct Name {                                                                                 \
+    template <class... Xs>                                                                      \
+    NDFUSE_FN auto operator()(const Xs&... values) const -> decltype(ndfuse::name(values...)) { \
+      return ndfuse::name(values...);                                                           \
+    }                                                                                           \
+  };
 
-struct SmallMatrixProduct {
-  template <class A, class B>
-  NDFUSE_FN auto operator()(const A& a, const B& b) const {
-    return ndfuse::matmul(a, b);
-  }
-};
+NDFUSE_ON_VALUES(CrossOfValues, cross)
+NDFUSE_ON_VALUES(MatmulOfValues, matmul)
+NDFUSE_ON_VALUES(OuterOfValues, outer)
+NDFUSE_ON_VALUES(TraceOfValue, trace)
+NDFUSE_ON_VALUES(DeterminantOfValue, determinant)
+NDFUSE_ON_VALUES(InverseOfValue, inverse)
+#undef NDFUSE_ON_VALUES
+
+template <class Function, class... Xs>
+concept TakesElementsOf = ElementOperands<Xs...> && std::invocable<Function, element_of<Xs>...>;
 
 }  // namespace detail::inline NDFUSE_BUILD
 
@@ -232,16 +276,42 @@ auto length(X&& x) {
 }
 
 template <class A, class B>
-  requires detail::ElementOperands<A, B>
+  requires detail::TakesElementsOf<detail::CrossOfValues, A, B>
 auto cross(A&& a, B&& b) {
-  return detail::map_pairs("cross", detail::CrossProduct{}, std::forward<A>(a), std::forward<B>(b));
+  return detail::map_pairs("cross", detail::CrossOfValues{}, std::forward<A>(a),
+                           std::forward<B>(b));
 }
 
 template <class A, class B>
-  requires detail::ElementOperands<A, B>
+  requires detail::TakesElementsOf<detail::MatmulOfValues, A, B>
 auto matmul(A&& a, B&& b) {
-  return detail::map_pairs("matmul", detail::SmallMatrixProduct{}, std::forward<A>(a),
+  return detail::map_pairs("matmul", detail::MatmulOfValues{}, std::forward<A>(a),
                            std::forward<B>(b));
+}
+
+template <class A, class B>
+  requires detail::TakesElementsOf<detail::OuterOfValues, A, B>
+auto outer(A&& a, B&& b) {
+  return detail::map_pairs("outer", detail::OuterOfValues{}, std::forward<A>(a),
+                           std::forward<B>(b));
+}
+
+template <class X>
+  requires detail::TakesElementsOf<detail::TraceOfValue, X>
+auto trace(X&& x) {
+  return ndfuse::map(detail::TraceOfValue{}, std::forward<X>(x));
+}
+
+template <class X>
+  requires detail::TakesElementsOf<detail::DeterminantOfValue, X>
+auto determinant(X&& x) {
+  return ndfuse::map(detail::DeterminantOfValue{}, std::forward<X>(x));
+}
+
+template <class X>
+  requires detail::TakesElementsOf<detail::InverseOfValue, X>
+auto inverse(X&& x) {
+  return ndfuse::map(detail::InverseOfValue{}, std::forward<X>(x));
 }
 
 }  // namespace NDFUSE_BUILD
