@@ -64,6 +64,7 @@ else()
   ndfuse_add_skipped_test("build: std::mdspan" "this standard library has none")
 endif()
 
+add_subdirectory(blas)
 add_subdirectory(manual)
 add_subdirectory(mistakes)
 add_subdirectory(mixed_flags)
@@ -84,7 +85,7 @@ if(all_installed)
   add_test(NAME ${name}
            COMMAND ${CMAKE_COMMAND} -DNDFUSE_BUILD=${PROJECT_BINARY_DIR}
                    -DWORK=${CMAKE_CURRENT_BINARY_DIR}/installed -DCXX=${CMAKE_CXX_COMPILER}
-                   "-DLIBRARY_INCLUDES=${includes}"
+                   "-DLIBRARY_INCLUDES=${includes}" -DBLAS=$<$<TARGET_EXISTS:ndfuse::blas>:blas>
                    -P ${CMAKE_CURRENT_SOURCE_DIR}/installed/install_and_build.cmake)
 else()
   ndfuse_add_skipped_test(${name} "a dependency was fetched, or NDFUSE_INSTALL is off")

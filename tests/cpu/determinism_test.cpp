@@ -141,13 +141,18 @@ TEST_CASE("the built-in matmul does not depend on the number of threads") {
   test::Random random(77);
   const auto a = test::array(random.values({2, 101, 400}, inexact));
   const auto b = test::array(random.values({2, 400, 131}, inexact));
-  const auto product = [&](int threads) {
-    const ThreadCount count(threads);
-    return read(nd::matmul(a, b));
+  const auto tall = test::array(random.values({2001, 400}, inexact));
+  const auto check_product = [](const auto& left, const auto& right) {
+    const ThreadCount one(1);
+    const test::Tensor expected = read(nd::matmul(left, right));
+    for (const int count : {2, 3, 8}) {
+      const ThreadCount several(count);
+      CHECK_THAT(read(nd::matmul(left, right)), Equals(expected));
+    }
   };
-  for (const int threads : {2, 3, 8}) {
-    CHECK_THAT(product(threads), Equals(product(1)));
-  }
+  check_product(a, b);
+  check_product(tall, a.slice(0, 0));
+  check_product(a.slice(0, 0), tall.reshape(nd::DDim(400, 2001)));
 #else
   SKIP("this build has no OpenMP");
 #endif

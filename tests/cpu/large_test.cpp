@@ -5,6 +5,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "support/arrays.hpp"
+#include "support/products.hpp"
 #include "support/reference.hpp"
 
 namespace {
@@ -96,4 +97,10 @@ TEST_CASE("a map, a view and a reduction reach past 2^31 elements") {
   CHECK(x.end()[-1] == 9);
   CHECK_THAT(read(corners.transpose().clone()), Equals({2, 2}, {2, 4, 3, 9}));
   CHECK(nd::max(x) == 9);
+}
+
+TEST_CASE("the built-in matmul is right across tiles, blocks and threads") {
+  test::Random random(76);
+  test::check_large_products(random);
+  test::check_dense_vector_products(random);
 }

@@ -147,3 +147,18 @@ TEST_CASE("an array may outlive the runtime, as a static one does") {
   CHECK(cudaGetLastError() == cudaSuccess);
   cuda_emulator::reset();
 }
+
+TEST_CASE("a call that fails during a product is an error that names it") {
+  const auto x = test::array(test::filled({6, 6}, 1));
+  const auto out = nd::matmul(x, x);
+  cuda_emulator::reset_counters();
+  nd::matmul(x, x, out);
+  const std::size_t calls = cuda_emulator::counters().calls;
+  for (std::size_t nth = 1; nth < calls; ++nth) {
+    cuda_emulator::fail_call(nth);
+    CHECK_THROWS_AS(nd::matmul(x, x, out), nd::CudaError);
+  }
+  cuda_emulator::fail_call(calls);
+  CHECK_ERROR(nd::matmul(x, x, out), nd::CudaError, "cuda", "cublasGemm", "EXECUTION_FAILED");
+  CHECK(cudaGetLastError() == cudaSuccess);
+}

@@ -1,6 +1,7 @@
 // The matrix product by its definition, and a check of nd::matmul against it.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <vector>
 
@@ -71,6 +72,38 @@ inline void check_small_products(Random& random) {
     a.insert(a.end(), {extent(), depth});
     b.insert(b.end(), {depth, extent()});
     check_matmul(random, a, b);
+  }
+}
+
+/// Dense rows or columns times a vector on either side, with lengths on both sides of a whole
+/// batch.
+inline void check_dense_vector_products(Random& random) {
+  for (const Shape& shape : {Shape{2, 32}, Shape{7, 47}, Shape{33, 35}, Shape{4203, 101}}) {
+    const Tensor matrix = random.values(shape, {-4, 4, 1});
+    const Tensor vector = random.values({shape[1], 1}, {-4, 4, 1});
+    const Equals is_product(Tensor({shape[0]}, matrix_product(matrix, vector).values));
+    const auto x = test::array(vector).squeeze(1);
+    for (const Layout& layout : {row_major(shape), Layout{shape, {1, shape[0]}}}) {
+      const auto a = sample(matrix, layout).array;
+      CAPTURE(layout);
+      CHECK_THAT(read(nd::matmul(a, x)), is_product);
+      CHECK_THAT(read(nd::matmul(x, a.transpose())), is_product);
+    }
+  }
+}
+
+/// Shapes on both sides of a tile, a block, and the work that is shared among threads.
+inline void check_large_products(Random& random) {
+  for (const auto& [stack, rows, depth, columns] :
+       std::initializer_list<std::array<Index, 4>>{{1, 13, 385, 401},
+                                                   {1, 300, 40, 65},
+                                                   {3, 67, 70, 129},
+                                                   {1, 1, 700, 500},
+                                                   {1, 500, 700, 1},
+                                                   {40, 16, 32, 17},
+                                                   {9000, 3, 3, 3},
+                                                   {1, 30'001, 4, 4}}) {
+    check_matmul(random, {stack, rows, depth}, {stack, depth, columns});
   }
 }
 

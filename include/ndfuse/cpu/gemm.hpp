@@ -6,6 +6,7 @@
 
 #include <ndfuse/cpu/blas.hpp>
 #include <ndfuse/cpu/gemm_kernel.hpp>
+#include <ndfuse/cpu/gemv_kernel.hpp>
 #include <ndfuse/cpu/threads.hpp>
 #include <ndfuse/memory/place.hpp>
 
@@ -100,6 +101,15 @@ struct Gemm<Cpu> {
   }
 
   template <class T>
+  static bool has_vector_kernel([[maybe_unused]] const MatrixLoops& loops) {
+    if constexpr (std::floating_point<T>) {
+      return VectorProduct<T>::takes(loops);
+    } else {
+      return false;
+    }
+  }
+
+  template <class T>
   static void multiply(const ProductPlan& plan, ProductData<lane_t<T>> data,
                        const Cpu (& /*places*/)[3]) {
     // The kernels see elements as their lane type, which the compiler takes for other memory.
@@ -110,7 +120,7 @@ struct Gemm<Cpu> {
           routine(loops, at.a, at.b, at.c);
         };
       });
-    } else if (!run_blas<T>(plan, data)) {
+    } else if (!run_blas<T>(plan, data) && !run_vector_kernel<T>(plan, data)) {
       run_blocked<T>(plan, data);
     }
     std::atomic_signal_fence(std::memory_order_seq_cst);
@@ -144,6 +154,22 @@ struct Gemm<Cpu> {
       }
     }
 #endif
+    return false;
+  }
+
+  template <class T>
+  static bool run_vector_kernel([[maybe_unused]] ProductPlan plan,
+                                [[maybe_unused]] ProductData<lane_t<T>> data) {
+    if constexpr (std::floating_point<T>) {
+      using Kernel = VectorProduct<T>;
+      if (Kernel::takes(plan.matrix)) {
+        if (plan.matrix.columns.extent > 1) {
+          transpose_product(plan, data);
+        }
+        ProductShares(plan, 16, 1).run(data, [] { return Kernel{}; });
+        return true;
+      }
+    }
     return false;
   }
 

@@ -44,6 +44,11 @@ struct Gemm<Cuda> {
   }
 
   template <class T>
+  static bool has_vector_kernel(const MatrixLoops& /*loops*/) {
+    return false;
+  }
+
+  template <class T>
   static void multiply(const ProductPlan& plan, ProductData<lane_t<T>> data,
                        const Cuda (&places)[3]) {
     const MatrixLoops& loops = plan.matrix;

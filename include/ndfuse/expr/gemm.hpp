@@ -41,6 +41,8 @@ void transpose_product(ProductPlan& plan, ProductData<Lane>& data) {
 //       The type in which it takes the arrays of a product of type T.
 //   bool wants_blas<T>(const ProductPlan&)
 //       Whether a BLAS would take this product, if each matrix had a BlasForm.
+//   bool has_vector_kernel<T>(const MatrixLoops&)
+//       Whether, without a BLAS, it multiplies this matrix and vector faster than a reduction does.
 //   void multiply<T>(const ProductPlan&, ProductData<lane_t<T>>, const P (&places)[3])
 //       Computes c for any strides. No extent is 0, and c overlaps nothing. Integers come as
 //       unsigned ones. The places are those of c, a and b.

@@ -98,7 +98,8 @@ bool multiply_matrices(Readable<T, P> a, Readable<T, P> b, const NDArray<T, DDim
   ProductPlan plan(operand_of(a), operand_of(b), out);
   const MatrixLoops& loops = plan.matrix;
   const bool wants_blas = Gemm<P>::template wants_blas<T>(plan);
-  if (loops.has_vector() && !loops.is_small() && !(wants_blas && loops.has_blas_form())) {
+  if (loops.has_vector() && !loops.is_small() && !(wants_blas && loops.has_blas_form()) &&
+      !Gemm<P>::template has_vector_kernel<T>(loops)) {
     // Each element of the matrix is used once, so this is a reduction like any other.
     if (c.shape(-1) == 1) {
       c.assign(sum_of_products(a, b.transpose(-2, -1), -1, keepdims));

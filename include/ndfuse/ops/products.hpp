@@ -55,7 +55,7 @@ auto contract(const A& a, const B& b, const DDim& a_axes, const DDim& b_axes) {
     fail<ShapeError>("tensordot: axes ", a_axes, " of shape ", a.shape(), " do not match axes ",
                      b_axes, " of shape ", b.shape());
   }
-  const auto result =
+  auto result =
       allocate_array<product_t<A, B>>("tensordot", joined_dims(left.kept_shape, right.kept_shape),
                                       common_place("tensordot", a.place(), b.place()));
   const index_t rows = product(left.kept_shape);

@@ -1,5 +1,6 @@
 # Installs the build folder NDFUSE_BUILD under WORK, and builds and runs the project beside this
-# file against it. LIBRARY_INCLUDES are the include folders of ndfuse's dependencies.
+# file against it. LIBRARY_INCLUDES are the include folders of ndfuse's dependencies, and BLAS is
+# that component's name if there is a CBLAS.
 
 file(REMOVE_RECURSE ${WORK})
 execute_process(COMMAND ${CMAKE_COMMAND} --install ${NDFUSE_BUILD} --prefix ${WORK}/prefix
@@ -19,7 +20,8 @@ function(configure name components)
   set(log "${log}" PARENT_SCOPE)
 endfunction()
 
-configure(all "npz;safetensors;csv;dlpack;mdspan;nanobind")
+set(components npz safetensors csv dlpack mdspan nanobind ${BLAS})
+configure(all "${components}")
 if(NOT status EQUAL 0)
   message(FATAL_ERROR "${log}")
 endif()

@@ -15,7 +15,8 @@ int main() try {
   nd::save_safetensors("x.safetensors", nd::load_npz("x.npz"));
   const nd::DArray x =
       nd::from_dlpack(nd::to_dlpack(nd::load_safetensors("x.safetensors").at("x")));
-  return nd::from_mdspan(nd::to_mdspan<2>(x.as<const double>()))(0, 1) == 2 ? 0 : 1;
+  const auto row = nd::from_mdspan(nd::to_mdspan<2>(x.as<const double>()));
+  return nd::matmul(row, nd::ones<double>({2, 5}))(0, 4) == 3 && row(0, 1) == 2 ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -1,4 +1,7 @@
 // matmul in a file that links ndfuse::blas.
+#include <array>
+#include <complex>
+#include <cstddef>
 #include <mutex>
 #include <vector>
 
@@ -32,15 +35,53 @@ void recorded_sgemm(decltype(CblasRowMajor) order, CBLAS_TRANSPOSE a_flag, CBLAS
 
 #define cblas_sgemm recorded_sgemm  // NOLINT(readability-identifier-naming): the name is CBLAS's.
 
-#include "support/host_products.hpp"
+#include "support/products.hpp"
+
+namespace {
+
+template <class T>
+void check_complex_products(test::Random& random) {
+  using Z = std::complex<T>;
+  for (const auto& [rows, depth, columns] :
+       {std::array<test::Index, 3>{7, 200, 33}, {33, 9, 7}, {1, 20, 9}, {9, 20, 1}, {3, 3, 3}}) {
+    const test::Tensor parts[] = {random.values({rows, depth}), random.values({rows, depth}),
+                                  random.values({depth, columns}), random.values({depth, columns})};
+    const auto joined = [&](const test::Tensor& re, const test::Tensor& im) {
+      auto z = nd::empty<Z>(re.shape);
+      if (random.one_in(2)) {
+        z = z.reshape(nd::DDim(re.shape[1], re.shape[0])).transpose();
+      }
+      auto element = z.begin();
+      for (std::size_t index = 0; index < re.values.size(); ++index) {
+        *element++ = Z(static_cast<T>(re.values[index]), static_cast<T>(im.values[index]));
+      }
+      return z;
+    };
+    const auto actual = nd::matmul(joined(parts[0], parts[1]), joined(parts[2], parts[3]));
+    const auto term = [&](int a, int b) {
+      return test::matrix_product(parts[a], parts[2 + b]).values;
+    };
+    const std::vector<double> terms[] = {term(0, 0), term(1, 1), term(0, 1), term(1, 0)};
+    std::vector<Z> expected;
+    expected.reserve(terms[0].size());
+    for (std::size_t index = 0; index < terms[0].size(); ++index) {
+      expected.emplace_back(terms[0][index] - terms[1][index], terms[2][index] + terms[3][index]);
+    }
+    CAPTURE(rows, depth, columns);
+    CHECK(std::vector<Z>(actual.begin(), actual.end()) == expected);
+  }
+}
+
+}  // namespace
 
 TEST_CASE("products are right in any layout") {
   test::Random random(81);
   test::check_small_products(random);
   test::check_large_products(random);
+  test::check_dense_vector_products(random);
   test::check_matmul<double>(random, {2, 70, 9}, {1, 9, 11});
   test::check_matmul<double>(random, {70, 9}, {9, 1});
-  test::check_complex_products<float>(random);
+  check_complex_products<float>(random);
 }
 
 TEST_CASE("a transposed view is passed as a flag, and a stack times a matrix as one product") {
