@@ -89,6 +89,7 @@ extern "C" const char* ndfuse_entries() {
     add_logic();
     add_manipulation();
     add_normalization();
+    add_products();
     add_reductions();
     add_selection();
     std::string text;

@@ -93,6 +93,7 @@ void add_elementary();
 void add_logic();
 void add_manipulation();
 void add_normalization();
+void add_products();
 void add_reductions();
 void add_selection();
 
