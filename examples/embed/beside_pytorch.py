@@ -99,7 +99,9 @@ def main() -> None:
     print("threads  batch tokens  ndfuse ms  PyTorch ms  ratio")
     for threads in arguments.threads:
         for lines in (sentences[:1], paragraphs[:1], sentences, paragraphs):
-            print(compare(peer, probe, lines, threads, arguments.turns), flush=True)
+            # Short turns are the noisier ones.
+            turns = arguments.turns * (3 if len(lines) == 1 else 1)
+            print(compare(peer, probe, lines, threads, turns), flush=True)
     report_start(programs / "ndfuse_embed", model)
 
 
