@@ -1,6 +1,7 @@
 // Plans a user's loop over the elements of some arrays.
 #pragma once
 
+#include <initializer_list>
 #include <span>
 
 #include <ndfuse/layout/loop_plan.hpp>
@@ -12,6 +13,21 @@ struct LoopOperand {
   Operand operand;
   bool written;
 };
+
+struct TouchedBytes {
+  AddressRange range;
+  bool written;
+};
+
+inline bool written_lie_apart(std::initializer_list<TouchedBytes> operands) {
+  bool apart = true;
+  for (const TouchedBytes& one : operands) {
+    for (const TouchedBytes& other : operands) {
+      apart = apart && !(one.written && &one != &other && one.range.intersects(other.range));
+    }
+  }
+  return apart;
+}
 
 // For a shape that is not empty, and that the operands broadcast to. Throws unless each element
 // that is written belongs to one index and one operand alone.

@@ -102,11 +102,41 @@ void for_each_element(const char* operation, const Function& function, const DDi
 }
 
 template <bool Written, class X>
+using loop_element_t = std::conditional_t<Written, value_of<X>, const value_of<X>>;
+
+// Row-major arrays of one shape that lie apart need no plan, which would take as long as a few
+// thousand elements do. Returns whether they are such arrays.
+template <bool... Written, class Function, class P, class... As>
+bool run_if_flat(const Function& function, const DDim& shape, const P& place, const As&... arrays) {
+  if constexpr ((Array<As> && ...)) {
+    const index_t size = product(shape);
+    if (size != 0 && ((arrays.size() == size && arrays.is_contiguous()) && ...) &&
+        written_lie_apart(
+            {{address_range(arrays.data(), size * size_of<value_of<As>>), Written}...})) {
+      Backend<P>::for_each_element(
+          DDim(size), ReadFirst<Function, loop_element_t<Written, As>...>{function}, place,
+          LoopArray<loop_element_t<Written, As>, P>{arrays.data(), DDim(1), arrays.place()}...);
+      return true;
+    }
+  }
+  return false;
+}
+
+template <bool Written, class X>
 auto to_loop_array(const char* operation, const X& x) {
   const auto array = ndfuse::eval(x);
   require_elements(operation, array);
-  return NDArray<std::conditional_t<Written, value_of<X>, const value_of<X>>, DDim, place_of<X>>(
-      array);
+  return NDArray<loop_element_t<Written, X>, DDim, place_of<X>>(array);
+}
+
+template <bool... Written, class Function, class... Xs>
+void for_each_of(const Function& function, const Xs&... arrays) {
+  const DDim shape = common_shape("for_each", arrays...);
+  const auto place = place_among("for_each", arrays...);
+  if (!run_if_flat<Written...>(function, shape, place, arrays...)) {
+    for_each_element("for_each", function, shape, place,
+                     to_loop_array<Written>("for_each", arrays)...);
+  }
 }
 
 // Gives a function of several integers the form of a function of one index.
@@ -190,12 +220,9 @@ void for_each(Function function, const Xs&... arrays) {
   static_assert(std::is_invocable_v<const Function&, detail::element_reference_t<Xs>...>,
                 "ndfuse: the kernel of for_each takes an element of each array, and is not "
                 "mutable; a T& parameter needs a writable array of just that type");
-  const DDim shape = detail::common_shape("for_each", arrays...);
-  const auto place = detail::place_among("for_each", arrays...);
   [&]<std::size_t... Index>(std::index_sequence<Index...> /*operands*/) {
-    detail::for_each_element("for_each", function, shape, place,
-                             detail::to_loop_array<detail::writes_operand<Function, Index, Xs...>(
-                                 std::index_sequence_for<Xs...>{})>("for_each", arrays)...);
+    detail::for_each_of<detail::writes_operand<Function, Index, Xs...>(
+        std::index_sequence_for<Xs...>{})...>(function, arrays...);
   }(std::index_sequence_for<Xs...>{});
 }
 
