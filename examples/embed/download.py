@@ -8,6 +8,7 @@ from huggingface_hub import hf_hub_download
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 FILES = (
     "config.json",
+    "modules.json",
     "sentence_bert_config.json",
     "tokenizer_config.json",
     "1_Pooling/config.json",

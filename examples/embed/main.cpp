@@ -4,6 +4,7 @@
 #include <exception>
 #include <iomanip>
 #include <iostream>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -40,6 +41,9 @@ int main(int argc, char** argv) {
     for (const auto& [similarity, line] : embed::search(argv[1], argv[2], argv[3], count)) {
       std::cout << std::fixed << std::setprecision(4) << similarity << '\t' << line.number << '\t'
                 << line.text << '\n';
+    }
+    if (!std::cout.flush()) {
+      throw std::runtime_error("cannot write the results");
     }
   } catch (const std::exception& error) {
     std::cerr << "embed: " << error.what() << '\n';

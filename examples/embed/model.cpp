@@ -35,9 +35,9 @@ class Settings {
     return value->get<T>();
   }
 
-  // A setting that is left out has the value that is wanted.
+  // A setting that is left out or null has the value that is wanted.
   void require(const std::string& key, const nlohmann::json& wanted) const {
-    if (values_.contains(key) && values_[key] != wanted) {
+    if (values_.contains(key) && !values_[key].is_null() && values_[key] != wanted) {
       throw std::runtime_error(name_ + " has " + key + " = " + values_[key].dump() + ", and only " +
                                wanted.dump() + " is supported");
     }
@@ -47,6 +47,23 @@ class Settings {
   std::string name_;
   nlohmann::json values_;
 };
+
+void require_mean_pooling(const std::filesystem::path& folder) {
+  const Settings pooling(folder / "1_Pooling" / "config.json");
+  pooling.require("pooling_mode", "mean");
+  pooling.require("pooling_mode_mean_tokens", true);
+  for (const std::string other :
+       {"cls_token", "max_tokens", "mean_sqrt_len_tokens", "weightedmean_tokens", "lasttoken"}) {
+    pooling.require("pooling_mode_" + other, false);
+  }
+  for (const auto& module : nlohmann::json::parse(open_file(folder / "modules.json"))) {
+    const std::string type = module.at("type");
+    if (!type.ends_with("Transformer") && !type.ends_with("Pooling") &&
+        !type.ends_with("Normalize")) {
+      throw std::runtime_error("modules.json lists " + type + ", which is not supported");
+    }
+  }
+}
 
 // Padding included. It bounds the memory, and more would be no quicker.
 constexpr std::size_t tokens_per_batch = 1024;
@@ -62,8 +79,11 @@ Model load_model(const std::filesystem::path& folder) {
   network.require("model_type", "bert");
   network.require("hidden_act", "gelu");
   network.require("position_embedding_type", "absolute");
-  Settings(folder / "tokenizer_config.json").require("do_lower_case", true);
-  Settings(folder / "1_Pooling" / "config.json").require("pooling_mode_mean_tokens", true);
+  const Settings tokens(folder / "tokenizer_config.json");
+  for (const char* const key : {"do_lower_case", "strip_accents", "tokenize_chinese_chars"}) {
+    tokens.require(key, true);
+  }
+  require_mean_pooling(folder);
   const Settings sentences(folder / "sentence_bert_config.json");
 
   const nd::Archive weights = nd::load_safetensors(folder / "model.safetensors");

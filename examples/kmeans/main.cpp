@@ -11,7 +11,8 @@ namespace nd = ndfuse;
 
 namespace {
 
-using Matrix = nd::NDArray<float, nd::Dim<2>>;
+// In float, times or map coordinates would round to one point.
+using Matrix = nd::NDArray<double, nd::Dim<2>>;
 using Labels = nd::NDArray<nd::index_t, nd::Dim<1>>;
 
 // The differences go straight into the sum. In NumPy, they would all be stored first.
@@ -20,7 +21,7 @@ auto squared_distance(const auto& a, const auto& b) { return nd::sum(nd::square(
 // Draws each seed in proportion to its squared distance from the nearest earlier one.
 Matrix choose_seeds(const Matrix& points, int count) {
   nd::Generator generator(0);
-  const Matrix seeds = nd::empty<float>({count, points.shape(1)});
+  const Matrix seeds = nd::empty<double>({count, points.shape(1)});
   const auto weights = nd::ones<double>({points.shape(0)});
   for (int seed = 0; seed < count; ++seed) {
     const auto totals = nd::cumulative_sum(weights);
@@ -34,7 +35,7 @@ Matrix choose_seeds(const Matrix& points, int count) {
 
 // Lloyd's step: each centre moves to the mean of its points, or stays if it has none.
 void move_centres(const Matrix& centres, const Matrix& points, const Labels& labels) {
-  const auto sums = nd::zeros_like<double>(centres);
+  const auto sums = nd::zeros_like(centres);
   nd::index_add(sums, labels, points, 0);
   const auto counts = nd::bincount(labels, centres.shape(0)).unsqueeze(1);
   centres.assign(nd::where(counts > 0, sums / counts, centres));
@@ -69,7 +70,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   try {
-    const Matrix points = nd::load_npy<float, nd::Dim<2>>(argv[1]);
+    const Matrix points = nd::load_npy<double, nd::Dim<2>>(argv[1]);
     if (points.shape(0) < count || !nd::all(nd::isfinite(points))) {
       throw std::invalid_argument("the points must be finite, and no fewer than the clusters");
     }

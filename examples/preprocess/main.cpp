@@ -1,5 +1,5 @@
-// Turns a photograph into the input of an ImageNet model: from bytes in (height, width, RGB) to
-// normalised floats in (RGB, 224, 224).
+// Crops or pads a photograph, with no resizing, and normalises it as ImageNet models expect: from
+// bytes in (height, width, RGB) to floats in (RGB, 224, 224).
 #include <algorithm>
 #include <cstdint>
 #include <exception>
@@ -46,8 +46,8 @@ int main(int argc, char** argv) {
   }
   try {
     const Image image = nd::load_npy<std::uint8_t, nd::Dim<3>>(argv[1]);
-    if (image.shape(2) != 3) {
-      throw std::invalid_argument("the image must have shape (height, width, 3)");
+    if (image.shape(2) != 3 || image.size() == 0) {
+      throw std::invalid_argument("the image must have shape (height, width, 3), and pixels");
     }
     nd::save_npy(argv[2], normalise(crop_and_pad(image)));
   } catch (const std::exception& error) {

@@ -149,11 +149,16 @@ class EmbedTest(ProgramTest):
             ("config.json", "hidden_act", "relu"),
             ("config.json", "num_hidden_layers", 0),
             ("tokenizer_config.json", "do_lower_case", False),
+            ("tokenizer_config.json", "strip_accents", False),
             ("1_Pooling/config.json", "pooling_mode_mean_tokens", False),
+            ("1_Pooling/config.json", "pooling_mode_max_tokens", True),
+            ("1_Pooling/config.json", "pooling_mode", "cls"),
+            ("modules.json", "Dense", {"type": "sentence_transformers.models.Dense"}),
         ):
             copy = self.folder / key.upper()
             shutil.copytree(MODEL, copy, ignore=shutil.ignore_patterns("*.safetensors"))
             (copy / "model.safetensors").symlink_to(MODEL / "model.safetensors")
             settings = json.loads((copy / name).read_bytes())
-            (copy / name).write_text(json.dumps(settings | {key: value}))
+            changed = [*settings, value] if name == "modules.json" else settings | {key: value}
+            (copy / name).write_text(json.dumps(changed))
             self.assert_refused(key, "embed", copy, SAMPLE, "tea")

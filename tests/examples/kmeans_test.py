@@ -30,8 +30,13 @@ class KMeansTest(ProgramTest):
         labels = self.cluster(generator.normal(size=(64, 128))[planted] + noise, 64)
         self.assertEqual(len(set(labels)), 64)
         self.assertEqual(len(set(zip(labels, planted, strict=True))), 64)
-        # The points take 10 MB, and their differences from the centres would take 655.
-        self.assertLess(self.peak_megabytes("kmeans", "points.npy", 64, "labels.npy"), 50)
+        # The points take 20 MB, and their differences from the centres would take 1,310.
+        self.assertLess(self.peak_megabytes("kmeans", "points.npy", 64, "labels.npy"), 100)
+
+    def test_separates_clusters_far_from_the_origin(self) -> None:
+        noise = np.random.default_rng(2).normal(size=(150, 1))
+        labels = self.cluster(1.7e9 + np.repeat([[0], [20], [40]], 50, 0) + noise, 3)
+        np.testing.assert_array_equal(np.bincount(labels), [50, 50, 50])
 
     def test_takes_fewer_distinct_points_than_clusters(self) -> None:
         labels = self.cluster(np.array([[0.0], [1.0], [0.0], [1.0]]), 4)

@@ -69,6 +69,27 @@ class Arguments(unittest.TestCase):
             self.assertEqual(probe.overloaded(frozen(matrix()), scale), "read-only")
         self.assertEqual(probe.overloaded(torch.ones(1, requires_grad=True), "name"), "other")
 
+    def test_a_kept_tensor_outlives_a_change_of_its_storage(self):
+        tensor = torch.full((1600,), 7.0)
+        probe.keep(tensor)
+        tensor.data = torch.zeros(1)
+        others = [torch.full((1600,), -1.0) for _ in range(50)]
+        self.assertNotIn(probe.address(probe.kept()), [other.data_ptr() for other in others])
+        assert_array_equal(probe.kept(), 7)
+        probe.drop_on_another_thread()
+
+    def test_autograd_learns_of_a_write(self):
+        weight = torch.ones(2, 2, requires_grad=True)
+        x = torch.full((2, 2), 2.0)
+        loss = (weight * x).sum()
+        probe.write_corner(x)
+        with self.assertRaisesRegex(RuntimeError, "modified by an inplace operation"):
+            loss.backward()
+        for mode in (torch.no_grad, torch.inference_mode):
+            with mode():
+                self.assertEqual(probe.address(weight), weight.data_ptr())
+                probe.write_corner(torch.zeros(1, 1))
+
     def test_errors_have_pythons_types(self):
         with self.assertRaisesRegex(TypeError, "holds int64, not float32"):
             probe.as_floats(np.arange(3))
@@ -155,6 +176,16 @@ class Lifetimes(unittest.TestCase):
                 self.assertEqual(probe.count(), 1)
                 del holder
                 self.assertEqual(probe.count(), 0)
+
+    def test_a_callback_cannot_write_to_a_copy(self):
+        self.assertEqual(probe.call_with_ownerless(sum), 6)
+        with self.assertRaisesRegex(ValueError, "read-only"):
+            probe.call_with_ownerless(lambda array: array.fill(7))
+
+    def test_a_view_that_is_alive_at_exit_frees_its_parent(self):
+        code = "import ndfuse_probe; view = ndfuse_probe.Holder().internal"
+        result = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+        self.assertEqual(result.stderr, b"")
 
     def test_memory_with_no_owner_is_copied_unless_the_policy_says_who_keeps_it(self):
         holder = probe.Holder()

@@ -78,6 +78,10 @@ void bind_results(nb::module_& module) {
   module.def("framework_of_view",
              [](const nd::DArray& x) { return nd::framework_of(x.transpose()); });
   module.def("doubled", [](const Floats& x) { return x + x; });
+  module.def("call_with_ownerless", [](const nb::callable& callback) {
+    float memory[] = {1, 2, 3};
+    return callback(nd::wrap(memory, {3}));
+  });
   module.def("counted", counted);
   module.def("count", [] { return token().use_count() - 1; });
 

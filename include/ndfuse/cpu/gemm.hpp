@@ -94,7 +94,7 @@ struct Gemm<Cpu> {
         loops.depth.extent <= side) {
       return false;
     }
-    return Inexact<T> && !loops.is_small() && !loops.is_dot() && fits_blas_integers(loops);
+    return Inexact<T> && !loops.is_small() && !loops.needs_reduction() && fits_blas_integers(loops);
 #else
     return false;
 #endif

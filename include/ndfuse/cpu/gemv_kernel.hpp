@@ -20,7 +20,8 @@ class VectorProduct {
       loops.transpose();
     }
     return loops.columns.extent == 1 && loops.rows.extent > 1 && loops.depth.extent >= 32 &&
-           loops.depth.extent <= 4096 && (has_dense_rows(loops) || has_dense_columns(loops));
+           loops.depth.extent <= MatrixLoops::most_vector_terms &&
+           (has_dense_rows(loops) || has_dense_columns(loops));
   }
 
   // The vector is b.

@@ -40,7 +40,7 @@ struct Gemm<Cuda> {
 
   template <class T>
   static bool wants_blas(const ProductPlan& plan) {
-    return Inexact<T> && !plan.matrix.is_small() && !plan.matrix.is_dot();
+    return Inexact<T> && !plan.matrix.is_small() && !plan.matrix.needs_reduction();
   }
 
   template <class T>

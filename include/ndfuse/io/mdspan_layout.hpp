@@ -65,7 +65,8 @@ template <StridedMdspan M>
 void check_strides(const DDim& shape, const DDim& strides) {
   if (runs_backward(shape, strides) || may_overlap_itself(shape, strides)) {
     fail<ShapeError>("to_mdspan: shape ", shape, " with strides ", strides,
-                     " is reversed or repeats elements, which no mdspan can; use contiguous()");
+                     " is reversed or repeats elements, which no mdspan can; keep its contiguous() "
+                     "copy in a variable, and view that");
   }
   index_t span = 1;
   index_t greatest = 0;

@@ -6,10 +6,15 @@
 #include <string_view>
 #include <utility>
 
+#include <ndfuse/cpu/forks.hpp>
 #include <ndfuse/io/python_export.hpp>
 #include <ndfuse/io/python_import.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// In Python, another library may have started OpenMP's threads before a fork.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
+inline const bool watches_for_forks = (watch_for_forks(), true);
 
 // What a parameter of type A asks of an argument.
 template <class A>
@@ -18,6 +23,7 @@ struct PythonParameter;
 template <>
 struct PythonParameter<DArray> {
   static constexpr auto name = nanobind::detail::const_name("ndarray");
+  static constexpr bool is_written = false;
 
   static bool accepts(const DArray& /*array*/) { return true; }
   static DArray convert(DArray array) { return array; }
@@ -84,6 +90,8 @@ struct PythonParameter<NDArray<T, D, P>> {
       nanobind::detail::const_name<std::same_as<P, Cpu>>(", device='cpu'", ", device='cuda'");
 
  public:
+  static constexpr bool is_written = !std::is_const_v<T>;
+
   static constexpr auto name = nanobind::detail::io_name(
       (text("ndarray[") + properties +
        nanobind::detail::const_name<std::is_const_v<T>>("]", ", writable=True]"))
@@ -111,7 +119,14 @@ nanobind::handle export_result(const X& result, nanobind::rv_policy policy,
       array = array.clone();
     } else if (lacks_owner(array) && policy != nanobind::rv_policy::reference) {
       const bool self_owns = policy == nanobind::rv_policy::reference_internal && self.is_valid();
+      if (self_owns && numpy_can_hold(array)) {
+        return numpy_view(array, self).release();  // Python lets go of `self` even at exit.
+      }
       array = self_owns ? owned_by(array, self) : array.clone();
+      // The policy of a callback's arguments. Writes to the copy would be lost.
+      if (policy == nanobind::rv_policy::automatic_reference) {
+        array = read_only(array);
+      }
     }
     return export_object(array, default_framework(array)).release();
   } catch (...) {
@@ -147,6 +162,9 @@ class ArrayCaster {
         return false;
       }
       value_ = PythonParameter<A>::convert(std::move(array));
+      if (PythonParameter<A>::is_written) {
+        announce_write(source);
+      }
       return true;
     } catch (const Error& error) {
       failure_ = std::make_exception_ptr(TypeError(error.what()));

@@ -22,18 +22,31 @@ inline Framework default_framework(const DArray& array) {
 
 // By the buffer protocol, since NumPy before 2.1 makes every DLPack import read-only.
 template <class... Qualifiers>
-nanobind::object numpy_view(const DArray& array) {
-  auto kept = std::make_unique<Owner>(Access::owner(array));
-  const nanobind::capsule owner(kept.get(),
-                                [](void* held) noexcept { delete static_cast<Owner*>(held); });
-  std::ignore = kept.release();  // NOLINT(bugprone-unused-return-value): the capsule has it.
-
+nanobind::object numpy_view_as(const DArray& array, nanobind::handle owner) {
   std::array<std::size_t, max_rank> shape{};
   std::transform(array.shape().begin(), array.shape().end(), shape.begin(), to_size);
   const DLDataType type = dlpack_type(array.dtype());
   return nanobind::cast(nanobind::ndarray<nanobind::numpy, Qualifiers...>(
       const_cast<void*>(array.data()), to_size(array.rank()), shape.data(), owner,
       array.strides().data(), {type.code, type.bits, type.lanes}));
+}
+
+inline nanobind::object numpy_view(const DArray& array, nanobind::handle owner) {
+  return array.is_writable() ? numpy_view_as(array, owner)
+                             : numpy_view_as<nanobind::ro>(array, owner);
+}
+
+inline nanobind::capsule owner_in_python(const DArray& array) {
+  auto kept = std::make_unique<Owner>(Access::owner(array));
+  nanobind::capsule owner(kept.get(),
+                          [](void* held) noexcept { delete static_cast<Owner*>(held); });
+  std::ignore = kept.release();  // NOLINT(bugprone-unused-return-value): the capsule has it.
+  return owner;
+}
+
+inline DArray read_only(const DArray& array) {
+  return Access::make<DArray>(array.dtype(), array.data(), Access::owner(array), layout_of(array),
+                              array.place(), false);
 }
 
 // Memory that no array owns could be gone while Python still holds it.
@@ -63,7 +76,7 @@ nanobind::object export_object(const DArray& array, Framework framework) {
     fail<TypeError>("to_python: NumPy cannot hold an array ",
                     array.place().is_cuda() ? "on Cuda" : "of bfloat16");
   }
-  return array.is_writable() ? numpy_view(array) : numpy_view<nanobind::ro>(array);
+  return numpy_view(array, owner_in_python(array));
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -53,12 +53,32 @@ inline nanobind::object stream_argument(nanobind::handle object, Framework frame
                                           : reinterpret_cast<std::intptr_t>(stream));
 }
 
-inline nanobind::object request_capsule(nanobind::handle object, Framework framework,
-                                        CUstream_st* stream) {
+// A capsule holds the tensor and not its storage, which `module.double()` or `tensor.data = other`
+// would free, so it is given a tensor of its own.
+inline nanobind::object tensor_to_export(nanobind::handle tensor) {
   // A lazily negated tensor, such as z.conj().imag, is exported with the wrong sign.
-  if (framework == Framework::torch && nanobind::cast<bool>(object.attr("is_neg")())) {
+  if (nanobind::cast<bool>(tensor.attr("is_neg")())) {
     fail<TypeError>("from_python: the tensor has its negative bit set; use tensor.resolve_neg()");
   }
+  if (nanobind::cast<bool>(tensor.attr("requires_grad")) &&
+      nanobind::cast<bool>(nanobind::module_::import_("torch").attr("is_grad_enabled")())) {
+    fail<TypeError>(
+        "from_python: the tensor requires grad; use tensor.detach() or torch.no_grad()");
+  }
+  return tensor.attr("detach")();
+}
+
+// Autograd then refuses a backward pass that needs the old values, as after its own in-place ops.
+inline void announce_write(nanobind::handle object) {
+  if (framework_of_object(object) == Framework::torch) {
+    nanobind::module_::import_("torch.autograd.graph").attr("increment_version")(object);
+  }
+}
+
+inline nanobind::object request_capsule(nanobind::handle source, Framework framework,
+                                        CUstream_st* stream) {
+  const nanobind::object object =
+      framework == Framework::torch ? tensor_to_export(source) : nanobind::borrow(source);
   const nanobind::object method = object.attr("__dlpack__");
   const nanobind::object number = stream_argument(object, framework, stream);
   try {

@@ -39,8 +39,10 @@ template <class Release>
 void release_in_python(Release release) noexcept {
   if (Py_IsInitialized() != 0) {
     const nanobind::gil_scoped_acquire gil;
-    const nanobind::error_scope exception_in_flight;
-    release();
+    if (gil.is_valid()) {
+      const nanobind::error_scope exception_in_flight;
+      release();
+    }
   }
 }
 

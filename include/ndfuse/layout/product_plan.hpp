@@ -79,8 +79,15 @@ struct MatrixLoops {
 
   [[nodiscard]] bool has_vector() const { return rows.extent == 1 || columns.extent == 1; }
 
+  // A loop or a BLAS adds the terms of a product with a vector in turn, and drifts if they are
+  // many.
+  static constexpr index_t most_vector_terms = 4096;
+
   // A BLAS does not get these: a reduction sums pairwise, and shares the sum among threads.
-  [[nodiscard]] bool is_dot() const { return rows.extent == 1 && columns.extent == 1; }
+  [[nodiscard]] bool needs_reduction() const {
+    return (rows.extent == 1 && columns.extent == 1) ||
+           (has_vector() && depth.extent > most_vector_terms);
+  }
 
   [[nodiscard]] BlasForm form_of_a() const {
     return {rows.extent, rows.steps.a, depth.extent, depth.steps.a};

@@ -111,6 +111,7 @@ template <detail::OfNumbers A, detail::OfNumbers B, detail::Integer Axis>
 }
 
 /// The lazy matrix of each element of `a` times each of `b`, both taken in row-major order.
+/// An operand that `ravel` cannot view, such as an expression, is copied at once.
 template <detail::OfNumbers A, detail::OfNumbers B>
 [[nodiscard]] auto outer(const A& a, const B& b) {
   detail::check_shape("outer", Dim<2>(a.size(), b.size()));

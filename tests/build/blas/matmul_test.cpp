@@ -1,5 +1,6 @@
 // matmul in a file that links ndfuse::blas.
 #include <array>
+#include <cmath>
 #include <complex>
 #include <cstddef>
 #include <mutex>
@@ -100,6 +101,11 @@ TEST_CASE("a transposed view is passed as a flag, and a stack times a matrix as 
         std::vector<GemmCall>{{x.data(), weight.data(), true, false, z.data(), 7}});
   CHECK(calls_of(x.slice(0).transpose(), weight, z.transpose()) ==
         std::vector<GemmCall>{{weight.data(), x.data(), true, false, z.data(), 7}});
+}
+
+TEST_CASE("a long product with a vector does not drift") {
+  const auto total = nd::matmul(nd::ones<float>({1'000'000}), nd::full({1'000'000, 2}, 0.1F));
+  CHECK(std::abs(total(1) - 100'000) < 0.5F);
 }
 
 #if defined(OPENBLAS_THREAD)
