@@ -3,6 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # Built on request (scripts/run bench), so that running the tests does not wait for it.
 add_executable(ndfuse_benchmarks EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(ndfuse_benchmarks PRIVATE ndfuse::ndfuse ndfuse_warnings benchmark::benchmark)
+add_subdirectory(suite)
 
 # What numpy/beside_numpy.py loads.
 add_library(ndfuse_beside_numpy MODULE EXCLUDE_FROM_ALL numpy/functions.cpp)

@@ -55,6 +55,12 @@ inline double seconds_per_run(const Job& job, int runs) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / runs;
 }
 
+// Enough for a fifth of a millisecond. The second estimate is free of the clock's own cost.
+inline int runs_for_a_turn(const Job& job) {
+  const int runs = 1 + static_cast<int>(2e-4 / seconds_per_run(job, 1));
+  return runs == 1 ? 1 : 1 + static_cast<int>(2e-4 / seconds_per_run(job, runs));
+}
+
 inline double median(std::vector<double> samples) {
   const auto middle = samples.begin() + std::ssize(samples) / 2;
   std::nth_element(samples.begin(), middle, samples.end());
@@ -72,7 +78,7 @@ inline void compare(benchmark::State& state, const nd::NDArray<float>& out, cons
       return;
     }
   }
-  const int runs = 1 + static_cast<int>(2e-4 / seconds_per_run(ours, 1));
+  const int runs = runs_for_a_turn(ours);
   std::vector<double> our_times;
   std::vector<std::vector<double>> peer_times(peer_forms.size());
   for ([[maybe_unused]] auto iteration : state) {
