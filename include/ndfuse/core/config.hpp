@@ -40,7 +40,7 @@
 #define NDFUSE_COMPACT __attribute__((noinline, minsize))
 #elif defined(__GNUC__) && !defined(__CUDACC__)
 #define NDFUSE_COMPACT     \
-  __attribute__((noinline, \
+  __attribute__((noinline, flatten, \
                  optimize("O2,no-tree-vectorize,no-peel-loops,no-unswitch-loops,no-split-loops")))
 #else
 #define NDFUSE_COMPACT NDFUSE_NOINLINE
@@ -67,6 +67,13 @@
 #define NDFUSE_NO_UNROLL _Pragma("unroll 1")
 #else
 #define NDFUSE_NO_UNROLL
+#endif
+
+// Keeps a host loop with a small bound from being written out in full, which only adds code.
+#if defined(__GNUC__) && !defined(__CUDACC__)
+#define NDFUSE_ROLLED _Pragma("GCC unroll 1")
+#else
+#define NDFUSE_ROLLED
 #endif
 
 // Tells the compiler that no turn of the next loop reads what another writes. Unrolling a short

@@ -8,7 +8,6 @@
 #include <ndfuse/cpu/code.hpp>
 #include <ndfuse/cpu/copy.hpp>
 #include <ndfuse/cpu/simd.hpp>
-#include <ndfuse/math/convert.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -67,17 +66,12 @@ class CallKernel {
   }
 
   // At -O2, g++ vectorises only a loop that plainly leaves no remainder.
-  static void run_blocks([[maybe_unused]] Function function, Output* out, index_t length,
+  static void run_blocks(Function function, Output* out, index_t length,
                          const Inputs*... inputs) {
-    if constexpr (std::derived_from<Function, math::Convert<Output>> &&
-                  requires { convert_in_hardware(out, inputs..., length); }) {
-      convert_in_hardware(out, inputs..., length);
-    } else {
-      const index_t whole = length & ~(block - 1);
-      NDFUSE_INDEPENDENT
-      for (index_t column = 0; column < whole; ++column) {
-        out[column] = function(inputs[column]...);
-      }
+    const index_t whole = length & ~(block - 1);
+    NDFUSE_INDEPENDENT
+    for (index_t column = 0; column < whole; ++column) {
+      out[column] = function(inputs[column]...);
     }
   }
 };

@@ -5,7 +5,8 @@
 #include <utility>
 
 #include <ndfuse/cpu/code.hpp>
-#include <ndfuse/cpu/simd.hpp>
+#include <ndfuse/cpu/shuffles.hpp>
+#include <ndfuse/memory/buffer.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -19,19 +20,21 @@ class Copier {
     }
     const bool dense = to.column_stride == Size;
     const bool transposed = dense && from.row_stride == Size && from.column_stride != 0;
-    if (dense && from.column_stride == 0 && columns >= lanes_of<Bits>) {
+    if (dense && from.column_stride == 0 && columns >= lanes) {
       splat_rows(to, from, rows, columns);
     } else if (dense && from.column_stride == Size && columns * Size >= 16) {
       for (index_t row = 0; row < rows; ++row) {
         std::memcpy(at(to, row, 0), at(from, row, 0), to_size(columns * Size));
       }
-    } else if (transposed && rows <= most_channels && rows > 1 &&
+    } else if (transposed && rows <= most_channels && rows > 1 && columns >= lanes &&
                from.column_stride == rows * Size) {
       reorder_channels<true>(to, from, rows, columns);
-    } else if (transposed && columns <= most_channels && columns > 1 &&
+    } else if (transposed && columns <= most_channels && columns > 1 && rows >= lanes &&
                to.row_stride == columns * Size) {
       swap_axes(to, from, rows, columns);
       reorder_channels<false>(to, from, rows, columns);
+    } else if (dense && from.column_stride == 2 * Size && columns >= lanes) {
+      take_every_other(to, from, rows, columns);
     } else if (transposed && rows >= block && columns >= block) {
       transpose(to, from, rows, columns);
     } else {
@@ -41,6 +44,8 @@ class Copier {
 
  private:
   using Bits = unsigned_t<to_size(Size)>;
+  using V = Batch<Bits>;
+  static constexpr index_t lanes = lanes_of<Bits>;
   static constexpr index_t block = 16 / Size;
   static constexpr index_t most_channels = 4;
 
@@ -59,7 +64,7 @@ class Copier {
     for (index_t row = 0; row < rows; ++row) {
       Bits bits;
       std::memcpy(&bits, at(from, row, 0), Size);
-      const Batch<Bits> batch(bits);
+      const V batch(bits);
       for (index_t offset = 0; offset < last; offset += batch_bytes) {
         store_batch(at(to, row, 0) + offset, batch);
       }
@@ -73,6 +78,12 @@ class Copier {
       const index_t column = smaller(next_column, columns - block);
       for (index_t next_row = 0; next_row < rows; next_row += block) {
         const index_t row = smaller(next_row, rows - block);
+        if (next_row * Size % cache_line == 0) {  // The same lines of the next tile.
+          NDFUSE_UNROLL
+          for (index_t line = 0; line < block; ++line) {
+            prefetch(reinterpret_cast<std::uintptr_t>(at(from, row, column + line)) + static_cast<std::uintptr_t>(columns * from.column_stride));
+          }
+        }
         ShortBatch<Bits> lines[to_size(block)];
         NDFUSE_UNROLL
         for (index_t line = 0; line < block; ++line) {
@@ -87,42 +98,57 @@ class Copier {
     }
   }
 
-  // Splits interleaved channels, as in RGBRGB, into rows; or joins them. With constant lengths, the
-  // compiler makes shuffles of this.
-  template <bool Split, index_t Channels = 2>
-  static void reorder_channels(Strided to, Strided from, index_t rows, index_t columns) {
-    if constexpr (Channels < most_channels) {
-      if (rows != Channels) {
-        reorder_channels<Split, Channels + 1>(to, from, rows, columns);
-        return;
+  // Splits interleaved channels, as in RGBRGB, into rows; or joins them. The last batch of pixels
+  // overlaps the one before.
+  template <bool Split, std::size_t... Channel>
+  static void reorder_channels(Strided to, Strided from, index_t columns,
+                               std::index_sequence<Channel...> /*channels*/) {
+    constexpr std::size_t channels = sizeof...(Channel);
+    const index_t from_step = Split ? batch_bytes : from.row_stride;
+    const index_t to_step = Split ? to.row_stride : batch_bytes;
+    for (index_t next = 0; next < columns; next += lanes) {
+      const index_t column = smaller(next, columns - lanes);
+      // The next tile most likely follows this one.
+      (prefetch(reinterpret_cast<std::uintptr_t>(at(Split ? from : to, 0, column)) +
+                to_size(columns * Size) * channels + Channel * sizeof(V)),
+       ...);
+      const V batches[] = {load_batch<V>(at(from, 0, column) + index_t{Channel} * from_step)...};
+      (store_batch(at(to, 0, column) + index_t{Channel} * to_step,
+                   Gather<std::conditional_t<Split, OneChannel<channels, Channel>,
+                                             Interleaved<V::size, channels, Channel>>,
+                          channels, V>::from(batches)),
+       ...);
+    }
+  }
+
+  template <bool Split>
+  static void reorder_channels(Strided to, Strided from, index_t channels, index_t columns) {
+    if (channels == 2) {
+      reorder_channels<Split>(to, from, columns, std::make_index_sequence<2>{});
+    } else if (channels == 3) {
+      reorder_channels<Split>(to, from, columns, std::make_index_sequence<3>{});
+    } else {
+      reorder_channels<Split>(to, from, columns, std::make_index_sequence<most_channels>{});
+    }
+  }
+
+  // The second of two batches starts an element early, so that nothing past the last is read.
+  struct EveryOther {
+    static constexpr std::size_t source(std::size_t lane) {
+      return 2 * lane + (2 * lane < V::size ? 0 : 1);
+    }
+  };
+
+  static void take_every_other(Strided to, Strided from, index_t rows, index_t columns) {
+    for (index_t row = 0; row < rows; ++row) {
+      for (index_t next = 0; next < columns; next += lanes) {
+        const index_t column = smaller(next, columns - lanes);
+        const std::byte* const first = at(from, row, column);
+        store_batch(at(to, row, column),
+                    shuffle_lanes<EveryOther>(load_batch<V>(first),
+                                              load_batch<V>(first + batch_bytes - Size)));
       }
     }
-    constexpr index_t lanes = lanes_of<Bits>;
-    index_t done = 0;
-    for (; done + lanes <= columns; done += lanes) {
-      // A local on one side tells the compiler that the two sides do not overlap.
-      Bits planes[to_size(Channels)][to_size(lanes)];
-      std::byte* const mixed = (Split ? from.data : to.data) + done * Channels * Size;
-      NDFUSE_UNROLL
-      for (index_t row = 0; !Split && row < Channels; ++row) {
-        std::memcpy(planes[row], at(from, row, done), sizeof planes[row]);
-      }
-      for (index_t lane = 0; lane < lanes; ++lane) {
-        NDFUSE_UNROLL
-        for (index_t row = 0; row < Channels; ++row) {
-          void* const in_mixed = mixed + (lane * Channels + row) * Size;
-          void* const in_plane = &planes[row][lane];
-          std::memcpy(Split ? in_plane : in_mixed, Split ? in_mixed : in_plane, Size);
-        }
-      }
-      NDFUSE_UNROLL
-      for (index_t row = 0; Split && row < Channels; ++row) {
-        std::memcpy(at(to, row, done), planes[row], sizeof planes[row]);
-      }
-    }
-    to.data = at(to, 0, done);
-    from.data = at(from, 0, done);
-    copy_each(to, from, rows, columns - done);
   }
 
   NDFUSE_NOINLINE static void copy_each(Strided to, Strided from, index_t rows, index_t columns) {

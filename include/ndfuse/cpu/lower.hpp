@@ -11,6 +11,7 @@
 #include <ndfuse/cpu/reduce_kernel.hpp>
 #include <ndfuse/expr/nodes.hpp>
 #include <ndfuse/layout/graph.hpp>
+#include <ndfuse/math/convert.hpp>
 #include <ndfuse/math/user_function.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
@@ -41,12 +42,12 @@ struct Segment {
   Arguments arguments;
 };
 
-template <class Node>
+template <class Node, class Stored = lane_t<typename Node::value_type>>
 int add_segment(const Node& node, Graph& graph) {
   Segment segment(graph);
   Lower<Node>::collect(node, segment);
-  return graph.add_map(&map_code<typename Lower<Node>::Evaluator>,
-                       size_of<typename Node::value_type>, segment.arguments);
+  return graph.add_map(&map_code<typename Lower<Node>::Evaluator, Stored>, size_of<Stored>,
+                       segment.arguments);
 }
 
 // A node that a segment reads from a slot.
@@ -133,6 +134,33 @@ struct Lower<Call<Function, Nodes...>> : LowerAsInput<Call<Function, Nodes...>> 
     segment.add_constant(call.function);
     return graph.add_map(&call_code<Function, lane_t<typename Nodes::value_type>...>,
                          size_of<typename Function::Output>, segment.arguments);
+  }
+};
+
+// A conversion from narrower elements is part of the segment that reads them.
+template <class T, class Node>
+  requires LoadsAs<typename Node::value_type, T>
+struct Lower<Call<math::Convert<T>, Node>> {
+  using Evaluator = Load<T, Node::is_statistic, typename Node::value_type>;
+  static constexpr bool is_flat = false;
+
+  static void collect(const Call<math::Convert<T>, Node>& call, Segment& segment) {
+    call.children.apply([&](const Node& child) { segment.add_input(child); });
+  }
+
+  static int add(const Call<math::Convert<T>, Node>& call, Graph& graph) {
+    return add_segment(call, graph);
+  }
+};
+
+// One to narrower elements is part of the segment that writes them.
+template <class Function, class Node>
+  requires std::derived_from<Function, math::Convert<typename Function::Output>> &&
+           StoresAs<typename Node::value_type, typename Function::Output>
+struct Lower<Call<Function, Node>> : LowerAsInput<Call<Function, Node>> {
+  static int add(const Call<Function, Node>& call, Graph& graph) {
+    return call.children.apply(
+        [&](const Node& child) { return add_segment<Node, typename Function::Output>(child, graph); });
   }
 };
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstring>
+#include <utility>
 
 #include <ndfuse/cpu/code.hpp>
 #include <ndfuse/cpu/copy.hpp>
+#include <ndfuse/cpu/narrow_storage.hpp>
 #include <ndfuse/cpu/simd.hpp>
 #include <ndfuse/expr/nodes.hpp>
 #include <ndfuse/math/elementwise.hpp>
@@ -17,7 +19,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 //   reads_statistic      whether it may run between the folds of a fused pass
 //   is_usual()           whether each slot has the kind of mask that its place in the tree suggests
 //   start_row(row)
-//   at<Usual>(offset)    the batch at a byte offset in the row; the usual form needs no masks
+//   at<Usual>(column)    the batch that starts at a column; the usual form needs no masks
 struct CallReader {
   const Slot* slots;
   const int* inputs;
@@ -31,7 +33,7 @@ struct CallReader {
   }
 };
 
-template <class T, bool UsuallySplat>
+template <class T, bool UsuallySplat, class Stored = T>
 class Load {
  public:
   using V = Batch<T>;
@@ -45,16 +47,17 @@ class Load {
   void start_row(index_t row) {
     row_ = slot_.data + row * slot_.row_stride;
     if constexpr (UsuallySplat) {
-      splat_ = load_batch<V>(row_);
+      splat_ = Storage<T, Stored>::load(row_);
     }
   }
 
   template <bool Usual>
-  [[nodiscard]] V at(index_t offset) const {
+  [[nodiscard]] V at(index_t column) const {
     if constexpr (Usual && UsuallySplat) {
       return splat_;
     } else {
-      return load_batch<V>(row_ + (Usual ? offset : offset & slot_.mask));
+      return Storage<T, Stored>::load(
+          row_ + (Usual ? column : column & slot_.mask) * size_of<Stored>);
     }
   }
 
@@ -77,7 +80,7 @@ class Splat {
   void start_row(index_t /*row*/) {}
 
   template <bool Usual>
-  [[nodiscard]] V at(index_t /*offset*/) const {
+  [[nodiscard]] V at(index_t /*column*/) const {
     return batch_;
   }
 
@@ -105,9 +108,9 @@ class Apply {
   }
 
   template <bool Usual>
-  [[nodiscard]] V at(index_t offset) const {
-    return inputs_.apply([this, offset](const Inputs&... inputs) {
-      return apply_to_lanes(op_, inputs.template at<Usual>(offset)...);
+  [[nodiscard]] V at(index_t column) const {
+    return inputs_.apply([this, column](const Inputs&... inputs) {
+      return apply_to_lanes(op_, inputs.template at<Usual>(column)...);
     });
   }
 
@@ -116,59 +119,92 @@ class Apply {
   Children<Inputs...> inputs_;
 };
 
-template <class Evaluator, bool Usual>
+// Fetches the next tile of two arrays, a line for each batch that a loop computes of this one.
+class Prefetcher {
+ public:
+  explicit Prefetcher(const MapCall& call) : call_(&call) {}
+
+  void start_row(index_t row) {
+    if (call_->upcoming[0] != nullptr) {
+      first_ = row_of(*call_->upcoming[0], call_->rows + row);
+      second_ = row_of(*call_->upcoming[1], call_->rows + row);
+    }
+  }
+
+  void fetch(index_t offset) const {
+    if (first_ != 0) {
+      prefetch(first_ + to_size(offset));
+    }
+    if (second_ != first_) {
+      prefetch(second_ + to_size(offset));
+    }
+  }
+
+ private:
+  static std::uintptr_t row_of(const Slot& slot, index_t row) {
+    return reinterpret_cast<std::uintptr_t>(slot.data) +
+           static_cast<std::uintptr_t>(row * slot.row_stride);
+  }
+
+  const MapCall* call_;
+  std::uintptr_t first_ = 0;
+  std::uintptr_t second_ = 0;
+};
+
+// The forms of the loop. A test in it would slow the usual one, which runs from the cache.
+enum class Loop : std::uint8_t { usual, beyond_cache, masked };
+
+template <class Stored, Loop Form, class Evaluator>
 void map_tile(Evaluator& evaluator, const MapCall& call) {
   using V = typename Evaluator::V;
   using T = typename V::value_type;
-  const bool stream = call.stream;
-  const index_t last = call.columns * size_of<T> - batch_bytes;
-  // After a fold, this loop's input is in the L1 cache and memory would stand idle.
-  const bool prefetching = Usual && Evaluator::reads_statistic && call.upcoming[0] != nullptr;
+  constexpr bool usual = Form != Loop::masked;
+  const MapCall local = call;
+  const bool stream = Form != Loop::usual && std::same_as<T, Stored> && local.stream;
+  const index_t last = local.columns - lanes_of<T>;
+  Prefetcher prefetcher(call);
 
-  for (index_t row = 0; row < call.rows; ++row) {
-    std::byte* const out = call.out + row * call.out_row_stride;
-    const auto store = [out](index_t offset, const V& batch, bool streamed) {
+  for (index_t row = 0; row < local.rows; ++row) {
+    std::byte* const out = local.out + row * local.out_row_stride;
+    const auto store = [out](index_t column, const V& batch, bool streamed) {
       if (streamed) {
-        store_streaming(reinterpret_cast<T*>(out + offset), batch);
+        store_streaming(reinterpret_cast<T*>(out) + column, batch);
       } else {
-        store_batch(out + offset, batch);
+        Storage<T, Stored>::store(out + column * size_of<Stored>, batch);
       }
     };
-    const auto next_tile = [&](const Slot* slot) {
-      return prefetching ? reinterpret_cast<std::uintptr_t>(slot->data) +
-                               static_cast<std::uintptr_t>((call.rows + row) * slot->row_stride)
-                         : 0;
-    };
-    const std::uintptr_t first = next_tile(call.upcoming[0]);
-    const std::uintptr_t second = next_tile(call.upcoming[1]);
     evaluator.start_row(row);
+    // After a fold, this loop's input is in the L1 cache and memory would stand idle.
+    if constexpr (Form == Loop::beyond_cache && Evaluator::reads_statistic) {
+      prefetcher.start_row(row);
+    }
     // The last batch ends with the row and may overlap the one before, so there is no scalar tail.
     // It is computed first, because the output may be one of the inputs.
-    const V tail = evaluator.template at<Usual>(last);
-    for (index_t offset = 0; offset < last; offset += batch_bytes) {
-      if (prefetching) {
-        prefetch(first + to_size(offset));
-        prefetch(second + to_size(offset));
-      }
-      store(offset, evaluator.template at<Usual>(offset), stream);
+    const V tail = evaluator.template at<usual>(last);
+    for (index_t column = 0; column < last; column += lanes_of<T>) {
+      prefetcher.fetch(column * size_of<Stored>);
+      store(column, evaluator.template at<usual>(column), stream);
     }
-    store(last, tail, stream && last % batch_bytes == 0);
+    prefetcher.fetch(last * size_of<Stored>);
+    store(last, tail, stream && last % lanes_of<T> == 0);
   }
 }
 
-template <class Evaluator>
+template <class Evaluator, class Stored = typename Evaluator::V::value_type>
 NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map(const MapCall& call) {
   CallReader reader{call.slots, call.inputs, call.parameters};
   Evaluator evaluator(reader);
-  if (evaluator.is_usual()) {
-    map_tile<Evaluator, true>(evaluator, call);
+  if (!evaluator.is_usual()) {
+    map_tile<Stored, Loop::masked>(evaluator, call);
+  } else if (call.stream || call.upcoming[0] != nullptr) {
+    map_tile<Stored, Loop::beyond_cache>(evaluator, call);
   } else {
-    map_tile<Evaluator, false>(evaluator, call);
+    map_tile<Stored, Loop::usual>(evaluator, call);
   }
 }
 
-template <class Evaluator>
-inline constexpr Code map_code{.copy = Copier<size_of<typename Evaluator::V::value_type>>::copy,
-                               .map = run_map<Evaluator>};
+template <class Evaluator, class Stored = typename Evaluator::V::value_type>
+inline constexpr Code map_code{.copy = Copier<size_of<Stored>>::copy,
+                               .map = run_map<Evaluator, Stored>};
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -18,7 +18,8 @@ class ReduceKernel {
   template <class Evaluator>
   NDFUSE_FLATTEN static void map_and_scan_rows(const MapCall& map, const ScanCall& scan) {
     CallReader reader{map.slots, map.inputs, map.parameters};
-    const ComputedRows<T, Evaluator> source{Evaluator(reader), map.out, map.out_row_stride};
+    const ComputedRows<T, Evaluator> source{Evaluator(reader), Prefetcher(map), map.out,
+ map.out_row_stride};
     if (source.evaluator.is_usual()) {
       scan_source(scan, source);
     } else {
@@ -71,6 +72,7 @@ class ReduceKernel {
                     {reinterpret_cast<std::byte*>(outcome), batch_bytes}, 0);
       for (int plane = 0; plane < (local.finish ? Reducer::results : Reducer::states); ++plane) {
         std::byte* const out = local.out.data + plane * local.out.stride + first * batch_bytes;
+        NDFUSE_ROLLED
         for (index_t row = 0; row < rows.rows; ++row) {
           store_batch(out + row * batch_bytes, Batch<T>(outcome[plane][row]));
         }

@@ -6,7 +6,8 @@
 #include <bit>
 #include <cstdint>
 
-#include <ndfuse/cpu/simd.hpp>
+#include <ndfuse/cpu/map_kernel.hpp>
+#include <ndfuse/cpu/shuffles.hpp>
 #include <ndfuse/math/elementwise.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
@@ -31,40 +32,53 @@ math::Values<V, N> combine_values(Combine combine, math::Values<V, N> a,
   return a;
 }
 
-// Calls step(values, i) for each batch i, and joins the results lane by lane. Four sums in flight
-// hide the latency of a step. They are short, and blocks of them are joined pairwise, so that the
-// rounding error grows with the logarithm of the count.
-template <class V, int N, class Combine, class Step>
-math::Values<V, N> fold_batches(index_t count, Combine combine, typename V::value_type identity,
-                                Step step) {
+// The most batches that are folded one after another.
+inline constexpr index_t fold_block = 64;
+
+// Calls step(values, i) for `count` positions i from `first` on, `Stride` apart, and joins the
+// results lane by lane. Four sums in flight hide the latency of a step.
+template <class V, int N, index_t Stride, class Combine, class Step>
+math::Values<V, N> fold_batches(index_t first, index_t count, Combine combine,
+                                typename V::value_type identity, Step step) {
   constexpr index_t chains = N == 1 ? 4 : 2;
-  constexpr index_t block_size = 64;
+  math::Values<V, N> chain[to_size(chains)];
+  NDFUSE_UNROLL
+  for (auto& values : chain) {
+    values = splat_values<V, N>(identity);
+  }
+  const index_t rest = first + (count & -chains) * Stride;
+  for (index_t at = first; at < rest; at += chains * Stride) {
+    NDFUSE_UNROLL
+    for (index_t index = 0; index < chains; ++index) {
+      step(chain[index], at + index * Stride);
+    }
+  }
+  NDFUSE_ROLLED
+  for (index_t at = rest; at < first + count * Stride; at += Stride) {
+    step(chain[0], at);
+  }
+  const auto total = combine_values(combine, chain[0], chain[1]);
+  if constexpr (chains == 4) {
+    return combine_values(combine, total, combine_values(combine, chain[2], chain[3]));
+  } else {
+    return total;
+  }
+}
+
+// Calls fold(first, length) for each block of `count` batches, and joins the results pairwise, so
+// that the rounding error grows with the logarithm of the count.
+template <class V, int N, class Combine, class Fold>
+math::Values<V, N> fold_blocks(index_t count, Combine combine, Fold fold) {
   math::Values<V, N> pending[16];  // Tiles have far fewer than 2^16 blocks.
   int depth = 0;
-  for (index_t done = 0, block = 0;; ++block) {
-    math::Values<V, N> chain[to_size(chains)];
-    NDFUSE_UNROLL
-    for (auto& values : chain) {
-      values = splat_values<V, N>(identity);
-    }
-    const index_t end = smaller(done + block_size, count);
-    for (; done + chains <= end; done += chains) {
-      NDFUSE_UNROLL
-      for (index_t index = 0; index < chains; ++index) {
-        step(chain[index], done + index);
-      }
-    }
-    for (; done < end; ++done) {
-      step(chain[0], done);
-    }
-    auto total = combine_values(combine, chain[0], chain[1]);
-    if constexpr (chains == 4) {
-      total = combine_values(combine, total, combine_values(combine, chain[2], chain[3]));
-    }
-    for (index_t carry = block; depth > 0 && (carry % 2 == 1 || done == count); carry /= 2) {
+  for (index_t block = 0;; ++block) {
+    const index_t left = count - block * fold_block;
+    const bool is_last = left <= fold_block;
+    auto total = fold(block * fold_block, smaller(left, fold_block));
+    for (index_t carry = block; depth > 0 && (carry % 2 == 1 || is_last); carry /= 2) {
       total = combine_values(combine, pending[--depth], total);
     }
-    if (done == count) {
+    if (is_last) {
       return total;
     }
     pending[depth++] = total;
@@ -93,7 +107,7 @@ struct LanePerRow {
   }
 };
 
-// A source of rows has start_row(row), and read(offset), which gives the batch at a byte offset.
+// A source of rows has start_row(row), and read(column), which gives the batch that starts there.
 // This one reads them from memory.
 template <class T>
 struct StoredRows {
@@ -102,8 +116,8 @@ struct StoredRows {
   const std::byte* row_data = nullptr;
 
   void start_row(index_t row) { row_data = data + row * row_stride; }
-  [[nodiscard]] Batch<T> read(index_t offset) const {
-    return load_batch<Batch<T>>(row_data + offset);
+  [[nodiscard]] Batch<T> read(index_t column) const {
+    return load_batch<Batch<T>>(row_data + column * size_of<T>);
   }
   [[nodiscard]] StoredRows stored(index_t, index_t, index_t) const { return *this; }
 };
@@ -113,33 +127,42 @@ struct StoredRows {
 template <class T, class Evaluator>
 struct ComputedRows {
   Evaluator evaluator;
+  Prefetcher prefetcher;
   std::byte* data;
   index_t row_stride;
   std::byte* row_data = nullptr;
 
   void start_row(index_t row) {
     evaluator.start_row(row);
+    // After an earlier fold, this loop's input is in the L1 cache and memory would stand idle.
+    if constexpr (Evaluator::reads_statistic) {
+      prefetcher.start_row(row);
+    }
     row_data = data + row * row_stride;
   }
 
-  [[nodiscard]] Batch<T> read(index_t offset) const {
-    const Batch<T> batch = evaluator.template at<true>(offset);
+  [[nodiscard]] Batch<T> read(index_t column) const {
+    const index_t offset = column * size_of<T>;
+    if constexpr (Evaluator::reads_statistic) {
+      prefetcher.fetch(offset);
+    }
+    const Batch<T> batch = evaluator.template at<true>(column);
     store_batch(row_data + offset, batch);
     return batch;
   }
 
-  StoredRows<T> stored(index_t first_row, index_t rows, index_t bytes) {
+  StoredRows<T> stored(index_t first_row, index_t rows, index_t columns) {
     for (index_t row = first_row; row < first_row + rows; ++row) {
       start_row(row);
-      for (index_t offset = 0; offset < bytes; offset += batch_bytes) {
-        static_cast<void>(read(smaller(offset, bytes - batch_bytes)));
+      for (index_t column = 0; column < columns; column += lanes_of<T>) {
+        static_cast<void>(read(smaller(column, columns - lanes_of<T>)));
       }
     }
     return {data, row_stride};
   }
 };
 
-// Up to a batch of rows, each of which lies along the lanes. Spare lanes repeat the last row.
+// Up to a batch of rows, each of which lies along the lanes. Spare lanes repeat other rows.
 template <class T, class Source>
 struct AlongLanes : LanePerRow<T> {
   using V = Batch<T>;
@@ -152,23 +175,24 @@ struct AlongLanes : LanePerRow<T> {
   [[nodiscard]] NDFUSE_HOST_CALLEE index_t size() const { return count; }
 
   [[nodiscard]] NDFUSE_HOST_CALLEE AlongLanes<T, StoredRows<T>> plain() const {
-    return {{}, Source(source).stored(first_row, rows, count * size_of<T>), first_row, rows, count};
+    return {{}, Source(source).stored(first_row, rows, count), first_row, rows, count};
   }
 
   [[nodiscard]] NDFUSE_HOST_CALLEE V sample_mean() const {
     constexpr index_t most = larger<index_t>(LanePerRow<T>::sample_size / lanes_of<T>, 1);
     const index_t batches = count < most * lanes_of<T> ? 1 : most;
     Source elements = source;
-    V sums(T{0});
+    V sums[V::size];
+    NDFUSE_ROLLED
     for (index_t row = 0; row < rows; ++row) {
       elements.start_row(first_row + row);
-      V sum(T{0});
-      for (index_t batch = 0; batch < batches; ++batch) {
-        sum = sum + elements.read(batch * batch_bytes);
+      V sum = elements.read(0);
+      for (index_t batch = 1; batch < batches; ++batch) {
+        sum = sum + elements.read(batch * lanes_of<T>);
       }
-      sums = with_row(sums, row, math::Add<T>{}, sum);
+      sums[row] = sum;
     }
-    return sums * V(1 / static_cast<T>(batches * lanes_of<T>));
+    return join_rows(math::Add<T>{}, sums, rows) * V(1 / static_cast<T>(batches * lanes_of<T>));
   }
 
   [[nodiscard]] NDFUSE_HOST_CALLEE V find(V wanted) const {
@@ -199,52 +223,58 @@ struct AlongLanes : LanePerRow<T> {
     return V::load_unaligned(found);
   }
 
-  // Joins the lanes of one row's batch, and puts that in the row's lane and those after it.
-  template <class Combine>
-  static V with_row(V totals, index_t row, Combine combine, V lanes) {
-    const auto earlier =
-        V::load_unaligned(lane_numbers<T>.data()) < V(lane_numbers<T>[to_size(row)]);
-    return select(earlier, totals, V(combine_lanes<Combine, T>(combine, lanes)));
-  }
-
   template <int N, class Combine, class Step>
   [[nodiscard]] NDFUSE_HOST_CALLEE math::Values<V, N> fold(Combine combine, T identity, Step step,
                                                            V given) const {
-    const V numbers = V::load_unaligned(lane_numbers<T>.data());
-    const index_t whole = count / lanes_of<T>;
-    const index_t rest = count % lanes_of<T>;
-    // The last batch ends with the row or, in a row shorter than a batch, with padding.
-    const index_t last = larger<index_t>(count * size_of<T> - batch_bytes, 0);
-    const auto repeated = whole == 0 ? numbers > V(static_cast<T>(rest - 1))
-                                     : numbers < V(static_cast<T>(lanes_of<T> - rest));
-
     T givens[V::size];
     given.store_unaligned(givens);
-
-    Source elements = source;
-    auto totals = splat_values<V, N>(identity);
-    for (index_t row = 0; row < rows; ++row) {
-      elements.start_row(first_row + row);
-
-      const V splat(givens[row]);
-      auto lanes = fold_batches<V, N>(whole, combine, identity, [&](auto& values, index_t batch) {
-        step(values, elements.read(batch * batch_bytes), splat);
-      });
-      if (rest != 0) {
-        auto stepped = lanes;
-        step(stepped, elements.read(last), splat);
-        NDFUSE_UNROLL
-        for (int index = 0; index < N; ++index) {
-          lanes[index] = select(repeated, lanes[index], stepped[index]);
-        }
-      }
-
+    return fold_blocks<V, N>(count / lanes_of<T>, combine, [&](index_t first, index_t batches) {
+      V unjoined[to_size(N)][V::size];
+      fold_rows<N>(combine, identity, step, givens, first * lanes_of<T>, batches, unjoined);
+      math::Values<V, N> totals;
       NDFUSE_UNROLL
       for (int index = 0; index < N; ++index) {
-        totals[index] = with_row(totals[index], row, combine, lanes[index]);
+        totals[index] = join_rows(combine, unjoined[index], rows);
+      }
+      return totals;
+    });
+  }
+
+ private:
+  // Folds some batches of each row, and with the last of them what is left of the row. It is out of
+  // line to have the registers to itself: an address that is spilled delays the next row's loads.
+  template <int N, class Combine, class Step>
+  NDFUSE_FLATTEN NDFUSE_NOINLINE void fold_rows(Combine combine, T identity, Step step,
+                                                const T* givens, index_t first, index_t batches,
+                                                V (*unjoined)[V::size]) const {
+    constexpr index_t lanes = lanes_of<T>;
+    const index_t rest = count - first - batches * lanes;
+    // The last batch ends with the row or, in a row shorter than a batch, with padding.
+    const index_t last = rest > 0 && rest < lanes ? larger<index_t>(count - lanes, 0) : -1;
+    const V numbers = V::load_unaligned(lane_numbers<T>.data());
+    const auto repeated = count < lanes ? numbers > V(static_cast<T>(rest - 1))
+                                        : numbers < V(static_cast<T>(lanes - rest));
+    Source elements = source;
+    const index_t start = first_row;
+    const index_t height = rows;
+    NDFUSE_ROLLED
+    for (index_t row = 0; row < height; ++row) {
+      elements.start_row(start + row);
+      const auto take = [&, given = V(givens[row])](auto& values, index_t column) {
+        step(values, elements.read(column), given);
+      };
+      auto values = fold_batches<V, N, lanes>(first, batches, combine, identity, take);
+      if (last >= 0) {
+        auto stepped = values;
+        take(stepped, last);
+        values = combine_values([&](V old, V anew) { return select(repeated, old, anew); }, values,
+                                stepped);
+      }
+      NDFUSE_UNROLL
+      for (int index = 0; index < N; ++index) {
+        unjoined[index][row] = values[index];
       }
     }
-    return totals;
   }
 };
 
@@ -281,8 +311,11 @@ struct DownLanes : LanePerRow<T> {
   template <int N, class Combine, class Step>
   [[nodiscard]] NDFUSE_HOST_CALLEE math::Values<V, N> fold(Combine combine, T identity, Step step,
                                                            V given) const {
-    return fold_batches<V, N>(count, combine, identity, [&](auto& values, index_t row) {
+    const auto take = [&](auto& values, index_t row) {
       step(values, load_batch<V>(data + row * stride), given);
+    };
+    return fold_blocks<V, N>(count, combine, [&](index_t first, index_t rows) {
+      return fold_batches<V, N, 1>(first, rows, combine, identity, take);
     });
   }
 };

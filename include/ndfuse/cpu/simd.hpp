@@ -121,23 +121,6 @@ void transpose_block(ShortBatch<T>* rows) {
   }
 }
 
-// xsimd has no 16-bit floats. These convert a number of them that is a multiple of 8.
-#if defined(__AVX2__) && defined(__F16C__)
-inline void convert_in_hardware(float* to, const float16* from, index_t count) {
-  for (index_t done = 0; done < count; done += 8) {
-    const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done));
-    _mm256_storeu_ps(to + done, _mm256_cvtph_ps(halves));
-  }
-}
-
-inline void convert_in_hardware(float16* to, const float* from, index_t count) {
-  for (index_t done = 0; done < count; done += 8) {
-    const __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps(from + done), _MM_FROUND_TO_NEAREST_INT);
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(to + done), halves);
-  }
-}
-#endif
-
 #endif
 
 inline constexpr index_t batch_bytes = size_of<Batch<float>>;
@@ -161,37 +144,6 @@ inline void prefetch([[maybe_unused]] std::uintptr_t address) {
 #if defined(__GNUC__)
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-no-int-to-ptr)
 #endif
-}
-
-// Joins the lanes of a batch pairwise.
-template <class Combine, class T>
-T combine_lanes(Combine combine, const Batch<T>& batch) {
-  T lanes[Batch<T>::size];
-  batch.store_unaligned(lanes);
-#if !defined(__CUDACC__)
-  if constexpr (std::floating_point<T>) {
-    // Narrowing first takes half the time of shuffling the whole register at each step.
-    constexpr std::size_t width = ShortBatch<T>::size;
-    const auto part = [&](std::size_t index) {
-      return ShortBatch<T>::load_unaligned(lanes + index * width);
-    };
-    auto joined = part(0);
-    if constexpr (Batch<T>::size >= 2 * width) {
-      joined = combine(joined, part(1));
-    }
-    NDFUSE_UNROLL
-    for (std::size_t index = 2; index < Batch<T>::size / width; index += 2) {
-      joined = combine(joined, combine(part(index), part(index + 1)));
-    }
-    return xsimd::reduce(combine, joined);
-  }
-#endif
-  for (std::size_t half = Batch<T>::size / 2; half > 0; half /= 2) {
-    for (std::size_t lane = 0; lane < half; ++lane) {
-      lanes[lane] = combine(lanes[lane], lanes[lane + half]);
-    }
-  }
-  return lanes[0];
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -179,13 +179,18 @@ class Worker {
     kernel.scan_call.columns = program_.along_rows() ? tile_.columns : width();
   }
 
-  // The last loop of a tile fetches the next tile of two arrays.
+  // The last loop of a tile, and any that feeds a later fold, fetch the next tile of two arrays.
   void choose_prefetches() {
-    const Slot** upcoming = target().map_call.upcoming;
+    const Slot* upcoming[2] = {};
     for (const Source& source : direct_) {
       if (!source.step->one_row) {
         upcoming[1] = &slots_[source.step->id];
         upcoming[0] = upcoming[0] == nullptr ? upcoming[1] : upcoming[0];
+      }
+    }
+    for (Kernel& kernel : kernels_) {
+      if (&kernel == &target() || kernel.map_and_scan != nullptr) {
+        std::memcpy(kernel.map_call.upcoming, upcoming, sizeof upcoming);
       }
     }
   }

@@ -9,6 +9,10 @@
 
 #include <ndfuse/math/complex.hpp>
 
+#if defined(__AVX512F__) && !defined(__CUDACC__)
+#include <immintrin.h>
+#endif
+
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
 // An op that is the standard library's `function` on real and complex numbers, and `on_batches` on
@@ -29,13 +33,6 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::math {
       }                                                                \
     }                                                                  \
   };
-
-// AVX-512 multiplies by 2^n in one instruction, with overflow and subnormals right.
-#if defined(__AVX512F__)
-inline constexpr bool scales_in_one_step = true;
-#else
-inline constexpr bool scales_in_one_step = false;
-#endif
 
 template <class V>
 inline constexpr bool is_single = sizeof(typename V::value_type) == sizeof(float);
@@ -64,20 +61,32 @@ V series(V x) {
 // x 2^n, for a whole n of up to twice the largest exponent.
 template <Simd V>
 V times_power_of_two(V x, V n) {
-  if constexpr (scales_in_one_step && sizeof(V) == 64) {
-    return ldexp(x, to_int(n));
-  } else {
-    // Two steps, because 2^n alone may not be a normal number.
-    const auto exponent = to_int(select(n == n, n, V(0)));
-    const auto half = exponent >> 1;
-    return ldexp(ldexp(x, half), exponent - half);
+#if defined(__AVX512F__) && !defined(__CUDACC__)
+  // One instruction, with overflow and subnormals right. xsimd's takes n to an integer and back.
+  if constexpr (sizeof(V) == 64 && is_single<V>) {
+    return _mm512_maskz_scalef_ps(0xFFFF, x, n);
+  } else if constexpr (sizeof(V) == 64) {
+    return _mm512_maskz_scalef_pd(0xFF, x, n);
   }
+#endif
+  // Two steps, because 2^n alone may not be a normal number.
+  const auto exponent = to_int(select(n == n, n, V(0)));
+  const auto half = exponent >> 1;
+  return ldexp(ldexp(x, half), exponent - half);
 }
 
 // exp(r) - 1 - r, for |r| <= ln(2) / 2, over r^2.
 template <Simd V>
 V exponential_tail(V r) {
   return series<inverse_factorial, 2, is_single<V> ? 7 : 13>(r);
+}
+
+// The same with a term fewer, fitted for the least relative error in exp(r), which is 4e-9. That of
+// exp(r) - 1 would be larger.
+constexpr double fitted_tail(int power) {
+  constexpr double coefficients[] = {0x1.fffffcp-2, 0x1.555492p-3, 0x1.5558f2p-5, 0x1.123a2p-7,
+                                     0x1.6a23dp-10};
+  return coefficients[power];
 }
 
 // x = n ln(2) + r, with n whole and |r| <= ln(2) / 2.
@@ -94,22 +103,29 @@ struct OctaveSplit {
   }
 };
 
-// exp(x), or with Binary 2^x. Right over the whole range, subnormals included.
+// exp(x), or with Binary 2^x, for an x that is not far past overflow. Subnormals are right.
 template <bool Binary = false, Simd V>
-V exponential(V x) {
+V bounded_exponential(V x) {
   constexpr double unit = Binary ? std::numbers::log2e : 1;
-  const V surely_infinite = splat<V>((is_single<V> ? 89 : 710) * unit);
   // Lanes that underflow are computed from 0: a masked softmax has many, and on some processors
   // each underflow costs a microcode assist.
   const auto underflows = x < splat<V>((is_single<V> ? -104 : -746) * unit);
-  x = select(underflows, V(0), select(x > surely_infinite, surely_infinite, x));
+  x = select(underflows, V(0), x);
   OctaveSplit<V> split(x);
   if constexpr (Binary) {
     split.n = nearbyint(x);
     split.r = (x - split.n) * splat<V>(std::numbers::ln2);
   }
-  const V within = fma(fma(exponential_tail(split.r), split.r, V(1)), split.r, V(1));
+  const V tail = is_single<V> ? series<fitted_tail, 0, 4>(split.r) : exponential_tail(split.r);
+  const V within = fma(fma(tail, split.r, V(1)), split.r, V(1));
   return select(underflows, V(0), times_power_of_two(within, split.n));
+}
+
+// For any x.
+template <bool Binary = false, Simd V>
+V exponential(V x) {
+  const V surely_infinite = splat<V>((is_single<V> ? 89 : 710) * (Binary ? std::numbers::log2e : 1));
+  return bounded_exponential<Binary>(select(x > surely_infinite, surely_infinite, x));
 }
 
 // For x whose exponential is a normal number.

@@ -47,7 +47,11 @@ NDFUSE_FN typename Row::Stat fold_with(const Row& row, Combine combine, T identi
 struct QuickMaximum {
   template <class V>
   NDFUSE_FN V operator()(V a, V b) const {
-    return select(a < b, b, a);
+    if constexpr (Simd<V>) {
+      return fmax(a, b);
+    } else {
+      return select(a < b, b, a);
+    }
   }
 };
 

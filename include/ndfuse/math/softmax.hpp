@@ -11,7 +11,11 @@ struct ShiftedExp : Fold<T, QuickMaximum, Identity::below_all> {
   struct Apply {
     template <class V>
     NDFUSE_FN V operator()(V x, V peak) const {
-      return exponential(x - peak);
+      if constexpr (Simd<V>) {
+        return bounded_exponential(x - peak);
+      } else {
+        return exponential(x - peak);
+      }
     }
   };
 };
