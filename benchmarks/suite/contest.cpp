@@ -1,5 +1,3 @@
-#include "contest.hpp"
-
 #include <cstring>
 #include <stdexcept>
 #include <string>
@@ -8,6 +6,7 @@
 #include <dlfcn.h>
 
 #include "../compare.hpp"
+#include "contest.hpp"
 #include "reference.hpp"
 
 namespace bench {
@@ -96,16 +95,20 @@ void contest(benchmark::State& state, Problem problem) {
   const Buffers buffers(problem);
   const std::vector<float> answer = reference(problem);
   std::vector<Entry> entries;
+  std::string left_out;
   for (const auto& [name, add_jobs] : contenders()) {
     Jobs jobs;
     add_jobs(problem, jobs);
     for (Job& job : jobs) {
-      if (!solves(job, problem, answer)) {
+      if (solves(job, problem, answer)) {
+        entries.push_back({name, std::move(job)});
+      } else if (name == "ndfuse" || name == "hand_written") {
         any_wrong_answer = true;
         state.SkipWithError(name + " gives a wrong answer");
         return;
+      } else {
+        state.SetLabel(left_out += name + " is wrong and left out. ");
       }
-      entries.push_back({name, std::move(job)});
     }
   }
   entries.push_back(

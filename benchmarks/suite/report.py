@@ -38,6 +38,9 @@ class Result:
 
     @property
     def best_peer(self) -> str:
+        # Of the peers, only xtensor has both kinds of rank.
+        if self.group.startswith("tiny"):
+            return "xtensor"
         return min(PEERS.keys() & self.microseconds.keys(), key=self.microseconds.__getitem__)
 
     @property

@@ -201,8 +201,9 @@ void prepare(const bench::Problem& problem, bench::Jobs& jobs) {
     along_rows<float, Dynamic>(problem, jobs);
   } else if (problem.op == Op::normalize && problem.length() == 3) {
     // Those who normalise 3-vectors put the 3 in the type.
-    jobs.emplace_back(
-        [rows = AlongRows<float, 1, 3>(problem, problem.outer(), 3)]() mutable { rows.normalize(); });
+    jobs.emplace_back([rows = AlongRows<float, 1, 3>(problem, problem.outer(), 3)]() mutable {
+      rows.normalize();
+    });
   } else {
     along_rows<float, 1>(problem, jobs);
   }
