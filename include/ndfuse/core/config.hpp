@@ -39,7 +39,7 @@
 #if defined(__clang__)
 #define NDFUSE_COMPACT __attribute__((noinline, minsize))
 #elif defined(__GNUC__) && !defined(__CUDACC__)
-#define NDFUSE_COMPACT     \
+#define NDFUSE_COMPACT              \
   __attribute__((noinline, flatten, \
                  optimize("O2,no-tree-vectorize,no-peel-loops,no-unswitch-loops,no-split-loops")))
 #else

@@ -66,8 +66,7 @@ class CallKernel {
   }
 
   // At -O2, g++ vectorises only a loop that plainly leaves no remainder.
-  static void run_blocks(Function function, Output* out, index_t length,
-                         const Inputs*... inputs) {
+  static void run_blocks(Function function, Output* out, index_t length, const Inputs*... inputs) {
     const index_t whole = length & ~(block - 1);
     NDFUSE_INDEPENDENT
     for (index_t column = 0; column < whole; ++column) {

@@ -81,7 +81,8 @@ class Copier {
         if (next_row * Size % cache_line == 0) {  // The same lines of the next tile.
           NDFUSE_UNROLL
           for (index_t line = 0; line < block; ++line) {
-            prefetch(reinterpret_cast<std::uintptr_t>(at(from, row, column + line)) + static_cast<std::uintptr_t>(columns * from.column_stride));
+            prefetch(reinterpret_cast<std::uintptr_t>(at(from, row, column + line)) +
+                     static_cast<std::uintptr_t>(columns * from.column_stride));
           }
         }
         ShortBatch<Bits> lines[to_size(block)];

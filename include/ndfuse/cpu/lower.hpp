@@ -159,8 +159,9 @@ template <class Function, class Node>
            StoresAs<typename Node::value_type, typename Function::Output>
 struct Lower<Call<Function, Node>> : LowerAsInput<Call<Function, Node>> {
   static int add(const Call<Function, Node>& call, Graph& graph) {
-    return call.children.apply(
-        [&](const Node& child) { return add_segment<Node, typename Function::Output>(child, graph); });
+    return call.children.apply([&](const Node& child) {
+      return add_segment<Node, typename Function::Output>(child, graph);
+    });
   }
 };
 

@@ -56,8 +56,8 @@ class Load {
     if constexpr (Usual && UsuallySplat) {
       return splat_;
     } else {
-      return Storage<T, Stored>::load(
-          row_ + (Usual ? column : column & slot_.mask) * size_of<Stored>);
+      return Storage<T, Stored>::load(row_ +
+                                      (Usual ? column : column & slot_.mask) * size_of<Stored>);
     }
   }
 

@@ -41,7 +41,9 @@ struct HalfBatch {
   }
   static __m512i to_words(Bits bits) { return _mm512_maskz_cvtepu16_epi32(all, bits); }
   static __m512 to_floats(Bits bits) { return _mm512_maskz_cvtph_ps(all, bits); }
-  static Bits from_floats(__m512 x) { return _mm512_maskz_cvtps_ph(all, x, _MM_FROUND_TO_NEAREST_INT); }
+  static Bits from_floats(__m512 x) {
+    return _mm512_maskz_cvtps_ph(all, x, _MM_FROUND_TO_NEAREST_INT);
+  }
 #else
   using Bits = __m128i;
 

@@ -19,7 +19,7 @@ class ReduceKernel {
   NDFUSE_FLATTEN static void map_and_scan_rows(const MapCall& map, const ScanCall& scan) {
     CallReader reader{map.slots, map.inputs, map.parameters};
     const ComputedRows<T, Evaluator> source{Evaluator(reader), Prefetcher(map), map.out,
- map.out_row_stride};
+                                            map.out_row_stride};
     if (source.evaluator.is_usual()) {
       scan_source(scan, source);
     } else {

@@ -124,7 +124,8 @@ V bounded_exponential(V x) {
 // For any x.
 template <bool Binary = false, Simd V>
 V exponential(V x) {
-  const V surely_infinite = splat<V>((is_single<V> ? 89 : 710) * (Binary ? std::numbers::log2e : 1));
+  const V surely_infinite =
+      splat<V>((is_single<V> ? 89 : 710) * (Binary ? std::numbers::log2e : 1));
   return bounded_exponential<Binary>(select(x > surely_infinite, surely_infinite, x));
 }
 
