@@ -26,6 +26,11 @@ set(warnings
     -Wundef)
 if(NDFUSE_WERROR)
   list(APPEND warnings -Werror)
+  # These come and go with what GCC inlines for each processor, so they must not stop a build.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    list(APPEND warnings -Wno-error=array-bounds -Wno-error=maybe-uninitialized -Wno-error=restrict
+         -Wno-error=stringop-overflow -Wno-error=stringop-overread)
+  endif()
 endif()
 add_library(ndfuse_warnings INTERFACE)
 target_compile_options(ndfuse_warnings

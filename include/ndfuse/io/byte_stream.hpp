@@ -13,7 +13,8 @@ namespace ndfuse::detail {
 /// Bytes read in order.
 class ByteSource {
  public:
-  explicit ByteSource(std::string label) : label_(std::move(label)) {}
+  // It copies, since g++ 12 takes the move of a long string for an overflow of the short form.
+  explicit ByteSource(const std::string& label) : label_(label) {}
   ByteSource(const ByteSource&) = delete;
   ByteSource& operator=(const ByteSource&) = delete;
   virtual ~ByteSource() = default;

@@ -20,8 +20,8 @@ namespace ndfuse::detail {
 
 class MemorySource final : public ByteSource {
  public:
-  MemorySource(std::string label, std::span<const std::byte> bytes)
-      : ByteSource(std::move(label)), rest_(bytes) {}
+  MemorySource(const std::string& label, std::span<const std::byte> bytes)
+      : ByteSource(label), rest_(bytes) {}
 
   std::uint64_t available(std::uint64_t wanted) override {
     return smaller<std::uint64_t>(wanted, rest_.size());
@@ -43,8 +43,8 @@ class MemorySource final : public ByteSource {
 /// Takes no more from the stream than it is asked about, so whatever follows an array stays there.
 class StreamSource final : public ByteSource {
  public:
-  StreamSource(std::string label, std::istream& stream)
-      : ByteSource(std::move(label)), stream_(*stream.rdbuf()) {}
+  StreamSource(const std::string& label, std::istream& stream)
+      : ByteSource(label), stream_(*stream.rdbuf()) {}
 
   // A stream that cannot seek shows that it has the bytes only by giving them.
   std::uint64_t available(std::uint64_t wanted) override {

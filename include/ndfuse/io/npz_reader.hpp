@@ -22,8 +22,8 @@ inline constexpr std::string_view npz_member_suffix = ".npy";
 /// One member, unpacked as it is read.
 class ZipMemberSource final : public ByteSource {
  public:
-  ZipMemberSource(std::string member_label, zip_t* archive, const zip_stat_t& member)
-      : ByteSource(std::move(member_label)),
+  ZipMemberSource(const std::string& member_label, zip_t* archive, const zip_stat_t& member)
+      : ByteSource(member_label),
         member_(zip_fopen_index(archive, member.index, 0)),
         remaining_(member.size) {
     if (!member_) {
