@@ -21,10 +21,10 @@ project_files() {
 }
 
 # Configures build/clang with the pinned compiler. clang-tidy reads its compile commands, and needs
-# them to name each source file and no precompiled header.
+# them to name each source file and no precompiled header. Arguments go to CMake.
 configure_clang() {
   install_tools linters
   cmake --preset release -B build/clang --log-level=WARNING \
     -DCMAKE_CXX_COMPILER="$PWD/.deps/linters/bin/clang++" \
-    -DCMAKE_CXX_FLAGS_RELEASE= -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
+    -DCMAKE_CXX_FLAGS_RELEASE= -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON "$@" >/dev/null
 }
