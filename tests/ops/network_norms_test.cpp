@@ -69,6 +69,14 @@ TEST_CASE("log_softmax does not underflow, and an infinite peak makes its row Na
              Equals({3, 2}, {0, -1000, not_a_number, not_a_number, not_a_number, not_a_number}));
 }
 
+TEST_CASE("logsumexp of a row that holds an infinity is infinite, at any length") {
+  for (const test::Index length : {2, 37, 40000}) {
+    test::Tensor x = test::filled({length}, 500);
+    x.values.back() = infinity;
+    CHECK_THAT(read(nd::logsumexp(array(x))), Equals(test::filled({}, infinity)));
+  }
+}
+
 TEST_CASE("gelu of a layer norm of a sum is one pass in bfloat16") {
   const auto x = array<nd::bfloat16>({1, 2}, {1, 3});
   const auto formula = nd::gelu(nd::layer_norm(x + x));

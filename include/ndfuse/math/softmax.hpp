@@ -40,7 +40,8 @@ struct LogSumExp : OnReals<T> {
   template <class Row>
   NDFUSE_FN Values<typename Row::Stat, 2> scan(const Row& row) const {
     const auto peak = ShiftedExp<T>{}.scan(row)[0];
-    const typename ShiftedExp<T>::Apply term{};
+    // Beside an infinite peak nothing is taken away, so the exponent has no bound.
+    const auto term = [](auto x, auto taken) { return exponential(x - taken); };
     return {peak, fold_with(row.plain(), Add<T>{}, T{0}, term, shift(peak))};
   }
 
