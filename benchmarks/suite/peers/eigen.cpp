@@ -139,12 +139,12 @@ void across_rows(const Problem& p, Row<float>& total, Row<float>& peak) {
                                 inner);
     total.setZero(inner);
     if (p.op == Op::sum) {
-      for (const auto row : x.rowwise()) {
+      for (const auto& row : x.rowwise()) {
         total += row;
       }
       out = total;
     } else if (p.op == Op::normalize) {
-      for (const auto row : x.rowwise()) {
+      for (const auto& row : x.rowwise()) {
         total += row.square();
       }
       total = total.sqrt().max(normalize_eps).inverse();
@@ -153,7 +153,7 @@ void across_rows(const Problem& p, Row<float>& total, Row<float>& peak) {
       }
     } else {
       peak = x.row(0);
-      for (const auto row : x.rowwise()) {
+      for (const auto& row : x.rowwise()) {
         peak = peak.max(row);
       }
       for (Index i = 0; i < length; ++i) {

@@ -96,6 +96,7 @@ inline constexpr bool extremes_keep_first_nan = false;
 #endif
 
 // A NaN on either side wins, as in NumPy.
+// NOLINTBEGIN(misc-redundant-expression): b != b finds one.
 template <class T>
 struct Maximum : OnReals<T> {
   template <class V>
@@ -123,6 +124,7 @@ struct Minimum : OnReals<T> {
     }
   }
 };
+// NOLINTEND(misc-redundant-expression)
 
 template <class T>
 struct Positive {
