@@ -13,7 +13,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 template <class Pattern, class V, std::size_t... Lane>
 V shuffle_lanes(const V& a, const V& b, std::index_sequence<Lane...> /*lanes*/) {
   using T = typename V::value_type;
-#if defined(__clang__) || __GNUC__ >= 12
+#if !defined(__CUDACC__) && (defined(__clang__) || __GNUC__ >= 12)
   // Not xsimd::shuffle, which in 14.2 takes some patterns for a zip that they are not.
   if constexpr (math::Simd<V>) {
     using Vector [[gnu::vector_size(sizeof(V))]] = T;
