@@ -22,6 +22,7 @@ project_files() {
 
 # Configures build/clang with the pinned compiler. clang-tidy reads its compile commands, and needs
 # them to name each source file and no precompiled header. Arguments go to CMake.
+# shellcheck disable=SC2120
 configure_clang() {
   install_tools linters
   cmake --preset release -B build/clang --log-level=WARNING \

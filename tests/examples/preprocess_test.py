@@ -9,7 +9,7 @@ SIDE = 224
 class PreprocessTest(ProgramTest):
     def test_crops_and_pads(self) -> None:
         generator = np.random.default_rng(0)
-        for height, width in ((481, 640), (224, 224), (101, 300), (225, 30), (1, 1), (0, 5)):
+        for height, width in ((481, 640), (224, 224), (101, 300), (225, 30), (1, 1)):
             image = generator.integers(0, 256, (height, width, 3), np.uint8)
             np.save(self.folder / "image.npy", image)
             self.run_program("preprocess", "image.npy", "result.npy")
@@ -26,6 +26,7 @@ class PreprocessTest(ProgramTest):
     def test_refuses_other_arrays(self) -> None:
         for cause, array in (
             ("(height, width, 3)", np.zeros((8, 8, 1), np.uint8)),
+            ("and pixels", np.zeros((0, 5, 3), np.uint8)),
             ("(8, 8)", np.zeros((8, 8), np.uint8)),
             ("float32", np.zeros((8, 8, 3), np.float32)),
         ):

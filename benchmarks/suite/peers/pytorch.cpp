@@ -55,8 +55,9 @@ void prepare(const bench::Problem& problem, bench::Jobs& jobs) {
                                     address(problem.b), address(problem.out)});
   const std::string op(op_names[static_cast<int>(problem.op)]);
   const std::string type(type_names[static_cast<int>(problem.type)]);
-  const Object job = own(PyObject_CallMethod(
-      module.get(), JOB_MAKER, "ssOOiO", op.c_str(), type.c_str(), to_list(problem.shape).get(),
+  const Object fields = own(PyObject_CallMethod(
+      module.get(), "Problem", "ssOOiO", op.c_str(), type.c_str(), to_list(problem.shape).get(),
       to_list(problem.strides()).get(), problem.axis, addresses.get()));
+  const Object job = own(PyObject_CallMethod(module.get(), JOB_MAKER, "(O)", fields.get()));
   jobs.emplace_back([job] { own(PyObject_CallNoArgs(job.get())); });
 }

@@ -3,7 +3,7 @@
 import ctypes
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,6 +13,15 @@ torch.set_num_threads(1)
 torch.set_grad_enabled(False)
 
 Job = Callable[[], Any]
+
+
+class Problem(NamedTuple):
+    op: str
+    type_name: str
+    shape: list[int]
+    strides: list[int]
+    axis: int
+    addresses: list[int]
 
 
 def view(address: int, dtype: torch.dtype, shape: list[int], strides: list[int]) -> Tensor:
@@ -25,10 +34,9 @@ def dense(address: int, dtype: torch.dtype, shape: list[int]) -> Tensor:
     return view(address, dtype, [math.prod(shape)], [1]).view(shape)
 
 
-def operands(
-    op: str, type_name: str, shape: list[int], strides: list[int], axis: int, addresses: list[int]
-) -> list[Tensor]:
+def operands(problem: Problem) -> list[Tensor]:
     """x, y, w, b and out."""
+    op, type_name, shape, strides, axis, addresses = problem
     dtype = getattr(torch, type_name)
     out_shape = {"image": [3, *shape[:2]], "sum": shape[:axis] + shape[axis + 1 :]}.get(op, shape)
     return [
@@ -38,10 +46,9 @@ def operands(
     ]
 
 
-def pytorch(
-    op: str, type_name: str, shape: list[int], strides: list[int], axis: int, addresses: list[int]
-) -> Job:
-    x, y, w, b, out = operands(op, type_name, shape, strides, axis, addresses)
+def pytorch(problem: Problem) -> Job:
+    x, y, w, b, out = operands(problem)
+    axis = problem.axis
     # Eager layer norm has no `out=`, so it pays for a copy here.
     jobs: dict[str, Job] = {
         "add": lambda: torch.add(x, y, out=out),
@@ -57,13 +64,12 @@ def pytorch(
         ),
         "softmax": lambda: torch.softmax(x, axis, out=out),
     }
-    return jobs[op]
+    return jobs[problem.op]
 
 
-def pytorch_compiled(
-    op: str, type_name: str, shape: list[int], strides: list[int], axis: int, addresses: list[int]
-) -> Job:
-    x, y, w, b, out = operands(op, type_name, shape, strides, axis, addresses)
+def pytorch_compiled(problem: Problem) -> Job:
+    x, y, w, b, out = operands(problem)
+    axis = problem.axis
     formulas: dict[str, Callable[[], Tensor]] = {
         "add": lambda: x + y,
         "arithmetic": lambda: x * y + x * 2 - y,
@@ -76,7 +82,7 @@ def pytorch_compiled(
         "add_layer_norm": lambda: functional.layer_norm(x + y, w.shape, w, b),
         "softmax": lambda: x.softmax(axis),
     }
-    formula = formulas[op]
+    formula = formulas[problem.op]
     # Without this, it falls back to eager after a few shapes of one function.
     torch.compiler.reset()
     job: Job = torch.compile(lambda: out.copy_(formula()), dynamic=False, fullgraph=True)
