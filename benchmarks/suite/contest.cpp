@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 #include <stdexcept>
 #include <string>
@@ -117,7 +118,10 @@ void contest(benchmark::State& state, Problem problem) {
   for (Entry& entry : entries) {
     entry.runs = runs_for_a_turn(entry.job);
   }
+  std::minstd_rand generator{1};  // NOLINT(bugprone-random-generator-seed): runs must repeat.
   for ([[maybe_unused]] auto iteration : state) {
+    // What a contender leaves in the cache affects the next, so the order changes with each turn.
+    std::ranges::shuffle(entries, generator);
     for (Entry& entry : entries) {
       entry.times.push_back(seconds_per_run(entry.job, entry.runs));
     }

@@ -33,8 +33,8 @@ struct MapCall {
   bool stream;  // Store around the cache. Every row of `out` is aligned to a batch.
 };
 
-// States and results are stored as planes, one for each of their values. A scan along the rows
-// gives a plane one splat batch per row; a scan down the columns, one element per column.
+// States and results are stored as planes, one for each of their values. A plane has an element for
+// each row or column that is reduced.
 struct Planes {
   std::byte* data;
   index_t stride;
@@ -48,6 +48,14 @@ struct ScanCall {
   index_t columns;  // Along the rows this may be less than a batch, and the rest is padding.
 
   bool finish;  // The tile holds all that is reduced, so store results rather than states.
+  bool splat;   // Along the rows, give each row a whole batch, as a map reads it.
+};
+
+// A reducer with one state merges in one step, so it goes across a tile a band of rows at a time,
+// and reads memory in order. The bands are merged one after another, which limits their number.
+struct Bands {
+  static constexpr index_t rows = 8;
+  static constexpr index_t most_rows = 32 * rows;
 };
 
 // Merges `later` into `earlier`.

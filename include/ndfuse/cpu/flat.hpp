@@ -40,7 +40,7 @@ class FlatSegment {
   void add_constant(T value) { constants_[constant_count_++] = value; }
 
   // False if the arrays need the general engine.
-  bool run(const Node& node) {
+  NDFUSE_FLATTEN bool run(const Node& node) {
     Lower<Node>::collect(node, *this);
     if (usable_ && size_ >= lanes_of<T>) {
       call(out_, columns_ == size_ ? 1 : size_ / columns_, columns_);
@@ -79,7 +79,7 @@ class FlatSegment {
         {slots_, inputs_, parameters, out, row_bytes, rows, columns, {}, false});
   }
 
-  void run_padded() {
+  NDFUSE_NOINLINE void run_padded() {
     const index_t bytes = size_ * size_of<T>;
     std::byte padded[capacity + 1][batch_bytes];
     for (int input = 0; input < count_; ++input) {

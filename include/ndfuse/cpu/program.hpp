@@ -40,7 +40,7 @@ class Program {
     classify();
     stream = may_stream();
     prefetch = stream && along_rows();
-    fits = tiling.cut(tile_elements());
+    fits = tiling.cut(tile_budget());
     if (fits) {
       place_buffers();
       threads = threads_for(pass.frame().size() * kernels_);
@@ -153,9 +153,9 @@ class Program {
 
   // A tile that is gone over more than once must stay in the L1 cache, with all that streams past
   // it.
-  [[nodiscard]] index_t tile_elements() const {
+  [[nodiscard]] TileBudget tile_budget() const {
     // Beyond the cache, short turns of reading and of writing keep both directions of memory busy.
-    const index_t cache_budget = index_t{prefetch && !pass.reduces() ? 6 : 24} * 1024;
+    const index_t cache_budget = index_t{prefetch && !pass.reduces() ? 6 : 32} * 1024;
     constexpr index_t touched_once = index_t{16} * 1024;
     constexpr index_t transposing_budget = index_t{32} * 1024;
     index_t bytes = 0;
@@ -172,16 +172,18 @@ class Program {
       }
     }
     if (buffered_bytes == 0 && pass.first_fused() < 0) {
-      return touched_once;
+      const bool one_state = pass.reduces() && code_of(graph[pass.target()]).planes == 1;
+      return {along_rows() && one_state ? 4 * touched_once : touched_once, touched_once, one_state};
     }
     // Long runs on both sides of a transpose matter more than the L1 cache does.
     if (tiling.direction() == Tiling::Direction::none && tiling.transposes() &&
         plan.extent(tiling.rows().begin) >= 16) {
-      return transposing_budget / buffered_bytes;
+      return {transposing_budget / buffered_bytes};
     }
-    // The chunks of a stored reduction set how it rounds, which must not depend on the other rows.
+    // A stored reduction reads its arrays once, so only its buffers count.
     const bool chunked = pass.first_fused() < 0 && pass.reduces() && along_rows();
-    return chunked ? 2048 : larger<index_t>(cache_budget / larger<index_t>(bytes, 1), 256);
+    const index_t held = larger<index_t>(chunked ? buffered_bytes : bytes, 1);
+    return {larger<index_t>(cache_budget / held, 256), 2048};
   }
 
   void place_buffers() {
@@ -191,8 +193,10 @@ class Program {
       if (!step.buffered) {
         continue;
       }
+      // No map reads the target, so it needs only an element for each row.
+      const index_t splat_bytes = step.id == pass.target() ? value.operand.item_size : batch_bytes;
       const index_t pitch =
-          step.splat ? batch_bytes : round_up(columns * value.operand.item_size, cache_line);
+          step.splat ? splat_bytes : round_up(columns * value.operand.item_size, cache_line);
       step.row_stride = step.one_row ? 0 : pitch;
       step.plane = round_up(step.one_row ? pitch : pitch * tiling.tallest(), cache_line);
       if (value.type == Value::Type::sibling) {

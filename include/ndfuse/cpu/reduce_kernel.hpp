@@ -33,10 +33,16 @@ class ReduceKernel {
     const ScanCall local = call;
     const Slot input = *call.input;
     const index_t bytes = local.columns * size_of<T>;
+    const bool in_bands = Reducer::states == 1 && local.rows <= Bands::most_rows;
+    if (in_bands) {
+      const index_t whole_bands = local.rows / Bands::rows * Bands::rows;
+      scan_bands<Bands::rows>(reducer, input, local.out, bytes, 0, whole_bands);
+      scan_bands<1>(reducer, input, local.out, bytes, whole_bands, local.rows);
+    }
     for (index_t next = 0; next < bytes; next += batch_bytes) {
       const index_t offset = smaller(next, bytes - batch_bytes);
       const DownLanes<T> elements{{}, input.data + offset, input.row_stride, local.rows};
-      const auto state = reducer.scan(elements);
+      const auto state = in_bands ? load(local.out, next) : reducer.scan(elements);
       if (offset != next && !local.finish) {
         store(local.out, next, state);  // merge() reads whole batches, so pad with valid states.
       }
@@ -58,6 +64,21 @@ class ReduceKernel {
  private:
   using T = lane_t<typename Reducer::Input>;
 
+  // Merges rows `begin` to `end` into the states of those before. The last batch of columns may
+  // overlap its neighbour, but its state does not.
+  template <index_t Rows>
+  static void scan_bands(const Reducer& reducer, Slot input, Planes states, index_t bytes,
+                         index_t begin, index_t end) {
+    for (index_t row = begin; row < end; row += Rows) {
+      const std::byte* const top = input.data + row * input.row_stride;
+      for (index_t next = 0; next < bytes; next += batch_bytes) {
+        const auto band = reducer.scan(
+            DownLanes<T>{{}, top + smaller(next, bytes - batch_bytes), input.row_stride, Rows});
+        store(states, next, row == 0 ? band : reducer.merge(load(states, next), row, band, Rows));
+      }
+    }
+  }
+
   template <class Source>
   static void scan_source(const ScanCall& call, const Source& source) {
     const auto reducer = read_parameters<Reducer>(call.parameters);
@@ -65,12 +86,13 @@ class ReduceKernel {
     for (index_t first = 0; first < local.rows; first += lanes_of<T>) {
       const AlongLanes<T, Source> rows{
           {}, source, first, smaller(local.rows - first, lanes_of<T>), local.columns};
-      // One lane per row becomes one batch per row.
       constexpr int planes = larger(Reducer::states, Reducer::results);
       T outcome[to_size(planes)][Batch<T>::size];
-      store_outcome(reducer, reducer.scan(rows), local.columns, local.finish,
-                    {reinterpret_cast<std::byte*>(outcome), batch_bytes}, 0);
-      for (int plane = 0; plane < (local.finish ? Reducer::results : Reducer::states); ++plane) {
+      const Planes lanes = local.splat
+                               ? Planes{reinterpret_cast<std::byte*>(outcome), batch_bytes}
+                               : Planes{local.out.data + first * size_of<T>, local.out.stride};
+      store_outcome(reducer, reducer.scan(rows), local.columns, local.finish, lanes, 0);
+      for (int plane = 0; local.splat && plane < Reducer::results; ++plane) {
         std::byte* const out = local.out.data + plane * local.out.stride + first * batch_bytes;
         NDFUSE_ROLLED
         for (index_t row = 0; row < rows.rows; ++row) {

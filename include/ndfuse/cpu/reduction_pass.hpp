@@ -56,8 +56,8 @@ class StateStack {
     --depth_;
     const index_t earlier = counts_[depth_ - 1];
     const index_t later = counts_[depth_];
-    const index_t bytes = program_.along_rows() ? worker_.tile().rows * batch_bytes
-                                                : worker_.width() * reduction_.operand.item_size;
+    const index_t bytes = (program_.along_rows() ? worker_.tile().rows : worker_.width()) *
+                          reduction_.operand.item_size;
     code_of(reduction_)
         .merge({program_.graph.parameters(reduction_), level(depth_ - 1), level(depth_), earlier,
                 later, bytes, is_everything(earlier + later)});
@@ -168,8 +168,13 @@ NDFUSE_COLD inline void reduce_nothing(const Pass& pass) {
   results.extend(reduction.results * int{batch_bytes});
 
   const Slot nothing{results.begin(), 0, 0};
-  code_of(reduction).scan_rows(
-      {&nothing, pass.graph().parameters(reduction), {results.begin(), batch_bytes}, 1, 0, true});
+  code_of(reduction).scan_rows({&nothing,
+                                pass.graph().parameters(reduction),
+                                {results.begin(), batch_bytes},
+                                1,
+                                0,
+                                true,
+                                false});
   for (int result = 0; result < reduction.results; ++result) {
     BoxCopy box;
     for (int back = 0; back < destination.rank; ++back) {

@@ -33,7 +33,7 @@ math::Values<V, N> combine_values(Combine combine, math::Values<V, N> a,
 }
 
 // The most batches that are folded one after another.
-inline constexpr index_t fold_block = 64;
+inline constexpr index_t fold_block = batch_bytes < 64 ? 128 : 64;
 
 // Calls step(values, i) for `count` positions i from `first` on, `Stride` apart, and joins the
 // results lane by lane. Four sums in flight hide the latency of a step.
@@ -41,28 +41,30 @@ template <class V, int N, index_t Stride, class Combine, class Step>
 math::Values<V, N> fold_batches(index_t first, index_t count, Combine combine,
                                 typename V::value_type identity, Step step) {
   constexpr index_t chains = N == 1 ? 4 : 2;
-  math::Values<V, N> chain[to_size(chains)];
-  NDFUSE_UNROLL
-  for (auto& values : chain) {
-    values = splat_values<V, N>(identity);
-  }
-  const index_t rest = first + (count & -chains) * Stride;
-  for (index_t at = first; at < rest; at += chains * Stride) {
+  const index_t rest = count <= chains ? first : first + (count & -chains) * Stride;
+  auto total = splat_values<V, N>(identity);
+  if (rest != first) {
+    math::Values<V, N> chain[to_size(chains)];
     NDFUSE_UNROLL
-    for (index_t index = 0; index < chains; ++index) {
-      step(chain[index], at + index * Stride);
+    for (auto& values : chain) {
+      values = total;
+    }
+    for (index_t at = first; at < rest; at += chains * Stride) {
+      NDFUSE_UNROLL
+      for (index_t index = 0; index < chains; ++index) {
+        step(chain[index], at + index * Stride);
+      }
+    }
+    total = combine_values(combine, chain[0], chain[1]);
+    if constexpr (chains == 4) {
+      total = combine_values(combine, total, combine_values(combine, chain[2], chain[3]));
     }
   }
   NDFUSE_ROLLED
   for (index_t at = rest; at < first + count * Stride; at += Stride) {
-    step(chain[0], at);
+    step(total, at);
   }
-  const auto total = combine_values(combine, chain[0], chain[1]);
-  if constexpr (chains == 4) {
-    return combine_values(combine, total, combine_values(combine, chain[2], chain[3]));
-  } else {
-    return total;
-  }
+  return total;
 }
 
 // Calls fold(first, length) for each block of `count` batches, and joins the results pairwise, so

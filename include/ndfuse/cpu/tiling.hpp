@@ -1,6 +1,7 @@
 // Cuts a loop nest into tiles that stay in the L1 cache.
 #pragma once
 
+#include <ndfuse/cpu/code.hpp>
 #include <ndfuse/layout/loop_plan.hpp>
 #include <ndfuse/layout/pass.hpp>
 
@@ -18,6 +19,14 @@ struct Tile {
 struct LoopRange {
   int begin = 0;
   int end = 0;
+};
+
+struct TileBudget {
+  index_t elements;
+  // The columns of a reduction that is stored along the rows. They set how it rounds, so they must
+  // not depend on the other rows.
+  index_t chunk = 0;
+  bool read_in_bands = false;
 };
 
 class Tiling {
@@ -38,33 +47,25 @@ class Tiling {
     }
   }
 
-  // Sets the size of the tiles, to about `elements` each. False if whole rows are needed and would
-  // not stay in the L2 cache.
-  NDFUSE_COMPACT bool cut(index_t elements) {
-    const bool whole_rows = whole_ && direction_ == Direction::along_rows;
-    const bool whole_columns = whole_ && direction_ == Direction::down_columns;
-    const index_t all_rows = plan_.size(rows_.begin, rows_.end);
-    const index_t all_columns = plan_.size(columns_.begin, columns_.end);
-    if (whole_rows ? all_columns > most_fused
-                   : whole_columns && all_rows * smaller(all_columns, least_side) > most_fused) {
+  // Sets the size of the tiles. False if whole rows are needed and would not stay in the L2 cache.
+  NDFUSE_COMPACT bool cut(const TileBudget& budget) {
+    if (whole_ && whole_rows_size() > most_fused) {
       return false;
     }
     for (int loop = 0; loop < plan_.rank(); ++loop) {
       sides_[loop] = {1, plan_.extent(loop)};
     }
-    const index_t least_rows = whole_columns ? all_rows : smaller(all_rows, wanted_rows());
-    const index_t columns = larger(elements / least_rows / least_side, index_t{1}) * least_side;
-    widest_ = cut_side(columns_, whole_rows ? all_columns : columns, lanes_);
-    // Along the rows, each row of a tile may cost a batch for every statistic.
-    const index_t most_down = rows_share_cache_sets() ? cache_ways : elements;
-    const index_t most_rows = direction_ == Direction::down_columns ? most_down : least_side;
-    const index_t rows =
-        larger(smaller(elements / widest_, most_rows), whole_rows ? 1 : least_rows);
-    tallest_ = cut_side(rows_, rows, 1);
+    if (direction_ == Direction::along_rows) {
+      cut_along_rows(budget);
+    } else if (budget.read_in_bands && size(columns_) > 2 * lanes_) {
+      cut_for_bands();
+    } else {
+      cut_across(budget.elements);
+    }
     for (int loop = 0; loop < plan_.rank(); ++loop) {
       (plan_.is_reduced(loop) ? chunks_ : tiles_) *= sides_[loop].pieces;
     }
-    sliding_ = rows_.end == rows_.begin + 1 && widest_ == all_columns &&
+    sliding_ = rows_.end == rows_.begin + 1 && widest_ == size(columns_) &&
                direction_ != Direction::down_columns;
     return true;
   }
@@ -129,11 +130,13 @@ class Tiling {
     index_t pieces;
   };
 
+  [[nodiscard]] index_t size(LoopRange side) const { return plan_.size(side.begin, side.end); }
+
   // The first of `available`; or, if that is shorter than `enough`, as many as make a long side.
   [[nodiscard]] LoopRange take(LoopRange available, index_t enough) const {
     LoopRange taken{available.begin, smaller(available.begin + 1, available.end)};
-    const index_t wanted = plan_.size(taken.begin, taken.end) < enough ? 4 * enough : 0;
-    while (taken.end < available.end && plan_.size(taken.begin, taken.end) < wanted) {
+    const index_t wanted = size(taken) < enough ? 4 * enough : 0;
+    while (taken.end < available.end && size(taken) < wanted) {
       ++taken.end;
     }
     return taken;
@@ -173,6 +176,42 @@ class Tiling {
         reduced < short_row ? larger(lanes_, least_tile / reduced) : lanes_;
     columns_ = whole_ && along ? inner : take(inner, along ? least_side : least_across);
     rows_ = whole_ && !along ? outer : take(outer, along ? 1 : 4);
+  }
+
+  // The least tile that holds all that is reduced.
+  [[nodiscard]] index_t whole_rows_size() const {
+    return direction_ == Direction::along_rows ? size(columns_)
+                                               : size(rows_) * smaller(size(columns_), least_side);
+  }
+
+  static index_t columns_for(index_t elements, index_t rows) {
+    return larger(elements / rows / least_side, index_t{1}) * least_side;
+  }
+
+  // In a fused pass, each row costs a batch for every statistic.
+  void cut_along_rows(const TileBudget& budget) {
+    const index_t least_rows = whole_ ? 1 : smaller(size(rows_), wanted_rows());
+    widest_ =
+        cut_side(columns_, whole_ ? size(columns_) : columns_for(budget.chunk, least_rows), lanes_);
+    const index_t rows = smaller(budget.elements / widest_, whole_ ? least_side : 4 * least_side);
+    tallest_ = cut_side(rows_, larger(rows, least_rows), 1);
+  }
+
+  // Only the row of states has to stay in the cache.
+  void cut_for_bands() {
+    constexpr index_t most_columns = 4096;
+    widest_ = cut_side(columns_, most_columns, lanes_);
+    const index_t bands = divide_up(4 * most_columns, widest_);
+    tallest_ = cut_side(rows_, smaller(bands * Bands::rows, Bands::most_rows), 1);
+  }
+
+  // For a map, or a reduction down the columns.
+  void cut_across(index_t elements) {
+    const index_t least_rows = whole_ ? size(rows_) : smaller(size(rows_), wanted_rows());
+    widest_ = cut_side(columns_, columns_for(elements, least_rows), lanes_);
+    const index_t most_down = rows_share_cache_sets() ? cache_ways : elements;
+    const index_t most_rows = direction_ == Direction::down_columns ? most_down : least_side;
+    tallest_ = cut_side(rows_, larger(smaller(elements / widest_, most_rows), least_rows), 1);
   }
 
   // A transposed operand is read a few cache lines at a time, and a scan down the columns should

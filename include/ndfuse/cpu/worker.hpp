@@ -165,8 +165,9 @@ class Worker {
     Kernel& kernel = joins ? target() : add_kernel();
     kernel.map_and_scan = joins ? code.map_and_scan_rows : nullptr;
     kernel.scan = program_.along_rows() ? code.scan_rows : code.scan_columns;
+    const bool splat = &step != &program_.target();
     kernel.scan_call = {
-        &slots_[input], graph_.parameters(value), {buffer(step), step.plane}, 0, 0, true};
+        &slots_[input], graph_.parameters(value), {buffer(step), step.plane}, 0, 0, true, splat};
   }
 
   void resize(Kernel& kernel) const {

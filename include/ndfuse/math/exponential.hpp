@@ -58,7 +58,22 @@ V series(V x) {
   }
 }
 
-// x 2^n, for a whole n of up to twice the largest exponent.
+// Powers of two with no conversion to integers. Adding `zero` to a number rounds it and leaves it,
+// biased, in the lowest bits, which a shift makes the exponent. An exponent of -bias gives 0.
+template <Simd V>
+struct Exponent {
+  using T = typename V::value_type;
+  using Bits = unsigned_t<sizeof(T)>;
+
+  static constexpr int digits = std::numeric_limits<T>::digits;
+  static constexpr T bias = std::numeric_limits<T>::max_exponent - 1;
+  static constexpr T zero = static_cast<T>(Bits{1} << (digits - 1)) + bias;
+
+  static auto bits(V sum) { return bitwise_cast<Bits>(sum); }
+  static V power(decltype(bits(V())) exponent) { return bitwise_cast<T>(exponent << (digits - 1)); }
+};
+
+// x 2^n, for a whole n of up to twice the largest exponent. If n is NaN, x must be.
 template <Simd V>
 V times_power_of_two(V x, V n) {
 #if defined(__AVX512F__) && !defined(__CUDACC__)
@@ -70,9 +85,9 @@ V times_power_of_two(V x, V n) {
   }
 #endif
   // Two steps, because 2^n alone may not be a normal number.
-  const auto exponent = to_int(select(n == n, n, V(0)));
-  const auto half = exponent >> 1;
-  return ldexp(ldexp(x, half), exponent - half);
+  using E = Exponent<V>;
+  const auto half = E::bits(fma(n, splat<V>(0.5), V(E::zero)));
+  return x * E::power(half) * E::power(E::bits(n + V(E::zero + E::bias)) - half);
 }
 
 // exp(r) - 1 - r, for |r| <= ln(2) / 2, over r^2.
@@ -103,6 +118,13 @@ struct OctaveSplit {
   }
 };
 
+// exp(r), for |r| <= ln(2) / 2.
+template <Simd V>
+V exponential_within_octave(V r) {
+  const V tail = is_single<V> ? series<fitted_tail, 0, 4>(r) : exponential_tail(r);
+  return fma(fma(tail, r, V(1)), r, V(1));
+}
+
 // exp(x), or with Binary 2^x, for an x that is not far past overflow. Subnormals are right.
 template <bool Binary = false, Simd V>
 V bounded_exponential(V x) {
@@ -116,9 +138,25 @@ V bounded_exponential(V x) {
     split.n = nearbyint(x);
     split.r = (x - split.n) * splat<V>(std::numbers::ln2);
   }
-  const V tail = is_single<V> ? series<fitted_tail, 0, 4>(split.r) : exponential_tail(split.r);
-  const V within = fma(fma(tail, split.r, V(1)), split.r, V(1));
-  return select(underflows, V(0), times_power_of_two(within, split.n));
+  return select(underflows, V(0), times_power_of_two(exponential_within_octave(split.r), split.n));
+}
+
+// The same for x <= 0, in fewer steps where those are not masked for free.
+template <Simd V>
+V exponential_of_nonpositive(V x) {
+  if constexpr (sizeof(V) == 64) {
+    return bounded_exponential(x);
+  } else {
+    // The power is raised so that it is normal while the result is above 0. At `least` it is 0,
+    // which makes the product 0 with no underflow.
+    using E = Exponent<V>;
+    const V least = splat<V>(-(double{E::bias} + E::digits) * std::numbers::ln2);
+    const OctaveSplit<V> split(extremes_keep_first_nan ? max(x, least)
+                                                       : select(x < least, least, x));
+    const V raised = E::power(E::bits(split.n + V(E::zero + E::digits)));
+    constexpr auto lowering = std::numeric_limits<typename E::T>::epsilon() / 2;
+    return exponential_within_octave(split.r) * raised * V(lowering);
+  }
 }
 
 // For any x.

@@ -12,7 +12,7 @@ struct ShiftedExp : Fold<T, QuickMaximum, Identity::below_all> {
     template <class V>
     NDFUSE_FN V operator()(V x, V peak) const {
       if constexpr (Simd<V>) {
-        return bounded_exponential(x - peak);
+        return exponential_of_nonpositive(x - peak);
       } else {
         return exponential(x - peak);
       }

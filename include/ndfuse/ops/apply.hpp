@@ -18,7 +18,7 @@ auto lazy_over(const char* operation, Node node, const Xs&... operands) {
 
 // The op on operands that are promoted to T.
 template <template <class> class Op, class T, class... Xs>
-auto apply_op_as(const char* operation, Xs&&... operands) {
+NDFUSE_FLATTEN auto apply_op_as(const char* operation, Xs&&... operands) {
   using Result = typename Op<T>::Input;
   using Wide = compute_t<Result>;
   return lazy_over(operation,
