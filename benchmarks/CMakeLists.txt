@@ -4,6 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ndfuse_benchmarks EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(ndfuse_benchmarks PRIVATE ndfuse::ndfuse ndfuse_warnings benchmark::benchmark)
 add_subdirectory(suite)
+add_subdirectory(compile)
 
 # What numpy/beside_numpy.py loads.
 add_library(ndfuse_beside_numpy MODULE EXCLUDE_FROM_ALL numpy/functions.cpp)

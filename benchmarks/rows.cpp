@@ -1,4 +1,5 @@
-// ndfuse beside itself: a formula beside the built-in function, and two threads beside one.
+// ndfuse beside itself: a formula beside the built-in function, two threads beside one, and a large
+// array beside its parts.
 #if defined(_OPENMP)
 #include <omp.h>
 #endif
@@ -44,6 +45,20 @@ void softmax_on_two_threads(benchmark::State& state) {
 #endif
 }
 
+void layer_norm_beside_its_tenths(benchmark::State& state) {
+  const Workload w(state);
+  const auto in_parts = [&](nd::index_t parts) {
+    return [&, rows = w.shape[0] / parts] {
+      for (nd::index_t first = 0; first < w.shape[0]; first += rows) {
+        const auto part = nd::range(first, first + rows);
+        w.out.slice(part).assign(nd::layer_norm(w.x.slice(part), w.weight, w.bias));
+      }
+    };
+  };
+  compare(state, w.out, in_parts(1), {in_parts(10)});
+}
+
+BENCHMARK(layer_norm_beside_its_tenths)->Args({163840, 768});
 BENCHMARK(layer_norm_from_mean_and_sqrt)->Args({64, 768})->Args({16384, 768});
 BENCHMARK(softmax_on_two_threads)->ArgsProduct({{4, 64, 128, 1024}, {768}});
 

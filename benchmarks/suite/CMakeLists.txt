@@ -34,6 +34,8 @@ endmacro()
 
 set(contenders "")
 ndfuse_add_contender(ndfuse ndfuse.cpp ndfuse::ndfuse)
+ndfuse_add_contender(ndfuse_o2 ndfuse.cpp ndfuse::ndfuse)
+target_compile_options(${contender} PRIVATE -O2)
 ndfuse_add_contender(hand_written hand_written.cpp ndfuse::ndfuse)
 target_compile_options(${contender} PRIVATE -fno-math-errno)
 

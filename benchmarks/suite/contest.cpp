@@ -103,7 +103,7 @@ void contest(benchmark::State& state, Problem problem) {
     for (Job& job : jobs) {
       if (solves(job, problem, answer)) {
         entries.push_back({name, std::move(job)});
-      } else if (name == "ndfuse" || name == "hand_written") {
+      } else if (name.starts_with("ndfuse") || name == "hand_written") {
         any_wrong_answer = true;
         state.SkipWithError(name + " gives a wrong answer");
         return;

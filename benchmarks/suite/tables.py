@@ -5,7 +5,7 @@ import json
 import re
 import statistics
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from matplotlib import pyplot, ticker
@@ -62,7 +62,7 @@ def read_results(paths: list[Path]) -> list[Result]:
                 raise SystemExit(f"{run['name']}: {run['error_message']}")
             name = re.match(r"(.+)/(\w+)/(\d+(?:x\d+)+)(?:/axis(\d))?", run["name"])
             if name:
-                times = {key: run[key] for key in CONTENDERS if key in run}
+                times = {key: run[key] for key in (*CONTENDERS, "ndfuse_o2") if key in run}
                 results.append(Result(name[1], label_of(*name.groups("")[1:]), times))
     return results
 
@@ -152,6 +152,15 @@ def main() -> None:
         groups[result.group].append(result)
     headlines = groups.pop("headline")
     page = replace_section(arguments.page.read_text(), "workloads", headline_table(headlines))
+    groups["sweep/all of those at `-O2`"] = [
+        replace(
+            result, microseconds=result.microseconds | {"ndfuse": result.microseconds["ndfuse_o2"]}
+        )
+        for group, results in groups.items()
+        if group.startswith("sweep")
+        for result in results
+    ]
+    groups = dict(sorted(groups.items(), key=lambda item: item[0].startswith("tiny")))
     page = replace_section(page, "sweeps", sweep_table(groups))
     draw(headlines, arguments.page.with_suffix(".svg"))
     arguments.page.write_text(page)
