@@ -57,11 +57,12 @@ def label_of(op: str, shape: str, axis: str) -> str:
 def read_results(paths: list[Path]) -> list[Result]:
     results = []
     for path in paths:
-        for run in json.loads(path.read_text())["benchmarks"]:
+        runs = json.loads(path.read_text())["benchmarks"]
+        for run in sorted(runs, key=lambda run: run["family_index"]):
             if run.get("error_occurred"):
                 raise SystemExit(f"{run['name']}: {run['error_message']}")
             name = re.match(r"(.+)/(\w+)/(\d+(?:x\d+)+)(?:/axis(\d))?", run["name"])
-            if name:
+            if name and run.get("aggregate_name") == "median":
                 times = {key: run[key] for key in (*CONTENDERS, "ndfuse_o2") if key in run}
                 results.append(Result(name[1], label_of(*name.groups("")[1:]), times))
     return results

@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch._inductor import config
 from torch.nn import functional
 
 torch.set_num_threads(1)
 torch.set_grad_enabled(False)
+# Its probe for SIMD can fail on a machine that has it, and it then emits scalar code.
+config.cpp.vec_isa_ok = True
 
 Job = Callable[[], Any]
 
