@@ -4,7 +4,7 @@
 #include <xtensor/containers/xarray.hpp>
 #include <xtensor/core/xmath.hpp>
 #include <xtensor/io/xio.hpp>
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape)
   const xt::xarray<float> x = {{1, 2, 4}, {8, 5, 7}};
   const xt::xarray<float> w = {1, 2, 3};
   const xt::xarray<float> sum = x + x;

@@ -73,7 +73,7 @@ TEST_CASE("logsumexp of a row that holds an infinity is infinite, at any length"
   for (const test::Index length : {2, 37, 40000}) {
     test::Tensor x = test::filled({length}, 500);
     x.values.back() = infinity;
-    CHECK_THAT(read(nd::logsumexp(array(x))), Equals(test::filled({}, infinity)));
+    CHECK_THAT(read(nd::logsumexp(array(x), 0, nd::keepdims)), Equals({1}, {infinity}));
   }
 }
 
