@@ -7,9 +7,8 @@
 
 #include <ndfuse/cuda.hpp>
 
-#include "support/matchers.hpp"
-
-namespace nd = ndfuse;
+// Before any test case of its unit: if it follows one, nvcc 13.0 never finishes.
+#include "support/arrays.hpp"
 
 TEST_CASE("a DArray moves between places, and is read and written on a device") {
   const nd::NDArray<std::int16_t> host = {{1, 2, 3}, {4, 5, 6}};

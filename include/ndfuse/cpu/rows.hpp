@@ -180,22 +180,7 @@ struct AlongLanes : LanePerRow<T> {
     return {{}, Source(source).stored(first_row, rows, count), first_row, rows, count};
   }
 
-  [[nodiscard]] NDFUSE_HOST_CALLEE V sample_mean() const {
-    constexpr index_t most = larger<index_t>(LanePerRow<T>::sample_size / lanes_of<T>, 1);
-    const index_t batches = count < most * lanes_of<T> ? 1 : most;
-    Source elements = source;
-    V sums[V::size];
-    NDFUSE_ROLLED
-    for (index_t row = 0; row < rows; ++row) {
-      elements.start_row(first_row + row);
-      V sum = elements.read(0);
-      for (index_t batch = 1; batch < batches; ++batch) {
-        sum = sum + elements.read(batch * lanes_of<T>);
-      }
-      sums[row] = sum;
-    }
-    return join_rows(math::Add<T>{}, sums, rows) * V(1 / static_cast<T>(batches * lanes_of<T>));
-  }
+  [[nodiscard]] NDFUSE_HOST_CALLEE V sample_mean() const { return mean_of_first_batches(); }
 
   [[nodiscard]] NDFUSE_HOST_CALLEE V find(V wanted) const {
     const StoredRows<T> stored = plain().source;
@@ -243,6 +228,24 @@ struct AlongLanes : LanePerRow<T> {
   }
 
  private:
+  // Apart from its caller, since nvcc does not take this body as a host callee's.
+  [[nodiscard]] V mean_of_first_batches() const {
+    constexpr index_t most = larger<index_t>(LanePerRow<T>::sample_size / lanes_of<T>, 1);
+    const index_t batches = count < most * lanes_of<T> ? 1 : most;
+    Source elements = source;
+    V sums[V::size];
+    NDFUSE_ROLLED
+    for (index_t row = 0; row < rows; ++row) {
+      elements.start_row(first_row + row);
+      V sum = elements.read(0);
+      for (index_t batch = 1; batch < batches; ++batch) {
+        sum = sum + elements.read(batch * lanes_of<T>);
+      }
+      sums[row] = sum;
+    }
+    return join_rows(math::Add<T>{}, sums, rows) * V(1 / static_cast<T>(batches * lanes_of<T>));
+  }
+
   // Folds some batches of each row, and with the last of them what is left of the row. It is out of
   // line to have the registers to itself: an address that is spilled delays the next row's loads.
   template <int N, class Combine, class Step>

@@ -88,13 +88,6 @@ struct Negative {
   }
 };
 
-// Whether xsimd's max(a, b) and min(a, b), one instruction each, give a NaN that is in `a`.
-#if defined(__SSE2__)
-inline constexpr bool extremes_keep_first_nan = true;
-#else
-inline constexpr bool extremes_keep_first_nan = false;
-#endif
-
 // A NaN on either side wins, as in NumPy.
 // NOLINTBEGIN(misc-redundant-expression): b != b finds one.
 template <class T>

@@ -26,6 +26,13 @@ inline constexpr bool has_fma = true;
 inline constexpr bool has_fma = false;
 #endif
 
+// Whether xsimd's max(a, b) and min(a, b), one instruction each, give a NaN that is in `a`.
+#if defined(__SSE2__)
+inline constexpr bool extremes_keep_first_nan = true;
+#else
+inline constexpr bool extremes_keep_first_nan = false;
+#endif
+
 // The bases of ops, by the elements that they take.
 template <class T>
 struct OnReals {
