@@ -32,8 +32,9 @@ math::Values<V, N> combine_values(Combine combine, math::Values<V, N> a,
   return a;
 }
 
-// The most batches that are folded one after another.
-inline constexpr index_t fold_block = batch_bytes < 64 ? 128 : 64;
+// The most batches that are folded one after another. With twice as many, a long sum of equal
+// floats misses the bound in docs/accuracy.md.
+inline constexpr index_t fold_block = 64;
 
 // Calls step(values, i) for `count` positions i from `first` on, `Stride` apart, and joins the
 // results lane by lane. Four sums in flight hide the latency of a step.
