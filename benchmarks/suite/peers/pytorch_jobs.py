@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ torch.set_num_threads(1)
 torch.set_grad_enabled(False)
 # Its probe for SIMD can fail on a machine that has it, and it then emits scalar code.
 config.cpp.vec_isa_ok = True
+# Compiled kernels call SLEEF, which conda-forge's PyTorch does not link them to.
+ctypes.CDLL(f"{sys.prefix}/lib/libsleef.so", ctypes.RTLD_GLOBAL)
 
 Job = Callable[[], Any]
 
