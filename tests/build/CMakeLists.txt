@@ -34,8 +34,8 @@ function(ndfuse_add_unoptimised_program name)
   target_compile_options(${name} PRIVATE -O0)
 endfunction()
 
-ndfuse_add_unoptimised_program(ndfuse_min_max_macros min_max_macros.cpp)
-add_test(NAME "build: function-like min and max macros" COMMAND ndfuse_min_max_macros)
+ndfuse_add_unoptimised_program(ndfuse_system_macros system_macros.cpp)
+add_test(NAME "build: the macros of Windows and Qt" COMMAND ndfuse_system_macros)
 
 add_executable(ndfuse_fast_math fast_math.cpp)
 target_link_libraries(ndfuse_fast_math PRIVATE ndfuse::ndfuse ndfuse_warnings)

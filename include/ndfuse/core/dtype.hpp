@@ -112,7 +112,8 @@ constexpr const char* dtype_name() {
   } else if constexpr (std::floating_point<T>) {
     return sizeof(T) == 4 ? "float32" : "float64";
   } else {
-    return (std::is_signed_v<T> ? signed_names : unsigned_names)[std::countr_zero(sizeof(T))];
+    constexpr int width = std::countr_zero(sizeof(T));
+    return std::is_signed_v<T> ? signed_names[width] : unsigned_names[width];
   }
 }
 

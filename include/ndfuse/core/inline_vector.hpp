@@ -11,7 +11,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 template <class T, int InlineCapacity>
 class InlineVector {
-  static_assert(std::is_trivial_v<T>);
+  static_assert(std::is_trivially_copyable_v<T> && std::is_trivially_default_constructible_v<T>);
 
  public:
   // User-provided, so that value initialisation does not clear the inline storage.

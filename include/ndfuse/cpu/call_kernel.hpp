@@ -50,7 +50,7 @@ class CallKernel {
     const auto function = read_parameters<Function>(call.parameters);
     for (index_t row = 0; row < call.rows; ++row) {
       run_row(function, reinterpret_cast<Output*>(call.out + row * call.out_row_stride),
-              call.columns, Row<Inputs>(call.slots[call.inputs[Index]], row)...);
+              call.columns, Row<Inputs>(call.slot_table[call.inputs[Index]], row)...);
     }
   }
 

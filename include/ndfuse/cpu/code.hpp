@@ -21,8 +21,8 @@ struct Slot {
 };
 
 struct MapCall {
-  const Slot* slots;
-  const int* inputs;  // Indices into slots.
+  const Slot* slot_table;
+  const int* inputs;  // Indices into slot_table.
   const std::byte* parameters;
   std::byte* out;
   index_t out_row_stride;

@@ -21,7 +21,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 //   start_row(row)
 //   at<Usual>(column)    the batch that starts at a column; the usual form needs no masks
 struct CallReader {
-  const Slot* slots;
+  const Slot* slot_table;
   const int* inputs;
   const std::byte* parameters;
 
@@ -40,7 +40,7 @@ class Load {
 
   static constexpr bool reads_statistic = UsuallySplat;
 
-  NDFUSE_HOST_CALLEE explicit Load(CallReader& reader) : slot_(reader.slots[*reader.inputs++]) {}
+  NDFUSE_HOST_CALLEE explicit Load(CallReader& reader) : slot_(reader.slot_table[*reader.inputs++]) {}
 
   [[nodiscard]] bool is_usual() const { return (slot_.mask == 0) == UsuallySplat; }
 
@@ -192,7 +192,7 @@ void map_tile(Evaluator& evaluator, const MapCall& call) {
 
 template <class Evaluator, class Stored = typename Evaluator::V::value_type>
 NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map(const MapCall& call) {
-  CallReader reader{call.slots, call.inputs, call.parameters};
+  CallReader reader{call.slot_table, call.inputs, call.parameters};
   Evaluator evaluator(reader);
   if (!evaluator.is_usual()) {
     map_tile<Stored, Loop::masked>(evaluator, call);

@@ -17,7 +17,7 @@ class ReduceKernel {
   // The one loop here that is compiled for each expression.
   template <class Evaluator>
   NDFUSE_FLATTEN static void map_and_scan_rows(const MapCall& map, const ScanCall& scan) {
-    CallReader reader{map.slots, map.inputs, map.parameters};
+    CallReader reader{map.slot_table, map.inputs, map.parameters};
     const ComputedRows<T, Evaluator> source{Evaluator(reader), Prefetcher(map), map.out,
                                             map.out_row_stride};
     if (source.evaluator.is_usual()) {

@@ -54,9 +54,9 @@ V join_some_rows(Combine combine, const V* rows, index_t count) {
     const V a = join_some_rows<Rows / 2>(combine, rows, count);
     const V b = count > half ? join_some_rows<Rows / 2>(combine, rows + half, count - half) : a;
     // First within 16 bytes and then between them, since x86 does each in one instruction.
-    constexpr std::size_t near = 16 / sizeof(typename V::value_type);
-    constexpr std::size_t span = Rows <= near ? near : V::size;
-    constexpr std::size_t group = Rows <= near ? 1 : near;
+    constexpr std::size_t short_size = 16 / sizeof(typename V::value_type);
+    constexpr std::size_t span = Rows <= short_size ? short_size : V::size;
+    constexpr std::size_t group = Rows <= short_size ? 1 : short_size;
     return combine(shuffle_lanes<Unzip<V::size, span, group, false>>(a, b),
                    shuffle_lanes<Unzip<V::size, span, group, true>>(a, b));
   }

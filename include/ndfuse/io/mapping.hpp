@@ -8,7 +8,6 @@
 
 #ifdef _WIN32
 #include <io.h>
-#include <windows.h>
 #else
 #include <sys/mman.h>
 #endif
@@ -17,6 +16,20 @@
 #include <ndfuse/io/stored_type.hpp>
 #include <ndfuse/memory/buffer.hpp>
 
+#ifdef _WIN32
+// As <windows.h> declares them. Including it would hand its macros to every user.
+struct _SECURITY_ATTRIBUTES;
+extern "C" {
+__declspec(dllimport) void* __stdcall CreateFileMappingW(void*, _SECURITY_ATTRIBUTES*, unsigned long,
+                                                         unsigned long, unsigned long, const wchar_t*);
+__declspec(dllimport) void* __stdcall MapViewOfFile(void*, unsigned long, unsigned long, unsigned long,
+                                                    std::size_t);
+__declspec(dllimport) int __stdcall UnmapViewOfFile(const void*);
+__declspec(dllimport) int __stdcall CloseHandle(void*);
+__declspec(dllimport) unsigned long __stdcall GetLastError();
+}
+#endif
+
 namespace ndfuse::detail {
 
 /// Maps the whole of a file that is not empty. A write goes to a private copy of its page, and
@@ -24,9 +37,12 @@ namespace ndfuse::detail {
 inline Buffer map_file(InputFile& file, bool writable) {
   const auto size = static_cast<std::size_t>(file.size());
 #ifdef _WIN32
-  const auto handle = reinterpret_cast<HANDLE>(::_get_osfhandle(::_fileno(file.handle().get())));
-  const HANDLE mapping = ::CreateFileMappingW(handle, nullptr, PAGE_WRITECOPY, 0, 0, nullptr);
-  const DWORD access = writable ? FILE_MAP_COPY : FILE_MAP_READ;
+  constexpr unsigned long page_write_copy = 8;
+  constexpr unsigned long map_copy = 1;
+  constexpr unsigned long map_read = 4;
+  auto* const handle = reinterpret_cast<void*>(::_get_osfhandle(::_fileno(file.handle().get())));
+  void* const mapping = ::CreateFileMappingW(handle, nullptr, page_write_copy, 0, 0, nullptr);
+  const unsigned long access = writable ? map_copy : map_read;
   void* const data = mapping == nullptr ? nullptr : ::MapViewOfFile(mapping, access, 0, 0, size);
   const std::error_code error(static_cast<int>(::GetLastError()), std::system_category());
   ::CloseHandle(mapping);

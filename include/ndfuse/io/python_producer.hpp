@@ -172,14 +172,14 @@ class Producer {
          METH_VARARGS | METH_KEYWORDS, nullptr},
         {"__dlpack_device__", dlpack_device, METH_NOARGS, nullptr},
         {}};
-    static PyType_Slot slots[] = {
+    static PyType_Slot members[] = {
         {Py_tp_doc, const_cast<char*>("An array to pass to any library's from_dlpack.")},
         {Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
         {Py_tp_methods, methods},
         {}};
     static PyType_Spec specification = {"ndfuse.DLPackArray", sizeof(Instance), 0,
                                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-                                        slots};
+                                        members};
     // Not a guarded static: making a type can release the GIL, and a second thread would then wait
     // on the guard while holding it. At worst the type is made twice.
     static std::atomic<PyObject*> made = nullptr;

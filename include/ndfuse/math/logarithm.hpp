@@ -60,8 +60,8 @@ V logarithm(V x) {
     if constexpr (Which != Radix::e) {
       rest = fma(rest, splat<V>(factor), f * splat<V>(factor - static_cast<float>(factor)));
     }
-    const V small = fma(f, splat<V>(factor), fma(split.n, splat<V>(octave - octave_high), rest));
-    return repaired(fma(split.n, splat<V>(octave_high), small), !is_positive_normal(x), of_library,
+    const V low_part = fma(f, splat<V>(factor), fma(split.n, splat<V>(octave - octave_high), rest));
+    return repaired(fma(split.n, splat<V>(octave_high), low_part), !is_positive_normal(x), of_library,
                     x);
   } else {
     // xsimd is wrong for subnormal doubles.

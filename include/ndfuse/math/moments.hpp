@@ -90,11 +90,11 @@ struct Moments {
   template <class Row, class State>
   NDFUSE_FN NDFUSE_RARE static State rescue(Row row, State state) {
     using Stat = typename Row::Stat;
-    const State small = measure<true>(row);
+    const State shrunk = measure<true>(row);
     const auto redo = overflowed(state);
-    return {select(redo, small[mean] * Stat(grow), state[mean]),
-            select(redo, small[mean_error] * Stat(grow), state[mean_error]),
-            select(redo, small[squares] * Stat(grow) * Stat(grow), state[squares]), small[squares]};
+    return {select(redo, shrunk[mean] * Stat(grow), state[mean]),
+            select(redo, shrunk[mean_error] * Stat(grow), state[mean_error]),
+            select(redo, shrunk[squares] * Stat(grow) * Stat(grow), state[squares]), shrunk[squares]};
   }
 };
 

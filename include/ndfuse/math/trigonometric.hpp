@@ -105,18 +105,18 @@ V arc_tangent(V x) {
     return atan(x);
   } else {
     const V size = abs(x);
-    const auto by_size = [&](double half, double one, double two, double far) {
+    const auto by_size = [&](double half, double one, double two, double beyond) {
       const V low = select(size < V(0.3), V(0), V(half));
       return select(size < V(0.72), low,
-                    select(size < V(1.4), V(one), select(size < V(3.4), V(two), V(far))));
+                    select(size < V(1.4), V(one), select(size < V(3.4), V(two), V(beyond))));
     };
     const V centre = by_size(0.5, 1, 2, 0);
     const V high = by_size(0x1.dac670561bb4fp-2, 0x1.921fb54442d18p-1, 0x1.1b6e192ebbe44p+0,
                            0x1.921fb54442d18p+0);
     const V low = by_size(0x1.a2b7f222f65e2p-56, 0x1.1a62633145c07p-55, 0x1.b1b466a88828ep-54,
                           0x1.1a62633145c07p-54);
-    const auto near = size < V(3.4);
-    const V t = select(near, size - centre, V(-1)) / select(near, fma(centre, size, V(1)), size);
+    const auto centred = size < V(3.4);
+    const V t = select(centred, size - centre, V(-1)) / select(centred, fma(centre, size, V(1)), size);
     const V z = -t * t;
     return copysign(high + (t + fma(t * z, series<inverse, 3, 29, 2>(z), low)), x);
   }

@@ -147,8 +147,8 @@ template <Expression X, detail::Indices Counts>
     detail::fail<ValueError>("repeat: the counts run from ", least, " to ", (ndfuse::max)(each),
                              ", and must be 0 or more with a sum that an array can hold");
   }
-  const auto slots = ndfuse::arange(ndfuse::sum(each), x.place());
-  return ndfuse::take(x, ndfuse::searchsorted(ndfuse::cumulative_sum(each), slots, {.right = true}),
+  const auto targets = ndfuse::arange(ndfuse::sum(each), x.place());
+  return ndfuse::take(x, ndfuse::searchsorted(ndfuse::cumulative_sum(each), targets, {.right = true}),
                       axis);
 }
 

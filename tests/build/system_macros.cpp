@@ -1,11 +1,18 @@
-// ndfuse compiles after <windows.h>, or anything else that defines min and max as macros.
+// ndfuse compiles after the lower-case macros of <windows.h> and of Qt.
 
-// libstdc++ removes those macros the first time it is included, which would leave nothing to test.
+// libstdc++ removes min and max the first time it is included, which would leave nothing to test.
 #include <cstddef>
 
 // NOLINTBEGIN(readability-identifier-naming)
 #define min(a, b) (((a) < (b)) ? (a) : (b))
 #define max(a, b) (((a) > (b)) ? (a) : (b))
+#define near
+#define far
+#define small char
+#define interface struct
+#define signals public
+#define slots
+#define emit
 // NOLINTEND(readability-identifier-naming)
 
 #include <ndfuse/csv.hpp>
