@@ -18,6 +18,7 @@
 #include <ndfuse/io/npy.hpp>
 #include <ndfuse/io/print.hpp>
 #include <ndfuse/ops/atomic.hpp>
+#include <ndfuse/ops/bincount.hpp>
 #include <ndfuse/ops/channel_norms.hpp>
 #include <ndfuse/ops/closeness.hpp>
 #include <ndfuse/ops/comparison.hpp>
@@ -27,6 +28,7 @@
 #include <ndfuse/ops/dynamic.hpp>
 #include <ndfuse/ops/elementwise.hpp>
 #include <ndfuse/ops/for_each.hpp>
+#include <ndfuse/ops/for_each_index.hpp>
 #include <ndfuse/ops/indexing.hpp>
 #include <ndfuse/ops/joining.hpp>
 #include <ndfuse/ops/map.hpp>
@@ -38,11 +40,15 @@
 #include <ndfuse/ops/products.hpp>
 #include <ndfuse/ops/random.hpp>
 #include <ndfuse/ops/reductions.hpp>
+#include <ndfuse/ops/repeating.hpp>
 #include <ndfuse/ops/sequences.hpp>
 #include <ndfuse/ops/sets.hpp>
+#include <ndfuse/ops/softmax.hpp>
 #include <ndfuse/ops/sorting.hpp>
 #include <ndfuse/ops/triangles.hpp>
+#include <ndfuse/ops/type_facts.hpp>
 #include <ndfuse/ops/vec_algebra.hpp>
+#include <ndfuse/ops/vec_arrays.hpp>
 #include <ndfuse/ops/views.hpp>
 
 #pragma pop_macro("max")

@@ -59,6 +59,11 @@ Readable<value_of<E>, place_of<E>> evaluate_for_reading(const E& expression) {
   return ndfuse::eval(expression);
 }
 
+template <Array A>
+Operand operand_of(const A& array) {
+  return operand_of(array.data(), array.shape(), array.strides());
+}
+
 // The elements as a kernel sees them.
 template <class T, class D, class P>
 auto* lanes_in(const NDArray<T, D, P>& array) {

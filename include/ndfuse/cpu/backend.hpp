@@ -110,8 +110,7 @@ struct Backend<Cpu> {
   NDFUSE_COMPACT static bool plan_and_run(const Node& node,
                                           const Destination<T, D, Cpu>& destination,
                                           Report* report) {
-    Operand out{};
-    out.describe(destination.data, destination.shape, destination.strides);
+    const Operand out = operand_of(destination.data, destination.shape, destination.strides);
     Graph graph;
     int root = 0;
     if constexpr (is_call<Node>) {

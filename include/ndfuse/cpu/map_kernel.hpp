@@ -40,7 +40,8 @@ class Load {
 
   static constexpr bool reads_statistic = UsuallySplat;
 
-  NDFUSE_HOST_CALLEE explicit Load(CallReader& reader) : slot_(reader.slot_table[*reader.inputs++]) {}
+  NDFUSE_HOST_CALLEE explicit Load(CallReader& reader)
+      : slot_(reader.slot_table[*reader.inputs++]) {}
 
   [[nodiscard]] bool is_usual() const { return (slot_.mask == 0) == UsuallySplat; }
 

@@ -1,7 +1,7 @@
 // Moves one step's part of a tile between its array and its buffer.
 #pragma once
 
-#include <ndfuse/cpu/copy.hpp>
+#include <ndfuse/cpu/box_copy.hpp>
 #include <ndfuse/cpu/program.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {

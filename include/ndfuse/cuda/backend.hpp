@@ -102,8 +102,7 @@ struct Backend<Cuda> {
   template <class Node, class T, class D>
   static bool evaluate(const Node& node, const Destination<T, D, Cuda>& destination,
                        Report* report = nullptr) {
-    Operand out{};
-    out.describe(destination.data, destination.shape, destination.strides);
+    const Operand out = operand_of(destination.data, destination.shape, destination.strides);
     cuda_engine::Lowered lowered;
     lowered.place = destination.place;
     const int root = reduces_into(node, out.size()) ? cuda_engine::Lower<Node>::add(node, lowered)

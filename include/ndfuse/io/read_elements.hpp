@@ -60,21 +60,6 @@ inline DArray read_array(ByteSource& source, const StoredType& stored, const DDi
   return host_array(stored.dtype, buffer, shape, true);
 }
 
-/// `std::in_range` refuses bool and the character types, so the test is spelled out.
-template <class T, class Stored>
-constexpr bool holds_value(Stored value) {
-  if constexpr (std::is_same_v<Stored, bool>) {
-    return true;
-  } else {
-    if constexpr (std::is_signed_v<Stored>) {
-      if (value < 0) {
-        return value >= static_cast<std::int64_t>(lowest<T>);
-      }
-    }
-    return static_cast<std::uint64_t>(value) <= static_cast<std::uint64_t>(largest<T>);
-  }
-}
-
 /// The C++ spelling of an element type, for an error that suggests it.
 inline std::string spell_dtype(DType dtype) {
   const DTypeFacts& facts = facts_of(dtype);
@@ -108,7 +93,7 @@ void read_converted(ByteSource& source, const StoredType& stored, T* destination
       read_stored(source, stored, values, part);
       for (std::size_t index = 0; index < part; ++index) {
         if constexpr (std::is_integral_v<T>) {
-          if (!holds_value<T>(values[index])) {
+          if (side_of_range<T>(values[index]) != 0) {
             fail_to_convert(source, stored, dtype_name<T>(),
                             ", and its value " + std::to_string(values[index]) + " does not fit ");
           }

@@ -10,9 +10,7 @@
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 inline bool may_overlap_itself(const DDim& shape, const DDim& strides) {
-  Operand operand{};
-  operand.describe(static_cast<const std::byte*>(nullptr), shape, strides);
-  return product(shape) != 0 && may_overlap_itself(operand);
+  return product(shape) != 0 && may_overlap_itself(operand_of<std::byte>(nullptr, shape, strides));
 }
 
 // The same layout, with 1 for each stride below 1 that no index multiplies. Other libraries check

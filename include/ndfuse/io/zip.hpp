@@ -10,7 +10,6 @@ namespace ndfuse::detail {
 struct ZipReleaser {
   void operator()(zip_t* archive) const { zip_discard(archive); }
   void operator()(zip_file_t* member) const { zip_fclose(member); }
-  void operator()(zip_source_t* source) const { zip_source_free(source); }
 };
 
 template <class T>

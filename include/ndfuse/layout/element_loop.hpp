@@ -65,7 +65,7 @@ NDFUSE_COMPACT inline bool is_clobbered(const LoopOperand& read,
 class ElementLoop {
  public:
   NDFUSE_COMPACT ElementLoop(const DDim& shape, std::span<const LoopOperand> operands)
-      : plan_(frame_of(shape), 0) {
+      : plan_(operand_of<std::byte>(nullptr, shape, shape), 0) {
     for (const LoopOperand& entry : operands) {
       plan_.add(entry.operand);
     }
@@ -82,12 +82,6 @@ class ElementLoop {
   }
 
  private:
-  static Operand frame_of(const DDim& shape) {
-    Operand frame{};
-    frame.describe(static_cast<const std::byte*>(nullptr), shape, shape);
-    return frame;
-  }
-
   template <class ValueOf>
   [[nodiscard]] DDim outermost_first(ValueOf value_of_loop) const {
     DDim values;

@@ -57,6 +57,13 @@ struct Operand {
   }
 };
 
+template <class T, class D>
+Operand operand_of(const T* elements, const D& shape, const D& strides) {
+  Operand operand{};
+  operand.describe(elements, shape, strides);
+  return operand;
+}
+
 inline bool same_shape(const Operand& a, const Operand& b) {
   bool same = true;
   for (int back = 0; same && back < larger(a.rank, b.rank); ++back) {

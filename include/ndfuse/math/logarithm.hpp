@@ -61,8 +61,8 @@ V logarithm(V x) {
       rest = fma(rest, splat<V>(factor), f * splat<V>(factor - static_cast<float>(factor)));
     }
     const V low_part = fma(f, splat<V>(factor), fma(split.n, splat<V>(octave - octave_high), rest));
-    return repaired(fma(split.n, splat<V>(octave_high), low_part), !is_positive_normal(x), of_library,
-                    x);
+    return repaired(fma(split.n, splat<V>(octave_high), low_part), !is_positive_normal(x),
+                    of_library, x);
   } else {
     // xsimd is wrong for subnormal doubles.
     return repaired(of_library(x), !is_positive_normal(x), of_library, x);

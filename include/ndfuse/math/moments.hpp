@@ -94,7 +94,8 @@ struct Moments {
     const auto redo = overflowed(state);
     return {select(redo, shrunk[mean] * Stat(grow), state[mean]),
             select(redo, shrunk[mean_error] * Stat(grow), state[mean_error]),
-            select(redo, shrunk[squares] * Stat(grow) * Stat(grow), state[squares]), shrunk[squares]};
+            select(redo, shrunk[squares] * Stat(grow) * Stat(grow), state[squares]),
+            shrunk[squares]};
   }
 };
 

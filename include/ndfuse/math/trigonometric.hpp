@@ -116,7 +116,8 @@ V arc_tangent(V x) {
     const V low = by_size(0x1.a2b7f222f65e2p-56, 0x1.1a62633145c07p-55, 0x1.b1b466a88828ep-54,
                           0x1.1a62633145c07p-54);
     const auto centred = size < V(3.4);
-    const V t = select(centred, size - centre, V(-1)) / select(centred, fma(centre, size, V(1)), size);
+    const V t =
+        select(centred, size - centre, V(-1)) / select(centred, fma(centre, size, V(1)), size);
     const V z = -t * t;
     return copysign(high + (t + fma(t * z, series<inverse, 3, 29, 2>(z), low)), x);
   }

@@ -83,13 +83,6 @@ Readable<T, place_of<X>> factor_as(const X& x) {
   }
 }
 
-template <Array A>
-Operand operand_of(const A& array) {
-  Operand operand{};
-  operand.describe(array.data(), array.shape(), array.strides());
-  return operand;
-}
-
 // c = a b, for arrays that are not empty and have two axes or more. Returns false, having written
 // nothing, if c overlaps an operand or should have a layout that it has not.
 template <class T, class P>

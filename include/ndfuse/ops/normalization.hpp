@@ -1,14 +1,15 @@
-// Functions of whole rows. They are lazy, and fuse with what feeds them and what uses them.
+// Norms, and normalisation by them. They are lazy, and fuse with what feeds them and what uses
+// them.
 #pragma once
 
 #include <utility>
 
 #include <ndfuse/math/lp_norm.hpp>
 #include <ndfuse/math/moments.hpp>
-#include <ndfuse/math/softmax.hpp>
 #include <ndfuse/ops/complex.hpp>
 #include <ndfuse/ops/options.hpp>
 #include <ndfuse/ops/reductions.hpp>
+#include <ndfuse/ops/row_functions.hpp>
 
 namespace ndfuse {
 
@@ -43,46 +44,7 @@ struct CosineSimilarityOptions {
   detail::RealOption eps = 1e-8;
 };
 
-struct SoftmaxOptions {
-  detail::NamedFieldsOnly guard = {};
-  detail::AxisOption axis = {};  ///< By default -1.
-};
-
 namespace detail::inline NDFUSE_BUILD {
-
-// The types of a normalisation's result and of its arithmetic.
-template <class... Xs>
-using normal_t = typename math::OnFloats<common_t<Xs...>>::Input;
-
-template <class... Xs>
-using normal_compute_t = compute_t<normal_t<Xs...>>;
-
-template <class Reducer, class X>
-auto map_rows(const char* operation, X&& x, Reducer reducer, AxisSet axes) {
-  auto reduction = make_reduce(operation, std::forward<X>(x), reducer, axes, true);
-  using Node = RowMap<Reducer, decltype(reduction.child), dim_of<X>>;
-  return make_lazy(Node{std::move(reduction)}, x.shape(), x.place());
-}
-
-// rows * weight + bias, for as many of those as are given, as elements of type T.
-template <class T, class Rows>
-auto affine(const char* /*operation*/, Rows&& rows) {
-  return make_lazy(to_result<T>(Access::node(std::forward<Rows>(rows))), rows.shape(),
-                   rows.place());
-}
-
-template <class T, class Rows, class Weight, class... Bias>
-auto affine(const char* operation, Rows&& rows, Weight&& weight, Bias&&... bias) {
-  auto scaled = apply_op_as<math::Multiply, T>(operation, std::forward<Rows>(rows),
-                                               std::forward<Weight>(weight));
-  if constexpr (sizeof...(Bias) == 0) {
-    return with_shape(std::move(scaled), rows.shape());
-  } else {
-    return with_shape(
-        apply_op_as<math::Add, T>(operation, std::move(scaled), std::forward<Bias>(bias)...),
-        rows.shape());
-  }
-}
 
 // When the weight's rank picks the axes, it must have their very shape: a weight of shape (1, n)
 // would otherwise normalise a whole matrix without a word.
@@ -249,36 +211,6 @@ template <Expression X, Expression Weight, Expression Bias>
 auto rms_norm(X&& x, Weight&& weight, Bias&& bias, const RmsNormOptions& options = {}) {
   return detail::rms_norm_of(options, std::forward<X>(x), std::forward<Weight>(weight),
                              std::forward<Bias>(bias));
-}
-
-/// `exp(x) / sum(exp(x))` along one axis, free of overflow. A row of only -inf gives NaN.
-template <Expression X>
-auto softmax(X&& x, const SoftmaxOptions& options = {}) {
-  using T = detail::normal_compute_t<X>;
-  const auto axes = detail::one_axis("softmax", options.axis.value_or(-1), x.rank());
-  auto terms = detail::map_rows("softmax", std::forward<X>(x), detail::math::ShiftedExp<T>{}, axes);
-  return detail::affine<detail::normal_t<X>>(
-      "softmax",
-      detail::map_rows("softmax", std::move(terms), detail::math::Proportion<T>{}, axes));
-}
-
-template <Expression X, detail::Integer Axis>
-auto softmax(X&& x, Axis axis) {
-  return ndfuse::softmax(std::forward<X>(x), {.axis = axis});
-}
-
-/// `x - logsumexp(x)` along one axis.
-template <Expression X>
-auto log_softmax(X&& x, const SoftmaxOptions& options = {}) {
-  const detail::math::LogSoftmax<detail::normal_compute_t<X>> reducer{};
-  const auto axes = detail::one_axis("log_softmax", options.axis.value_or(-1), x.rank());
-  return detail::affine<detail::normal_t<X>>(
-      "log_softmax", detail::map_rows("log_softmax", std::forward<X>(x), reducer, axes));
-}
-
-template <Expression X, detail::Integer Axis>
-auto log_softmax(X&& x, Axis axis) {
-  return ndfuse::log_softmax(std::forward<X>(x), {.axis = axis});
 }
 
 }  // namespace NDFUSE_BUILD

@@ -1,6 +1,7 @@
 // The distinct elements of an array, in sorted order. They run at once. Each NaN is distinct.
 #pragma once
 
+#include <ndfuse/array/factories.hpp>
 #include <ndfuse/ops/masks.hpp>
 #include <ndfuse/ops/sorting.hpp>
 

@@ -1,0 +1,106 @@
+// Writes to the elements of a selection, or adds to them.
+#pragma once
+
+#include <type_traits>
+
+#include <ndfuse/ops/offsets.hpp>
+#include <ndfuse/ops/order.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// The offsets and the values are dense copies, so neither can overlap the array. There may be
+// one value for all.
+template <bool Adds, class T, class P>
+void scatter_dense(T* elements, const NDArray<index_t, DDim, P>& offsets,
+                   const NDArray<T, DDim, P>& values) {
+  const index_t count = offsets.size();
+  math::Scatter<T, Adds> scatter{reinterpret_cast<lane_t<T>*>(elements),
+                                 lanes_in(values),
+                                 index_t{values.size() > 1},
+                                 offsets.data(),
+                                 nullptr,
+                                 count};
+  // Sorting shares the work among a device's threads, and lets 16-bit values add up as floats.
+  if constexpr (std::same_as<P, Cpu> && !(Adds && Half<T>)) {
+    Backend<P>::for_each(1, count, scatter, offsets.place());
+  } else {
+    const auto order = sorting_order<index_t, P>(offsets.reshape(DDim(count)), 0, false);
+    scatter.order = order.data();
+    Backend<P>::for_each(count, 1, scatter, offsets.place());
+  }
+}
+
+// The offsets count from `elements`.
+template <bool Adds, class T, class P, class Values>
+void scatter_copies(const char* operation, T* elements, const Selection<P>& selection,
+                    const Values& values, const P& place) {
+  const auto copies = allocate_array<std::remove_const_t<T>>(
+      operation, Scalar<Values> ? DDim{} : selection.shape, place);
+  assign_to(operation, copies, values);
+  scatter_dense<Adds>(elements, ndfuse::eval(selection.offsets(place)), copies);
+}
+
+template <Array A, Array B>
+bool lie_apart(const A& a, const B& b) {
+  return a.size() == 0 || b.size() == 0 ||
+         !address_range(operand_of(a)).intersects(address_range(operand_of(b)));
+}
+
+// Goes along the first axis of the selection in slabs, whose copies stay in the cache. Returns
+// false, with nothing written, if there would be one slab or it could change what the next reads.
+template <bool Adds, class T, class D, class Values>
+bool scatter_by_slabs(const char* operation, const NDArray<T, D, Cpu>& array,
+                      const Selection<Cpu>& selection, const Values& values) {
+  constexpr index_t slab_size = index_t{1} << 14;
+  const DDim& shape = selection.shape;
+  if (product(shape) <= slab_size || !lie_apart(array, selection.indices)) {
+    return false;
+  }
+  if constexpr (Array<Values>) {
+    if (!broadcasts_to(values.shape(), shape) || !lie_apart(array, values)) {
+      return false;
+    }
+  }
+  const index_t step = divide_up(slab_size, product(shape) / shape[0]);
+  for (index_t start = 0; start < shape[0]; start += step) {
+    Selection<Cpu> slab = selection;
+    slab.shape[0] = smaller(step, shape[0] - start);
+    const auto part = [&](const auto& whole) {
+      const bool spans = whole.rank() == shape.rank() && whole.shape(0) > 1;
+      return spans ? narrow_view(whole, 0, start, slab.shape[0]) : whole;
+    };
+    slab.indices = part(selection.indices);
+    T* const elements = array.data() + start * selection.strides[0];
+    if constexpr (Array<Values>) {
+      scatter_copies<Adds>(operation, elements, slab, part(values), Cpu{});
+    } else {
+      scatter_copies<Adds>(operation, elements, slab, values, Cpu{});
+    }
+  }
+  return true;
+}
+
+template <bool Adds, class T, class D, class P, class Values>
+void scatter(const char* operation, const NDArray<T, D, P>& array, const Selection<P>& selection,
+             const Values& values) {
+  require_writable<T>();
+  check_assignment(operation, array, 0);
+  if constexpr (Compound<T>) {
+    static_assert(!Adds || !Record<T>, "ndfuse: struct elements have no arithmetic");
+    const auto copies =
+        allocate_array<std::remove_const_t<T>>(operation, selection.shape, array.place());
+    assign_to(operation, copies, values);
+    scatter<Adds>(operation, to_components(array), selection.template of_components<T>(),
+                  to_components(copies));
+  } else {
+    // A sum of 16-bit values is rounded once, at its end.
+    if constexpr (std::same_as<P, Cpu> && !(Adds && Half<T>) && (Array<Values> || Scalar<Values>)) {
+      if (scatter_by_slabs<Adds>(operation, array, selection, values)) {
+        return;
+      }
+    }
+    scatter_copies<Adds>(operation, array.data(), selection, values, array.place());
+  }
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
