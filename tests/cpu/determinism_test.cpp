@@ -3,6 +3,7 @@
 
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "cpu/thread_count.hpp"
 #include "support/arrays.hpp"
 #include "support/reference.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 namespace reference = test::reference;
 using test::Equals;
 using test::read;
+using test::ThreadCount;
 
 // Every addition of these rounds, so any change of order shows.
 constexpr test::Grid inexact{.step = 1e-7};
@@ -24,17 +26,6 @@ auto rows_of(const nd::NDArray<float>& x, int axis) {
 }
 
 #if defined(_OPENMP)
-
-class ThreadCount {
- public:
-  explicit ThreadCount(int count) { omp_set_num_threads(count); }
-  ThreadCount(const ThreadCount&) = delete;
-  ThreadCount& operator=(const ThreadCount&) = delete;
-  ~ThreadCount() { omp_set_num_threads(previous_); }
-
- private:
-  int previous_ = omp_get_max_threads();
-};
 
 template <nd::Expression E>
 void check_thread_counts(const E& expression) {

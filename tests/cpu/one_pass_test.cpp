@@ -3,57 +3,14 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
-#include <new>
 #include <thread>
 #include <vector>
 
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "cpu/heap.hpp"
 #include "support/arrays.hpp"
 #include "support/reference.hpp"
-
-namespace {
-
-std::atomic<std::size_t> allocation_count;
-std::atomic<std::size_t> allocated_bytes;
-
-void* allocate(std::size_t bytes, std::align_val_t alignment = std::align_val_t{16}) {
-  ++allocation_count;
-  allocated_bytes += bytes;
-  const auto unit = static_cast<std::size_t>(alignment);
-  void* memory =
-      unit <= 16 ? std::malloc(bytes + 1) : std::aligned_alloc(unit, (bytes / unit + 1) * unit);
-  if (memory == nullptr) {
-    throw std::bad_alloc();
-  }
-  return memory;
-}
-
-// Out of line, or GCC sees free() on the result of new and warns.
-[[gnu::noinline]] void release(void* memory) { std::free(memory); }
-
-}  // namespace
-
-// A sanitizer brings its own version of each form, so every form must be replaced.
-void* operator new(std::size_t bytes) { return allocate(bytes); }
-void* operator new[](std::size_t bytes) { return allocate(bytes); }
-void* operator new(std::size_t bytes, std::align_val_t unit) { return allocate(bytes, unit); }
-void* operator new[](std::size_t bytes, std::align_val_t unit) { return allocate(bytes, unit); }
-void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept {
-  return std::malloc(bytes + 1);
-}
-void* operator new[](std::size_t bytes, const std::nothrow_t&) noexcept {
-  return std::malloc(bytes + 1);
-}
-void operator delete(void* memory) noexcept { release(memory); }
-void operator delete[](void* memory) noexcept { release(memory); }
-void operator delete(void* memory, std::size_t) noexcept { release(memory); }
-void operator delete[](void* memory, std::size_t) noexcept { release(memory); }
-void operator delete(void* memory, std::align_val_t) noexcept { release(memory); }
-void operator delete[](void* memory, std::align_val_t) noexcept { release(memory); }
-void operator delete(void* memory, std::size_t, std::align_val_t) noexcept { release(memory); }
-void operator delete[](void* memory, std::size_t, std::align_val_t) noexcept { release(memory); }
 
 namespace {
 
@@ -77,10 +34,10 @@ template <class Function>
 HeapUse heap_use(const Function& function, std::size_t cache_limit = 0) {
   const auto usual_limit = nd::set_memory_cache_limit(0);
   nd::set_memory_cache_limit(cache_limit);
-  const HeapUse before{allocation_count, allocated_bytes};
+  const HeapUse before{test::heap.allocations, test::heap.bytes};
   function();
   nd::set_memory_cache_limit(usual_limit);
-  return {allocation_count - before.count, allocated_bytes - before.bytes};
+  return {test::heap.allocations - before.count, test::heap.bytes - before.bytes};
 }
 
 struct Operands {

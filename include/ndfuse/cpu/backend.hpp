@@ -39,15 +39,20 @@ class CpuExecutor final : public Executor {
     } else if (pass.reduces()) {
       ReductionPass(program).run();
     } else {
-      parallel_for(program.tiling.tiles(), program.threads,
-                   [&](index_t begin, index_t end) { map_tiles(program, begin, end); });
+      parallel_for_gated(
+          program.tiling.tiles(), program.threads, Worker::may_allocate(program),
+          [&](index_t begin, index_t end, Gate& gate) { map_tiles(program, begin, end, gate); });
     }
     return true;
   }
 
   // Out of line, to keep the worker's scratch memory off the stack while passes are scheduled.
-  NDFUSE_NOINLINE static void map_tiles(const Program& program, index_t begin, index_t end) {
-    Worker(program).map_tiles(begin, end);
+  NDFUSE_NOINLINE static void map_tiles(const Program& program, index_t begin, index_t end,
+                                        Gate& gate) {
+    Worker worker(program);
+    if (gate.pass()) {
+      worker.map_tiles(begin, end);
+    }
   }
 };
 

@@ -45,8 +45,11 @@ class ProductShares {
   template <class Lane, class MakeRoutine>
   void run(ProductData<Lane> data, const MakeRoutine& make_routine) const {
     const index_t parts = down_ * across_;
-    const auto run_share = [&](index_t begin, index_t end) {
+    const auto run_share = [&](index_t begin, index_t end, Gate& gate) {
       const auto routine = make_routine();
+      if (!gate.pass()) {
+        return;
+      }
       MatrixLoops loops = plan_.matrix;
       for (index_t item = begin; item < end; ++item) {
         ProductSteps start = plan_.start_of(parts == 1 ? item : item / parts);
@@ -60,7 +63,8 @@ class ProductShares {
         }
       }
     };
-    parallel_for(plan_.matrices * parts, static_cast<int>(threads_), run_share);
+    constexpr bool holds_memory = !std::is_trivially_destructible_v<decltype(make_routine())>;
+    parallel_for_gated(plan_.matrices * parts, static_cast<int>(threads_), holds_memory, run_share);
   }
 
  private:

@@ -89,8 +89,9 @@ class ReductionPass {
   }
 
   void run() const {
-    parallel_for(program_.tiling.tiles() * groups_, program_.threads,
-                 [this](index_t begin, index_t end) { scan_groups(begin, end); });
+    parallel_for_gated(
+        program_.tiling.tiles() * groups_, program_.threads, Worker::may_allocate(program_),
+        [this](index_t begin, index_t end, Gate& gate) { scan_groups(begin, end, gate); });
     if (groups_ > 1) {
       merge_groups();
     }
@@ -102,8 +103,11 @@ class ReductionPass {
     return StateStack::state_bytes(program_) + cache_line;
   }
 
-  NDFUSE_COMPACT void scan_groups(index_t begin, index_t end) const {
+  NDFUSE_COMPACT void scan_groups(index_t begin, index_t end, Gate& gate) const {
     Worker worker(program_);
+    if (!gate.pass()) {
+      return;
+    }
     StateStack stack(program_, worker);
     const index_t bytes = StateStack::state_bytes(program_);
     for (index_t unit = begin; unit < end; ++unit) {

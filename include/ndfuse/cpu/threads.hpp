@@ -1,7 +1,9 @@
 // Splits work over OpenMP threads, or runs it in place when the file is built without OpenMP.
 #pragma once
 
+#include <atomic>
 #include <exception>
+#include <utility>
 
 #include <ndfuse/core/integers.hpp>
 #include <ndfuse/cpu/forks.hpp>
@@ -25,25 +27,64 @@ inline int threads_for([[maybe_unused]] index_t work) {
   return 1;
 }
 
-// Calls body(begin, end) on one contiguous share of 0..count per thread. The first exception
-// reaches the caller.
+// Holds a thread until all the others have the memory that they need, so that none has written
+// anything if one runs out. Each thread has its own, and they share `shut`.
+class Gate {
+ public:
+  Gate() = default;  // It stands open.
+  explicit Gate(std::atomic<bool>* shut) : shut_(shut) {}
+
+  // Waits for the others, and says whether to go on.
+  bool pass() {
+    const std::atomic<bool>* const shut = std::exchange(shut_, nullptr);
+#if defined(_OPENMP)
+    if (shut != nullptr) {
+#pragma omp barrier
+    }
+#endif
+    return shut == nullptr || !*shut;
+  }
+
+  // Stops the others, unless this thread has passed already.
+  void shut() {
+    if (shut_ != nullptr) {
+      *shut_ = true;
+      pass();
+    }
+  }
+
+ private:
+  std::atomic<bool>* shut_ = nullptr;
+};
+
+// Calls body(begin, end, gate) on one contiguous share of 0..count per thread. The body allocates,
+// passes the gate, and then writes. Unless it `may_allocate`, nobody waits there. The first
+// exception reaches the caller.
 template <class Body>
-void parallel_for(index_t count, [[maybe_unused]] int threads, const Body& body) {
+void parallel_for_gated(index_t count, [[maybe_unused]] int threads,
+                        [[maybe_unused]] bool may_allocate, const Body& body) {
 #if defined(_OPENMP)
   if (threads > 1 && count > 1 && !threads_were_lost) {
     watch_for_forks();
-    const index_t shares = smaller<index_t>(threads, count);
     std::exception_ptr error;
-#pragma omp parallel for schedule(static) num_threads(threads)
-    for (index_t share = 0; share < shares; ++share) {
+    std::atomic<bool> shut = false;
+#pragma omp parallel num_threads(threads)
+    {
+      const index_t shares = omp_get_num_threads();
+      const index_t share = omp_get_thread_num();
+      const auto edge = [&](index_t at) {
+        return count / shares * at + smaller(at, count % shares);
+      };
+      Gate gate(may_allocate ? &shut : nullptr);
       try {
-        const auto edge = [&](index_t at) {
-          return count / shares * at + smaller(at, count % shares);
-        };
-        body(edge(share), edge(share + 1));
+        if (share < count) {
+          body(edge(share), edge(share + 1), gate);
+        }
+        gate.pass();
       } catch (...) {
 #pragma omp critical(ndfuse_error)
         error = error ? error : std::current_exception();
+        gate.shut();
       }
     }
     if (error) {
@@ -52,7 +93,15 @@ void parallel_for(index_t count, [[maybe_unused]] int threads, const Body& body)
     return;
   }
 #endif
-  body(0, count);
+  Gate open;
+  body(0, count, open);
+}
+
+// The same for a body(begin, end) that needs no gate.
+template <class Body>
+void parallel_for(index_t count, int threads, const Body& body) {
+  parallel_for_gated(count, threads, false,
+                     [&](index_t begin, index_t end, Gate& /*gate*/) { body(begin, end); });
 }
 
 // The same for items whose cost is unknown: a thousand bodies that each feel all the others are

@@ -33,6 +33,12 @@ class Worker {
     }
   }
 
+  // Only the constructor ever does.
+  static bool may_allocate(const Program& program) {
+    return program.scratch_bytes > size_of<decltype(stack_)> ||
+           program.pass.target() >= inline_steps;
+  }
+
   [[nodiscard]] const Tile& tile() const { return tile_; }
   [[nodiscard]] std::byte* buffer(const Step& step) const { return scratch_ + step.offset; }
 
@@ -206,6 +212,8 @@ class Worker {
     }
   }
 
+  static constexpr int inline_steps = 16;
+
   // Enough for rows of several thousand elements, so that assign() seldom allocates.
   alignas(cache_line) std::byte stack_[64 * 1024];
   const Program& program_;
@@ -213,10 +221,10 @@ class Worker {
   Buffer heap_;
   std::byte* scratch_ = stack_;
   Tile tile_;
-  InlineVector<Slot, 32> slots_;
-  InlineVector<Source, 16> direct_;
-  InlineVector<Source, 16> staged_;
-  InlineVector<Kernel, 16> kernels_;
+  InlineVector<Slot, 2 * inline_steps> slots_;
+  InlineVector<Source, inline_steps> direct_;
+  InlineVector<Source, inline_steps> staged_;
+  InlineVector<Kernel, inline_steps> kernels_;
 };
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

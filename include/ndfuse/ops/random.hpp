@@ -83,9 +83,12 @@ class Generator {
   template <detail::Place P = Cpu, class B = detail::Build>
   [[nodiscard]] NDArray<index_t, Dim<1>, P> permutation(detail::Extent count, const P& place = {}) {
     using Key = std::uint64_t;
-    const auto keys = draw("permutation", detail::math::Integers<Key>{0, detail::largest<Key>},
-                           DDim(count.value), place);
-    return detail::sorting_order<Key, P>(keys, 0, false);
+    Generator next = *this;  // This one moves on only if the sort finds its memory.
+    const auto keys = next.draw("permutation", detail::math::Integers<Key>{0, detail::largest<Key>},
+                                DDim(count.value), place);
+    auto order = detail::sorting_order<Key, P>(keys, 0, false);
+    *this = next;
+    return order;
   }
 
  private:

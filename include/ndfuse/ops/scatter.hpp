@@ -30,15 +30,31 @@ void scatter_dense(T* elements, const NDArray<index_t, DDim, P>& offsets,
   }
 }
 
-// The offsets count from `elements`.
-template <bool Adds, class T, class P, class Values>
-void scatter_copies(const char* operation, T* elements, const Selection<P>& selection,
-                    const Values& values, const P& place) {
-  const auto copies = allocate_array<std::remove_const_t<T>>(
-      operation, Scalar<Values> ? DDim{} : selection.shape, place);
-  assign_to(operation, copies, values);
-  scatter_dense<Adds>(elements, ndfuse::eval(selection.offsets(place)), copies);
-}
+// The dense copies of a selection's offsets and values.
+template <class T, class P, class Values>
+class ScatterBuffers {
+ public:
+  ScatterBuffers(const char* operation, const DDim& shape, const P& place)
+      : operation_(operation),
+        offsets_(allocate_array<index_t>(operation, shape, place)),
+        values_(allocate_array<T>(operation, Scalar<Values> ? DDim{} : shape, place)) {}
+
+  // The offsets count from `elements`. The selection may be shorter along the first axis.
+  template <bool Adds>
+  void scatter(T* elements, const Selection<P>& selection, const Values& values) const {
+    const auto fitted = [&](const auto& buffer) {
+      return buffer.rank() == 0 ? buffer : narrow_view(buffer, 0, 0, selection.shape[0]);
+    };
+    assign_to(operation_, fitted(values_), values);
+    fitted(offsets_).assign(selection.offsets(offsets_.place()));
+    scatter_dense<Adds>(elements, fitted(offsets_), fitted(values_));
+  }
+
+ private:
+  const char* operation_;
+  NDArray<index_t, DDim, P> offsets_;
+  NDArray<T, DDim, P> values_;
+};
 
 template <Array A, Array B>
 bool lie_apart(const A& a, const B& b) {
@@ -62,8 +78,11 @@ bool scatter_by_slabs(const char* operation, const NDArray<T, D, Cpu>& array,
     }
   }
   const index_t step = divide_up(slab_size, product(shape) / shape[0]);
+  Selection<Cpu> slab = selection;
+  slab.shape[0] = step;
+  // All slabs share them, so memory cannot run out once one is written.
+  const ScatterBuffers<T, Cpu, Values> buffers(operation, slab.shape, Cpu{});
   for (index_t start = 0; start < shape[0]; start += step) {
-    Selection<Cpu> slab = selection;
     slab.shape[0] = smaller(step, shape[0] - start);
     const auto part = [&](const auto& whole) {
       const bool spans = whole.rank() == shape.rank() && whole.shape(0) > 1;
@@ -72,9 +91,9 @@ bool scatter_by_slabs(const char* operation, const NDArray<T, D, Cpu>& array,
     slab.indices = part(selection.indices);
     T* const elements = array.data() + start * selection.strides[0];
     if constexpr (Array<Values>) {
-      scatter_copies<Adds>(operation, elements, slab, part(values), Cpu{});
+      buffers.template scatter<Adds>(elements, slab, part(values));
     } else {
-      scatter_copies<Adds>(operation, elements, slab, values, Cpu{});
+      buffers.template scatter<Adds>(elements, slab, values);
     }
   }
   return true;
@@ -99,7 +118,8 @@ void scatter(const char* operation, const NDArray<T, D, P>& array, const Selecti
         return;
       }
     }
-    scatter_copies<Adds>(operation, array.data(), selection, values, array.place());
+    ScatterBuffers<T, P, Values>(operation, selection.shape, array.place())
+        .template scatter<Adds>(array.data(), selection, values);
   }
 }
 
