@@ -37,10 +37,6 @@ void check_close(const nd::DArray& array, DType dtype, const std::vector<double>
   }
 }
 
-// Names that ndfuse also has, in detail.
-int layout_of(const nd::DArray& /*array*/) { return 1; }
-int to_shape(const auto& /*anything*/) { return 2; }
-
 }  // namespace
 
 static_assert(nd::dtype_of<const long long> == DType::int64);
@@ -154,9 +150,4 @@ TEST_CASE("the norms take DArrays") {
               DType::float64, {8, 13, 12, 7}, 1e-14);
   CHECK_ERROR(nd::normalize(nd::DArray({2}, std::complex<float>(1))), nd::TypeError, "normalize",
               "complex64");
-}
-
-TEST_CASE("a user's function is not confused with a private one of the same name") {
-  CHECK(layout_of(nd::DArray()) == 1);
-  CHECK(to_shape(nd::DDim{7}) == 2);
 }

@@ -2,8 +2,9 @@
 
 #include <ndfuse/ndfuse.hpp>
 
+#include "cpu/thread_count.hpp"
+
 #if defined(_OPENMP) && defined(__unix__)
-#include <omp.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #endif
@@ -12,8 +13,7 @@ namespace nd = ndfuse;
 
 TEST_CASE("the child of a fork can evaluate after its parent has used threads") {
 #if defined(_OPENMP) && defined(__unix__)
-  const int threads = omp_get_max_threads();
-  omp_set_num_threads(2);
+  const test::ThreadCount threads(2);
   const auto x = nd::zeros<float>({1 << 20});
   x += 1;
 
@@ -23,7 +23,6 @@ TEST_CASE("the child of a fork can evaluate after its parent has used threads") 
     x += 1;
     _exit(x(0) == 2 && x(x.size() - 1) == 2 ? 0 : 1);
   }
-  omp_set_num_threads(threads);
   int status = -1;
   REQUIRE(waitpid(child, &status, 0) == child);
   CHECK(status == 0);

@@ -9,6 +9,7 @@
 
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "cpu/thread_count.hpp"
 #include "support/arrays.hpp"
 
 #if defined(_OPENMP)
@@ -121,14 +122,12 @@ TEST_CASE("an exception from a kernel reaches the caller, from any thread") {
 
 TEST_CASE("a few slow calls are shared among threads") {
 #if defined(_OPENMP)
-  const int before = omp_get_max_threads();
-  omp_set_num_threads(2);
+  const test::ThreadCount threads(2);
   std::atomic<int> on_second_thread = 0;
   nd::for_each_index(5, nd::Cpu{}, [&](nd::index_t /*item*/) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     on_second_thread += omp_get_thread_num();
   });
-  omp_set_num_threads(before);
   CHECK(on_second_thread == 2);
 #else
   SKIP("built without OpenMP");

@@ -12,14 +12,24 @@ namespace ndfuse {
 template <class T, class D = DDim, class P = Cpu>
 class NDArray;
 
-namespace detail::inline NDFUSE_BUILD {
+namespace detail {
+namespace sealed {
 
-template <class Node, class D, class P>
+// Argument-dependent lookup searches the namespaces of a type's template arguments, but not those
+// of its enclosing class's.
+template <class Node>
+struct Hide {
+  struct Tree {
+    using Root = Node;
+  };
+};
+
+template <class Tree, class D, class P>
 class Lazy;
 
-}  // namespace detail::inline NDFUSE_BUILD
+}  // namespace sealed
 
-namespace detail {
+using sealed::Lazy;
 
 template <class T>
 inline constexpr bool is_array = false;
@@ -30,8 +40,8 @@ inline constexpr bool is_array<NDArray<T, D, P>> = true;
 template <class T>
 inline constexpr bool is_lazy = false;
 
-template <class Node, class D, class P>
-inline constexpr bool is_lazy<Lazy<Node, D, P>> = true;
+template <class Tree, class D, class P>
+inline constexpr bool is_lazy<Lazy<Tree, D, P>> = true;
 
 template <class E>
 using value_of = typename std::remove_cvref_t<E>::value_type;

@@ -47,12 +47,12 @@ concept FillValue = Scalar<S> || Compound<S>;
 namespace ndfuse::inline NDFUSE_BUILD {
 
 /// Uninitialised elements: `nd::empty<float>({2, 3})`.
-template <class T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu>
+template <class T = void, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu>
 [[nodiscard]] auto empty(const Shape& shape, const P& place = {}) {
   return detail::allocate_array<T>("empty", detail::to_shape(shape), place);
 }
 
-template <class T, std::size_t N, detail::Place P = Cpu>
+template <class T = void, std::size_t N, detail::Place P = Cpu>
 [[nodiscard]] NDArray<T, Dim<N>, P> empty(const detail::Extent (&shape)[N], const P& place = {}) {
   return ndfuse::empty<T>(detail::to_dim(shape), place);
 }
@@ -69,22 +69,22 @@ template <class T = void, std::size_t N, detail::FillValue S, detail::Place P = 
   return ndfuse::full<T>(detail::to_dim(shape), value, place);
 }
 
-template <class T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu>
+template <class T = void, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu>
 [[nodiscard]] auto zeros(const Shape& shape, const P& place = {}) {
   return detail::filled<T>("zeros", detail::to_shape(shape), detail::zero_for<T>(), place);
 }
 
-template <class T, std::size_t N, detail::Place P = Cpu>
+template <class T = void, std::size_t N, detail::Place P = Cpu>
 [[nodiscard]] NDArray<T, Dim<N>, P> zeros(const detail::Extent (&shape)[N], const P& place = {}) {
   return ndfuse::zeros<T>(detail::to_dim(shape), place);
 }
 
-template <class T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu>
+template <class T = void, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu>
 [[nodiscard]] auto ones(const Shape& shape, const P& place = {}) {
   return detail::filled<T>("ones", detail::to_shape(shape), 1, place);
 }
 
-template <class T, std::size_t N, detail::Place P = Cpu>
+template <class T = void, std::size_t N, detail::Place P = Cpu>
 [[nodiscard]] NDArray<T, Dim<N>, P> ones(const detail::Extent (&shape)[N], const P& place = {}) {
   return ndfuse::ones<T>(detail::to_dim(shape), place);
 }

@@ -8,7 +8,7 @@
 
 #include <ndfuse/layout/dim_functions.hpp>
 
-namespace ndfuse::detail {
+namespace ndfuse::detail::sealed {
 
 // It carries its own copy of the layout, so it stays valid for as long as the elements do.
 template <class T, class D>
@@ -106,4 +106,4 @@ class Iterator {
   index_t offset_ = 0;
 };
 
-}  // namespace ndfuse::detail
+}  // namespace ndfuse::detail::sealed

@@ -5,16 +5,24 @@
 
 #include <ndfuse/array/ndarray.hpp>
 
-namespace ndfuse::detail::inline NDFUSE_BUILD {
+namespace ndfuse::detail {
+inline namespace NDFUSE_BUILD {
 
 template <class Node, class D, class P>
-Lazy<Node, D, P> make_lazy(Node node, const D& shape, const P& place) {
-  return Access::make<Lazy<Node, D, P>>(std::move(node), shape, place);
+auto make_lazy(Node node, const D& shape, const P& place) {
+  using Tree = typename sealed::Hide<Node>::Tree;
+  return Access::make<Lazy<Tree, D, P>>(std::move(node), shape, place);
 }
 
+}  // namespace NDFUSE_BUILD
+
+namespace sealed {
+
 // A tree with its shape and place. It owns its operands, and reads them whenever it is evaluated.
-template <class Node, class D, class P>
-class [[nodiscard]] Lazy : public ViewMethods<Lazy<Node, D, P>, D> {
+template <class Tree, class D, class P>
+class [[nodiscard]] Lazy : public ViewMethods<Lazy<Tree, D, P>, D> {
+  using Node = typename Tree::Root;
+
  public:
   using value_type = typename Node::value_type;
   using dim_type = D;
@@ -72,6 +80,13 @@ class [[nodiscard]] Lazy : public ViewMethods<Lazy<Node, D, P>, D> {
     assign(value);
   }
 
+  template <Integer... I>
+  auto operator()(I... /*index*/) const {
+    static_assert(always_false<I...>,
+                  "ndfuse: an expression has no elements to index; make it an array with nd::eval "
+                  "first");
+  }
+
  private:
   friend struct detail::Access;
   friend class ViewMethods<Lazy, D>;
@@ -94,4 +109,5 @@ class [[nodiscard]] Lazy : public ViewMethods<Lazy<Node, D, P>, D> {
   P place_;
 };
 
-}  // namespace ndfuse::detail::inline NDFUSE_BUILD
+}  // namespace sealed
+}  // namespace ndfuse::detail

@@ -22,6 +22,8 @@ namespace ndfuse {
 /// Members that run a kernel have a last template parameter, which callers leave alone.
 template <class T, class D, class P>
 class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
+  static_assert(!std::is_void_v<T>,
+                "ndfuse: name the element type, as in nd::zeros<float>({2, 3})");
   static_assert(detail::Storable<std::remove_const_t<T>>,
                 "ndfuse: an element is a bool, an integer, a float16, bfloat16, float or double, a "
                 "std::complex of the last two, a Vec, a Mat, or a trivially copyable struct");
@@ -33,7 +35,7 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   using value_type = std::remove_const_t<T>;
   using dim_type = D;
   using place_type = P;
-  using iterator = detail::Iterator<T, D>;
+  using iterator = detail::sealed::Iterator<T, D>;
 
   static constexpr int static_rank = D::static_rank;
 
@@ -64,9 +66,9 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   }
 
   /// Evaluates an expression of the same element type.
-  template <class Node, std::convertible_to<D> OtherD>
-    requires std::same_as<typename Node::value_type, value_type>
-  NDArray(const detail::Lazy<Node, OtherD, P>& expression)
+  template <class Tree, std::convertible_to<D> OtherD>
+    requires std::same_as<typename Tree::Root::value_type, value_type>
+  NDArray(const detail::Lazy<Tree, OtherD, P>& expression)
       : NDArray(detail::evaluate_node(detail::Access::node(expression), D(expression.shape()),
                                       expression.place())) {}
 
@@ -135,6 +137,12 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
 #else
     return element<true>(index);
 #endif
+  }
+
+  template <detail::Integer I>
+  auto operator[](I /*index*/) const {
+    static_assert(detail::always_false<I>,
+                  "ndfuse: an element is a(i, j), and NumPy's a[i] is the view a.slice(i)");
   }
 
   /// One element. Throws IndexError in every build.

@@ -78,11 +78,17 @@ auto to_result(Node&& node) {
   }
 }
 
+template <class Node>
+inline constexpr bool is_narrowing = false;
+
+template <class T, class Node>
+inline constexpr bool is_narrowing<Call<math::Narrow<T>, Node>> = true;
+
 template <class X>
 inline constexpr bool is_narrowed = false;
 
-template <class T, class Node, class D, class P>
-inline constexpr bool is_narrowed<Lazy<Call<math::Narrow<T>, Node>, D, P>> = true;
+template <class Tree, class D, class P>
+inline constexpr bool is_narrowed<Lazy<Tree, D, P>> = is_narrowing<typename Tree::Root>;
 
 // The node of an operand of arithmetic in T. A 16-bit result is not rounded on its way there.
 template <class T, class X>

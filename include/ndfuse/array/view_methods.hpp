@@ -36,9 +36,7 @@ auto narrow_view(const A& array, int axis, index_t start, index_t count) {
   return view_of<dim_of<A>>(array, narrowed(layout_of(array), axis, start, count));
 }
 
-// Argument-dependent lookup searches a base class's namespace. This one holds no functions, so none
-// of detail's can clash with a user's.
-namespace bases {
+namespace sealed {
 
 // Self has stored(), which gives its elements as an array, and present(view), which gives a view of
 // those the form that users get.
@@ -94,6 +92,12 @@ class ViewMethods {
     return reshape<Dim<N>, B>(to_dim(shape));
   }
 
+  template <Integer... I>
+    requires(sizeof...(I) > 1)
+  auto reshape(I... /*extents*/) const {
+    static_assert(always_false<I...>, "ndfuse: a shape goes in braces, as in a.reshape({2, 3})");
+  }
+
   /// Drops every axis of extent 1.
   [[nodiscard]] auto squeeze() const {
     return view<DDim>([](const Layout& layout) { return squeezed(layout); });
@@ -122,6 +126,8 @@ class ViewMethods {
     return broadcast_to(to_dim(shape));
   }
 
+  explicit operator bool() const = delete;  // Use nd::all, nd::any or nd::array_equal.
+
  private:
   friend struct detail::Access;
 
@@ -134,8 +140,8 @@ class ViewMethods {
   }
 };
 
-}  // namespace bases
+}  // namespace sealed
 
-using bases::ViewMethods;
+using sealed::ViewMethods;
 
 }  // namespace ndfuse::detail

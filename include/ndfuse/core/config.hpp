@@ -92,6 +92,10 @@ inline constexpr int dynamic_rank = -1;
 
 inline namespace NDFUSE_BUILD {}
 
+// For the private types that users' values have or derive from. It holds no functions, so
+// argument-dependent lookup never sets one of detail's beside a user's own.
+namespace detail::sealed {}
+
 namespace detail::inline NDFUSE_BUILD {
 
 // NDArray is one type in every configuration, so a member that runs a kernel takes this tag as a

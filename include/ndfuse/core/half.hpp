@@ -10,7 +10,7 @@
 #include <ndfuse/core/config.hpp>
 
 namespace ndfuse {
-namespace detail {
+namespace detail::sealed {
 
 // A sign, 15 - Fraction bits of exponent, and Fraction bits of fraction. The conversions have no
 // branches, so that a loop of them vectorises.
@@ -101,19 +101,19 @@ class ShortFloat {
   std::uint16_t bits_;
 };
 
-}  // namespace detail
+}  // namespace detail::sealed
 
 /// IEEE 754 binary16. It converts implicitly from any number and to `float`.
-using float16 = detail::ShortFloat<10>;
+using float16 = detail::sealed::ShortFloat<10>;
 
 /// The upper half of a `float`: the same range, with 8 significant bits.
-using bfloat16 = detail::ShortFloat<7>;
+using bfloat16 = detail::sealed::ShortFloat<7>;
 
 }  // namespace ndfuse
 
 template <int Fraction>
-class std::numeric_limits<ndfuse::detail::ShortFloat<Fraction>> {
-  using T = ndfuse::detail::ShortFloat<Fraction>;
+class std::numeric_limits<ndfuse::detail::sealed::ShortFloat<Fraction>> {
+  using T = ndfuse::detail::sealed::ShortFloat<Fraction>;
 
  public:
   static constexpr bool is_specialized = true;

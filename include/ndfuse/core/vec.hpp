@@ -26,7 +26,7 @@ NDFUSE_FN constexpr index_t checked_component([[maybe_unused]] const char* type,
 template <class T, std::size_t>
 using for_each_of_t = T;
 
-namespace bases {
+namespace sealed {
 
 // Gives Mat a constructor with exactly one parameter for each row, which braces can then fill.
 template <class Row, class Indices>
@@ -42,7 +42,7 @@ class RowsOf<Row, std::index_sequence<Index...>> {
   Row rows_[sizeof...(Index)];
 };
 
-}  // namespace bases
+}  // namespace sealed
 }  // namespace detail
 
 /// N real numbers, with no padding, for host and device code: `nd::Vec<float, 3> v{1, 2, 3}`. Like
@@ -139,8 +139,8 @@ Vec(T, Rest...) -> Vec<T, 1 + sizeof...(Rest)>;
 
 /// A row-major matrix of the same kind: `nd::Mat<float, 2, 2> m{{1, 2}, {3, 4}}`.
 template <class T, int Rows, int Columns>
-class Mat : public detail::bases::RowsOf<Vec<T, Columns>,
-                                         std::make_index_sequence<detail::to_size(Rows)>> {
+class Mat : public detail::sealed::RowsOf<Vec<T, Columns>,
+                                          std::make_index_sequence<detail::to_size(Rows)>> {
  public:
   using value_type = T;
 

@@ -214,12 +214,12 @@ template <>
 struct type_caster<ndfuse::DArray> : ndfuse::detail::ArrayCaster<ndfuse::DArray> {};
 
 // An expression can only be returned.
-template <class Node, class D, class P>
-struct type_caster<ndfuse::detail::Lazy<Node, D, P>> {
-  using Result = ndfuse::NDArray<typename Node::value_type, D, P>;
+template <class Tree, class D, class P>
+struct type_caster<ndfuse::detail::Lazy<Tree, D, P>> {
+  using Result = ndfuse::NDArray<typename Tree::Root::value_type, D, P>;
   static constexpr auto Name = type_caster<Result>::Name;
 
-  static handle from_cpp(const ndfuse::detail::Lazy<Node, D, P>& expression, rv_policy /*policy*/,
+  static handle from_cpp(const ndfuse::detail::Lazy<Tree, D, P>& expression, rv_policy /*policy*/,
                          cleanup_list* /*cleanup*/) noexcept {
     return ndfuse::detail::export_result(expression, rv_policy::automatic, {});
   }

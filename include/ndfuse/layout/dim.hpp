@@ -36,8 +36,7 @@ NDFUSE_FN constexpr int checked_axis(const char* operation, Extent axis, int cou
   return static_cast<int>(axis.value < 0 ? axis.value + count : axis.value);
 }
 
-// A namespace with no functions for argument-dependent lookup to find beside a user's own.
-namespace bases {
+namespace sealed {
 
 template <int Rank>
 class RankStorage {
@@ -108,9 +107,9 @@ class DimBase : protected RankStorage<Rank> {
   index_t values_[to_size(capacity)] = {};
 };
 
-}  // namespace bases
+}  // namespace sealed
 
-using bases::DimBase;
+using sealed::DimBase;
 
 template <class D>
 concept AnyDim = std::derived_from<D, DimBase<D::static_rank>>;

@@ -88,14 +88,14 @@ void index_add(const A& x, const I& indices, const Values& values, detail::Exten
 
 /// Writes to the elements that `take_along_axis` reads.
 template <Array A, detail::Indices I, detail::ExpressionOrScalar Values>
-void put_along_axis(const A& x, const I& indices, const Values& values, detail::Extent axis) {
+void put_along_axis(const A& x, const I& indices, const Values& values, detail::Extent axis = -1) {
   detail::scatter<false>("put_along_axis", x,
                          detail::along_axis("put_along_axis", x, indices, axis), values);
 }
 
 /// Adds to those elements.
 template <Array A, detail::Indices I, detail::ExpressionOrScalar Values>
-void scatter_add(const A& x, const I& indices, const Values& values, detail::Extent axis) {
+void scatter_add(const A& x, const I& indices, const Values& values, detail::Extent axis = -1) {
   detail::scatter<true>("scatter_add", x, detail::along_axis("scatter_add", x, indices, axis),
                         values);
 }

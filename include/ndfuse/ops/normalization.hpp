@@ -178,6 +178,11 @@ auto cosine_similarity(A&& a, B&& b, const CosineSimilarityOptions& options = {}
                      axis);
 }
 
+template <Expression A, Expression B, detail::Integer Axis>
+auto cosine_similarity(A&& a, B&& b, Axis axis) {
+  return ndfuse::cosine_similarity(std::forward<A>(a), std::forward<B>(b), {.axis = axis});
+}
+
 /// `(x - mean) / sqrt(variance + eps) * weight + bias`, with the mean and the biased variance taken
 /// over the axes from `axis` to the last.
 template <Expression X>

@@ -110,6 +110,13 @@ template <detail::OfNumbers A, detail::OfNumbers B, detail::Integer Axis>
   return ndfuse::vecdot(std::forward<A>(a), std::forward<B>(b), {.axis = axis});
 }
 
+template <detail::OfNumbers A, detail::OfNumbers B>
+auto dot(const A& /*a*/, const B& /*b*/) {
+  static_assert(detail::always_false<A>,
+                "ndfuse: nd::dot is for Vec elements; for arrays of numbers, use nd::matmul or "
+                "nd::vecdot");
+}
+
 /// The lazy matrix of each element of `a` times each of `b`, both taken in row-major order.
 /// An operand that `ravel` cannot view, such as an expression, is copied at once.
 template <detail::OfNumbers A, detail::OfNumbers B>

@@ -102,6 +102,11 @@ template <Expression X>
   return Result{detail::reorder(array, order, axis), order};
 }
 
+template <Expression X, detail::Integer Axis>
+[[nodiscard]] auto topk(const X& x, detail::Extent k, Axis axis) {
+  return ndfuse::topk(x, k, {.axis = axis});
+}
+
 /// Where each value would go in a sorted vector: before the equal elements, or after them.
 template <Expression Sorted, detail::ExpressionOrScalar Values>
 [[nodiscard]] auto searchsorted(const Sorted& sorted, const Values& values,

@@ -1,5 +1,6 @@
 # Each file here holds a mistake under `#if defined(MISTAKE)` and its remedy under `#else`, and says
-# in a "First error:" comment, as a regular expression, what the compiler must tell the user.
+# in a "First error:" comment, as a regular expression, what the compiler must tell the user. A deleted
+# function can give advice only in the line that a note shows, which "Its note:" matches.
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 
@@ -21,3 +22,9 @@ foreach(source IN LISTS sources)
       "-DINCLUDES=$<TARGET_PROPERTY:ndfuse_remedies,INCLUDE_DIRECTORIES>" -P
       ${CMAKE_CURRENT_SOURCE_DIR}/expect_error.cmake)
 endforeach()
+
+add_test(NAME "build: compile error for C++17"
+         COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 -fsyntax-only -Wfatal-errors -x c++
+                 -I${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/ndfuse/ndfuse.hpp)
+set_tests_properties("build: compile error for C++17"
+                     PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*ndfuse needs C\\+\\+20")

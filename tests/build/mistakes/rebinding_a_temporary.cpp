@@ -1,4 +1,5 @@
-// First error: discards qualifiers|no viable overloaded|deleted
+// First error: deleted
+// Its note: To write elements, use assign
 #include <ndfuse/ndfuse.hpp>
 
 namespace nd = ndfuse;
