@@ -11,6 +11,12 @@ function(ndfuse_use_native_flags target)
         ${target}
         INTERFACE $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:${flag}>>
                   $<BUILD_INTERFACE:$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=${flag}>>)
+      # GCC may spill AVX registers to a stack that Windows has not aligned for them.
+      if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+        target_compile_options(
+          ${target}
+          INTERFACE "$<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:-Wa,-muse-unaligned-vector-move>>")
+      endif()
       return()
     endif()
   endforeach()

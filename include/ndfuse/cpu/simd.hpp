@@ -21,6 +21,26 @@
 
 static_assert(XSIMD_VERSION_MAJOR * 100 + XSIMD_VERSION_MINOR >= 1402,
               "ndfuse needs xsimd 14.2 or later");
+
+#if XSIMD_WITH_NEON64 && !XSIMD_WITH_SVE
+// For floats, xsimd gives AArch64 the division and the square root of 32-bit Arm, which refine an
+// estimate: they round wrongly, and make NaNs of 0 / 1e-45 and of the root of infinity. Replacing
+// them here mends xsimd's own functions that divide too.
+namespace xsimd::kernel {
+
+template <>
+XSIMD_INLINE batch<float> div<default_arch>(const batch<float>& a, const batch<float>& b,
+                                            requires_arch<neon>) noexcept {
+  return vdivq_f32(a, b);
+}
+
+template <>
+XSIMD_INLINE batch<float> sqrt<default_arch>(const batch<float>& x, requires_arch<neon>) noexcept {
+  return vsqrtq_f32(x);
+}
+
+}  // namespace xsimd::kernel
+#endif
 #endif
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
