@@ -127,3 +127,14 @@ TEST_CASE("ONNX's cases of RMS, group and instance normalisation and of LogSoftm
     check_output(node, nd::log_softmax(load(node, "input_0"), node.axis));
   }
 }
+
+TEST_CASE("the norms of networks keep the shape of an empty axis") {
+  const auto x = array({2, 0}, {});
+  const auto no_channels = array({0}, {});
+  const test::Tensor nothing = test::filled({2, 0}, 0);
+  CHECK_THAT(read(nd::rms_norm(x)), Equals(nothing));
+  CHECK_THAT(read(nd::log_softmax(x)), Equals(nothing));
+  CHECK_THAT(read(nd::group_norm(x, 1)), Equals(nothing));
+  CHECK_THAT(read(nd::batch_norm(x, no_channels, no_channels)), Equals(nothing));
+  CHECK_THAT(read(nd::instance_norm(x.unsqueeze(0))), Equals(test::filled({1, 2, 0}, 0)));
+}

@@ -117,6 +117,10 @@ TEST_CASE("a scatter of many rows keeps their order, and reads its values before
   CHECK_THAT(read(target), Equals(lasts));
 
   target.fill(0);
+  nd::put(target, array<Index>(labels), x.unsqueeze(0), 0);
+  CHECK_THAT(read(target), Equals(lasts));
+
+  target.fill(0);
   nd::put(target.transpose(), array<Index>(labels), x.transpose(), 1);
   CHECK_THAT(read(target), Equals(lasts));
 

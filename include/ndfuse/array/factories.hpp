@@ -114,7 +114,7 @@ template <class T = void, Expression E>
 }
 
 /// Ones on one diagonal and zeros elsewhere. A positive offset is above the main diagonal.
-template <class T, detail::Place P = Cpu>
+template <class T = void, detail::Place P = Cpu>
 [[nodiscard]] NDArray<T, Dim<2>, P> eye(detail::Extent rows, detail::Extent columns,
                                         detail::Extent offset, const P& place = {}) {
   detail::require_numbers<T>();
@@ -124,13 +124,13 @@ template <class T, detail::Place P = Cpu>
   return matrix;
 }
 
-template <class T, detail::Place P = Cpu>
+template <class T = void, detail::Place P = Cpu>
 [[nodiscard]] NDArray<T, Dim<2>, P> eye(detail::Extent rows, detail::Extent columns,
                                         const P& place = {}) {
   return ndfuse::eye<T>(rows, columns, 0, place);
 }
 
-template <class T, detail::Place P = Cpu>
+template <class T = void, detail::Place P = Cpu>
 [[nodiscard]] NDArray<T, Dim<2>, P> eye(detail::Extent size, const P& place = {}) {
   return ndfuse::eye<T>(size, size, place);
 }

@@ -80,11 +80,14 @@ class [[nodiscard]] Lazy : public ViewMethods<Lazy<Tree, D, P>, D> {
     assign(value);
   }
 
-  template <Integer... I>
-  auto operator()(I... /*index*/) const {
-    static_assert(always_false<I...>,
-                  "ndfuse: an expression has no elements to index; make it an array with nd::eval "
-                  "first");
+  template <Integer... Indices>
+  auto operator()(Indices... /*indices*/) const {
+    return refuse_index<Indices...>();
+  }
+
+  template <class Index>
+  auto operator[](const Index& /*index*/) const {
+    return refuse_index<Index>();
   }
 
  private:
@@ -96,6 +99,13 @@ class [[nodiscard]] Lazy : public ViewMethods<Lazy<Tree, D, P>, D> {
 
   [[nodiscard]] NDArray<value_type, D, P> stored() const {
     return evaluate_node(node_, shape_, place_);
+  }
+
+  template <class... Indices>
+  static auto refuse_index() {
+    static_assert(always_false<Indices...>,
+                  "ndfuse: an expression has no elements to index; make it an array with nd::eval "
+                  "first");
   }
 
   // A view of an expression is an expression, so that a write to it cannot be silently lost.

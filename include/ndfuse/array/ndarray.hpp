@@ -145,6 +145,13 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
                   "ndfuse: an element is a(i, j), and NumPy's a[i] is the view a.slice(i)");
   }
 
+  template <Expression Selector>
+  auto operator[](const Selector& /*selector*/) const {
+    static_assert(detail::always_false<Selector>,
+                  "ndfuse: NumPy's a[mask] is nd::masked_select or nd::masked_put, and a[indices] "
+                  "is nd::take or nd::put");
+  }
+
   /// One element. Throws IndexError in every build.
   template <detail::Integer... I>
   [[nodiscard]] T& at(I... index) const {

@@ -22,10 +22,10 @@ class Generator {
   explicit Generator(Seed seed) : seed_(static_cast<std::uint64_t>(seed)) {}
 
   /// From `low` up to and without `high`.
-  template <detail::Floating T, detail::Place P = Cpu, class B = detail::Build>
-  [[nodiscard]] NDArray<T, DDim, P> uniform(const detail::IntegerList& shape,
-                                            detail::RealOption low, detail::RealOption high,
-                                            const P& place = {}) {
+  template <detail::Floating T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu,
+            class B = detail::Build>
+  [[nodiscard]] auto uniform(const Shape& shape, detail::RealOption low, detail::RealOption high,
+                             const P& place = {}) {
     using Wide = detail::compute_t<T>;
     const auto first = static_cast<T>(low.value);
     const auto limit = static_cast<T>(high.value);
@@ -36,38 +36,39 @@ class Generator {
     }
     const detail::math::Uniform<T> distribution{first, span,
                                                 detail::math::NextAfter<T>{}(limit, first)};
-    return draw("uniform", distribution, shape.values, place);
+    return draw("uniform", distribution, detail::to_shape(shape), place);
   }
 
   /// From 0 up to and without 1.
-  template <detail::Floating T, detail::Place P = Cpu, class B = detail::Build>
-  [[nodiscard]] NDArray<T, DDim, P> uniform(const detail::IntegerList& shape, const P& place = {}) {
-    return uniform<T, P, B>(shape, 0, 1, place);
+  template <detail::Floating T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu,
+            class B = detail::Build>
+  [[nodiscard]] auto uniform(const Shape& shape, const P& place = {}) {
+    return uniform<T, Shape, P, B>(shape, 0, 1, place);
   }
 
-  template <detail::Floating T, detail::Place P = Cpu, class B = detail::Build>
-  [[nodiscard]] NDArray<T, DDim, P> normal(const detail::IntegerList& shape,
-                                           detail::RealOption mean, detail::RealOption deviation,
-                                           const P& place = {}) {
+  template <detail::Floating T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu,
+            class B = detail::Build>
+  [[nodiscard]] auto normal(const Shape& shape, detail::RealOption mean,
+                            detail::RealOption deviation, const P& place = {}) {
     if (!(deviation.value >= 0)) {
       detail::fail<ValueError>("normal: the deviation is ", deviation.value,
                                ", and must be 0 or more");
     }
-    return draw("normal", detail::math::Normal<T>{mean.value, deviation.value}, shape.values,
-                place);
+    return draw("normal", detail::math::Normal<T>{mean.value, deviation.value},
+                detail::to_shape(shape), place);
   }
 
   /// With mean 0 and standard deviation 1.
-  template <detail::Floating T, detail::Place P = Cpu, class B = detail::Build>
-  [[nodiscard]] NDArray<T, DDim, P> normal(const detail::IntegerList& shape, const P& place = {}) {
-    return normal<T, P, B>(shape, 0, 1, place);
+  template <detail::Floating T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu,
+            class B = detail::Build>
+  [[nodiscard]] auto normal(const Shape& shape, const P& place = {}) {
+    return normal<T, Shape, P, B>(shape, 0, 1, place);
   }
 
   /// From `low` up to and without `high`.
-  template <std::integral T = index_t, detail::Integer Low, detail::Integer High,
-            detail::Place P = Cpu, class B = detail::Build>
-  [[nodiscard]] NDArray<T, DDim, P> integers(const detail::IntegerList& shape, Low low, High high,
-                                             const P& place = {}) {
+  template <std::integral T = index_t, detail::ShapeLike Shape = Dim<0>, detail::Integer Low,
+            detail::Integer High, detail::Place P = Cpu, class B = detail::Build>
+  [[nodiscard]] auto integers(const Shape& shape, Low low, High high, const P& place = {}) {
     if (std::cmp_less_equal(high, low)) {
       detail::fail<ValueError>("integers: no integer lies from ", low, " up to ", high);
     }
@@ -76,7 +77,23 @@ class Generator {
       detail::convert_scalar<T>("integers", high - 1);
     }
     const detail::math::Integers<T> distribution{first, static_cast<std::uint64_t>(high) - first};
-    return draw("integers", distribution, shape.values, place);
+    return draw("integers", distribution, detail::to_shape(shape), place);
+  }
+
+  /// Braces give a static rank, as they do for the factories.
+  template <detail::Floating T, std::size_t N, class... Rest, class B = detail::Build>
+  [[nodiscard]] auto uniform(const detail::Extent (&shape)[N], const Rest&... rest) {
+    return uniform<T>(detail::to_dim(shape), rest...);
+  }
+
+  template <detail::Floating T, std::size_t N, class... Rest, class B = detail::Build>
+  [[nodiscard]] auto normal(const detail::Extent (&shape)[N], const Rest&... rest) {
+    return normal<T>(detail::to_dim(shape), rest...);
+  }
+
+  template <std::integral T = index_t, std::size_t N, class... Rest, class B = detail::Build>
+  [[nodiscard]] auto integers(const detail::Extent (&shape)[N], const Rest&... rest) {
+    return integers<T>(detail::to_dim(shape), rest...);
   }
 
   /// The numbers from 0 up to and without `count`, in a random order.
@@ -92,8 +109,8 @@ class Generator {
   }
 
  private:
-  template <class Distribution, class P>
-  auto draw(const char* operation, Distribution distribution, const DDim& shape, const P& place) {
+  template <class Distribution, class D, class P>
+  auto draw(const char* operation, Distribution distribution, const D& shape, const P& place) {
     auto array = detail::allocate_array<typename Distribution::Output>(operation, shape, place);
     const detail::math::Draw<Distribution> fill{distribution, detail::lanes_in(array), array.size(),
                                                 seed_, draws_};

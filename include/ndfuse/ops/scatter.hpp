@@ -85,8 +85,10 @@ bool scatter_by_slabs(const char* operation, const NDArray<T, D, Cpu>& array,
   for (index_t start = 0; start < shape[0]; start += step) {
     slab.shape[0] = smaller(step, shape[0] - start);
     const auto part = [&](const auto& whole) {
-      const bool spans = whole.rank() == shape.rank() && whole.shape(0) > 1;
-      return spans ? narrow_view(whole, 0, start, slab.shape[0]) : whole;
+      // Values may have further leading axes, of extent 1.
+      const int axis = whole.rank() - shape.rank();
+      const bool spans = axis >= 0 && whole.shape(axis) > 1;
+      return spans ? narrow_view(whole, axis, start, slab.shape[0]) : whole;
     };
     slab.indices = part(selection.indices);
     T* const elements = array.data() + start * selection.strides[0];

@@ -6,10 +6,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 
 # The remedies must compile, which shows that nothing but the mistake is wrong with a file. As one
 # source file they parse the library once.
-list(TRANSFORM sources REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE lines)
-string(JOIN "" remedies ${lines})
-file(CONFIGURE OUTPUT remedies.cpp CONTENT "${remedies}")
-add_library(ndfuse_remedies OBJECT ${CMAKE_CURRENT_BINARY_DIR}/remedies.cpp)
+add_library(ndfuse_remedies OBJECT)
+list(LENGTH sources NDFUSE_FILES_PER_UNIT)
+ndfuse_add_units(ndfuse_remedies .cpp ${sources})
 target_link_libraries(ndfuse_remedies PRIVATE ndfuse::ndfuse ndfuse_warnings)
 target_compile_options(ndfuse_remedies PRIVATE -O0)
 
