@@ -1,13 +1,13 @@
-# A libFuzzer target for each parser, which scripts/check/fuzz builds and runs.
+# A libFuzzer target for each parser and one for views, which scripts/check/fuzz builds and runs.
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   return()
 endif()
 
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 add_custom_target(ndfuse_fuzzers)
-foreach(parser csv npy npz safetensors)
-  set(target ndfuse_fuzz_${parser})
-  add_executable(${target} EXCLUDE_FROM_ALL ${parser}.cpp)
+foreach(name csv npy npz safetensors views)
+  set(target ndfuse_fuzz_${name})
+  add_executable(${target} EXCLUDE_FROM_ALL ${name}.cpp)
   target_link_libraries(${target} PRIVATE ndfuse_all_formats ndfuse_warnings)
   target_compile_options(${target} PRIVATE ${sanitizers} -O1 -gline-tables-only)
   target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)

@@ -1,4 +1,4 @@
-// What the fuzz targets share. Any input must load or throw an nd::Error.
+// What the fuzz targets share. A parser must load any input or throw an nd::Error.
 #pragma once
 
 #include <cstddef>
