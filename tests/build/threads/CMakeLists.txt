@@ -1,0 +1,25 @@
+# The tests that use threads, under ThreadSanitizer. scripts/check/threads builds and runs them.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  return()
+endif()
+
+add_library(ndfuse_thread_sanitizer INTERFACE)
+target_compile_options(ndfuse_thread_sanitizer INTERFACE -fsanitize=thread -O1 -gline-tables-only)
+# The tests bring their own operator new.
+target_link_options(ndfuse_thread_sanitizer INTERFACE -fsanitize=thread
+                    -fno-sanitize-link-c++-runtime)
+
+add_executable(ndfuse_thread_tests EXCLUDE_FROM_ALL ../../cpu/heap.cpp)
+file(GLOB support ../../support/*.cpp)
+ndfuse_add_units(ndfuse_thread_tests .cpp ${support})
+ndfuse_add_units(ndfuse_thread_tests .cpp ../../cpu/determinism_test.cpp ../../cpu/one_pass_test.cpp
+                 ../../cpu/out_of_memory_test.cpp)
+ndfuse_add_units(ndfuse_thread_tests .cpp ../../cpu/user_kernels_test.cpp ../../io/npz_test.cpp)
+ndfuse_add_units(ndfuse_thread_tests .cpp ../../ops/user_kernels_test.cpp)
+target_link_libraries(ndfuse_thread_tests PRIVATE ndfuse_test_settings ndfuse::npz
+                                                  ndfuse_thread_sanitizer Catch2::Catch2WithMain)
+# clang-tidy would check each of these files a second time.
+set_target_properties(ndfuse_thread_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_executable(ndfuse_race EXCLUDE_FROM_ALL race.cpp)
+target_link_libraries(ndfuse_race PRIVATE ndfuse::ndfuse ndfuse_warnings ndfuse_thread_sanitizer)
