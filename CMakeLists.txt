@@ -1,7 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS include/ndfuse/core/version.hpp ndfuse_version REGEX "^#define")
+list(TRANSFORM ndfuse_version REPLACE ".* " "")
+list(JOIN ndfuse_version . ndfuse_version)
 project(
   ndfuse
-  VERSION 0.1.0
+  VERSION ${ndfuse_version}
   DESCRIPTION "N-dimensional arrays whose expressions fuse into one pass over memory"
   LANGUAGES CXX)
 
@@ -20,7 +24,7 @@ set(dependencies xsimd)
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests (needs Catch2)" ON)
   option(NDFUSE_BUILD_BENCHMARKS "Build the benchmarks (needs Google Benchmark)" ${BUILD_TESTING})
-  option(NDFUSE_BUILD_EXAMPLES "Build the examples" ON)
+  option(NDFUSE_BUILD_EXAMPLES "Build the examples" ${BUILD_TESTING})
   option(NDFUSE_BUILD_CUDA "Build the programs that run on a GPU (needs nvcc)" OFF)
   if(BUILD_TESTING)
     list(APPEND dependencies Catch2 Eigen3)

@@ -11,6 +11,7 @@ file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPEN
 list(FILTER headers EXCLUDE REGEX "/python_|/nanobind.hpp$")
 add_library(ndfuse_header_check OBJECT EXCLUDE_FROM_ALL)
 target_link_libraries(ndfuse_header_check PRIVATE ndfuse_all_components ndfuse_warnings)
+target_compile_options(ndfuse_header_check PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
 foreach(header IN LISTS headers)
   file(CONFIGURE OUTPUT headers/${header}.cpp CONTENT "#include <${header}>\n")
   set(source ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)
@@ -65,28 +66,8 @@ else()
 endif()
 
 add_subdirectory(blas)
+add_subdirectory(gdb)
 add_subdirectory(manual)
 add_subdirectory(mistakes)
 add_subdirectory(mixed_flags)
-
-# A fetched dependency has no package for the installed ndfuse to find.
-set(name "build: an installed package with its components")
-set(includes "")
-set(all_installed ${NDFUSE_INSTALL})
-foreach(library xsimd libzip::zip nlohmann_json::nlohmann_json FastFloat::fast_float
-                dlpack::dlpack std::mdspan)
-  list(APPEND includes "$<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>")
-  get_target_property(imported ${library} IMPORTED)
-  if(NOT imported)
-    set(all_installed FALSE)
-  endif()
-endforeach()
-if(all_installed)
-  add_test(NAME ${name}
-           COMMAND ${CMAKE_COMMAND} -DNDFUSE_BUILD=${PROJECT_BINARY_DIR}
-                   -DWORK=${CMAKE_CURRENT_BINARY_DIR}/installed -DCXX=${CMAKE_CXX_COMPILER}
-                   "-DLIBRARY_INCLUDES=${includes}" -DBLAS=$<$<TARGET_EXISTS:ndfuse::blas>:blas>
-                   -P ${CMAKE_CURRENT_SOURCE_DIR}/installed/install_and_build.cmake)
-else()
-  ndfuse_add_skipped_test(${name} "a dependency was fetched, or NDFUSE_INSTALL is off")
-endif()
+add_subdirectory(threads)

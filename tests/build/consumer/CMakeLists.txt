@@ -1,8 +1,25 @@
-# A user's project, built against the installed package by install_and_build.cmake.
+# A user's project. scripts/check/consumers builds it in each way that ndfuse can be had.
 cmake_minimum_required(VERSION 3.25)
-project(components LANGUAGES CXX)
+project(consumer LANGUAGES CXX)
+enable_testing()
 
-find_package(ndfuse CONFIG REQUIRED COMPONENTS ${COMPONENTS})
-add_executable(components main.cpp)
-list(TRANSFORM COMPONENTS PREPEND ndfuse::)
-target_link_libraries(components PRIVATE ${COMPONENTS})
+if(DEFINED SUBDIRECTORY)
+  add_subdirectory(${SUBDIRECTORY} ndfuse)
+elseif(DEFINED REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(ndfuse GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(ndfuse)
+else()
+  find_package(ndfuse 1.0 CONFIG REQUIRED COMPONENTS ${COMPONENTS})
+endif()
+
+add_executable(main main.cpp)
+target_link_libraries(main PRIVATE ndfuse::ndfuse)
+add_test(NAME main COMMAND main)
+
+if(COMPONENTS)
+  add_executable(components components.cpp)
+  list(TRANSFORM COMPONENTS PREPEND ndfuse::)
+  target_link_libraries(components PRIVATE ${COMPONENTS})
+  add_test(NAME components COMMAND components)
+endif()

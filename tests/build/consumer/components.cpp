@@ -1,3 +1,4 @@
+// A program that uses every component but cuda.
 #include <exception>
 #include <iostream>
 #include <sstream>

@@ -7,7 +7,7 @@
 
 namespace nd = ndfuse;
 
-int main() {  // NOLINT(bugprone-exception-escape)
+int main() {
   nd::save_npy("x.npy", nd::NDArray<float>{1, 2});
   return nd::mmap_npy<float>("x.npy").at(1) == 2 ? 0 : 1;
 }

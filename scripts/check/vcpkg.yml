@@ -1,0 +1,7 @@
+# vcpkg and the programs that it calls, installed into .deps/vcpkg.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - vcpkg
+  - ninja
