@@ -2,9 +2,11 @@
 
 import ctypes
 import gc
+import re
 import sys
 import threading
 import unittest
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -160,3 +162,13 @@ class Calls(unittest.TestCase):
                 self.assertLess(after[1] - before[1], 1000)
                 self.assertEqual(after[2], before[2])
                 self.assertEqual(x[0], 51_001)
+
+
+class ManualTest(unittest.TestCase):
+    def test_each_python_block_runs(self):
+        pages = Path(__file__).parents[2].glob("docs/*.md")
+        text = "".join(page.read_text(encoding="utf-8") for page in pages)
+        blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+        self.assertTrue(blocks)
+        for block in blocks:
+            exec(block, {})
