@@ -58,6 +58,27 @@ def format_number(dtype: str, raw: bytes) -> str:
     return f"{number:.{digits}g}"
 
 
+def format_element(value: gdb.Value) -> str:
+    """A byte is a number, and not a character."""
+    kind = plain_type(value)
+    if kind.code == gdb.TYPE_CODE_ARRAY:
+        count = kind.range()[1] + 1
+        return "[" + ", ".join(format_element(value[index]) for index in range(count)) + "]"
+    return str(int(value) if kind.code == gdb.TYPE_CODE_INT else value)
+
+
+def readable_type(element: gdb.Type) -> gdb.Type:
+    """A Vec or a Mat as a C array, since a program may have debug information only for its name."""
+    name = element.strip_typedefs().tag or ""
+    compound = re.fullmatch(r"ndfuse::(?:Vec|Mat)<(.+?)((?:, \d+)+)>", name)
+    if compound is None:
+        return element
+    kind = gdb.lookup_type(compound[1])
+    for extent in reversed(compound[2].split(",")[1:]):
+        kind = kind.array(int(extent) - 1)
+    return kind
+
+
 @dataclass
 class Elements:
     """Elements in the debugged program: of a C++ type, or of the dtype with this name."""
@@ -73,7 +94,7 @@ class Elements:
             raw = gdb.selected_inferior().read_memory(self.address + offset * size, size)
             return format_number(self.kind, bytes(raw))
         pointer = gdb.Value(self.address).cast(self.kind.pointer())
-        return str((pointer + offset).dereference())
+        return format_element((pointer + offset).dereference())
 
     def format(self) -> str:
         """Past `print elements`, long axes show only their ends, and then the text stops."""
@@ -101,7 +122,7 @@ class Elements:
 
         try:
             return block(0, 0)
-        except gdb.MemoryError:
+        except gdb.error:
             return f"<unreadable at {self.address:#x}>"
 
 
@@ -126,7 +147,7 @@ def format_array(value: gdb.Value, title: str, kind: gdb.Type | str, cuda: gdb.V
 
 
 def format_ndarray(value: gdb.Value) -> str:
-    element = plain_type(value["data_"]).target()
+    element = readable_type(plain_type(value["data_"]).target())
     place = value["place_"]
     on_device = str(plain_type(place)) == "ndfuse::Cuda"
     name = str(plain_type(value).template_argument(0))
@@ -144,12 +165,6 @@ def format_darray(value: gdb.Value) -> str:
     return format_array(value, f"DArray<{dtype.rstrip('_')}>", dtype, cuda)
 
 
-def format_components(value: gdb.Value, member: str) -> str:
-    items = value[member]
-    count = items.type.range()[1] + 1
-    return "[" + ", ".join(str(items[index]) for index in range(count)) + "]"
-
-
 def format_half(value: gdb.Value, dtype: str) -> str:
     return format_number(dtype, struct.pack("H", int(value["bits_"])))
 
@@ -158,8 +173,8 @@ FORMATTERS: dict[str, Callable[[gdb.Value], str]] = {
     "Dim<|DDim$": lambda value: format_dim(integers_of(value)),
     "NDArray<": format_ndarray,
     "DArray$": format_darray,
-    "Vec<": lambda value: format_components(value, "components_"),
-    "Mat<": lambda value: format_components(value, "rows_"),
+    "Vec<": lambda value: format_element(value["components_"]),
+    "Mat<": lambda value: format_element(value["rows_"]),
     "detail::sealed::ShortFloat<10>": lambda value: format_half(value, "float16"),
     "detail::sealed::ShortFloat<7>": lambda value: format_half(value, "bfloat16"),
     "detail::sealed::Lazy<": lambda value: (

@@ -18,7 +18,8 @@ extern std::vector<float> numbers;
 extern std::ostream& stream;
 extern nd::Generator generator;
 
-static_assert(NDFUSE_VERSION_MAJOR >= 1 && NDFUSE_VERSION_MINOR >= 0 && NDFUSE_VERSION_PATCH >= 0);
+static_assert(std::tuple(NDFUSE_VERSION_MAJOR, NDFUSE_VERSION_MINOR, NDFUSE_VERSION_PATCH) >=
+              std::tuple(1, 0, 0));
 static_assert(std::same_as<nd::index_t, std::int64_t> && nd::max_rank >= 12);
 static_assert(std::same_as<nd::NDArray<float>, nd::NDArray<float, nd::DDim, nd::Cpu>>);
 static_assert(std::same_as<std::tuple<Matrix::element_type, Matrix::dim_type, Matrix::place_type>,

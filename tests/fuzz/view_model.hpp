@@ -24,7 +24,10 @@ void each_index(const Indices& shape, Visit visit) {
   Indices index(shape.size());
   for (Index left = count(shape); left > 0; --left) {
     visit(index);
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis];) {
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (++index[axis] < shape[axis]) {
+        break;
+      }
       index[axis] = 0;
     }
   }

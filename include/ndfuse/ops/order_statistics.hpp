@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include <ndfuse/array/factories.hpp>
 #include <ndfuse/ops/sorting.hpp>
 
 namespace ndfuse {

@@ -1,6 +1,7 @@
 set(name "build: gdb's printers")
 ndfuse_add_unoptimised_program(ndfuse_gdb_values values.cpp)
-target_compile_options(ndfuse_gdb_values PRIVATE -g -Wno-unused)
+target_compile_options(ndfuse_gdb_values PRIVATE -g)
+set_source_files_properties(values.cpp PROPERTIES COMPILE_OPTIONS -Wno-unused-variable)
 
 find_program(NDFUSE_GDB gdb)
 if(NOT NDFUSE_GDB)

@@ -22,7 +22,7 @@ int main() {
   const auto scalar = matrix.slice(1, 1);
   // gdb: matrix => NDArray<float> of shape (2, 3), strides (3, 1) = [[1, 2, 3], [4, 5.5, 6]]
   // gdb: reference => NDArray<float> of shape (2, 3), strides (3, 1) = [[1, 2, 3], [4, 5.5, 6]]
-  // gdb: view => NDArray<float const> of shape (3, 2), strides (-1, 3) = [[3, 6], [2, 5.5], [1, 4]]
+  // gdb: view => NDArray<const float> of shape (3, 2), strides (-1, 3) = [[3, 6], [2, 5.5], [1, 4]]
   // gdb: scalar => NDArray<float> of shape (), strides () = 5.5
 
   const nd::NDArray<float> nothing;
@@ -32,7 +32,7 @@ int main() {
   const auto lazy = matrix + 1;
   // gdb: nothing => NDArray<float> of shape (0), strides (0) = []
   // gdb: no_scalar => NDArray<float> of shape (), strides () = []
-  // gdb: huge => NDArray<float const> of shape (1000000000), strides (0) = [5.5, 5.5, 5.5, ..., 5.5, 5.5, 5.5]
+  // gdb: huge => NDArray<const float> of shape (1000000000), strides (0) = [5.5, 5.5, 5.5, ..., 5.5, 5.5, 5.5]
   // gdb: on_device => NDArray<float> of shape (6), strides (1), on device 1 at 0x
   // gdb: lazy => lazy expression of shape (2, 3)
 
