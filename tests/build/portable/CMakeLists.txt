@@ -41,7 +41,10 @@ if(WIN32)
 endif()
 
 add_tests(support/*.cpp)
-add_tests(build/portable/lanes_test.cpp)
+# tests/differential covers x86's instruction sets.
+if(ALL_TESTS OR CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  add_tests(build/portable/lanes_test.cpp)
+endif()
 if(ALL_TESTS)
   foreach(folder core layout array ops cpu)
     add_tests(${folder}/*_test.cpp)
