@@ -36,6 +36,8 @@ set(contenders "")
 ndfuse_add_contender(ndfuse ndfuse.cpp ndfuse::ndfuse)
 ndfuse_add_contender(ndfuse_o2 ndfuse.cpp ndfuse::ndfuse)
 target_compile_options(${contender} PRIVATE -O2)
+# clang-tidy would check the file a second time.
+set_target_properties(${contender} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 ndfuse_add_contender(hand_written hand_written.cpp ndfuse::ndfuse)
 target_compile_options(${contender} PRIVATE -fno-math-errno)
 

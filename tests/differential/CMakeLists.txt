@@ -24,7 +24,8 @@ if(NDFUSE_TEST_EMULATOR)
 endif()
 
 # This one shows that nvcc compiles every function. It stops at PTX, which a device can still run.
-if(NDFUSE_BUILD_CUDA)
+option(NDFUSE_TEST_EVERY_CUDA_FUNCTION "Compile every function with nvcc" ON)
+if(NDFUSE_BUILD_CUDA AND NDFUSE_TEST_EVERY_CUDA_FUNCTION)
   ndfuse_add_differential_library(ndfuse_device_differential)
   ndfuse_add_nvcc_sources(ndfuse_device_differential ${sources})
   target_compile_definitions(ndfuse_device_differential PRIVATE NDFUSE_TEST_CUDA)

@@ -31,6 +31,11 @@ foreach(level O0 O2)
     target_link_libraries(${program} PRIVATE ndfuse::ndfuse)
     set(test "build: mixed -m flags at -${level}, ${first} linked first")
     add_test(NAME ${test} COMMAND ${program})
-    set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT OMP_NUM_THREADS=1)
+    set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT OMP_NUM_THREADS=1
+                                            COST 100)  # They are slow, so they start first.
   endforeach()
 endforeach()
+
+# clang-tidy would check unit.cpp four times.
+set_target_properties(ndfuse_sse2_O2 ndfuse_avx2_O0 ndfuse_avx2_O2 PROPERTIES EXPORT_COMPILE_COMMANDS
+                                                                              OFF)
