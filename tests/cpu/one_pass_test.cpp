@@ -1,9 +1,7 @@
 // That expressions fuse: by their own account, and by a count of what they take from the heap.
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <thread>
 #include <vector>
 
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -156,25 +154,6 @@ TEST_CASE("freed memory serves new arrays of like size, up to the limit") {
   };
   CHECK(mebibytes_taken(many, 64 * mebibyte) == (39 + 4 * 8) / 8);
   CHECK_ERROR(nd::set_memory_cache_limit(-1), nd::ValueError, "set_memory_cache_limit", "-1");
-}
-
-TEST_CASE("threads that make and free large arrays never share one") {
-  std::atomic<int> spoiled = 0;
-  const auto work = [&](float mark) {
-    for (int turn = 0; turn < 200; ++turn) {
-      const nd::NDArray<float> marked = nd::empty<float>({40'000});
-      std::fill_n(marked.data(), marked.size(), mark);
-      spoiled += int{std::count(marked.data(), marked.data() + marked.size(), mark) != 40'000};
-    }
-  };
-  const auto usual_limit = nd::set_memory_cache_limit(1 << 20);
-  {
-    const std::jthread first(work, 1.0F);
-    const std::jthread second(work, 2.0F);
-    work(3);
-  }
-  nd::set_memory_cache_limit(usual_limit);
-  CHECK(spoiled == 0);
 }
 
 TEST_CASE("wrap, views and copies of a handle allocate nothing") {

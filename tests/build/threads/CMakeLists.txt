@@ -5,15 +5,14 @@ endif()
 
 add_library(ndfuse_thread_sanitizer INTERFACE)
 target_compile_options(ndfuse_thread_sanitizer INTERFACE -fsanitize=thread -O1 -gline-tables-only)
-# The tests bring their own operator new.
-target_link_options(ndfuse_thread_sanitizer INTERFACE -fsanitize=thread
-                    -fno-sanitize-link-c++-runtime)
+target_link_options(ndfuse_thread_sanitizer INTERFACE -fsanitize=thread)
 
-add_executable(ndfuse_thread_tests EXCLUDE_FROM_ALL ../../cpu/heap.cpp)
+# The tests that count or refuse allocations are left out, since they would meet Archer's too.
+add_executable(ndfuse_thread_tests EXCLUDE_FROM_ALL)
 file(GLOB support ../../support/*.cpp)
 ndfuse_add_units(ndfuse_thread_tests .cpp ${support})
-ndfuse_add_units(ndfuse_thread_tests .cpp ../../cpu/determinism_test.cpp ../../cpu/one_pass_test.cpp
-                 ../../cpu/out_of_memory_test.cpp)
+ndfuse_add_units(ndfuse_thread_tests .cpp ../../cpu/block_cache_test.cpp
+                 ../../cpu/determinism_test.cpp)
 ndfuse_add_units(ndfuse_thread_tests .cpp ../../cpu/user_kernels_test.cpp ../../io/npz_test.cpp)
 ndfuse_add_units(ndfuse_thread_tests .cpp ../../ops/user_kernels_test.cpp)
 target_link_libraries(ndfuse_thread_tests PRIVATE ndfuse_test_settings ndfuse::npz
