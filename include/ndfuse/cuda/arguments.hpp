@@ -1,7 +1,6 @@
 // What the host passes to a kernel. None of it depends on the expression but the count of entries.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -9,43 +8,12 @@
 
 #include <cuda_runtime.h>
 
-#include <ndfuse/core/integers.hpp>
+#include <ndfuse/cuda/divider.hpp>
+#include <ndfuse/cuda/grid.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-inline constexpr int warp_size = 32;
 inline constexpr int most_threads = 512;
-
-// Division by a number that the host knows, as a multiplication and a shift (Granlund and
-// Montgomery, 1994). A device has no instruction for it. Right for any index_t that is not
-// negative.
-class Divider {
- public:
-  Divider() = default;
-
-  explicit Divider(index_t divisor) {
-    const auto by = static_cast<std::uint64_t>(larger<index_t>(divisor, 1));
-    shift_ = static_cast<int>(std::bit_width(by - 1));
-    // 2^64 * (2^shift - by) / by, one bit at a time.
-    std::uint64_t remainder = (std::uint64_t{1} << shift_) - by;
-    multiplier_ = 0;
-    for (int bit = 63; bit >= 0 && remainder != 0; --bit) {
-      remainder *= 2;
-      multiplier_ |= std::uint64_t{remainder >= by} << bit;
-      remainder -= remainder >= by ? by : 0;
-    }
-    ++multiplier_;
-  }
-
-  [[nodiscard]] __device__ index_t divide(index_t value) const {
-    const auto number = static_cast<std::uint64_t>(value);
-    return static_cast<index_t>((__umul64hi(number, multiplier_) + number) >> shift_);
-  }
-
- private:
-  std::uint64_t multiplier_;
-  int shift_;
-};
 
 // One node of the tree that has something to tell the device, in the order of a walk from the root.
 struct Entry {
@@ -148,15 +116,6 @@ struct Common {
 template <int Entries>
 struct KernelArguments : Common {
   Entry entries[to_size(Entries)];
-};
-
-template <class Function>
-struct ForEachArguments {
-  struct {
-    index_t first_block;
-  } geometry;
-  index_t count;
-  Function function;
 };
 
 struct MergeArguments : Common {

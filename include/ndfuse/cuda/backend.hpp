@@ -1,95 +1,13 @@
 // The back end for device arrays.
 #pragma once
 
-#include <ndfuse/cuda/launch_plan.hpp>
+#include <ndfuse/cuda/executor.hpp>
 #include <ndfuse/cuda/memory.hpp>
 #include <ndfuse/cuda/sort.hpp>
 #include <ndfuse/cuda/user_loops.hpp>
 #include <ndfuse/expr/backend.hpp>
-#include <ndfuse/expr/executor.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
-namespace cuda_engine {
-
-class CudaExecutor final : public Executor {
- public:
-  CudaExecutor(Lowered& lowered, Report* report)
-      : Executor(lowered.graph, report), lowered_(lowered) {}
-
- private:
-  Buffer allocate(index_t bytes) override {
-    return cuda_runtime::allocate_device(bytes, lowered_.place);
-  }
-
-  NDFUSE_COMPACT bool run(const Pass& pass) override {
-    LaunchPlan plan(pass, lowered_);
-    if (!plan.fits()) {
-      return false;
-    }
-    Launch& launch = plan.launch;
-    const Geometry& geometry = launch.common.geometry;
-    const index_t bytes_per_chunk =
-        geometry.rows * plan.code().states * pass.destination().item_size;
-    const auto make_partials = [&](index_t chunks, index_t chunk_size) {
-      return Partials{chunks > 1 ? temporary(chunks * bytes_per_chunk) : nullptr, chunks,
-                      chunk_size};
-    };
-    Partials& partials = launch.common.partials;
-    partials = make_partials(pass.reduces() ? geometry.chunks : 1, geometry.chunk_size);
-    if (report() != nullptr) {
-      report()->add_pass(pass, plan.describe());
-    } else {
-      plan.kernel(launch);
-    }
-    while (partials.chunks > 1) {
-      const Partials merged = make_partials(divide_up(partials.chunks, merge_fan_in),
-                                            partials.chunk_size * merge_fan_in);
-      launch.blocks = divide_up(merged.chunks * geometry.rows, launch.threads);
-      launch.shared_bytes = 0;
-      if (report() == nullptr) {
-        plan.code().merge(launch, merged);
-      }
-      partials = merged;
-    }
-    return true;
-  }
-
-  Lowered& lowered_;
-};
-
-// Runs `work` on one stream, in order with the other streams whose memory it reads: after what they
-// have been given, and before whatever they are given next, which may be to free that memory.
-template <class Places, class Work>
-void run_in_order(const Cuda& place, const Places& others, Work work) {
-  const cuda_runtime::DeviceScope scope(place.device);
-  for (const Cuda& other : others) {
-    cuda_runtime::wait_for(place, other);
-  }
-  try {
-    work();
-    for (const Cuda& other : others) {
-      cuda_runtime::wait_for(other, place);
-    }
-  } catch (...) {
-    // Kernels may be under way, and nothing holds the other streams back.
-    cuda_runtime::ignore(cudaStreamSynchronize(cuda_runtime::stream_of(place)));
-    throw;
-  }
-}
-
-NDFUSE_COMPACT inline bool run_lowered(Lowered& lowered, int root, const Operand& destination,
-                                       Report* report) {
-  bool done = true;
-  const auto work = [&] { done = CudaExecutor(lowered, report).evaluate(root, destination); };
-  if (report != nullptr) {
-    work();
-  } else {
-    run_in_order(lowered.place, lowered.other_places, work);
-  }
-  return done;
-}
-
-}  // namespace cuda_engine
 
 template <>
 struct Backend<Cuda> {

@@ -4,14 +4,7 @@
 #include <ndfuse/cuda/arguments.hpp>
 #include <ndfuse/math/primitives.hpp>
 
-extern __shared__ __align__(16) unsigned char ndfuse_shared_memory[];
-
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
-
-template <class T>
-__device__ T* shared_memory() {
-  return reinterpret_cast<T*>(ndfuse_shared_memory);
-}
 
 // The most that a thread puts in shared memory during a fold.
 inline constexpr std::size_t fold_bytes = 16;
@@ -88,8 +81,6 @@ class Group {
   }
 
  private:
-  static constexpr unsigned whole_warp = 0xFFFFFFFFU;
-
   template <class T>
   __device__ static T exchange(T value, int bit) {
     if constexpr (math::Number<T>) {

@@ -76,18 +76,6 @@ __global__ void __launch_bounds__(most_threads, 1)
   }
 }
 
-// Small blocks leave a user's kernel all the registers that a thread can have.
-inline constexpr int for_each_threads = 128;
-
-template <class Function>
-__global__ void __launch_bounds__(for_each_threads, 1)
-    for_each_kernel(const __grid_constant__ ForEachArguments<Function> arguments) {
-  const index_t item = (arguments.geometry.first_block + blockIdx.x) * blockDim.x + threadIdx.x;
-  if (item < arguments.count) {
-    arguments.function(item);
-  }
-}
-
 inline constexpr int merge_fan_in = 8;
 
 // A thread merges a few neighbouring chunks of one row, pairwise. No atomics are used, so a result

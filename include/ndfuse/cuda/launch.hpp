@@ -8,13 +8,9 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-struct Launch {
+struct Launch : Grid {
   Common common;
   const Entry* entries;
-  index_t blocks;
-  int threads;
-  std::size_t shared_bytes;
-  Cuda place;
 };
 
 // The kernels that can compute one value. Those that it never needs are null.
@@ -31,22 +27,6 @@ struct Code {
   bool ragged = false;  // The packed kernel takes rows that end within a pack.
 };
 
-// Grids are one-dimensional, since the other dimensions end at 65,535.
-template <class Arguments>
-void launch_blocks(void (*kernel)(Arguments), Arguments& arguments, const Launch& launch) {
-  const index_t most_blocks =
-      cuda_runtime::device_attribute(cudaDevAttrMaxGridDimX, launch.place.device);
-  for (index_t first = 0; first < launch.blocks; first += most_blocks) {
-    arguments.geometry.first_block = first;
-    cudaLaunchConfig_t config{};
-    config.gridDim = dim3(static_cast<unsigned>(smaller(launch.blocks - first, most_blocks)));
-    config.blockDim = dim3(static_cast<unsigned>(launch.threads));
-    config.dynamicSmemBytes = launch.shared_bytes;
-    config.stream = cuda_runtime::stream_of(launch.place);
-    cuda_runtime::check(cudaLaunchKernelEx(&config, kernel, arguments), "a kernel launch");
-  }
-}
-
 template <int Entries>
 void launch_tree(void (*kernel)(KernelArguments<Entries>), const Launch& launch) {
   static_assert(sizeof(KernelArguments<Entries>) <= 32764,
@@ -55,7 +35,7 @@ void launch_tree(void (*kernel)(KernelArguments<Entries>), const Launch& launch)
   KernelArguments<Entries> arguments;
   static_cast<Common&>(arguments) = launch.common;
   std::copy_n(launch.entries, Entries, arguments.entries);
-  launch_blocks(kernel, arguments, launch);
+  launch_grid(kernel, arguments, arguments.geometry.first_block, launch);
 }
 
 template <class Tree, class Walk>
@@ -71,15 +51,7 @@ void launch_reduce(const Launch& launch) {
 template <class Reducer>
 void launch_merge(const Launch& launch, const Partials& merged) {
   MergeArguments arguments{launch.common, *launch.entries, merged};
-  launch_blocks(merge_kernel<Reducer>, arguments, launch);
-}
-
-template <class Function>
-void launch_for_each(index_t count, const Function& function, const Cuda& place) {
-  const cuda_runtime::DeviceScope scope(place.device);
-  ForEachArguments<Function> arguments{{}, count, function};
-  launch_blocks(for_each_kernel<Function>, arguments,
-                {{}, nullptr, divide_up(count, for_each_threads), for_each_threads, 0, place});
+  launch_grid(merge_kernel<Reducer>, arguments, arguments.geometry.first_block, launch);
 }
 
 // A thread that holds a row keeps up to 32 elements. A plain map needs only a few loads in flight.

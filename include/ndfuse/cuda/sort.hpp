@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include <ndfuse/cuda/launch.hpp>
+#include <ndfuse/cuda/for_each.hpp>
 #include <ndfuse/cuda/memory.hpp>
 #include <ndfuse/math/ordering.hpp>
 

@@ -1,0 +1,45 @@
+// What every kernel shares: its launch, and the shared memory of its blocks.
+#pragma once
+
+#include <cstddef>
+
+#include <ndfuse/core/integers.hpp>
+#include <ndfuse/cuda/runtime.hpp>
+
+extern __shared__ __align__(16) unsigned char ndfuse_shared_memory[];
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned whole_warp = 0xFFFFFFFFU;
+
+template <class T>
+__device__ T* shared_memory() {
+  return reinterpret_cast<T*>(ndfuse_shared_memory);
+}
+
+struct Grid {
+  index_t blocks;
+  int threads;
+  std::size_t shared_bytes;
+  Cuda place;
+};
+
+// Grids are one-dimensional, since the other dimensions end at 65,535. One that is too large for a
+// launch takes several, and `first_block`, a member of `arguments`, says where each starts.
+template <class Arguments>
+void launch_grid(void (*kernel)(Arguments), Arguments& arguments, index_t& first_block,
+                 const Grid& grid) {
+  const index_t most_blocks =
+      cuda_runtime::device_attribute(cudaDevAttrMaxGridDimX, grid.place.device);
+  for (first_block = 0; first_block < grid.blocks; first_block += most_blocks) {
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(static_cast<unsigned>(smaller(grid.blocks - first_block, most_blocks)));
+    config.blockDim = dim3(static_cast<unsigned>(grid.threads));
+    config.dynamicSmemBytes = grid.shared_bytes;
+    config.stream = cuda_runtime::stream_of(grid.place);
+    cuda_runtime::check(cudaLaunchKernelEx(&config, kernel, arguments), "a kernel launch");
+  }
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine
