@@ -22,6 +22,9 @@ namespace {
 // A folder of small inputs, in which x + r is [[1, 3], [2, 6]].
 struct Demo {
   Demo() {
+    if (program == nullptr) {
+      SKIP("NDFUSE_DEMO does not name the demo program; CTest sets it");
+    }
     nd::save_npy(folder / "x.npy", nd::NDArray<double>{{0, 2}, {1, 5}});
     nd::save_npy(folder / "r.npy", nd::NDArray<float>{1, 1});
     nd::save_npy(folder / "w.npy", nd::NDArray<float>{3, 4});
@@ -29,10 +32,6 @@ struct Demo {
   }
 
   int run(const std::string& arguments) {
-    const char* program = std::getenv("NDFUSE_DEMO");
-    if (program == nullptr) {
-      SKIP("NDFUSE_DEMO does not name the demo program; CTest sets it");
-    }
     const std::string command = "cd '" + folder.path().string() + "' && '" + program + "' " +
                                 arguments + " >output 2>errors";
     const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
@@ -41,6 +40,7 @@ struct Demo {
     return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
   }
 
+  const char* program = std::getenv("NDFUSE_DEMO");
   nd::test::ScratchFolder folder;
   std::string output;
   std::string errors;

@@ -3,7 +3,6 @@
 
 #include <complex>
 #include <cstddef>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -16,6 +15,8 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include <ndfuse/ndfuse.hpp>
+
+#include "support/outside_data.hpp"
 
 namespace ndfuse::test {
 
@@ -53,13 +54,9 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-/// A file that NumPy or safetensors wrote. Skips the test if the test data is not at hand.
+/// A file that NumPy or safetensors wrote, for a TEST_CASE_ON_OUTSIDE_DATA.
 inline std::filesystem::path data_file(const std::string& name) {
-  const char* const root = std::getenv("NDFUSE_TEST_DATA");
-  if (root == nullptr) {
-    SKIP("NDFUSE_TEST_DATA is not set");
-  }
-  return std::filesystem::path(root) / "files" / name;
+  return OutsideData::folder() / "files" / name;
 }
 
 /// Whether it is [[0, 1, 2], [3, 4, 5]], in any dtype.

@@ -35,7 +35,7 @@ void check_refused(const std::string& name, const std::string& cause) {
 
 }  // namespace
 
-TEST_CASE("NumPy's grid loads from every dtype, version and order") {
+TEST_CASE_ON_OUTSIDE_DATA("NumPy's grid loads from every dtype, version and order") {
   for (const std::string variant : {"i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4",
                                     "f8", "big_endian", "fortran", "python2", "v2", "v3"}) {
     CAPTURE(variant);
@@ -45,7 +45,7 @@ TEST_CASE("NumPy's grid loads from every dtype, version and order") {
   }
 }
 
-TEST_CASE("NumPy's files load and map in their own dtypes") {
+TEST_CASE_ON_OUTSIDE_DATA("NumPy's files load and map in their own dtypes") {
   const std::pair<const char*, nd::DType> files[] = {
       {"i1", nd::DType::int8},        {"i2", nd::DType::int16},       {"i4", nd::DType::int32},
       {"i8", nd::DType::int64},       {"u1", nd::DType::uint8},       {"u2", nd::DType::uint16},
@@ -62,7 +62,7 @@ TEST_CASE("NumPy's files load and map in their own dtypes") {
   }
 }
 
-TEST_CASE("NumPy's scalar, empty array and mask load") {
+TEST_CASE_ON_OUTSIDE_DATA("NumPy's scalar, empty array and mask load") {
   const auto scalar = nd::load_npy<double>(data_file("scalar.npy"));
   CHECK(scalar.rank() == 0);
   CHECK(scalar.item() == 2.5);
@@ -72,7 +72,7 @@ TEST_CASE("NumPy's scalar, empty array and mask load") {
         std::vector{false, true, false, true, false, true});
 }
 
-TEST_CASE("NumPy's files save back byte for byte") {
+TEST_CASE_ON_OUTSIDE_DATA("NumPy's files save back byte for byte") {
   check_saves_same_bytes<bool>("mask.npy");
   check_saves_same_bytes<std::int64_t>("grid_i8.npy");
   check_saves_same_bytes<double>("grid_f8.npy");
@@ -84,7 +84,7 @@ TEST_CASE("NumPy's files save back byte for byte") {
   check_saves_same_bytes<float>("empty.npy");
 }
 
-TEST_CASE("NumPy's files that cannot be loaded give the cause") {
+TEST_CASE_ON_OUTSIDE_DATA("NumPy's files that cannot be loaded give the cause") {
   check_refused<nd::IoError>("refuse_records.npy", "holds records");
   check_refused<nd::IoError>("refuse_strings.npy", "holds strings");
   check_refused<nd::IoError>("refuse_truncated.npy", "is truncated");

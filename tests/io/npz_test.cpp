@@ -34,7 +34,7 @@ std::filesystem::path zip_of(const ScratchFolder& folder,
 
 }  // namespace
 
-TEST_CASE("NumPy's .npz files load") {
+TEST_CASE_ON_OUTSIDE_DATA("NumPy's .npz files load") {
   CHECK(is_grid(nd::load_npz(data_file("grid.npz")).at("grid")));
   CHECK(is_grid(nd::load_npz(data_file("grid_deflated.npz")).at("grid")));
 }

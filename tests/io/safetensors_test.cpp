@@ -38,7 +38,7 @@ void check_refused(const std::string& bytes, const char* cause) {
 
 }  // namespace
 
-TEST_CASE("the reference writer's safetensors files load") {
+TEST_CASE_ON_OUTSIDE_DATA("the reference writer's safetensors files load") {
   CHECK(is_grid(nd::load_safetensors(data_file("grid.safetensors")).at("grid")));
   CHECK(is_grid(nd::load_safetensors(data_file("grid_unaligned.safetensors")).at("grid")));
 }

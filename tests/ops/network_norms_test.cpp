@@ -110,7 +110,7 @@ TEST_CASE("group_norm is right beside another grouping and under a reduction") {
   CHECK_ERROR(nd::group_norm(x.array, 4), nd::ShapeError, "group_norm", "4 groups", "(2, 6, 9)");
 }
 
-TEST_CASE("ONNX's cases of RMS, group and instance normalisation and of LogSoftmax pass") {
+TEST_CASE_ON_OUTSIDE_DATA("ONNX's cases of RMS, group and instance norms and of LogSoftmax pass") {
   for (const auto& node : onnx::rms_normalization()) {
     check_output(node, nd::rms_norm(load(node, "input_0"), load(node, "input_1"),
                                     {.axis = node.axis, .eps = node.epsilon}));

@@ -278,7 +278,7 @@ TEST_CASE("a bad axis, option or weight of a row function is an error") {
   CHECK_ERROR(nd::layer_norm(three, x), nd::ShapeError, "layer_norm", "(2, 3)", "(3)");
 }
 
-TEST_CASE("layer_norm passes ONNX's LayerNormalization cases") {
+TEST_CASE_ON_OUTSIDE_DATA("layer_norm passes ONNX's LayerNormalization cases") {
   for (const auto& node : onnx::layer_normalization()) {
     CAPTURE(node.name);
     const auto x = load(node, "input_0");
@@ -288,7 +288,7 @@ TEST_CASE("layer_norm passes ONNX's LayerNormalization cases") {
   }
 }
 
-TEST_CASE("normalize passes ONNX's LpNormalization cases") {
+TEST_CASE_ON_OUTSIDE_DATA("normalize passes ONNX's LpNormalization cases") {
   for (const auto& node : onnx::lp_normalization()) {
     CAPTURE(node.name);
     const auto x = load(node, "input_0");
@@ -297,7 +297,7 @@ TEST_CASE("normalize passes ONNX's LpNormalization cases") {
   }
 }
 
-TEST_CASE("softmax passes ONNX's Softmax cases") {
+TEST_CASE_ON_OUTSIDE_DATA("softmax passes ONNX's Softmax cases") {
   for (const auto& node : onnx::softmax()) {
     CAPTURE(node.name);
     const auto x = load(node, "input_0");

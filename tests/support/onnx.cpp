@@ -1,7 +1,3 @@
-#include <cstdlib>
-
-#include <catch2/catch_test_macros.hpp>
-
 #include "support/onnx.hpp"
 
 namespace test::onnx {
@@ -111,11 +107,7 @@ std::span<const Case> log_softmax() {
 }
 
 std::string path(const Case& node, const char* array) {
-  const char* folder = std::getenv("NDFUSE_TEST_DATA");
-  if (folder == nullptr || *folder == '\0') {
-    SKIP("NDFUSE_TEST_DATA is not set");
-  }
-  return std::string(folder) + "/onnx/" + node.name + '/' + array + ".npy";
+  return (ndfuse::test::OutsideData::folder() / "onnx" / node.name / array).string() + ".npy";
 }
 
 }  // namespace test::onnx

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "support/matchers.hpp"
+#include "support/outside_data.hpp"
 
 namespace test::onnx {
 
@@ -27,7 +28,7 @@ std::span<const Case> group_normalization();
 std::span<const Case> instance_normalization();
 std::span<const Case> log_softmax();
 
-/// The path of one of a case's arrays, such as "input_0". Skips the test if there is no data.
+/// The path of one of a case's arrays, such as "input_0", for a TEST_CASE_ON_OUTSIDE_DATA.
 std::string path(const Case& node, const char* array);
 
 }  // namespace test::onnx
