@@ -2,6 +2,7 @@
 // launch code as they are, and they run on the CPU. Tests steer it through <cuda_emulator.hpp>.
 #pragma once
 
+#include <cuda_emulator/atomics.hpp>
 #include <cuda_emulator/intrinsics.hpp>
 #include <cuda_emulator/keywords.hpp>
 #include <cuda_emulator/launch.hpp>

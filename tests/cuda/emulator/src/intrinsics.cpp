@@ -51,6 +51,12 @@ bool any_in_warp(unsigned mask, bool predicate, CallSite site) {
   return meet_warp(scheduler_in_kernel(), {site, mask, predicate ? 1U : 0U, {}}) != 0;
 }
 
+unsigned ballot_in_warp(unsigned mask, bool predicate, CallSite site) {
+  Scheduler& scheduler = scheduler_in_kernel();
+  const unsigned vote = predicate ? 1U << scheduler.lane() : 0U;
+  return static_cast<unsigned>(meet_warp(scheduler, {site, mask, vote, {}}));
+}
+
 std::uint64_t shuffle_bits(Shuffle kind, unsigned mask, std::uint64_t bits, int operand, int width,
                            CallSite site) {
   Scheduler& scheduler = scheduler_in_kernel();

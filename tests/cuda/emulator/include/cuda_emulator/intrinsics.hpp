@@ -34,6 +34,7 @@ enum class Shuffle : std::uint8_t { indexed, butterfly };
 
 bool any_in_block(bool predicate, CallSite site);
 bool any_in_warp(unsigned mask, bool predicate, CallSite site);
+unsigned ballot_in_warp(unsigned mask, bool predicate, CallSite site);
 std::uint64_t shuffle_bits(Shuffle kind, unsigned mask, std::uint64_t bits, int operand, int width,
                            CallSite site);
 
@@ -64,6 +65,15 @@ inline void __syncwarp(unsigned mask = 0xFFFF'FFFF, cuda_emulator::detail::CallS
 inline int __any_sync(unsigned mask, int predicate, cuda_emulator::detail::CallSite site = {}) {
   return cuda_emulator::detail::any_in_warp(mask, predicate != 0, site) ? 1 : 0;
 }
+
+inline unsigned __ballot_sync(unsigned mask, int predicate,
+                              cuda_emulator::detail::CallSite site = {}) {
+  return cuda_emulator::detail::ballot_in_warp(mask, predicate != 0, site);
+}
+
+inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
+
+inline int __ffs(int bits) { return __builtin_ffs(bits); }
 
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
   return static_cast<unsigned long long>((static_cast<__uint128_t>(a) * b) >> 64U);
