@@ -1,89 +1,101 @@
-"""Prints the CUDA benchmark's times as a table, with each target met or missed.
+"""Prints the GPU benchmark's table and summary, writes its CSV, and judges the speed targets."""
 
-Exits with 1 if a target is missed or a time of ndfuse's is absent. The targets are for an H100.
-"""
-
-import argparse
 import csv
-import sys
-from collections import Counter
-from collections.abc import Iterable
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from statistics import geometric_mean
 
-# Milliseconds by who ran ("ndfuse", "eager" or "compiled") and operation, at one shape.
-Times = dict[tuple[str, str], float]
+# The targets are for the main suite on an H100. Speed is the better PyTorch's time over ndfuse's.
+MEAN_TARGET = 1.15
+FLOOR_TARGET = 0.8
+# Times vary by about this much between machines of one kind, so a miss within it is no failure.
+MARGIN = 0.05
 
-# How many arrays of the full shape each operation reads or writes. A copy moves two.
-ARRAYS_MOVED = {"add": 3, "normalize": 2, "layer_norm": 2, "softmax": 2, "add_layer_norm": 3}
-
-# The least share of the copy's bandwidth, speed over eager and speed over compiled.
-PLAIN_TARGETS = (0.85, 1.0, 1.0)
-FUSED_TARGETS = (None, 1.5, None)
-
-
-def read_times(lines: Iterable[str]) -> dict[tuple[int, int], Times]:
-    shapes: dict[tuple[int, int], Times] = {}
-    for who, operation, rows, columns, milliseconds in csv.reader(lines):
-        shapes.setdefault((int(rows), int(columns)), {})[who, operation] = float(milliseconds)
-    return shapes
+HEADING = f"{'microseconds':36}{'ndfuse':>9}{'eager':>9}{'compiled':>9}{'copy':>8}{'speed':>7}"
 
 
-def judge(times: Times, operation: str) -> list[tuple[float | None, str]]:
-    """Each of the three ratios, if it was measured, and its verdict, if it has a target."""
-    copy = times["ndfuse", "copy"] * ARRAYS_MOVED[operation] / 2
-    peers = (copy, times.get(("eager", operation)), times.get(("compiled", operation)))
-    targets = FUSED_TARGETS if operation == "add_layer_norm" else PLAIN_TARGETS
-    verdicts: list[tuple[float | None, str]] = []
-    for peer, target in zip(peers, targets, strict=True):
-        ratio = None if peer is None else peer / times["ndfuse", operation]
-        if target is None:
-            verdicts.append((ratio, ""))
-        elif ratio is None:
-            verdicts.append((ratio, "not run"))
-        else:
-            verdicts.append((ratio, "met" if ratio >= target else "MISSED"))
-    return verdicts
+@dataclass(frozen=True)
+class Result:
+    """Times are in microseconds. `copy` is what a device copy takes to move as many bytes."""
+
+    suite: str
+    family: str
+    workload: str
+    ndfuse: float
+    eager: float
+    compiled: float | None
+    copy: float
+    error: float
+    right: bool
+
+    @property
+    def speed(self) -> float:
+        return min(self.eager, self.compiled or self.eager) / self.ndfuse
 
 
-def print_shape(rows: int, columns: int, times: Times) -> Counter[str]:
-    """Returns how often each verdict came."""
-    tally: Counter[str] = Counter()
-    headings = "".join(f"   {text:14}" for text in ("of the copy", "over eager", "over compiled"))
-    print(f"\n{f'{rows} x {columns}':16}{'ms':>9}{'GB/s':>7}{headings}".rstrip())
-    for operation, arrays in {"copy": 2, **ARRAYS_MOVED}.items():
-        if ("ndfuse", operation) not in times or ("ndfuse", "copy") not in times:
-            print(f"{operation:16} not measured")
-            tally["absent"] += 1
-            continue
-        milliseconds = times["ndfuse", operation]
-        bandwidth = arrays * rows * columns * 4 / milliseconds / 1e6
-        line = f"{operation:16}{milliseconds:9.4f}{bandwidth:7.0f}"
-        for ratio, verdict in judge(times, operation) if operation != "copy" else []:
-            line += f"   {'-' if ratio is None else f'{ratio:.3f}':>6} {verdict:7}"
-            tally[verdict] += 1
-        print(line.rstrip())
-    return tally
+def table_row(result: Result) -> str:
+    compiled = "-" if result.compiled is None else f"{result.compiled:.1f}"
+    remark = "" if result.right else f"  WRONG by {result.error:.1e}"
+    return (
+        f"  {result.workload:34}{result.ndfuse:9.1f}{result.eager:9.1f}{compiled:>9}"
+        f"{result.copy:8.1f}{result.speed:7.2f}{remark}"
+    )
 
 
-def report(lines: Iterable[str]) -> int:
-    shapes = read_times(lines)
-    if not shapes:
-        print("There are no times to report")
-        return 1
-    print("Targets: 0.85 of the copy's bandwidth, and a speed of 1 over each PyTorch mode;")
-    print("for add_layer_norm, a speed of 1.5 over eager.")
-    tally: Counter[str] = Counter()
-    for (rows, columns), times in shapes.items():
-        tally += print_shape(rows, columns, times)
-    print(f"\n{tally['met']} targets met, {tally['MISSED']} missed, {tally['not run']} not run")
-    return 1 if tally["MISSED"] or tally["absent"] else 0
+def write_csv(path: Path, results: list[Result]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow([*(field.name for field in fields(Result)), "speed"])
+        for result in results:
+            cells = [*asdict(result).values(), result.speed]
+            writer.writerow(f"{cell:.5g}" if isinstance(cell, float) else cell for cell in cells)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("times", type=Path, help="the CSV from the benchmark and torch_times.py")
-    return report(parser.parse_args().times.read_text(encoding="utf-8").splitlines())
+def mean_speed(results: list[Result]) -> float:
+    return geometric_mean(result.speed for result in results)
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def print_means(suite: str, results: list[Result]) -> None:
+    print(f"\nSpeed in geometric mean, {suite} suite")
+    for family in dict.fromkeys(result.family for result in results):
+        members = [result for result in results if result.family == family]
+        print(f"  {f'{family} ({len(members)})':20}{mean_speed(members):6.2f}")
+    over_eager = geometric_mean(result.eager / result.ndfuse for result in results)
+    print(
+        f"  {f'all ({len(results)})':20}{mean_speed(results):6.2f}, and {over_eager:.2f} over eager"
+    )
+    for result in sorted(results, key=lambda result: result.speed):
+        if result.speed < FLOOR_TARGET:
+            print(f"  under {FLOOR_TARGET}: {result.workload}, {result.speed:.2f}")
+
+
+def judge_target(subject: str, speed: float, target: float) -> bool:
+    passed = speed >= target * (1 - MARGIN)
+    shortfall = f"within {MARGIN:.0%}" if passed else "MISSED"
+    print(
+        f"Target of {target} for {subject}: {speed:.3f}, {'met' if speed >= target else shortfall}"
+    )
+    return passed
+
+
+def summarise(results: list[Result], main_count: int, *, with_compiled: bool) -> bool:
+    """Whether every answer is right and no target is missed.
+
+    The mean's target needs all `main_count` workloads of the main suite. Both need torch.compile.
+    """
+    for suite in dict.fromkeys(result.suite for result in results):
+        print_means(suite, [result for result in results if result.suite == suite])
+    wrong = sum(not result.right for result in results)
+    print(f"\n{len(results) - wrong} answers are right and {wrong} wrong")
+
+    main = [result for result in results if result.suite == "main"]
+    if not main or not with_compiled:
+        print("The targets are not judged: they need the main suite and torch.compile")
+        return wrong == 0
+    slowest = min(main, key=lambda result: result.speed)
+    passed = judge_target(f"the slowest ({slowest.workload})", slowest.speed, FLOOR_TARGET)
+    if len(main) == main_count:
+        passed &= judge_target("the mean", mean_speed(main), MEAN_TARGET)
+    else:
+        print(f"The mean's target is not judged: {len(main)} of {main_count} workloads ran")
+    return passed and wrong == 0

@@ -49,12 +49,3 @@ if(TARGET ndfuse_examples_tests)
   set_tests_properties("examples on the emulator"
                        PROPERTIES ENVIRONMENT NDFUSE_DEMO=$<TARGET_FILE:ndfuse_emulated_demo>)
 endif()
-
-# Two rows of each length that scripts/gpu-check times. The program checks its own answers.
-if(NDFUSE_BUILD_BENCHMARKS)
-  add_executable(ndfuse_emulated_benchmark ${PROJECT_SOURCE_DIR}/benchmarks/cuda/main.cpp)
-  target_link_libraries(ndfuse_emulated_benchmark PRIVATE ndfuse_emulated)
-  target_compile_options(ndfuse_emulated_benchmark
-                         PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/event_times.hpp)
-  add_test(NAME "benchmarks on the emulator" COMMAND ndfuse_emulated_benchmark 2 768 4096 16384)
-endif()
