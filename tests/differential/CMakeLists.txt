@@ -23,11 +23,10 @@ if(NDFUSE_TEST_EMULATOR)
   set_target_properties(ndfuse_emulated_differential PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()
 
-# This one shows that nvcc compiles every function. It stops at PTX, which a device can still run.
+# This one shows that nvcc compiles every function, and scripts/gpu-check runs it on a device.
 option(NDFUSE_TEST_EVERY_CUDA_FUNCTION "Compile every function with nvcc" ON)
 if(NDFUSE_BUILD_CUDA AND NDFUSE_TEST_EVERY_CUDA_FUNCTION)
   ndfuse_add_differential_library(ndfuse_device_differential)
   ndfuse_add_nvcc_sources(ndfuse_device_differential ${sources})
   target_compile_definitions(ndfuse_device_differential PRIVATE NDFUSE_TEST_CUDA)
-  set_target_properties(ndfuse_device_differential PROPERTIES CUDA_ARCHITECTURES 90-virtual)
 endif()
