@@ -7,5 +7,24 @@
 
 #if NDFUSE_EVALUATES_CUDA
 #include <ndfuse/cuda/backend.hpp>
+#include <ndfuse/cuda/capture.hpp>
 #include <ndfuse/cuda/gemm.hpp>
+
+namespace ndfuse {
+
+/// The `cudaStream_t` on which to launch a kernel of your own, so that it is in order with the
+/// arrays of a place and is recorded by `capture`.
+[[nodiscard]] inline cudaStream_t current_stream(const Cuda& place = {}) {
+  return detail::cuda_runtime::stream_of(place);
+}
+
+/// Waits for the device of the place, and gives the memory that no array holds back to the driver.
+inline void empty_cache(const Cuda& place = {}) {
+  namespace runtime = detail::cuda_runtime;
+  runtime::require_running(place);
+  const runtime::DeviceScope scope(place.device);
+  runtime::Pool::of(place.device).trim();
+}
+
+}  // namespace ndfuse
 #endif

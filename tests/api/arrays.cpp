@@ -118,6 +118,8 @@ GIVES(nd::set_memory_cache_limit(0), index_t);
 GIVES(nd::synchronize(nd::Cpu{}), void);
 GIVES(nd::wrap(numbers.data(), {2}, nd::Cuda{.device = 0, .stream = nullptr}),
       nd::NDArray<float, nd::Dim<1>, nd::Cuda>);
+GIVES(nd::CudaError("text", 2).code(), int);
+GIVES(nd::CudaError("text").is_out_of_memory(), bool);
 GIVES(nd::AnyPlace(nd::Cpu{}).is_cuda(), bool);
 GIVES(nd::AnyPlace().cuda(), nd::Cuda);
 

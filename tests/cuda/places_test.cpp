@@ -1,4 +1,5 @@
 // Moving arrays between the host, streams and devices.
+#include <complex>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -171,6 +172,38 @@ TEST_CASE("running out of memory says how much was asked for, and the device sti
               "4398046511104 bytes on device 0", "out of memory");
   CHECK(cudaGetLastError() == cudaSuccess);
   CHECK_THAT(read(constant(1, {})), all_equal(1));
+}
+
+TEST_CASE("an error has CUDA's code") {
+  const auto error_of = [](const nd::DDim& shape, const nd::Cuda& place) {
+    try {
+      static_cast<void>(nd::empty<float>(shape, place));
+    } catch (const nd::CudaError& error) {
+      return error;
+    }
+    return nd::CudaError("none");
+  };
+  CHECK(error_of({1 << 20, 1 << 20}, {}).code() == int{cudaErrorMemoryAllocation});
+  CHECK(error_of({1 << 20, 1 << 20}, {}).is_out_of_memory());
+  CHECK(error_of({1}, nd::Cuda{-1}).code() == int{cudaErrorInvalidDevice});
+  CHECK(!error_of({1}, nd::Cuda{-1}).is_out_of_memory());
+}
+
+TEST_CASE("matmul takes complex numbers that are aligned only as their parts are") {
+  // Each matrix is 1 + i throughout, so each element of the product is 8 * 2i.
+  const Array parts = nd::full<float>(nd::DDim{3, 130}, 1, nd::Cuda{});
+  const auto matrix = [&](int row, int shift) {
+    auto* const first = reinterpret_cast<std::complex<float>*>(parts.slice(row).data() + shift);
+    return nd::wrap(first, nd::DDim{8, 8}, nd::Cuda{});
+  };
+  for (int shifted = 0; shifted < 3; ++shifted) {
+    const auto out = matrix(2, shifted == 2 ? 1 : 0);
+    out.fill(0);
+    nd::matmul(matrix(0, shifted == 0 ? 1 : 0), matrix(1, shifted == 1 ? 1 : 0), out);
+    for (const std::complex<float> element : out.to(nd::Cpu{})) {
+      REQUIRE(element == std::complex<float>(0, 16));
+    }
+  }
 }
 
 TEST_CASE("each device evaluates its own arrays, and the caller's stays current") {

@@ -93,7 +93,12 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
   [[nodiscard]] bool is_writable() const { return writable_; }
 
   /// The element at index 0, in the memory of the place.
-  [[nodiscard]] const void* data() const { return data_; }
+  [[nodiscard]] const void* data() const {
+    if (place_.is_cuda()) {
+      detail::keep_if_recording<Cuda>(owner_);
+    }
+    return data_;
+  }
 
   /// The same elements as an `NDArray`, with no copy. Throws TypeError for another dtype or place,
   /// or if the array is read-only and `T` is not const; and ShapeError for another rank.
@@ -191,7 +196,7 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
     DArray copy = allocate<B>("to", dtype_, shape_, place);
     detail::with_place("to", place_, [&](const auto& from) {
       detail::with_place("to", place, [&](const auto& to) {
-        detail::copy_bytes(const_cast<void*>(copy.data_), to, source.data_, from,
+        detail::copy_bytes(const_cast<void*>(copy.data_), to, source.data(), from,
                            size() * itemsize(dtype_));
       });
     });

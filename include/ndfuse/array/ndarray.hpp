@@ -10,6 +10,7 @@
 #include <ndfuse/array/concepts.hpp>
 #include <ndfuse/array/iterator.hpp>
 #include <ndfuse/array/view_methods.hpp>
+#include <ndfuse/memory/array_keeper.hpp>
 
 namespace ndfuse {
 
@@ -116,7 +117,10 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   [[nodiscard]] index_t size() const { return data_ == nullptr ? 0 : product(shape_); }
 
   /// The element at index 0, in the memory of the place.
-  [[nodiscard]] T* data() const { return data_; }
+  [[nodiscard]] T* data() const {
+    detail::keep_if_recording<P>(owner_);
+    return data_;
+  }
 
   [[nodiscard]] const P& place() const& { return place_; }
   [[nodiscard]] P place() const&& { return place_; }
@@ -198,7 +202,7 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   /// The handle that a kernel captures. It does not keep the elements alive.
   [[nodiscard]] Accessor<T, D, P> accessor() const {
     detail::require_elements("accessor", *this);
-    return detail::Access::make<Accessor<T, D, P>>(data_, shape_, strides_);
+    return detail::Access::make<Accessor<T, D, P>>(data(), shape_, strides_);
   }
 
   /// A writable, contiguous copy.

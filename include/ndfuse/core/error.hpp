@@ -52,7 +52,16 @@ class IoError : public Error {
 /// A failed CUDA call or launch, or a missing driver or device.
 class CudaError : public Error {
  public:
-  using Error::Error;
+  explicit CudaError(const std::string& text, int code = 0) : Error(text), code_(code) {}
+
+  /// The `cudaError_t`, or 0 where no call failed, as for operands on two devices.
+  [[nodiscard]] int code() const noexcept { return code_; }
+
+  /// Whether the code is `cudaErrorMemoryAllocation`. The device then still works.
+  [[nodiscard]] bool is_out_of_memory() const noexcept { return code_ == 2; }
+
+ private:
+  int code_;
 };
 
 namespace detail {

@@ -3,6 +3,7 @@
 
 #include <ndfuse/cuda/executor.hpp>
 #include <ndfuse/cuda/memory.hpp>
+#include <ndfuse/cuda/replay.hpp>
 #include <ndfuse/cuda/sort.hpp>
 #include <ndfuse/cuda/user_loops.hpp>
 #include <ndfuse/expr/backend.hpp>
@@ -11,6 +12,8 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 template <>
 struct Backend<Cuda> {
+  using Replay = cuda_engine::Replay<Cuda>;
+
   static Buffer allocate(index_t bytes, const Cuda& place) {
     return cuda_runtime::allocate_device(bytes, place);
   }

@@ -6,7 +6,7 @@
 
 #include <cublas_v2.h>
 
-#include <ndfuse/cuda/runtime.hpp>
+#include <ndfuse/cuda/memory.hpp>
 #include <ndfuse/expr/gemm.hpp>
 
 namespace ndfuse::detail {
@@ -15,19 +15,29 @@ namespace cuda_runtime {
 inline void check_cublas(cublasStatus_t status, const char* call) {
   if (status != CUBLAS_STATUS_SUCCESS) {
     static_cast<void>(cudaGetLastError());  // The exception reports it, as in fail_call.
-    fail<CudaError>("cuda: ", call, " failed with ", cublasGetStatusName(status), ": ",
-                    cublasGetStatusString(status));
+    const cudaError_t code =
+        status == CUBLAS_STATUS_ALLOC_FAILED ? cudaErrorMemoryAllocation : cudaErrorUnknown;
+    throw CudaError(concatenate_text("cuda: ", call, " failed with ", cublasGetStatusName(status),
+                                     ": ", cublasGetStatusString(status)),
+                    static_cast<int>(code));
   }
 }
 
 // The one handle of the current device, on a stream, for as long as this lives. A handle is slow to
 // make and holds megabytes, so it is kept.
+//
+// The handle's own workspace serves the legacy stream alone. Products on other streams, and in
+// graphs, can run at the same time, so each takes a workspace from the pool in its stream's order.
 class CublasSession {
  public:
-  explicit CublasSession(const Cuda& place) : lock_(mutex) {
+  explicit CublasSession(const Cuda& place)
+      : workspace_(
+            allocate_device(stream_of(place) == cudaStreamLegacy ? 0 : workspace_bytes, place)),
+        lock_(mutex) {
     static std::map<int, cublasHandle_t> handles;
     cublasHandle_t& kept = handles[place.device];
     if (kept == nullptr) {
+      const OutsideCapture allowed;
       check_cublas(cublasCreate(&handle_), "cublasCreate");
       kept = handle_;
     }
@@ -35,14 +45,22 @@ class CublasSession {
     // Otherwise partial sums may be rounded to 16 bits.
     check_cublas(cublasSetMathMode(handle_, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
                  "cublasSetMathMode");
+    // This also brings back the handle's own workspace.
     check_cublas(cublasSetStream(handle_, stream_of(place)), "cublasSetStream");
+    if (workspace_.data != nullptr) {
+      check_cublas(cublasSetWorkspace(handle_, workspace_.data, to_size(workspace_bytes)),
+                   "cublasSetWorkspace");
+    }
   }
 
   [[nodiscard]] cublasHandle_t handle() const { return handle_; }
 
  private:
+  // What cuBLAS's manual recommends from sm_90 on.
+  static constexpr index_t workspace_bytes = index_t{32} << 20;
   static inline std::mutex mutex;
 
+  Buffer workspace_;
   std::scoped_lock<std::mutex> lock_;
   cublasHandle_t handle_ = nullptr;
 };

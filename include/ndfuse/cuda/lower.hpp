@@ -53,6 +53,7 @@ struct Lower<Leaf<T, D, Cuda>> {
   using Tree = ReadArray<lane_t<T>>;
 
   static int add(const Leaf<T, D, Cuda>& leaf, Lowered& lowered) {
+    keep_if_recording<Cuda>(leaf.owner);
     auto& others = lowered.other_places;
     if (leaf.place != lowered.place &&
         std::find(others.begin(), others.end(), leaf.place) == others.end()) {

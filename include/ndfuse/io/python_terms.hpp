@@ -61,6 +61,9 @@ inline void raise_in_python(const std::exception_ptr& exception, void* /*payload
   } catch (const IoError& error) {
     // The text may hold a path, which need not be UTF-8.
     PyErr_Format(PyExc_OSError, "%s", error.what());
+  } catch (const CudaError& error) {
+    PyErr_SetString(error.is_out_of_memory() ? PyExc_MemoryError : PyExc_RuntimeError,
+                    error.what());
   }
 }
 
@@ -81,9 +84,9 @@ inline void raise_any_in_python(const std::exception_ptr& exception) noexcept {
 
 }  // namespace detail
 
-/// Makes ndfuse's errors reach Python as TypeError, ValueError, IndexError and OSError, and not all
-/// as RuntimeError. The first array to cross does this too, so call it in `NB_MODULE` if a function
-/// can throw before then.
+/// Makes ndfuse's errors reach Python as TypeError, ValueError, IndexError, OSError and
+/// MemoryError, and not all as RuntimeError. The first array to cross does this too, so call it in
+/// `NB_MODULE` if a function can throw before then.
 inline void translate_errors() {
   [[maybe_unused]] static const bool is_registered = [] {
     nanobind::register_exception_translator(detail::raise_in_python);

@@ -143,9 +143,11 @@ struct Draw {
   index_t size;
   std::uint64_t seed;
   std::uint64_t draw;
+  const std::uint64_t* draw_offset = nullptr;  // In a CUDA graph, it differs for each launch.
 
   NDFUSE_FN void operator()(index_t item) const {
-    const RandomBlock block = philox(seed, draw, static_cast<std::uint64_t>(item));
+    const std::uint64_t number = draw_offset == nullptr ? draw : draw + *draw_offset;
+    const RandomBlock block = philox(seed, number, static_cast<std::uint64_t>(item));
     const index_t first = item * Distribution::per_block;
     NDFUSE_UNROLL
     for (int index = 0; index < Distribution::per_block; ++index) {

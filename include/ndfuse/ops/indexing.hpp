@@ -44,7 +44,7 @@ template <Expression X, detail::Indices I>
 template <Expression X, detail::Indices I>
 [[nodiscard]] auto take(const X& x, const I& indices) {
   const auto array = detail::evaluate_for_reading(x);
-  const auto flat = detail::to_indices("take", x.place(), indices);
+  auto flat = detail::to_indices("take", x.place(), indices);
   const auto scale = detail::checked_scale("take", {DDim(x.size()), DDim(1)}, 0, flat);
   const auto wrapped = detail::copy_as<index_t>(detail::apply_call<index_t>("take", scale, flat));
   return detail::array_for<X, detail::value_of<X>, detail::dim_of<I>>(

@@ -1,6 +1,8 @@
 // The matrix product, over stacks of matrices. It runs at once.
 #pragma once
 
+#include <cstdint>
+
 #include <ndfuse/array/eval.hpp>
 #include <ndfuse/cpu/gemm.hpp>
 #include <ndfuse/ops/elementwise.hpp>
@@ -83,6 +85,12 @@ Readable<T, place_of<X>> factor_as(const X& x) {
   }
 }
 
+// A complex number may be aligned only as its parts are, and cuBLAS loads it whole.
+template <class T, class P>
+bool is_aligned_for_blas(const NDArray<T, DDim, P>& array) {
+  return std::same_as<P, Cpu> || reinterpret_cast<std::uintptr_t>(array.data()) % sizeof(T) == 0;
+}
+
 // c = a b, for arrays that are not empty and have two axes or more. Returns false, having written
 // nothing, if c overlaps an operand or should have a layout that it has not.
 template <class T, class P>
@@ -105,12 +113,13 @@ bool multiply_matrices(Readable<T, P> a, Readable<T, P> b, const NDArray<T, DDim
       write_may_clobber(out, operand_of(b), false) || may_overlap_itself(out)) {
     return false;
   }
-  if (wants_blas && !loops.has_blas_form()) {
-    if (!loops.form_of_c().exists() && !c.is_contiguous()) {
+  if (wants_blas && !(loops.has_blas_form() && is_aligned_for_blas(a) && is_aligned_for_blas(b) &&
+                      is_aligned_for_blas(c))) {
+    if ((!loops.form_of_c().exists() && !c.is_contiguous()) || !is_aligned_for_blas(c)) {
       return false;
     }
-    a = loops.form_of_a().exists() ? a : distinct_matrices(a).clone();
-    b = loops.form_of_b().exists() ? b : distinct_matrices(b).clone();
+    a = loops.form_of_a().exists() && is_aligned_for_blas(a) ? a : distinct_matrices(a).clone();
+    b = loops.form_of_b().exists() && is_aligned_for_blas(b) ? b : distinct_matrices(b).clone();
     plan = ProductPlan(operand_of(a), operand_of(b), out);
   }
   // Signed and unsigned products have the same bits, and so one kernel.

@@ -51,11 +51,41 @@ struct Selection {
   }
 };
 
-// The check waits for the place, so that an error comes before any element is touched.
+// False if an index may be out of range, for the caller to find and report. A CUDA graph cannot
+// wait for the answer: it reports a bad index later, and `indices` becomes a copy that has none.
+template <class P>
+bool check_on_device(const char* operation, const DDim& shape, int axis,
+                     Readable<index_t, P>& indices) {
+  using Replay = typename Backend<P>::Replay;
+  const P place = indices.place();
+  const bool is_recording = Replay::is_recording(place);
+  if (shape[axis] == 0) {
+    if (is_recording) {
+      fail<IndexError>(operation, ": any index is out of range for axis ", axis, " of shape ",
+                       shape);
+    }
+    return false;
+  }
+  const auto dense = indices.contiguous();
+  if (!is_recording) {
+    return Replay::are_in_range(dense.data(), dense.size(), shape[axis], place);
+  }
+  const auto safe = allocate_array<index_t>(operation, dense.shape(), place);
+  Replay::record_check(operation, dense.data(), safe.data(), dense.size(), shape, axis, place);
+  indices = safe;
+  return true;
+}
+
+// The check waits for the place, so that an error comes before any element is touched. Afterwards
+// every element of `indices`, which may have been rebound, is in range.
 template <class P>
 math::IndexOffset checked_scale(const char* operation, const Layout& array, int axis,
-                                const Readable<index_t, P>& indices) {
-  if (indices.size() != 0) {
+                                Readable<index_t, P>& indices) {
+  bool in_range = indices.size() == 0;
+  if constexpr (std::same_as<P, Cuda>) {
+    in_range = in_range || check_on_device<P>(operation, array.shape, axis, indices);
+  }
+  if (!in_range) {
     checked_index(operation, (ndfuse::max)(indices), array.shape, axis);
     checked_index(operation, (ndfuse::min)(indices), array.shape, axis);
   }
@@ -83,10 +113,10 @@ Selection<P> select_between(const char* operation, const Layout& array, int firs
 // array[..., indices, ...]
 template <class P>
 Selection<P> select_on_axis(const char* operation, const Layout& array,
-                            const Readable<index_t, P>& indices, Extent axis) {
+                            Readable<index_t, P> indices, Extent axis) {
   const int indexed = checked_axis(operation, axis, array.shape.rank());
-  return select_between(operation, array, indexed, indexed + 1, indices,
-                        checked_scale(operation, array, indexed, indices));
+  const auto scale = checked_scale(operation, array, indexed, indices);
+  return select_between(operation, array, indexed, indexed + 1, indices, scale);
 }
 
 // array[first, second, ...], for a list of index arrays that broadcast together.
@@ -100,7 +130,7 @@ Selection<P> select_points(const char* operation, const Layout& array, const Lis
     if (axis == array.shape.rank()) {
       fail<IndexError>(operation, ": there are too many indices for shape ", array.shape);
     }
-    const auto indices = to_indices(operation, place, entry);
+    auto indices = to_indices(operation, place, entry);
     const auto scale = checked_scale(operation, array, axis++, indices);
     offsets =
         apply_op<math::Add>(operation, offsets, apply_call<index_t>(operation, scale, indices));
@@ -136,7 +166,7 @@ Selection<P> select_flat(const char* operation, const Layout& array, int rank,
 // The indices replace one coordinate, and broadcast with the array along the other axes.
 template <class P>
 Selection<P> select_along_axis(const char* operation, const Layout& array,
-                               const Readable<index_t, P>& indices, Extent axis) {
+                               Readable<index_t, P> indices, Extent axis) {
   const int indexed = checked_axis(operation, axis, array.shape.rank());
   Layout regular = array;
   regular.shape[indexed] = 1;
@@ -146,8 +176,8 @@ Selection<P> select_along_axis(const char* operation, const Layout& array,
   }
   regular = broadcasted(regular, broadcast_shapes(operation, regular.shape, indices.shape()));
   regular.strides[indexed] = 0;
-  return {regular.shape, regular.strides, indices,
-          checked_scale(operation, array, indexed, indices)};
+  const auto scale = checked_scale(operation, array, indexed, indices);
+  return {regular.shape, regular.strides, indices, scale};
 }
 
 template <class T, class P>

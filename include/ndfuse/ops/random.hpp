@@ -112,8 +112,11 @@ class Generator {
   template <class Distribution, class D, class P>
   auto draw(const char* operation, Distribution distribution, const D& shape, const P& place) {
     auto array = detail::allocate_array<typename Distribution::Output>(operation, shape, place);
-    const detail::math::Draw<Distribution> fill{distribution, detail::lanes_in(array), array.size(),
-                                                seed_, draws_};
+    detail::math::Draw<Distribution> fill{distribution, detail::lanes_in(array), array.size(),
+                                          seed_, draws_};
+    if constexpr (std::same_as<P, Cuda>) {
+      fill.draw_offset = detail::Backend<P>::Replay::draw_offset(place);
+    }
     detail::Backend<P>::for_each(detail::divide_up(array.size(), Distribution::per_block), 64, fill,
                                  place);
     ++draws_;

@@ -5,6 +5,7 @@ find_package(Threads REQUIRED)
 add_library(
   ndfuse_cuda_emulator STATIC
   src/api/allocation.cpp
+  src/api/capture.cpp
   src/api/copy.cpp
   src/api/cublas.cpp
   src/api/devices.cpp

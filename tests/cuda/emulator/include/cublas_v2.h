@@ -1,6 +1,7 @@
 // Stands in for the part of cuBLAS that ndfuse calls, with cuBLAS's names and values.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include <cuda_runtime.h>
@@ -11,6 +12,7 @@ using cublasHandle_t = struct cublasContext*;
 
 enum cublasStatus_t : unsigned {
   CUBLAS_STATUS_SUCCESS = 0,
+  CUBLAS_STATUS_ALLOC_FAILED = 3,
   CUBLAS_STATUS_INVALID_VALUE = 7,
   CUBLAS_STATUS_EXECUTION_FAILED = 13,
 };
@@ -35,6 +37,7 @@ const char* cublasGetStatusString(cublasStatus_t status);
 /// The handle belongs to the current device, and lasts as long as the process.
 cublasStatus_t cublasCreate(cublasHandle_t* handle);
 cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream);
+cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void* workspace, std::size_t bytes);
 cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode);
 
 /// One launch. It takes only what ndfuse needs: one type throughout, alpha 1 and beta 0.

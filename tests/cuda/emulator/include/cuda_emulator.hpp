@@ -2,6 +2,7 @@
 // Use these while no other thread is calling the runtime.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -48,6 +49,12 @@ struct Counters {
   std::size_t copies = 0;
   /// Calls of cudaStreamSynchronize and cudaDeviceSynchronize.
   std::size_t synchronizations = 0;
+  std::size_t graph_launches = 0;
+  std::size_t pool_trims = 0;
+  /// The products that used the workspace of the handle, and not one of their own.
+  std::size_t products_in_default_workspace = 0;
+  /// Whether cudaSetDevice has named each device, which opens a context on it.
+  std::array<bool, device_count> selected_devices{};
 };
 
 Settings& settings();
@@ -58,7 +65,7 @@ Counters counters();
 void reset_counters();
 
 /// Makes the nth runtime call from now (1 is the next) do nothing and return `error`.
-/// cudaGetLastError, cudaGetErrorName and cudaGetErrorString are not counted.
+/// Those that only ask for an error or for the state of a capture are not counted.
 void fail_call(std::size_t nth, cudaError_t error = cudaErrorUnknown);
 
 /// What caused the sticky error, or nothing. It is also written to the standard error stream.

@@ -26,7 +26,8 @@ struct Allocation {
   std::size_t bytes;
   int device;
   State state = State::promised;
-  bool from_pool = false;
+  /// Null unless it came from a pool. If so, it says whether the other device may reach it.
+  const bool* pool_is_open = nullptr;
   /// The host has asked to free it, whether or not a stream has got that far.
   bool freed = false;
 };

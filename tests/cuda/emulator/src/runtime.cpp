@@ -27,6 +27,14 @@ cudaError_t standing_error(Runtime& state) {
 }  // namespace
 
 Stream* Runtime::find_stream(cudaStream_t handle) {
+  if (handle == cudaStreamPerThread) {
+    HostThread& thread = host_thread();
+    auto& own = thread.streams.at(static_cast<std::size_t>(thread.device));
+    if (!own) {
+      own = std::make_shared<Stream>(thread.device, Stream::Kind::blocking);
+    }
+    return own.get();
+  }
   if (handle != nullptr && handle != cudaStreamLegacy) {
     const auto* const stream = created_streams.find(handle);
     return stream == nullptr ? nullptr : stream->get();

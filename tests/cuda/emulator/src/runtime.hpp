@@ -7,6 +7,8 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <thread>
+#include <vector>
 
 #include <cuda_emulator.hpp>
 
@@ -19,11 +21,21 @@ namespace cuda_emulator::detail {
 
 struct Event {
   int device;
-  std::optional<Marker> recorded;
+  std::vector<Marker> recorded;
 };
 
 struct Pool {
   int device;
+  /// Whether the other device may reach its memory.
+  bool is_open_to_peer = false;
+};
+
+/// A stream that is being captured.
+struct Capture {
+  Stream* stream;
+  cudaGraph_t graph;
+  cudaStreamCaptureMode mode;
+  std::thread::id thread;
 };
 
 /// The state of the process that reset() puts back.
@@ -41,6 +53,13 @@ struct Runtime : Resettable {
   /// The stream behind a handle, or null. The null handle is the current device's legacy stream.
   Stream* find_stream(cudaStream_t handle);
 
+  /// Whether a capture forbids this thread a call that runs at once and involves `stream`, which
+  /// may be null. If so, the capture is spoilt.
+  bool forbids_call(const Stream* stream);
+
+  /// The same for a call that involves all of a device's streams.
+  bool forbids_call_on_device(int device);
+
   std::mutex mutex;
   Memory memory;
   Streams streams;
@@ -48,11 +67,20 @@ struct Runtime : Resettable {
   Handles<cudaStream_t, std::shared_ptr<Stream>> created_streams;
   Handles<cudaEvent_t, Event> events;
   Handles<cudaMemPool_t, Pool> pools;
+  std::vector<Capture> captures;
+  Handles<cudaGraph_t, std::shared_ptr<Graph>> graphs;
+  Handles<cudaGraphExec_t, std::shared_ptr<Graph>> executables;
+  Handles<cudaUserObject_t, std::shared_ptr<void>> user_objects;
 };
 
 struct HostThread {
   int device = 0;
   cudaError_t last_error = cudaSuccess;
+  /// The devices that were current before each context was pushed.
+  std::vector<int> earlier_devices;
+  cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
+  /// What cudaStreamPerThread names on each device.
+  std::array<std::shared_ptr<Stream>, device_count> streams;
 };
 
 Runtime& runtime();

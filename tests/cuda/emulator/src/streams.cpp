@@ -29,6 +29,10 @@ void run_front(Stream& stream) {
 }  // namespace
 
 void Streams::enqueue(Stream& stream, Work work) {
+  if (stream.capture) {
+    stream.capture->work.push_back(std::move(work));
+    return;
+  }
   for (Marker& marker : implicit_prerequisites(stream)) {
     work.prerequisites.push_back(std::move(marker));
   }
@@ -55,6 +59,16 @@ void Streams::synchronize_device(int device) {
       run_until(stream->end());
     }
   }
+}
+
+std::vector<Marker> Streams::ends_on(int device) const {
+  std::vector<Marker> ends;
+  for (const auto& stream : busy_) {
+    if (stream->device == device) {
+      ends.push_back(stream->end());
+    }
+  }
+  return ends;
 }
 
 void Streams::discard_work() {

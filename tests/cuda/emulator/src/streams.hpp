@@ -31,6 +31,14 @@ struct Work {
   std::vector<Marker> prerequisites;
 };
 
+/// The work that a stream recorded. Its launches share it, so it outlives its handles.
+struct Graph {
+  std::vector<Work> work;
+  std::vector<std::shared_ptr<void>> user_objects;
+  /// A call was made that cannot be recorded.
+  bool is_spoilt = false;
+};
+
 struct Stream : std::enable_shared_from_this<Stream> {
   /// A device's legacy stream and its blocking streams wait for each other.
   enum class Kind : std::uint8_t { legacy, blocking, non_blocking };
@@ -43,6 +51,8 @@ struct Stream : std::enable_shared_from_this<Stream> {
   Kind kind;
   std::deque<Work> queue;
   std::size_t finished = 0;
+  /// While it is set, work is added to it and not queued.
+  std::shared_ptr<Graph> capture;
 };
 
 /// Runs the work of all streams. Any member but discard_work() may throw that work's Fault.
@@ -51,6 +61,8 @@ class Streams {
   void enqueue(Stream& stream, Work work);
   void synchronize(Stream& stream);
   void synchronize_device(int device);
+  /// The end of all work that the device has been given.
+  [[nodiscard]] std::vector<Marker> ends_on(int device) const;
   void discard_work();
 
  private:

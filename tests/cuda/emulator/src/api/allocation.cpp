@@ -1,4 +1,7 @@
+#include <array>
 #include <cstddef>
+#include <deque>
+#include <vector>
 
 #include <cuda_runtime.h>
 
@@ -9,8 +12,11 @@ using namespace cuda_emulator::detail;
 namespace {
 
 /// Allocates at once, or from a pool in the order of `stream` if there is one.
-cudaError_t allocate(Runtime& state, void** pointer, std::size_t bytes, int device,
+cudaError_t allocate(Runtime& state, void** pointer, std::size_t bytes, const Pool& pool,
                      Stream* stream) {
+  if (state.forbids_call(stream)) {
+    return cudaErrorStreamCaptureUnsupported;
+  }
   if (pointer == nullptr) {
     return cudaErrorInvalidValue;
   }
@@ -26,11 +32,11 @@ cudaError_t allocate(Runtime& state, void** pointer, std::size_t bytes, int devi
     return cudaErrorMemoryAllocation;
   }
 
-  const SharedAllocation allocation = state.memory.promise(bytes, device);
+  const SharedAllocation allocation = state.memory.promise(bytes, pool.device);
   if (stream == nullptr) {
     Memory::commit(*allocation);
   } else {
-    allocation->from_pool = true;
+    allocation->pool_is_open = &pool.is_open_to_peer;
     state.streams.enqueue(*stream, {[=] { Memory::commit(*allocation); }, Timing::late, {}});
   }
   *pointer = allocation->data;
@@ -45,6 +51,9 @@ cudaError_t allocate(Runtime& state, void** pointer, std::size_t bytes, int devi
 cudaError_t deallocate(Runtime& state, void* pointer, Stream* stream) {
   if (pointer == nullptr) {
     return cudaSuccess;
+  }
+  if (state.forbids_call(stream)) {
+    return cudaErrorStreamCaptureUnsupported;
   }
   const SharedAllocation* const found = state.memory.find(pointer);
   if (found == nullptr || (*found)->data != pointer || (*found)->freed) {
@@ -61,7 +70,7 @@ cudaError_t deallocate(Runtime& state, void* pointer, Stream* stream) {
     return cudaSuccess;
   }
   // cudaFree waits for the device, unless the memory came from a pool.
-  if (!allocation->from_pool) {
+  if (allocation->pool_is_open == nullptr) {
     state.streams.synchronize_device(allocation->device);
   }
   release();
@@ -72,7 +81,7 @@ cudaError_t deallocate(Runtime& state, void* pointer, Stream* stream) {
 
 cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
   return runtime_call([&](Runtime& state) {
-    return allocate(state, pointer, bytes, host_thread().device, nullptr);
+    return allocate(state, pointer, bytes, Pool{host_thread().device}, nullptr);
   });
 }
 
@@ -82,7 +91,9 @@ cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t stre
     if (target == nullptr) {
       return cudaErrorInvalidResourceHandle;
     }
-    return allocate(state, pointer, bytes, target->device, target);
+    static constexpr std::array<Pool, cuda_emulator::device_count> defaults{{{0}, {1}}};
+    return allocate(state, pointer, bytes, defaults.at(static_cast<std::size_t>(target->device)),
+                    target);
   });
 }
 
@@ -97,7 +108,7 @@ cudaError_t cudaMallocFromPoolAsync(void** pointer, std::size_t bytes, cudaMemPo
     if (source == nullptr) {
       return cudaErrorInvalidValue;
     }
-    return allocate(state, pointer, bytes, source->device, target);
+    return allocate(state, pointer, bytes, *source, target);
   });
 }
 
@@ -140,6 +151,37 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribut
     const bool valid = state.pools.find(pool) != nullptr &&
                        attribute == cudaMemPoolAttrReleaseThreshold && value != nullptr;
     return valid ? cudaSuccess : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* list,
+                                 std::size_t count) {
+  return runtime_call([&](Runtime& state) {
+    Pool* const found = state.pools.find(pool);
+    if (found == nullptr || count != 1 || list->location.type != cudaMemLocationTypeDevice ||
+        !is_device(list->location.id) || list->location.id == found->device) {
+      return cudaErrorInvalidValue;
+    }
+    found->is_open_to_peer = list->flags == cudaMemAccessFlagsProtReadWrite;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, std::size_t /*kept_bytes*/) {
+  return runtime_call([&](Runtime& state) {
+    ++state.counters.pool_trims;
+    return state.pools.find(pool) != nullptr ? cudaSuccess : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaHostAlloc(void** pointer, std::size_t bytes, unsigned /*flags*/) {
+  return runtime_call([&](Runtime& state) {
+    if (state.forbids_call(nullptr)) {
+      return cudaErrorStreamCaptureUnsupported;
+    }
+    static auto* const blocks = new std::deque<std::vector<unsigned char>>;
+    *pointer = blocks->emplace_back(bytes, cuda_emulator::poison_byte).data();
+    return cudaSuccess;
   });
 }
 

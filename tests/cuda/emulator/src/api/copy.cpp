@@ -66,7 +66,7 @@ struct Peers {
   int to;
 };
 
-/// No device has access to another's pool, so only a peer copy takes pool memory between them.
+/// Only a peer copy takes memory between devices from or to a pool that has granted no access.
 bool can_reach(const SharedAllocation* from, const SharedAllocation* to, const Peers* peers) {
   if (from == nullptr || to == nullptr) {
     return peers == nullptr;
@@ -74,7 +74,10 @@ bool can_reach(const SharedAllocation* from, const SharedAllocation* to, const P
   if (peers != nullptr) {
     return (*from)->device == peers->from && (*to)->device == peers->to;
   }
-  return (*from)->device == (*to)->device || (!(*from)->from_pool && !(*to)->from_pool);
+  const auto is_open = [](const SharedAllocation& allocation) {
+    return allocation->pool_is_open == nullptr || *allocation->pool_is_open;
+  };
+  return (*from)->device == (*to)->device || (is_open(*from) && is_open(*to));
 }
 
 cudaError_t copy_async(void* destination, const void* source, std::size_t bytes,
@@ -100,6 +103,10 @@ cudaError_t copy_async(void* destination, const void* source, std::size_t bytes,
     }
     if (!can_reach(from, to, peers)) {
       return cudaErrorInvalidValue;
+    }
+
+    if (actual != cudaMemcpyDeviceToDevice && target->capture && state.forbids_call(target)) {
+      return cudaErrorStreamCaptureUnsupported;
     }
 
     Copy copy{destination, source, bytes, {}, {}};

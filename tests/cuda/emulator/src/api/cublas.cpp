@@ -1,4 +1,5 @@
 #include <complex>
+#include <cstddef>
 #include <cstdint>
 #include <deque>
 
@@ -12,6 +13,7 @@
 struct cublasContext {
   int device;
   cudaStream_t stream;
+  void* workspace = nullptr;
 };
 
 using namespace cuda_emulator::detail;
@@ -28,6 +30,11 @@ struct Matrices {
   [[nodiscard]] bool hold(std::int64_t rows, std::int64_t columns) const {
     return rows > 0 && columns > 0 && stride >= 0 &&
            leading >= (operation == CUBLAS_OP_N ? rows : columns);
+  }
+
+  template <class T>
+  [[nodiscard]] bool are_aligned() const {
+    return reinterpret_cast<std::uintptr_t>(data) % sizeof(T) == 0;
   }
 
   template <class T>
@@ -61,13 +68,20 @@ cublasStatus_t status_of(cudaError_t error) {
 }
 
 template <class T, class Sum>
-cublasStatus_t enqueue(cudaStream_t stream, const Product& product, const void* alpha,
+cublasStatus_t enqueue(cublasHandle_t handle, const Product& product, const void* alpha,
                        const void* beta) {
-  if (*static_cast<const Sum*>(alpha) != Sum(1) || *static_cast<const Sum*>(beta) != Sum(0)) {
+  if (*static_cast<const Sum*>(alpha) != Sum(1) || *static_cast<const Sum*>(beta) != Sum(0) ||
+      !product.a.are_aligned<T>() || !product.b.are_aligned<T>() || !product.c.are_aligned<T>()) {
     return CUBLAS_STATUS_INVALID_VALUE;
   }
-  const cudaLaunchConfig_t config{dim3(1), dim3(1), 0, stream, nullptr, 0};
-  const cudaError_t error = launch(&config, 0, [product] { product.compute<T, Sum>(); });
+  const cudaLaunchConfig_t config{dim3(1), dim3(1), 0, handle->stream, nullptr, 0};
+  const cudaError_t error = launch(&config, 0, [product, workspace = handle->workspace] {
+    if (workspace != nullptr) {
+      *static_cast<unsigned char*>(workspace) = 0;  // A fault if it is no longer allocated.
+    }
+    product.compute<T, Sum>();
+  });
+  runtime().counters.products_in_default_workspace += handle->workspace == nullptr ? 1 : 0;
   runtime().counters.cublas_products += error == cudaSuccess ? 1 : 0;
   return status_of(error);
 }
@@ -82,7 +96,10 @@ const char* cublasGetStatusName(cublasStatus_t status) {
 const char* cublasGetStatusString(cublasStatus_t /*status*/) { return "emulated cuBLAS error"; }
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
-  return status_of(runtime_call([&](Runtime& /*state*/) {
+  return status_of(runtime_call([&](Runtime& state) {
+    if (state.forbids_call(nullptr)) {
+      return cudaErrorStreamCaptureUnsupported;
+    }
     static std::deque<cublasContext> contexts;
     *handle = &contexts.emplace_back(cublasContext{host_thread().device, nullptr});
     return cudaSuccess;
@@ -92,6 +109,14 @@ cublasStatus_t cublasCreate(cublasHandle_t* handle) {
 cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
   return status_of(runtime_call([&](Runtime& /*state*/) {
     handle->stream = stream;
+    handle->workspace = nullptr;
+    return cudaSuccess;
+  }));
+}
+
+cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void* workspace, std::size_t /*bytes*/) {
+  return status_of(runtime_call([&](Runtime& /*state*/) {
+    handle->workspace = workspace;
     return cudaSuccess;
   }));
 }
@@ -122,19 +147,17 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(
   }
   switch (c_type) {
     case CUDA_R_16F:
-      return enqueue<ndfuse::float16, float>(handle->stream, product, alpha, beta);
+      return enqueue<ndfuse::float16, float>(handle, product, alpha, beta);
     case CUDA_R_16BF:
-      return enqueue<ndfuse::bfloat16, float>(handle->stream, product, alpha, beta);
+      return enqueue<ndfuse::bfloat16, float>(handle, product, alpha, beta);
     case CUDA_R_32F:
-      return enqueue<float, float>(handle->stream, product, alpha, beta);
+      return enqueue<float, float>(handle, product, alpha, beta);
     case CUDA_R_64F:
-      return enqueue<double, double>(handle->stream, product, alpha, beta);
+      return enqueue<double, double>(handle, product, alpha, beta);
     case CUDA_C_32F:
-      return enqueue<std::complex<float>, std::complex<float>>(handle->stream, product, alpha,
-                                                               beta);
+      return enqueue<std::complex<float>, std::complex<float>>(handle, product, alpha, beta);
     case CUDA_C_64F:
-      return enqueue<std::complex<double>, std::complex<double>>(handle->stream, product, alpha,
-                                                                 beta);
+      return enqueue<std::complex<double>, std::complex<double>>(handle, product, alpha, beta);
   }
   return CUBLAS_STATUS_INVALID_VALUE;
 }

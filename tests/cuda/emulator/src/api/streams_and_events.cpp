@@ -34,6 +34,9 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     if (target == nullptr) {
       return cudaErrorInvalidResourceHandle;
     }
+    if (state.forbids_call(target)) {
+      return cudaErrorStreamCaptureUnsupported;
+    }
     ++state.counters.synchronizations;
     state.streams.synchronize(*target);
     return cudaSuccess;
@@ -50,9 +53,10 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     if (flags != cudaEventWaitDefault) {
       return cudaErrorInvalidValue;
     }
-    if (awaited->recorded) {
-      state.streams.enqueue(*target, {{}, Timing::early, {*awaited->recorded}});
+    if (target->capture && state.forbids_call(target)) {
+      return cudaErrorStreamCaptureUnsupported;
     }
+    state.streams.enqueue(*target, {{}, Timing::early, awaited->recorded});
     return cudaSuccess;
   });
 }
@@ -74,9 +78,13 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     if (target == nullptr || recording == nullptr || recording->device != target->device) {
       return cudaErrorInvalidResourceHandle;
     }
+    // A capture that forks is not emulated.
+    if (target->capture && state.forbids_call(target)) {
+      return cudaErrorStreamCaptureUnsupported;
+    }
     // Recording is work too: it inherits the waits between legacy and blocking streams.
     state.streams.enqueue(*target, {{}, Timing::early, {}});
-    recording->recorded = target->end();
+    recording->recorded = {target->end()};
     return cudaSuccess;
   });
 }
