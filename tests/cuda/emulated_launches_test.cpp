@@ -73,7 +73,7 @@ cuda_emulator::Counters cost_of_product(const test::Layout& a_layout,
 
 TEST_CASE("a row function is one launch of 16-byte accesses, with no temporary and no wait") {
   test::Random random(31);
-  for (const Index columns : {4, 768, 4096, 16384}) {
+  for (const Index columns : {8, 768, 4096, 16384}) {
     const RowProblem problem(random, 3, columns);
     for (const RowFunction function : test::row_functions) {
       CAPTURE(columns, function);
@@ -94,13 +94,15 @@ TEST_CASE("the length of a row picks its tier") {
     Index columns;
     unsigned blocks;  // For four rows.
     unsigned threads;
+    unsigned cluster_size;
     bool shares_memory;
     bool packed;
   };
-  const Tier tiers[] = {{1024, 1, 128, false, true},  {1028, 2, 128, true, true},
-                        {4096, 4, 128, true, true},   {4100, 4, 256, true, true},
-                        {16384, 4, 512, true, true},  {16388, 4, 512, true, false},
-                        {131072, 4, 512, true, false}};
+  const Tier tiers[] = {{1024, 1, 128, 1, false, true},  {1023, 1, 128, 1, false, false},
+                        {1028, 4, 64, 1, true, true},    {4096, 4, 128, 1, true, true},
+                        {4100, 4, 256, 1, true, true},   {16384, 4, 512, 1, true, true},
+                        {16388, 12, 256, 3, true, true}, {50257, 28, 256, 7, true, false},
+                        {131072, 32, 512, 8, true, true}};
   test::Random random(32);
   for (const Tier& tier : tiers) {
     const RowProblem problem(random, 4, tier.columns);
@@ -110,11 +112,47 @@ TEST_CASE("the length of a row picks its tier") {
     CHECK(cost.allocations == 0);
     CHECK(cost.last_grid.x == tier.blocks);
     CHECK(cost.last_block.x == tier.threads);
+    CHECK(cost.last_cluster_size == tier.cluster_size);
     CHECK((cost.last_shared_bytes > 0) == tier.shares_memory);
     CHECK((cost.accesses_16_bytes > 0) == tier.packed);
   }
   const RowProblem longer(random, 1, 131076);
-  CHECK(cost_of([&] { longer.run(RowFunction::normalize); }).launches > 1);
+  CHECK(cost_of([&] { longer.run(RowFunction::normalize); }).launches == 3);
+}
+
+TEST_CASE("without clusters, a long row takes a pass for its statistics") {
+  cuda_emulator::settings().architecture = 75;
+  test::Random random(39);
+  for (const Index columns : {16388, 20001}) {
+    const RowProblem problem(random, 2, columns);
+    CAPTURE(columns);
+    CHECK(cost_of([&] { problem.run(RowFunction::layer_norm); }).launches == 3);
+    for (const RowFunction function : test::row_functions) {
+      CAPTURE(function);
+      problem.run(function);
+      CHECK_THAT(problem.result(), problem.expected(function));
+    }
+  }
+}
+
+TEST_CASE("a reduction takes at most two launches, with the conversion of its result") {
+  test::Random random(40);
+  const auto x = dense(random, {300, 1100});
+  const auto narrow = test::array<nd::bfloat16>(random.values({3, 2, 3, 2, 3, 2, 3, 2, 600}));
+  const auto launches_of = [](const auto& formula) {
+    return cost_of([&] { static_cast<void>(nd::eval(formula)); }).launches;
+  };
+  CHECK(launches_of(nd::sum(x.array, nd::keepdims)) == 2);
+  CHECK(launches_of(nd::argmin(x.array, 1)) == 1);
+  CHECK(launches_of(nd::sum(narrow, test::Axes{8}, nd::keepdims)) == 1);
+  CHECK(launches_of(nd::sum(narrow, test::Axes{0, 2, 4, 6, 8}, nd::keepdims)) == 2);
+}
+
+TEST_CASE("16-bit elements move 16 bytes at a time") {
+  test::Random random(41);
+  const auto x = test::array<nd::bfloat16>(random.values({6, 768}));
+  const auto bias = test::array<nd::bfloat16>(random.values({768}));
+  CHECK(cost_of([&] { x.assign(x + bias); }).accesses_16_bytes == 3 * 6 * 768 / 8);
 }
 
 TEST_CASE("a map uses 16-byte accesses up to its last whole pack") {
@@ -140,7 +178,7 @@ TEST_CASE("transposed operands go through shared memory, in any thread order") {
       const auto cost = cost_of([&] { sum = nd::eval(a.array + other->array); });
       CAPTURE(seed, other->layout);
       CHECK(cost.launches == 1);
-      CHECK(cost.last_grid.x == 2 * 2 * 3);
+      CHECK(cost.last_grid.x == 2 * 2 * 2);
       CHECK(cost.last_shared_bytes >= 32 * 32 * 4);
       CHECK_THAT(read(sum), Equals(a.values + other->values));
     }
@@ -149,7 +187,7 @@ TEST_CASE("transposed operands go through shared memory, in any thread order") {
 
 TEST_CASE("the order of threads changes no bit of a row function") {
   test::Random random(35);
-  for (const Index columns : {100, 2048, 2051, 16384}) {
+  for (const Index columns : {100, 2048, 2051, 16384, 20001}) {
     const RowProblem problem(random, 3, columns);
     for (const RowFunction function : test::row_functions) {
       problem.run(function);
@@ -173,10 +211,16 @@ TEST_CASE("a grid too large for one launch is split over several") {
     CHECK(cost_of([&] { problem.run(RowFunction::layer_norm); }).launches == 3);
     CHECK_THAT(problem.result(), problem.expected(RowFunction::layer_norm));
   }
+  SECTION("for clusters, which stay whole") {
+    cuda_emulator::settings().max_grid.x = 7;
+    const RowProblem problem(random, 3, 20000);
+    CHECK(cost_of([&] { problem.run(RowFunction::layer_norm); }).launches == 2);
+    CHECK_THAT(problem.result(), problem.expected(RowFunction::layer_norm));
+  }
   SECTION("for tiles") {
     const auto x = transposed(random, 3, 40, 40);
     test::Array<float> sum;
-    CHECK(cost_of([&] { sum = nd::eval(x.array + x.array); }).launches == 6);
+    CHECK(cost_of([&] { sum = nd::eval(x.array + x.array); }).launches == 3);
     CHECK_THAT(read(sum), Equals(x.values + x.values));
   }
   SECTION("for a reduction and the merging of its chunks") {

@@ -1,8 +1,10 @@
 // The kernels' results at the sizes where their method or CUDA's limits change.
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
+#include <catch2/catch_template_test_macros.hpp>
 #include <cuda_runtime.h>
 
 #include "row_functions.hpp"
@@ -11,6 +13,7 @@ namespace {
 
 namespace reference = test::reference;
 using nd::detail::cuda_engine::Divider;
+using nd::detail::cuda_engine::Divider32;
 using test::Equals;
 using test::Index;
 using test::read;
@@ -20,8 +23,10 @@ using test::Tensor;
 
 constexpr Index two_to(int power) { return Index{1} << power; }
 
-__global__ void divide_each(Divider divider, Index* values) {
-  values[threadIdx.x] = divider.divide(values[threadIdx.x]);
+template <class AnyDivider>
+__global__ void divide_each(AnyDivider divider, Index* values) {
+  using Number = decltype(divider.divide(0));
+  values[threadIdx.x] = divider.divide(static_cast<Number>(values[threadIdx.x]));
 }
 
 // By the runtime alone, so that no offset of the library's is involved.
@@ -36,8 +41,10 @@ int byte_at(const std::uint8_t* address) {
 
 TEST_CASE("row functions are right on both sides of every tier") {
   test::Random random(21);
-  // A group doubles at each power of two from 256. Registers end at 16,384, and fusion at 131,072.
-  for (const Index edge : {8, 32, 256, 512, 1024, 2048, 4096, 8192, 16384, 131072}) {
+  // A group doubles at each power of two from 256. A block ends at 16,384, and a cluster at
+  // 131,072.
+  for (const Index edge :
+       {8, 32, 64, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 131072}) {
     for (const Index columns : {edge - 4, edge - 1, edge, edge + 1, edge + 4}) {
       // The last block is never full of rows.
       const RowProblem problem(random, edge <= 256 ? 37 : 1 + 2 * Index{edge <= 16384}, columns);
@@ -51,7 +58,7 @@ TEST_CASE("row functions are right on both sides of every tier") {
 }
 
 TEST_CASE("shifting any one operand off its alignment changes no bit") {
-  for (const Index columns : {8, 768, 4096}) {
+  for (const Index columns : {8, 768, 4096, 20000}) {
     for (const RowFunction function : test::row_functions) {
       const auto result = [&](int shifted) {
         test::Random random(22);
@@ -184,26 +191,28 @@ TEST_CASE("a dense array of more than 2^31 elements is right to its end") {
 }
 #endif
 
-TEST_CASE("a Divider agrees with division, up to 2^63") {
+TEMPLATE_TEST_CASE("a divider agrees with division, up to its limit", "", Divider, Divider32) {
+  constexpr int bits = std::same_as<TestType, Divider> ? 63 : 31;
+  constexpr Index largest = INT64_MAX >> (63 - bits);
   test::Random random(28);
-  std::vector<Index> divisors{1, 3, 7, 641, 768, 6700417, INT64_MAX - 1, INT64_MAX};
-  for (int power = 1; power < 63; ++power) {
+  std::vector<Index> divisors{1, 3, 7, 641, 768, 6700417, largest - 1, largest};
+  for (int power = 1; power < bits; ++power) {
     const Index edge = two_to(power);
     divisors.insert(divisors.end(), {edge - 1, edge, edge + 1, random.between(edge / 2, edge)});
   }
   for (const Index divisor : divisors) {
     // A multiplier that is slightly off shows first beside the largest multiple.
-    const Index last = INT64_MAX / divisor * divisor;
-    std::vector<Index> numbers{0, 1, divisor - 1, divisor, last - 1, last, INT64_MAX};
-    for (int power = 1; power < 63; ++power) {
+    const Index last = largest / divisor * divisor;
+    std::vector<Index> numbers{0, 1, divisor - 1, divisor, last - 1, last, largest};
+    for (int power = 1; power < bits; ++power) {
       numbers.insert(numbers.end(), {two_to(power) - 1, random.between(0, two_to(power))});
     }
     const auto on_device = nd::wrap(numbers).to(nd::Cuda{});
     cudaLaunchConfig_t config{};
     config.gridDim = dim3(1);
     config.blockDim = dim3(static_cast<unsigned>(numbers.size()));
-    REQUIRE(cudaLaunchKernelEx(&config, divide_each, Divider(divisor), on_device.data()) ==
-            cudaSuccess);
+    REQUIRE(cudaLaunchKernelEx(&config, divide_each<TestType>, TestType(divisor),
+                               on_device.data()) == cudaSuccess);
     const auto quotients = on_device.to(nd::Cpu{});
     for (Index& number : numbers) {
       number /= divisor;

@@ -26,8 +26,7 @@ struct Backend<Cuda> {
     const Operand out = operand_of(destination.data, destination.shape, destination.strides);
     cuda_engine::Lowered lowered;
     lowered.place = destination.place;
-    const int root = reduces_into(node, out.size()) ? cuda_engine::Lower<Node>::add(node, lowered)
-                                                    : cuda_engine::add_root(node, lowered);
+    const int root = cuda_engine::add_root(node, out.size(), lowered);
     return cuda_engine::run_lowered(lowered, root, out, report);
   }
 

@@ -1,4 +1,5 @@
-// Integer division in a kernel.
+// Integer division in a kernel. A device has no instruction for it, so division by a number that
+// the host knows becomes a multiplication and a shift (Granlund and Montgomery, 1994).
 #pragma once
 
 #include <bit>
@@ -10,23 +11,25 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// Division by a number that the host knows, as a multiplication and a shift (Granlund and
-// Montgomery, 1994). A device has no instruction for it. Right for any index_t that is not
-// negative.
+// The least n for which 2^n is at least `count`.
+constexpr int bits_for(index_t count) {
+  return static_cast<int>(std::bit_width(to_size(larger<index_t>(count, 1) - 1)));
+}
+
+// Right for any index_t that is not negative.
 class Divider {
  public:
   Divider() = default;
 
-  explicit Divider(index_t divisor) {
+  explicit Divider(index_t divisor) : multiplier_(0), shift_(bits_for(divisor)) {
     const auto by = static_cast<std::uint64_t>(larger<index_t>(divisor, 1));
-    shift_ = static_cast<int>(std::bit_width(by - 1));
-    // 2^64 * (2^shift - by) / by, one bit at a time.
+    // 2^64 * (2^shift - by) / by, by long division in digits that leave room for the remainder.
+    const int digit_bits = shift_ <= 32 ? 32 : 1;
     std::uint64_t remainder = (std::uint64_t{1} << shift_) - by;
-    multiplier_ = 0;
-    for (int bit = 63; bit >= 0 && remainder != 0; --bit) {
-      remainder *= 2;
-      multiplier_ |= std::uint64_t{remainder >= by} << bit;
-      remainder -= remainder >= by ? by : 0;
+    for (int bit = 64 - digit_bits; bit >= 0 && remainder != 0; bit -= digit_bits) {
+      remainder <<= digit_bits;
+      multiplier_ |= remainder / by << bit;
+      remainder %= by;
     }
     ++multiplier_;
   }
@@ -38,6 +41,26 @@ class Divider {
 
  private:
   std::uint64_t multiplier_;
+  int shift_;
+};
+
+// The same in two instructions, where both numbers are below 2^31.
+class Divider32 {
+ public:
+  Divider32() = default;
+
+  explicit Divider32(index_t divisor) : shift_(bits_for(divisor)) {
+    const auto by = static_cast<std::uint64_t>(larger<index_t>(divisor, 1));
+    multiplier_ = static_cast<std::uint32_t>((((std::uint64_t{1} << shift_) - by) << 32U) / by + 1);
+  }
+
+  [[nodiscard]] __device__ std::uint32_t divide(std::uint32_t value) const {
+    const auto high = static_cast<std::uint32_t>(std::uint64_t{value} * multiplier_ >> 32U);
+    return (high + value) >> shift_;
+  }
+
+ private:
+  std::uint32_t multiplier_;
   int shift_;
 };
 

@@ -1,7 +1,9 @@
 // The nodes of a tree as device code. No rank appears in these types.
 //
 // Each has `Traits`, and a class template On<Walk, Fuses>. A thread builds that from the node's
-// entries, which is when fused reductions are computed, and then asks it for the values at(step).
+// entries, which is when a kernel that Fuses computes its reductions. It then calls
+// fetch<Count>(walk, first) to start the loads of some steps, which take `registers` each, and
+// at(walk, step) for the elements of each. This file has the nodes that are no reductions.
 #pragma once
 
 #include <ndfuse/cuda/rows.hpp>
@@ -12,10 +14,17 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 struct Traits {
   int entries = 0;
   int reductions = 0;
-  int widest = 1;  // The largest element, in bytes.
+  int row_nodes = 0;
+  int nestable = 0;          // The reductions that one thread can compute, under no other.
+  int widest = 1;            // The largest element, in bytes.
+  int widest_in_memory = 0;  // The same among the arrays.
+  bool varies = false;       // It is more than a function of reductions and constants.
 
   friend constexpr Traits operator+(Traits a, Traits b) {
-    return {a.entries + b.entries, a.reductions + b.reductions, larger(a.widest, b.widest)};
+    return {a.entries + b.entries,      a.reductions + b.reductions,
+            a.row_nodes + b.row_nodes,  a.nestable + b.nestable,
+            larger(a.widest, b.widest), larger(a.widest_in_memory, b.widest_in_memory),
+            a.varies || b.varies};
   }
 };
 
@@ -37,40 +46,68 @@ struct Context {
   }
 };
 
+// The row that a reduction scans. `context` is at the first entry of its input.
+template <class Input, bool Fuses, class Walk>
+__device__ __forceinline__ auto hold(Context<Walk>& context) {
+  using Source = typename Input::template On<Walk, Fuses>;
+  return Held<typename Source::T, Walk>(Source(context), context.walk,
+                                        std::bool_constant<(Input::traits.reductions > 0)>{});
+}
+
+// The base of the evaluators that have nothing to load ahead.
+struct FetchesNothing {
+  static constexpr int registers = 0;
+
+  template <int Count, class Walk>
+  __device__ void fetch(const Walk& /*walk*/, int /*first*/) {}
+};
+
 template <class Element>
 struct ReadArray {
-  static constexpr Traits traits{.entries = 1, .widest = sizeof(Element)};
+  static constexpr Traits traits{
+      .entries = 1, .widest = sizeof(Element), .widest_in_memory = sizeof(Element), .varies = true};
 
   template <class Walk, bool Fuses>
   class On {
    public:
     using T = Element;
+    static constexpr int registers = Walk::template registers<T>;
 
-    __device__ explicit On(Context<Walk>& context) : cursor_(context.walk, *context.next++) {
-      cursor_.template prepare_to_load<Walk>();
+    __device__ __forceinline__ explicit On(Context<Walk>& context)
+        : cursor_(context.walk, context.take(1)) {}
+
+    template <int Count>
+    __device__ __forceinline__ void fetch(const Walk& walk, int first) {
+      // A register that is not set on every path would be reserved from the kernel's start.
+      NDFUSE_UNROLL
+      for (int step = 0; step < Count; ++step) {
+        raw_[first + step] = {};
+      }
+      walk.template fetch<Count>(cursor_, first, raw_ + first);
     }
 
-    [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
-      return walk.load(cursor_, step);
+    [[nodiscard]] __device__ __forceinline__ auto at(const Walk& /*walk*/, int step) const {
+      return Walk::template unpack<T>(raw_[step]);
     }
 
    private:
     Cursor<T> cursor_;
+    typename Walk::template Raw<T> raw_[to_size(Walk::steps)];
   };
 };
 
 struct ReadPosition {
-  static constexpr Traits traits{.entries = 1, .widest = sizeof(index_t)};
+  static constexpr Traits traits{.entries = 1, .widest = sizeof(index_t), .varies = true};
 
   template <class Walk, bool Fuses>
-  class On {
+  class On : public FetchesNothing {
    public:
     using T = index_t;
 
-    __device__ explicit On(Context<Walk>& context)
-        : entry_(*context.next++), start_(context.walk.start(entry_)) {}
+    __device__ __forceinline__ explicit On(Context<Walk>& context)
+        : entry_(context.take(1)), start_(context.walk.start(entry_)) {}
 
-    [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
+    [[nodiscard]] __device__ __forceinline__ auto at(const Walk& walk, int step) const {
       return generate<Walk::width>(
           [&](int index) { return start_ + walk.offset(entry_, step, index); });
     }
@@ -86,16 +123,20 @@ struct ReadConstant {
   static constexpr Traits traits{.entries = 1, .widest = sizeof(Element)};
 
   template <class Walk, bool Fuses>
-  class On {
+  class On : public FetchesNothing {
    public:
     using T = Element;
 
-    __device__ explicit On(Context<Walk>& context)
-        : value_(context.next++->template parameter<T>()) {}
+    __device__ __forceinline__ explicit On(Context<Walk>& context)
+        : value_(context.take(1).template parameter<T>()) {}
 
-    [[nodiscard]] __device__ auto at(const Walk& /*walk*/, int /*step*/) const {
+    [[nodiscard]] __device__ __forceinline__ auto at(const Walk& /*walk*/, int /*step*/) const {
       return generate<Walk::width>([&](int) { return value_; });
     }
+
+    // An evaluator whose traits do not vary says whether it has one value for the row, and which.
+    [[nodiscard]] __device__ bool is_uniform() const { return true; }
+    [[nodiscard]] __device__ T value() const { return value_; }
 
    private:
     T value_;
@@ -107,136 +148,79 @@ template <class Element, class Op, class... Inputs>
 struct ApplyOp {
   static constexpr bool has_constants = !std::is_empty_v<Op>;
   static constexpr int own_entries = has_constants ? Entry::count_for<Op> : 0;
+  // A constant may be a pointer, which must be indexed only for elements that exist.
   static constexpr Traits traits =
-      (Traits{.entries = own_entries, .widest = sizeof(Element)} + ... + Inputs::traits);
+      (Traits{.entries = own_entries, .widest = sizeof(Element), .varies = has_constants} + ... +
+       Inputs::traits);
 
   template <class Walk, bool Fuses>
   class On {
    public:
     using T = Element;
+    static constexpr int registers = (0 + ... + Inputs::template On<Walk, Fuses>::registers);
 
     // Braces evaluate left to right, which is the order of the entries.
-    __device__ explicit On(Context<Walk>& context)
+    __device__ __forceinline__ explicit On(Context<Walk>& context)
         : op_(has_constants ? context.take(own_entries).template parameter<Op>() : Op{}),
-          inputs_{{typename Inputs::template On<Walk, Fuses>(context)}...} {}
-
-    [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
-      return inputs_.apply(
-          [&](const auto&... inputs) { return zip(walk, step, inputs.at(walk, step)...); });
+          inputs_{{typename Inputs::template On<Walk, Fuses>(context)}...} {
+      if constexpr (is_statistic) {
+        if (is_uniform()) {
+          value_ = inputs_.apply([&](const auto&... inputs) { return T(op_(inputs.value()...)); });
+        }
+      }
     }
 
+    template <int Count>
+    __device__ __forceinline__ void fetch(const Walk& walk, int first) {
+      if constexpr (fetches_ahead) {
+        inputs_.apply([&](auto&... inputs) { (inputs.template fetch<Count>(walk, first), ...); });
+      }
+    }
+
+    [[nodiscard]] __device__ __forceinline__ auto at(const Walk& walk, int step) {
+      if constexpr (is_statistic) {
+        if (is_uniform()) [[likely]] {
+          return generate<Walk::width>([&](int) { return value_; });
+        }
+      }
+      return inputs_.apply(
+          [&](auto&... inputs) { return zip(walk, step, read(inputs, walk, step)...); });
+    }
+
+    [[nodiscard]] __device__ bool is_uniform() const {
+      return inputs_.apply([](const auto&... inputs) { return (inputs.is_uniform() && ...); });
+    }
+
+    [[nodiscard]] __device__ T value() const { return value_; }
+
    private:
-    // A constant may be a pointer, which the filler of a missing element must not index.
+    // Arithmetic on the results of reductions is done once for the row, where they allow.
+    static constexpr bool is_statistic = !traits.varies;
+
+    // With too many arrays for the registers, each input is loaded when it is needed.
+    static constexpr bool fetches_ahead = registers <= fetch_registers;
+
+    template <class Input>
+    __device__ __forceinline__ static auto read(Input& input, const Walk& walk, int step) {
+      if constexpr (!fetches_ahead) {
+        input.template fetch<1>(walk, step);
+      }
+      return input.at(walk, step);
+    }
+
     template <class... Packs>
-    [[nodiscard]] __device__ auto zip(const Walk& walk, int step, const Packs&... packs) const {
+    [[nodiscard]] __device__ __forceinline__ auto zip(const Walk& walk, int step,
+                                                      const Packs&... packs) const {
       return generate<Walk::width>([&](int index) {
-        return !has_constants || walk.has(step, index) ? T(op_(packs[index]...)) : T{};
+        return !has_constants || (walk.takes(step) && walk.has(step, index))
+                   ? T(op_(packs[index]...))
+                   : T{};
       });
     }
 
     Op op_;
     Children<typename Inputs::template On<Walk, Fuses>...> inputs_;
-  };
-};
-
-// A reduction as an operand: computed here, taken from the entry that computed it, or read from
-// where an earlier pass stored it.
-template <class Reducer, class Input>
-struct ReadReduction {
-  static constexpr Traits traits = Traits{.entries = 1, .reductions = 1} + Input::traits;
-
-  template <class Walk, bool Fuses>
-  class On {
-   public:
-    using T = lane_t<typename Reducer::Input>;
-
-    __device__ explicit On(Context<Walk>& context) : cursor_(context.walk, *context.next) {
-      const Entry& entry = cursor_.entry;
-      T& result = cursor_.filler;
-      if (is_stored()) {
-        cursor_.template prepare_to_load<Walk>();
-      } else if (entry.role == Entry::Role::repeated) {
-        memcpy(&result, &context.memos[entry.memo], sizeof result);
-      } else if constexpr (Fuses) {
-        Context<Walk> below{context.walk, context.next + 1, context.memos};
-        const typename Input::template On<Walk, Fuses> input(below);
-        const auto reducer = entry.parameter<Reducer>();
-        result = reducer.finish(scan_row(reducer, input, context.walk), context.walk.size())[0];
-        memcpy(&context.memos[entry.memo], &result, sizeof result);
-      }
-      context.next += traits.entries;
-    }
-
-    [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
-      if (is_stored()) {
-        return walk.load(cursor_, step);
-      }
-      return generate<Walk::width>([&](int) { return cursor_.filler; });
-    }
-
-   private:
-    [[nodiscard]] __device__ bool is_stored() const {
-      return !Fuses || cursor_.entry.role == Entry::Role::in_memory;
-    }
-
-    Cursor<T> cursor_;
-  };
-};
-
-// A resident walk is chosen only when every row node is fused, so it has no code for stored ones.
-template <class Reducer, class Input>
-struct MapRow {
-  static constexpr Traits traits = Traits{.entries = 1, .reductions = 1} + Input::traits;
-
-  template <class Walk, bool Fuses>
-  class On {
-   public:
-    using T = lane_t<typename Reducer::Input>;
-
-    __device__ explicit On(Context<Walk>& context)
-        : stored_(context.walk, *context.next++), held_(Source(context), context.walk) {
-      if constexpr (Fuses) {
-        if (is_fused()) {
-          const auto reducer = stored_.entry.template parameter<Reducer>();
-          results_ = reducer.finish(scan_row(reducer, held_, context.walk), context.walk.size());
-        }
-      }
-    }
-
-    [[nodiscard]] __device__ auto at(const Walk& walk, int step) const {
-      return apply(walk, step, std::make_integer_sequence<int, Reducer::results>{});
-    }
-
-   private:
-    using Source = typename Input::template On<Walk, Fuses>;
-    using Pack = math::Values<T, Walk::width>;
-
-    [[nodiscard]] __device__ bool is_fused() const {
-      return Fuses && (Walk::resident_steps > 0 || stored_.entry.role == Entry::Role::fused);
-    }
-
-    [[nodiscard]] __device__ Cursor<T> stored_result(int result) const {
-      Cursor<T> cursor = stored_;
-      cursor.elements += result * cursor.entry.plane;
-      return cursor;
-    }
-
-    template <int... Result>
-    [[nodiscard]] __device__ Pack apply(const Walk& walk, int step,
-                                        std::integer_sequence<int, Result...> /*results*/) const {
-      const typename Reducer::Apply op{};
-      const Pack x = held_.at(walk, step);
-      if (is_fused()) {
-        return generate<Walk::width>([&](int index) { return op(x[index], results_[Result]...); });
-      }
-      const Pack stored[] = {walk.load(stored_result(Result), step)...};
-      return generate<Walk::width>(
-          [&](int index) { return op(x[index], stored[Result][index]...); });
-    }
-
-    Cursor<T> stored_;
-    Held<Source, Walk> held_;
-    math::Values<T, Reducer::results> results_{};
+    T value_{};
   };
 };
 

@@ -18,37 +18,72 @@ class CudaExecutor final : public Executor {
     return cuda_runtime::allocate_device(bytes, lowered_.place);
   }
 
-  NDFUSE_COMPACT bool run(const Pass& pass) override {
-    LaunchPlan plan(pass, lowered_);
+  bool run(const Pass& pass) override { return run_kernels(pass, -1); }
+
+  bool run_nested(const Pass& pass) override {
+    return should_nest(pass) && run_kernels(pass, pass.first_unfused());
+  }
+
+  // Nesting pays when a short axis of broadcast arrays is reduced, for enough results to fill a
+  // device. Those results would take more memory than the arrays do.
+  NDFUSE_COMPACT static bool should_nest(const Pass& pass) {
+    constexpr index_t longest_axis = 256;
+    constexpr index_t fewest_results = index_t{1} << 17;
+    const Graph& graph = pass.graph();
+    const Value& inner = graph[pass.first_unfused()];
+    const index_t depth = inner.operand.size(inner.axes);
+    bool nests = static_cast<const Code*>(graph[pass.target()].code)->nesting &&
+                 static_cast<const Code*>(inner.code)->is_nestable &&
+                 std::has_single_bit(inner.axes) && depth > 1 && depth <= longest_axis &&
+                 pass.frame().size() >= fewest_results &&
+                 pass.frame().size() * depth == inner.operand.size();
+    for (int id = 0; nests && id < pass.target(); ++id) {
+      const Value& value = graph[id];
+      nests = value.type == Value::Type::array
+                  ? value.operand.size() < inner.operand.size()
+                  : value.type != Value::Type::reduction || &value == &inner || !pass.uses(id);
+    }
+    return nests;
+  }
+
+  NDFUSE_COMPACT bool run_kernels(const Pass& pass, int nested) {
+    LaunchPlan plan(pass, lowered_, nested);
     if (!plan.fits()) {
       return false;
     }
-    Launch& launch = plan.launch;
-    const Geometry& geometry = launch.common.geometry;
-    const index_t bytes_per_chunk =
-        geometry.rows * plan.code().states * pass.destination().item_size;
-    const auto make_partials = [&](index_t chunks, index_t chunk_size) {
-      return Partials{chunks > 1 ? temporary(chunks * bytes_per_chunk) : nullptr, chunks,
-                      chunk_size};
-    };
-    Partials& partials = launch.common.partials;
-    partials = make_partials(pass.reduces() ? geometry.chunks : 1, geometry.chunk_size);
+    const Geometry& geometry = plan.launch.common.geometry;
+    Partials& partials = plan.launch.common.partials;
+    partials.converts = pass.target() == lowered_.converted;
+    const index_t states = geometry.clustered != 0 ? 1 : partials.rows_per_result * geometry.chunks;
+    const bool merges = pass.reduces() && states > 1;
+    if (merges) {
+      partials.states = temporary(partials.results * states * plan.code().state_bytes);
+    }
     if (report() != nullptr) {
       report()->add_pass(pass, plan.describe());
-    } else {
-      plan.kernel(launch);
+      return true;
     }
-    while (partials.chunks > 1) {
-      const Partials merged = make_partials(divide_up(partials.chunks, merge_fan_in),
-                                            partials.chunk_size * merge_fan_in);
-      launch.blocks = divide_up(merged.chunks * geometry.rows, launch.threads);
-      launch.shared_bytes = 0;
-      if (report() == nullptr) {
-        plan.code().merge(launch, merged);
-      }
-      partials = merged;
+    plan.kernel.launch(plan.launch);
+    if (merges) {
+      merge(plan, states);
     }
     return true;
+  }
+
+  // One launch merges any number of states for each result.
+  static void merge(const LaunchPlan& plan, index_t states) {
+    constexpr int least_for_a_lane = 4;
+    MergeArguments arguments{};
+    static_cast<Common&>(arguments) = plan.launch.common;
+    arguments.entries[0] = *plan.launch.entries;
+    arguments.chunk_divider = Divider(arguments.geometry.chunks);
+    arguments.lane_bits =
+        bits_for(smaller<index_t>(divide_up(states, least_for_a_lane), most_threads));
+    const int lanes = 1 << arguments.lane_bits;
+    arguments.states_per_lane = divide_up(states, lanes);
+    const int threads = lanes > warp_size ? lanes : 4 * warp_size;
+    plan.code().merge(arguments, {divide_up(arguments.partials.results * lanes, threads), threads,
+                                  MergeArguments::shared_bytes, plan.launch.place});
   }
 
   Lowered& lowered_;

@@ -14,8 +14,8 @@ inline constexpr int warp_size = 32;
 inline constexpr unsigned whole_warp = 0xFFFFFFFFU;
 
 template <class T>
-__device__ T* shared_memory() {
-  return reinterpret_cast<T*>(ndfuse_shared_memory);
+__device__ T* shared_memory(int byte_offset = 0) {
+  return reinterpret_cast<T*>(ndfuse_shared_memory + byte_offset);
 }
 
 struct Grid {
@@ -23,6 +23,7 @@ struct Grid {
   int threads;
   std::size_t shared_bytes;
   Cuda place;
+  int cluster_size = 1;  // It divides the count of blocks.
 };
 
 // Grids are one-dimensional, since the other dimensions end at 65,535. One that is too large for a
@@ -30,14 +31,19 @@ struct Grid {
 template <class Arguments>
 void launch_grid(void (*kernel)(Arguments), Arguments& arguments, index_t& first_block,
                  const Grid& grid) {
-  const index_t most_blocks =
-      cuda_runtime::device_attribute(cudaDevAttrMaxGridDimX, grid.place.device);
+  const int limit = cuda_runtime::device_attribute(cudaDevAttrMaxGridDimX, grid.place.device);
+  const index_t most_blocks = limit - limit % grid.cluster_size;
+  cudaLaunchAttribute cluster{};
+  cluster.id = cudaLaunchAttributeClusterDimension;
+  cluster.val.clusterDim = {static_cast<unsigned>(grid.cluster_size), 1, 1};
   for (first_block = 0; first_block < grid.blocks; first_block += most_blocks) {
     cudaLaunchConfig_t config{};
     config.gridDim = dim3(static_cast<unsigned>(smaller(grid.blocks - first_block, most_blocks)));
     config.blockDim = dim3(static_cast<unsigned>(grid.threads));
     config.dynamicSmemBytes = grid.shared_bytes;
     config.stream = cuda_runtime::stream_of(grid.place);
+    config.attrs = &cluster;
+    config.numAttrs = grid.cluster_size > 1 ? 1 : 0;
     cuda_runtime::check(cudaLaunchKernelEx(&config, kernel, arguments), "a kernel launch");
   }
 }

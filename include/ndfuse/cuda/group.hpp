@@ -1,4 +1,4 @@
-// A thread's place among the threads that share its row, and what they do together.
+// A thread's place among the threads that share its chunk of a row, and what they do together.
 #pragma once
 
 #include <ndfuse/cuda/arguments.hpp>
@@ -6,43 +6,112 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// The most that a thread puts in shared memory during a fold.
-inline constexpr std::size_t fold_bytes = 16;
+// function(0) to function(Count - 1).
+template <int Count, class Function>
+__device__ __forceinline__ auto generate(Function function) {
+  math::Values<decltype(function(0)), Count> values;
+  NDFUSE_UNROLL
+  for (int index = 0; index < Count; ++index) {
+    values[index] = function(index);
+  }
+  return values;
+}
+
+// The value of the lane whose number differs from this one's in `bit`.
+template <class T>
+__device__ T exchange(T value, int bit) {
+  if constexpr (math::Number<T>) {
+    return static_cast<T>(__shfl_xor_sync(whole_warp, +value, bit));
+  } else {
+    return {exchange(value.re, bit), exchange(value.im, bit)};
+  }
+}
+
+// The chunk of a row that a thread works on. Its row may be past the last.
+template <class Index>
+struct Task {
+  Index row;
+  Index chunk;
+
+  __device__ __forceinline__ explicit Task(const Geometry& geometry) {
+    const Index block = static_cast<Index>(geometry.first_block) + blockIdx.x;
+    Index slow;
+    if constexpr (sizeof(Index) == 4) {
+      slow = geometry.narrow_block_divider.divide(block);
+    } else {
+      slow = geometry.fast_block_divider.divide(block);
+    }
+    const Index fast = block - slow * static_cast<Index>(geometry.fast_blocks);
+    const unsigned row_in_block = (threadIdx.x >> geometry.row_shift) % (1U << geometry.row_bits);
+    row = ((geometry.across != 0 ? fast : slow) << geometry.row_bits) + row_in_block;
+    chunk = geometry.across != 0 ? slow : fast;
+  }
+};
 
 // Every thread of a block must make the same calls to join() and any(). So a thread past the last
 // row does not leave: it gets a chunk with no elements.
+//
+// A thread has only a few dozen elements, so finding its place in 64 bits would cost as much as its
+// work. That is done out of line, for the geometries that need it.
 class Group {
  public:
-  __device__ explicit Group(const Geometry& geometry) : geometry_(geometry) {
-    const auto thread = static_cast<int>(threadIdx.x);
-    const index_t block = geometry.first_block + blockIdx.x;
-    const index_t row_block = geometry.chunk_divider.divide(block);
-    const int row_in_block = geometry.lane_shift == 0 ? thread >> geometry.lane_bits
-                                                      : thread & (geometry.rows_per_block() - 1);
-    lane_ = (thread >> geometry.lane_shift) & (geometry.group_size() - 1);
-    chunk_ = block - row_block * geometry.chunks;
-    row_ = row_block * geometry.rows_per_block() + row_in_block;
-    size_ = static_cast<int>(smaller(geometry.chunk_size, geometry.columns - first_column()));
-    valid_ = row_ < geometry.rows ? size_ : 0;
+  // Shared memory is two halves, which the joins use in turn. A thread can then write for the next
+  // join while others still read for the last, so each takes only one barrier.
+  static constexpr int bytes_per_thread = 16;
+
+  NDFUSE_FN static constexpr int shared_bytes(int threads) {
+    return 2 * threads * bytes_per_thread;
+  }
+
+  __device__ __forceinline__ explicit Group(const Geometry& geometry)
+      : geometry_(geometry),
+        task_(geometry),
+        lane_(static_cast<int>(threadIdx.x >> geometry.lane_shift) & (geometry.group_size - 1)),
+        size_(signed_size(geometry, task_)) {
+    if (geometry.is_narrow == 0) [[unlikely]] {
+      size_ = wide_size(geometry);
+      task_.chunk = static_cast<std::uint32_t>(wide_task(geometry).chunk);
+    }
   }
 
   [[nodiscard]] const __device__ Geometry& geometry() const { return geometry_; }
-  [[nodiscard]] __device__ index_t row() const { return row_; }
-  [[nodiscard]] __device__ index_t chunk() const { return chunk_; }
-  [[nodiscard]] __device__ index_t first_column() const { return chunk_ * geometry_.chunk_size; }
   [[nodiscard]] __device__ int lane() const { return lane_; }
-  [[nodiscard]] __device__ bool leads() const { return lane_ == 0 && row_ < geometry_.rows; }
+  [[nodiscard]] __device__ bool leads() const { return lane_ == 0 && size_ >= 0; }
 
   // The columns in the block's chunk, and those of them that this thread's row has.
-  [[nodiscard]] __device__ int size() const { return size_; }
-  [[nodiscard]] __device__ int valid() const { return valid_; }
+  [[nodiscard]] __device__ int size() const { return size_ < 0 ? ~size_ : size_; }
+  [[nodiscard]] __device__ int valid() const { return larger(size_, 0); }
 
-  [[nodiscard]] __device__ index_t row_offset(const Entry& entry) const {
-    return geometry_.offset(entry, geometry_.column_loops, geometry_.rank, valid_ > 0 ? row_ : 0);
+  // For rows of less than 2^31 columns.
+  [[nodiscard]] __device__ std::uint32_t chunk() const { return task_.chunk; }
+  [[nodiscard]] __device__ std::uint32_t first_column() const {
+    return task_.chunk * static_cast<std::uint32_t>(geometry_.chunk_size);
   }
 
+  // The number of the group's chunk among those of all rows.
+  [[nodiscard]] __device__ __forceinline__ index_t task_number() const {
+    if (geometry_.is_narrow == 0) [[unlikely]] {
+      const Task<index_t> task = wide_task(geometry_);
+      return task.row * geometry_.chunks + task.chunk;
+    }
+    return task_.row * static_cast<std::uint32_t>(geometry_.chunks) + task_.chunk;
+  }
+
+  // Of a column of the chunk, without its jumps.
+  [[nodiscard]] __device__ __forceinline__ index_t offset_of(const Entry& entry, int column) const {
+    if (geometry_.is_narrow == 0) [[unlikely]] {
+      return wide_offset(geometry_, entry, column);
+    }
+    const auto low = [](index_t value) { return static_cast<std::uint32_t>(value); };
+    return static_cast<int>(task_.row * low(entry.row_steps[0]) +
+                            geometry_.narrow_row_divider.divide(task_.row) *
+                                low(entry.row_steps[1]) +
+                            (first_column() + low(column)) * low(entry.stride));
+  }
+
+  // The condition is the same throughout a group, so a block of one group needs no vote.
   [[nodiscard]] __device__ bool any(bool condition) const {
-    if (geometry_.group_spans_warps()) {
+    if (geometry_.spans_warps != 0 && geometry_.row_bits > 0) {
       return __syncthreads_or(int{condition}) != 0;
     }
     return __any_sync(whole_warp, int{condition}) != 0;
@@ -50,52 +119,71 @@ class Group {
 
   // Combines each value over the group, and gives every thread the totals.
   template <class T, int N, class Combine>
-  [[nodiscard]] __device__ math::Values<T, N> join(math::Values<T, N> values,
-                                                   Combine combine) const {
-    static_assert(sizeof(values) <= fold_bytes);
+  [[nodiscard]] __device__ __forceinline__ math::Values<T, N> join(math::Values<T, N> values,
+                                                                   Combine combine) const {
+    static_assert(sizeof values <= bytes_per_thread);
     const int lowest = 1 << geometry_.lane_shift;
-    const int end = geometry_.group_size() << geometry_.lane_shift;
+    const int end = geometry_.group_size << geometry_.lane_shift;
+    NDFUSE_NO_UNROLL
     for (int bit = lowest; bit < smaller(end, int{warp_size}); bit *= 2) {
       NDFUSE_UNROLL
       for (int index = 0; index < N; ++index) {
         values[index] = combine(values[index], exchange(values[index], bit));
       }
     }
-    if (geometry_.group_spans_warps()) {
-      auto* const shared = shared_memory<math::Values<T, N>>();
+    if (geometry_.spans_warps != 0) {
+      half_ ^= static_cast<int>(blockDim.x) * bytes_per_thread;
+      auto* const shared = shared_memory<math::Values<T, N>>(half_);
       const auto thread = static_cast<int>(threadIdx.x);
       const int step = larger(lowest, int{warp_size});
       const int first = thread & ~(end - step);
       shared[thread] = values;
       __syncthreads();
       values = shared[first];
+      NDFUSE_NO_UNROLL
       for (int other = step; other < end; other += step) {
         NDFUSE_UNROLL
         for (int index = 0; index < N; ++index) {
           values[index] = combine(values[index], shared[first + other][index]);
         }
       }
-      __syncthreads();
     }
     return values;
   }
 
+  // Counts the times that the block has met the others of its cluster, and returns the earlier
+  // count.
+  __device__ int next_meeting() const { return meetings_++; }
+
  private:
-  template <class T>
-  __device__ static T exchange(T value, int bit) {
-    if constexpr (math::Number<T>) {
-      return static_cast<T>(__shfl_xor_sync(whole_warp, +value, bit));
-    } else {
-      return {exchange(value.re, bit), exchange(value.im, bit)};
-    }
+  // The complement of the size stands for a thread with no row.
+  template <class Index>
+  __device__ __forceinline__ static int signed_size(const Geometry& geometry, Task<Index> task) {
+    const int size = geometry.columns_in(task.chunk);
+    return task.row < static_cast<Index>(geometry.rows) ? size : ~size;
+  }
+
+  __device__ NDFUSE_NOINLINE static Task<index_t> wide_task(const Geometry& geometry) {
+    return Task<index_t>(geometry);
+  }
+
+  __device__ NDFUSE_NOINLINE static int wide_size(const Geometry& geometry) {
+    return signed_size(geometry, Task<index_t>(geometry));
+  }
+
+  __device__ NDFUSE_NOINLINE static index_t wide_offset(const Geometry& geometry,
+                                                        const Entry& entry, int column) {
+    const Task<index_t> task(geometry);
+    return geometry.row_offset(entry, task.row < geometry.rows ? task.row : 0) +
+           (task.chunk * geometry.chunk_size + column) * entry.stride;
   }
 
   const Geometry& geometry_;
-  index_t row_;
-  index_t chunk_;
+  Task<std::uint32_t> task_;
   int lane_;
   int size_;
-  int valid_;
+  mutable int half_ = 0;
+  mutable int meetings_ = 0;
 };
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

@@ -1,7 +1,7 @@
 // The kernels: one that stores a map, one that scans a reduction, and one that merges its chunks.
 #pragma once
 
-#include <ndfuse/cuda/evaluators.hpp>
+#include <ndfuse/cuda/reduction_evaluators.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
@@ -9,112 +9,133 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 // Past this many, every reduction gets a pass of its own, whose kernel the copies share.
 inline constexpr int most_fused_reductions = 8;
 
-template <class Tree>
-inline constexpr bool fuses = Tree::traits.reductions <= most_fused_reductions;
+template <class Tree, bool Fuses>
+inline constexpr std::size_t memo_count = Fuses ? Tree::traits.reductions : 1;
 
-template <class Tree>
-inline constexpr std::size_t memo_count = fuses<Tree> ? larger(Tree::traits.reductions, 1) : 1;
-
-// With two of the largest blocks on a multiprocessor, one can load its row while the other folds.
-// That leaves 64 registers a thread, in which doubles or several operands would spill.
-template <class Tree, class Walk>
-inline constexpr int blocks_together = Walk::resident_steps > 0 && Tree::traits.widest <= 4 &&
-                                               Tree::traits.entries == Tree::traits.reductions + 1
-                                           ? 2
-                                           : 1;
-
-template <class Tree, class Walk>
-__global__ void __launch_bounds__(most_threads, (blocks_together<Tree, Walk>))
-    map_kernel(const __grid_constant__ KernelArguments<Tree::traits.entries> arguments) {
-  const Walk walk(arguments.geometry);
-  Memo memos[memo_count<Tree>] = {};
-  Context<Walk> context{walk, arguments.entries, memos};
-  const typename Tree::template On<Walk, fuses<Tree>> tree(context);
-  const Cursor<typename decltype(tree)::T> destination(walk, arguments.destination);
-  walk.for_each_step([&](int step) { walk.store(destination, step, tree.at(walk, step)); });
-}
-
-template <class T>
-__device__ T& partial(const Partials& partials, index_t rows, int state, index_t chunk,
-                      index_t row) {
-  return reinterpret_cast<T*>(partials.data)[(state * partials.chunks + chunk) * rows + row];
-}
-
-// Stores the state of one chunk of a row or, if that is all of the row, its results.
-template <class Reducer, class T, int States>
-__device__ void store_state(const Common& common, const Partials& partials, const Reducer& reducer,
-                            const math::Values<T, States>& state, index_t chunk, index_t row) {
-  const Geometry& geometry = common.geometry;
-  if (partials.chunks > 1) {
-    NDFUSE_UNROLL
-    for (int index = 0; index < States; ++index) {
-      partial<T>(partials, geometry.rows, index, chunk, row) = state[index];
-    }
-    return;
+// The compiler takes all the registers that a launch bound leaves it, and a multiprocessor then
+// runs fewer threads. So a kernel that holds rows claims a larger block than it is ever given:
+// 1,024 threads leave each 64 registers, and 768 leave 80. A larger tree would spill, and keeps
+// 128.
+template <class Tree, class Walk, bool Fuses>
+NDFUSE_FN constexpr int bound_on_threads() {
+  constexpr Traits traits = Tree::traits;
+  if (!joins_clusters<Walk> || Walk::steps == 1 || traits.widest > 4 || is_nesting<Walk>) {
+    return most_threads;
   }
+  const int arrays = traits.entries - traits.reductions;
+  return arrays <= 1 ? 1024 : arrays <= 4 ? 768 : most_threads;
+}
+
+template <class Tree, class Walk, bool Fuses>
+__global__ void __launch_bounds__((bound_on_threads<Tree, Walk, Fuses>()),
+                                  (joins_clusters<Walk> && Walk::steps > 1 ? 1 : 0))
+    map_kernel(const __grid_constant__ KernelArguments<Tree::traits.entries> arguments) {
+  if constexpr (Fuses && joins_clusters<Walk>) {
+    Cluster::announce(arguments.geometry);
+  }
+  const Walk walk(arguments.geometry);
+  Memo memos[memo_count<Tree, Fuses>];
+  Context<Walk> context{walk, arguments.entries, memos};
+  typename Tree::template On<Walk, Fuses> tree(context);
+  const Cursor<typename decltype(tree)::T> destination(walk, arguments.destination);
+  // A thread that holds a row has few registers left for weights and the like.
+  constexpr int registers = Fuses && Tree::traits.row_nodes > 0 ? 16 : fetch_registers;
+  fetch_steps<registers>(tree, walk, [&](int step) {
+    if (walk.takes(step)) {
+      walk.store(destination, step, tree.at(walk, step));
+    }
+  });
+}
+
+// `After` is the function that the tree applies to the reduction, or void.
+template <class After, class Reducer>
+__device__ __forceinline__ void store_results(const Common& common, const Reducer& reducer,
+                                              const state_of<Reducer>& state, index_t offset) {
   const Entry& destination = common.destination;
-  const auto results = reducer.finish(state, geometry.columns);
-  const index_t offset = geometry.offset(destination, geometry.column_loops, geometry.rank, row);
+  const auto results =
+      reducer.finish(state, common.geometry.columns * common.partials.rows_per_result);
+  if constexpr (!std::is_void_v<After>) {
+    if (common.partials.converts) {
+      using Output = lane_t<typename After::Output>;
+      reinterpret_cast<Output*>(destination.data)[offset] = Output(After{}(results[0]));
+      return;
+    }
+  }
+  auto* const elements = reinterpret_cast<lane_t<typename Reducer::Input>*>(destination.data);
   NDFUSE_UNROLL
   for (int index = 0; index < Reducer::results; ++index) {
-    reinterpret_cast<T*>(destination.data)[offset + index * destination.plane] = results[index];
+    elements[offset + index * destination.cross_stride] = results[index];
   }
 }
 
 // The first entry is the reduction's own.
-template <class Reducer, class Input, class Walk>
-__global__ void __launch_bounds__(most_threads, 1)
+template <class Reducer, class Input, class After, class Walk, bool Fuses>
+__global__ void __launch_bounds__((bound_on_threads<Input, Walk, Fuses>()),
+                                  (joins_clusters<Walk> && Walk::steps > 1 ? 1 : 0))
     reduce_kernel(const __grid_constant__ KernelArguments<1 + Input::traits.entries> arguments) {
-  const Walk walk(arguments.geometry);
-  Memo memos[memo_count<Input>] = {};
+  const Geometry& geometry = arguments.geometry;
+  if constexpr (Fuses && joins_clusters<Walk>) {
+    Cluster::announce(geometry);
+  }
+  const Walk walk(geometry);
+  Memo memos[memo_count<Input, Fuses>];
   Context<Walk> context{walk, arguments.entries + 1, memos};
-  const Held held(typename Input::template On<Walk, fuses<Input>>(context), walk);
+  const auto held = hold<Input, Fuses>(context);
   const auto reducer = arguments.entries[0].template parameter<Reducer>();
-  const auto state = scan_row(reducer, held, walk);
-  if (walk.leads()) {
-    store_state(arguments, arguments.partials, reducer, state, walk.chunk(), walk.row());
+  const auto state = Fuses ? scan_row(reducer, held, walk) : scan_chunk(reducer, held, walk);
+  if (!walk.leads()) {
+    return;
+  }
+  if (auto* const states = reinterpret_cast<state_of<Reducer>*>(arguments.partials.states)) {
+    states[walk.task_number()] = state;
+  } else if (walk.chunk() == 0) {
+    store_results<After>(arguments, reducer, state, walk.offset_of(arguments.destination, 0));
   }
 }
 
-inline constexpr int merge_fan_in = 8;
+struct MergeArguments : KernelArguments<1> {
+  // Room for a Partial from each warp.
+  static constexpr int shared_bytes = most_threads / warp_size * 64;
 
-// A thread merges a few neighbouring chunks of one row, pairwise. No atomics are used, so a result
-// is the same on every run.
-template <class Reducer>
-__global__ void __launch_bounds__(most_threads, 1)
+  Divider chunk_divider;
+  index_t states_per_lane;
+  int lane_bits;
+};
+
+// A group of threads merges the states of one result. Each lane takes a run of them, and the runs
+// are merged pairwise.
+template <class Reducer, class After>
+__global__ void __launch_bounds__(most_threads)
     merge_kernel(const __grid_constant__ MergeArguments arguments) {
-  using T = lane_t<typename Reducer::Input>;
+  static_assert(sizeof(Partial<Reducer>) * most_threads / warp_size <=
+                MergeArguments::shared_bytes);
   const Geometry& geometry = arguments.geometry;
-  const Partials& from = arguments.partials;
+  const Partials& partials = arguments.partials;
   const index_t thread = (geometry.first_block + blockIdx.x) * blockDim.x + threadIdx.x;
-  const index_t merged = thread / geometry.rows;
-  const index_t row = thread % geometry.rows;
-  if (merged >= arguments.merged.chunks) {
-    return;
-  }
-  const index_t first = merged * merge_fan_in;
-  const auto count = [&](int chunk, int chunks) {
-    return smaller(chunks * from.chunk_size, geometry.columns - (first + chunk) * from.chunk_size);
+  const int lanes = 1 << arguments.lane_bits;
+  const index_t lane = thread & (lanes - 1);
+  const index_t result = thread >> arguments.lane_bits;
+  const index_t count = result < partials.results ? partials.rows_per_result * geometry.chunks : 0;
+  const auto* const states = reinterpret_cast<const state_of<Reducer>*>(partials.states);
+  const auto load = [&](index_t number) {
+    const index_t row = arguments.chunk_divider.divide(number);
+    const index_t chunk = number - row * geometry.chunks;
+    return Partial<Reducer>{states[(row * partials.results + result) * geometry.chunks + chunk],
+                            geometry.columns_in(chunk)};
   };
-  math::Values<T, Reducer::states> states[merge_fan_in];
-  NDFUSE_UNROLL
-  for (int chunk = 0; chunk < merge_fan_in; ++chunk) {
-    const index_t source = smaller(first + chunk, from.chunks - 1);
-    states[chunk] = generate<Reducer::states>(
-        [&](int state) { return partial<T>(from, geometry.rows, state, source, row); });
+
+  const auto reducer = arguments.entries[0].parameter<Reducer>();
+  const index_t first = lane * arguments.states_per_lane;
+  const index_t end = smaller(first + arguments.states_per_lane, count);
+  Partial<Reducer> total = first < end ? load(first) : Partial<Reducer>{};
+  for (index_t number = first + 1; number < end; ++number) {
+    total = total.then(reducer, load(number));
   }
-  const auto reducer = arguments.reduction.parameter<Reducer>();
-  NDFUSE_UNROLL
-  for (int span = 1; span < merge_fan_in; span *= 2) {
-    NDFUSE_UNROLL
-    for (int chunk = 0; chunk < merge_fan_in; chunk += 2 * span) {
-      if (first + chunk + span < from.chunks) {
-        states[chunk] = reducer.merge(states[chunk], count(chunk, span), states[chunk + span],
-                                      count(chunk + span, span));
-      }
-    }
+  total = merge_group(reducer, total, lanes);
+  if (lane == 0 && count > 0) {
+    store_results<After>(arguments, reducer, total.state,
+                         geometry.row_offset(arguments.destination, result));
   }
-  store_state(arguments, arguments.merged, reducer, states[0], merged, row);
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

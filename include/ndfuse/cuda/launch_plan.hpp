@@ -1,229 +1,215 @@
-// Chooses the kernel for a pass and the shape of its grid, and fills in its entries.
+// Chooses the kernel for a pass and the shape of its grid.
 #pragma once
 
 #include <bit>
 #include <string>
 
-#include <ndfuse/cuda/lower.hpp>
-#include <ndfuse/layout/pass.hpp>
+#include <ndfuse/cuda/loop_nest.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// The choices depend on shapes and strides and never on the device, so that sums are grouped, and
-// so rounded, the same way on all of them.
+// How the threads share a reduction depends on shapes and strides, and never on addresses or on the
+// number of rows, so neither changes how a sum is rounded.
 class LaunchPlan {
  public:
-  NDFUSE_COMPACT LaunchPlan(const Pass& pass, Lowered& lowered)
+  NDFUSE_COMPACT LaunchPlan(const Pass& pass, Lowered& lowered, int nested)
       : pass_(pass),
-        graph_(pass.graph()),
-        code_(*static_cast<const Code*>(graph_[pass.target()].code)),
-        whole_(pass.first_fused() >= 0),
-        plan_(pass.frame(), pass.axes()),
-        destination_(pass.add_operands(plan_, operands_)) {
-    find_entries(lowered);
-    arrange_loops();
-    bind_entries();
+        code_(*static_cast<const Code*>(pass.graph()[pass.target()].code)),
+        nest_(pass, lowered, nested),
+        fuses_(pass.first_fused() >= 0) {
     launch.place = lowered.place;
-    if (tiled_) {
-      use_tiles();
-    } else if (!use_packs()) {
-      use_strides();
+    launch.entries = nest_.entries();
+    if (nested >= 0) {
+      plan_nesting(pass.graph()[nested]);
+    } else if (fuses_ || pass.reduces()) {
+      plan_folds(fuses_ ? code_.fused : code_.plain);
+    } else if (code_.tiled && nest_.arrange_tiles()) {
+      plan_tiles();
+    } else {
+      plan_map();
     }
   }
 
-  // False if whole rows are needed, and are too long for one group or the tree is too large.
-  [[nodiscard]] bool fits() const { return !whole_ || (code_.fuses && geometry().chunks == 1); }
+  // False if no kernel can compute the pass until more of its reductions are stored.
+  [[nodiscard]] bool fits() const { return static_cast<bool>(kernel); }
 
   [[nodiscard]] const Code& code() const { return code_; }
 
   [[nodiscard]] NDFUSE_COLD std::string describe() const {
-    return concatenate_text("cuda: ", method_, ", blocks: ", launch.blocks,
-                            ", threads: ", launch.threads,
-                            ", threads per row: ", geometry().group_size());
+    const Geometry& shape = launch.common.geometry;
+    return concatenate_text("cuda: ", method_, shape.across != 0 ? ", across the rows" : "",
+                            shape.clustered != 0 ? ", in clusters" : "",
+                            ", blocks: ", launch.blocks, ", threads: ", launch.threads,
+                            ", threads per row: ", shape.group_size);
   }
 
   Launch launch{};
-  void (*kernel)(const Launch&) = nullptr;
+  Kernel kernel;
 
  private:
-  static constexpr int least_threads = 128;
-  static constexpr index_t longest_stream = 256;  // Elements for one thread of the strided walk.
+  // Counts of threads, as powers of two.
+  static constexpr int warp_bits = bits_for(warp_size);
+  static constexpr int small_block_bits = bits_for(128);
+  static constexpr int block_bits = bits_for(256);
+  static constexpr int large_block_bits = bits_for(most_threads);
+
+  static constexpr int sector_bytes = 32;  // The unit in which memory moves.
+  static constexpr int line_bytes = 128;
 
   Geometry& geometry() { return launch.common.geometry; }
-  [[nodiscard]] const Geometry& geometry() const { return launch.common.geometry; }
 
-  [[nodiscard]] bool folds() const { return whole_ || pass_.reduces(); }
-
-  static int bits_for(index_t count) {
-    return static_cast<int>(std::bit_width(to_size(larger<index_t>(count, 1) - 1)));
+  void choose(const RowKernels& kernels, bool packs, bool few) {
+    kernel = few ? kernels.few_elements : packs ? kernels.packed : kernels.elements;
+    method_ = packs && !few ? "16-byte packs in registers" : "single elements in registers";
   }
 
-  void find_entries(Lowered& lowered) {
-    first_ = lowered.entries.begin();
-    end_ = lowered.entries.end();
-    if (pass_.reduces()) {
-      while (first_->id != pass_.target()) {
-        ++first_;
-      }
-      end_ = first_ + first_->span;
-    }
-    launch.entries = first_;
-  }
+  // The group that holds a whole row.
+  int lane_bits_for_row() { return bits_for(divide_up(geometry().columns, kernel.elements())); }
 
-  void arrange_loops() {
+  // A group of 2^lane_bits threads takes each chunk, and a block has at least 2^row_bits groups.
+  void shape_grid(int lane_bits, int row_bits, bool across) {
     Geometry& shape = geometry();
-    if (folds()) {
-      across_ = plan_.rank() > 0 && !plan_.is_reduced(0);
-      plan_.gather_inside(true);
-      plan_.merge();
-      while (shape.column_loops < plan_.rank() && plan_.is_reduced(shape.column_loops)) {
-        ++shape.column_loops;
-      }
-    } else {
-      plan_.merge();
-      shape.column_loops = smaller(plan_.rank(), 1);
-      for (int operand = 0; !tiled_ && code_.tiled != nullptr && operand < plan_.operands();
-           ++operand) {
-        const int loop = plan_.transposed_loop(operand);
-        tiled_ = loop > 0 && smaller(plan_.extent(0), plan_.extent(loop)) >= TiledWalk::side / 2;
-        plan_.move(tiled_ ? loop : 0, tiled_ ? 1 : 0);
-      }
-    }
-    shape.rank = plan_.rank();
-    for (int loop = 0; loop < shape.rank; ++loop) {
-      shape.extents[loop] = plan_.extent(loop);
-      shape.dividers[loop] = Divider(loop + 1 < shape.rank ? plan_.extent(loop) : 1);
-    }
-    shape.columns = plan_.size(0, shape.column_loops);
-    shape.rows = plan_.size(shape.column_loops, shape.rank);
-  }
-
-  void bind(Entry& entry, const Operand& array, int operand) {
-    entry.data = array.data;
-    entry.plane = array.size();
-    bool aligned = reinterpret_cast<std::uintptr_t>(array.data) %
-                       to_size(code_.pack_width * array.item_size) ==
-                   0;
-    for (int loop = 0; loop < plan_.rank(); ++loop) {
-      entry.strides[loop] = plan_.stride(operand, loop);
-      aligned = aligned && (loop == 0 || entry.strides[loop] % code_.pack_width == 0);
-    }
-    packable_ = packable_ && (entry.strides[0] == 0 || (entry.strides[0] == 1 && aligned));
-    if (tiled_ && plan_.transposed_loop(operand) == 1) {
-      entry.role = Entry::Role::transposed;
-    }
-  }
-
-  void bind_entries() {
-    bind(launch.common.destination, pass_.destination(), destination_);
-    for (Entry* entry = first_; entry != end_; ++entry) {
-      entry->role = Entry::Role::in_memory;
-      std::fill_n(entry->strides, max_rank, 0);
-    }
-    InlineVector<int, most_fused_reductions> computed;
-    for (Entry* entry = first_ + int{pass_.reduces()}; entry != end_;) {
-      const int id = entry->id;
-      bool descend = entry->maps_row;
-      if (pass_.uses(id) && graph_[id].type == Value::Type::reduction) {
-        // A row node must evaluate its child in any case, so it does not look for a twin.
-        const int* const twin =
-            entry->maps_row ? computed.end() : std::find(computed.begin(), computed.end(), id);
-        entry->memo = static_cast<int>(twin - computed.begin());
-        descend = twin == computed.end();
-        entry->role = descend ? Entry::Role::fused : Entry::Role::repeated;
-        if (descend) {
-          computed.push_back(id);
-        }
-      } else if (pass_.uses(id) && operands_[id] >= 0) {
-        bind(*entry, graph_[id].operand, operands_[id]);
-        packable_ = packable_ && !entry->maps_row;
-      }
-      entry += descend ? 1 : entry->span;
-    }
-  }
-
-  // `lane_bits` gives the size of a group, each thread of which takes `elements` of a chunk.
-  void shape_grid(int lane_bits, int row_bits, index_t elements) {
-    Geometry& shape = geometry();
+    shape.across = int{across};
+    shape.group_size = 1 << lane_bits;
     shape.lane_bits = lane_bits;
-    shape.block_bits = larger(lane_bits + row_bits, bits_for(least_threads));
-    shape.lane_shift = across_ ? shape.block_bits - lane_bits : 0;
-    shape.chunk_size = elements * shape.group_size();
-    shape.chunks = larger<index_t>(divide_up(shape.columns, shape.chunk_size), 1);
-    shape.chunk_divider = Divider(shape.chunks);
-    launch.blocks = divide_up(shape.rows, shape.rows_per_block()) * shape.chunks;
-    launch.threads = 1 << shape.block_bits;
-    launch.shared_bytes =
-        folds() && shape.group_spans_warps() ? to_size(launch.threads) * fold_bytes : 0;
+    shape.row_bits =
+        larger(row_bits, !across && lane_bits > warp_bits ? 0 : small_block_bits - lane_bits);
+    shape.lane_shift = across ? shape.row_bits : 0;
+    shape.row_shift = across ? 0 : lane_bits;
+    shape.spans_warps = int{lane_bits > 0 && lane_bits + shape.lane_shift > warp_bits};
+
+    // Chunks are of even sizes, and start on whole cache lines.
+    const index_t most = index_t{kernel.elements()} << lane_bits;
+    const index_t columns = larger<index_t>(shape.columns, 1);
+    const index_t even = round_up(divide_up(columns, divide_up(columns, most)), line_bytes);
+    shape.chunk_size = static_cast<int>(smaller(even, most));
+    shape.chunks = divide_up(columns, shape.chunk_size);
+    shape.last_chunk_size = static_cast<int>(shape.columns - (shape.chunks - 1) * shape.chunk_size);
+
+    const index_t row_blocks = divide_up(shape.rows, index_t{1} << shape.row_bits);
+    shape.fast_blocks = across ? row_blocks : shape.chunks;
+    shape.fast_block_divider = Divider(shape.fast_blocks);
+    shape.narrow_block_divider = Divider32(shape.is_narrow != 0 ? shape.fast_blocks : 1);
+    launch.blocks = row_blocks * shape.chunks;
+    launch.threads = 1 << (lane_bits + shape.row_bits);
   }
 
-  // The tiers: a few lanes for a short row, a warp up to 1,024 floats, a block up to 16,384.
-  bool use_packs() {
-    const Geometry& shape = geometry();
-    const index_t packs = divide_up(shape.columns, code_.pack_width);
-    const int needed = bits_for(divide_up(packs, code_.pack_steps));
-    if (code_.packed == nullptr || across_ || shape.column_loops != 1 || packs == 0 ||
-        (!code_.ragged && shape.columns % code_.pack_width != 0) ||
-        (whole_ && needed > bits_for(most_threads))) {
-      return false;
-    }
-    // A fold that cannot load packs still groups its elements in them, so that an array's alignment
-    // does not change how its sums round.
-    if (!packable_ && (!folds() || code_.strided_width != code_.pack_width)) {
-      return false;
-    }
-    geometry().in_packs = true;
-    // Eight lanes read a whole cache line together.
-    const int lane_bits = larger(needed, smaller(bits_for(packs), 3));
-    shape_grid(whole_ ? lane_bits : smaller(lane_bits, bits_for(most_threads / 2)), 0,
-               index_t{code_.pack_width} * code_.pack_steps);
-    kernel = packable_ ? code_.packed : code_.strided;
-    method_ = packable_ ? "16-byte packs in registers" : "strided";
-    return true;
+  // A row takes in further loops while that costs less than a short row would waste: a division for
+  // each pack, or for each single element.
+  void plan_map() {
+    const int width = code_.plain.packed.width;
+    const bool whole_packs = nest_.extent(0) % width == 0;
+    const bool is_long = nest_.extent(0) >= 192 || nest_.rank() == 1;
+    const bool packs = (whole_packs || is_long) && nest_.has_packs(width, true);
+    choose(code_.plain, packs, false);
+    const bool spans_loops = packs ? whole_packs : !is_long;
+    nest_.bind(launch.common, nest_.loops_in_row(spans_loops ? most_column_loops : 1), width);
+    shape_grid(smaller(lane_bits_for_row(), small_block_bits), 0, false);
   }
 
-  void use_strides() {
-    const Geometry& shape = geometry();
-    // Across the rows, a warp reads neighbouring rows, and the rest of the block shares their
-    // length.
-    const int row_bits = across_ ? smaller(bits_for(shape.rows), bits_for(warp_size)) : 0;
-    const index_t steps = divide_up(shape.columns, code_.strided_width);
-    const int wanted =
-        larger(bits_for(steps) - 2, across_ ? 0 : smaller(bits_for(steps), bits_for(warp_size)));
-    const int lane_bits = smaller(wanted, bits_for(most_threads) - row_bits);
-    // Longer chunks leave fewer states to merge, once there are enough of them to fill a device.
-    const bool plenty = shape.rows * shape.columns >= index_t{1} << 26;
-    shape_grid(lane_bits, row_bits, whole_ || (plenty && pass_.reduces()) ? longest_stream : 16);
-    kernel = code_.strided;
-    method_ = across_ ? "strided, across the rows" : "strided";
-  }
-
-  void use_tiles() {
-    Geometry& shape = geometry();
-    const index_t squares_across = divide_up(shape.extents[0], TiledWalk::side);
-    shape.dividers[0] = Divider(squares_across);
-    shape.chunks = squares_across * divide_up(shape.extents[1], TiledWalk::side);
-    shape.chunk_divider = Divider(shape.chunks);
-    shape.lane_bits = bits_for(TiledWalk::side);
-    launch.blocks = shape.chunks * plan_.size(2, shape.rank);
-    launch.threads = TiledWalk::threads;
-    launch.shared_bytes = TiledWalk::shared_bytes;
+  void plan_tiles() {
     kernel = code_.tiled;
     method_ = "tiles in shared memory";
+    nest_.bind_tiles(launch.common);
+    // As square as the matrix allows.
+    Geometry& shape = geometry();
+    const int area = Tile::threads * kernel.width;
+    const int second_bits = smaller(bits_for(shape.depth), bits_for(area) / 2);
+    shape.lane_bits = smaller(bits_for(shape.columns), bits_for(area) - second_bits);
+    shape.row_bits = bits_for(area) - shape.lane_bits;
+
+    const index_t first_side = index_t{1} << shape.lane_bits;
+    const int second_side = 1 << shape.row_bits;
+    const index_t tiles_across = divide_up(shape.columns, first_side);
+    shape.column_dividers[0] = Divider32(tiles_across);
+    shape.chunks = tiles_across * divide_up(shape.depth, second_side);
+    shape.fast_block_divider = Divider(shape.chunks);
+    launch.blocks = shape.chunks * shape.rows;
+    launch.threads = Tile::threads;
+    // Narrower elements have more spare ones in a line, but never more bytes.
+    const int bytes = code_.traits.widest_in_memory;
+    launch.shared_bytes = to_size(first_side * Tile::pitch(second_side, bytes) * bytes);
+  }
+
+  void plan_nesting(const Value& nested) {
+    if (nest_.reduced_loops() == 1 && !fuses_) {
+      kernel = code_.nesting;
+      method_ = "a nested reduction in each thread";
+      nest_.bind(launch.common, 1, 1);
+      geometry().depth = nested.operand.size(nested.axes);
+      shape_across();
+      reserve_shared_memory();
+    }
+  }
+
+  void plan_folds(const RowKernels& kernels) {
+    const bool is_empty = pass_.frame().size() == 0;
+    const int loops = is_empty ? nest_.reduced_loops() : nest_.loops_in_row(nest_.reduced_loops());
+    if (fuses_ && (!kernels.packed || nest_.reads_stored_rows() || loops < nest_.reduced_loops())) {
+      return;
+    }
+    const int width = kernels.packed.width;
+    const bool packs = !nest_.across() && loops > 0 && nest_.extent(0) % width == 0 &&
+                       nest_.has_packs(width, false);
+    nest_.bind(launch.common, loops, width);
+    // Up to 8 lanes share a short row. If it is along memory in packs, they do better with those.
+    const int few = kernels.few_elements.elements();
+    const int short_row = nest_.across() ? few : packs ? 4 : 8 * few;
+    choose(kernels, packs, kernels.few_elements && geometry().columns <= short_row);
+    if (nest_.across()) {
+      shape_across();
+    } else {
+      shape_along(packs);
+    }
+    reserve_shared_memory();
+    if (fuses_ && geometry().chunks > 1 && geometry().clustered == 0) {
+      kernel = {};
+    }
+  }
+
+  // The tiers: a few lanes for a short row, then a warp, a block, and a cluster of blocks.
+  void shape_along(bool packs) {
+    Geometry& shape = geometry();
+    const int needed = lane_bits_for_row();
+    // Enough lanes to read whole sectors together, while each has a few elements.
+    const int least = packs ? smaller(bits_for(shape.columns / kernel.width + 1) - 2, 2)
+                            : smaller(bits_for(divide_up(shape.columns, 4)), 3);
+    const int cluster_bits = bits_for(Cluster::most_blocks);
+    const bool clustered =
+        fuses_ && needed > large_block_bits && needed <= large_block_bits + cluster_bits &&
+        kernel.has_clusters != nullptr && kernel.has_clusters(launch.place.device);
+    const int most = clustered ? larger(needed - cluster_bits, block_bits)
+                     : fuses_  ? large_block_bits
+                               : block_bits;
+    shape_grid(smaller(larger(needed, least), most), 0, false);
+    shape.clustered = int{clustered};
+    launch.cluster_size = clustered ? static_cast<int>(shape.chunks) : 1;
+  }
+
+  // Neighbouring threads take neighbouring rows, up to a cache line of them, and the rest of the
+  // block shares their length. To hold whole rows, a block makes do with a sector.
+  void shape_across() {
+    const int bytes = larger(code_.traits.widest_in_memory, 2);
+    const int neighbours = bits_for(nest_.neighbouring_rows());
+    const int needed = lane_bits_for_row();
+    int row_bits = smaller(neighbours, bits_for(line_bytes / bytes));
+    if (fuses_) {
+      const int fewest = smaller(row_bits, bits_for(sector_bytes / bytes));
+      row_bits = larger(smaller(row_bits, large_block_bits - needed), fewest);
+    }
+    shape_grid(smaller(needed, large_block_bits - row_bits), row_bits, true);
+  }
+
+  void reserve_shared_memory() {
+    if (geometry().spans_warps != 0) {
+      launch.shared_bytes = to_size(Group::shared_bytes(launch.threads) + Cluster::shared_bytes);
+    }
   }
 
   const Pass& pass_;
-  const Graph& graph_;
   const Code& code_;
-  bool whole_;
-  LoopPlan plan_;
-  InlineVector<int, 32> operands_;
-  int destination_;
-  Entry* first_ = nullptr;
-  Entry* end_ = nullptr;
-  bool across_ = false;
-  bool tiled_ = false;
-  bool packable_ = true;
+  LoopNest nest_;
+  bool fuses_;
   const char* method_ = "";
 };
 

@@ -9,9 +9,18 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
+// What the host knows of an entry's node.
+struct EntrySource {
+  int id;         // In the graph.
+  int span;       // How many entries this node and those below it have.
+  bool maps_row;  // A row node, which uses its child even when its reduction is stored.
+};
+
 struct Lowered {
   Graph graph;
   InlineVector<Entry, 16> entries;
+  InlineVector<EntrySource, 16> sources;  // One for each entry.
+  int converted = -1;              // The reduction whose kernels also apply the root's function.
   std::vector<Cuda> other_places;  // Of the operands that are not on the stream of the result.
   Cuda place;
 
@@ -22,7 +31,7 @@ struct Lowered {
     for (std::size_t done = 0; done < sizeof parameter; done += sizeof(Entry::parameters)) {
       Entry& entry = *entries.extend();
       entry = {};
-      entry.span = 1;
+      sources.push_back({0, 1, false});
       if constexpr (!std::is_empty_v<Parameter>) {
         std::memcpy(entry.parameters, reinterpret_cast<const std::byte*>(&parameter) + done,
                     smaller(sizeof parameter - done, sizeof entry.parameters));
@@ -32,7 +41,8 @@ struct Lowered {
   }
 
   int add_leaf(int id) {
-    entries[add_entry(Build{})].id = id;
+    const int entry = add_entry(Build{});
+    sources[entry].id = id;
     return id;
   }
 };
@@ -80,7 +90,8 @@ struct Lower<Constant<T>> {
     Arguments arguments;
     arguments.add_parameter(constant.value);
     const int id = lowered.graph.add_map(&op_identity<Tree>, size_of<T>, arguments);
-    lowered.entries[lowered.add_entry(constant.value)].id = id;
+    const int entry = lowered.add_entry(constant.value);
+    lowered.sources[entry].id = id;
     return id;
   }
 };
@@ -113,7 +124,7 @@ struct Lower<Call<Function, Nodes...>> {
     arguments.add_parameter(call.function);
     const int id = lowered.graph.add_map(&op_identity<Tree>, size_of<T>, arguments);
     for (int part = 0; part < Tree::own_entries; ++part) {
-      lowered.entries[entry + part].id = id;
+      lowered.sources[entry + part].id = id;
     }
     return id;
   }
@@ -123,16 +134,17 @@ template <class Reducer, class Node, class D>
 struct Lower<Reduce<Reducer, Node, D>> {
   using Tree = ReadReduction<Reducer, tree_of<Node>>;
 
+  template <class After = void>
   static int add(const Reduce<Reducer, Node, D>& node, Lowered& lowered) {
     const int entry = lowered.add_entry(node.reducer);
     Arguments arguments;
     arguments.inputs.push_back(Lower<Node>::add(node.child, lowered));
     arguments.add_parameter(node.reducer);
     const int id = lowered.graph.add_reduction<typename Reducer::Input>(
-        &reduce_code<Reducer, tree_of<Node>>, Reducer::results, node.shape, node.axes,
+        &reduce_code<Reducer, tree_of<Node>, After>, Reducer::results, node.shape, node.axes,
         node.keepdims, arguments);
-    lowered.entries[entry].id = id;
-    lowered.entries[entry].span = lowered.entries.size() - entry;
+    lowered.sources[entry].id = id;
+    lowered.sources[entry].span = lowered.entries.size() - entry;
     return id;
   }
 };
@@ -144,7 +156,7 @@ struct Lower<RowMap<Reducer, Node, D>> {
   static int add(const RowMap<Reducer, Node, D>& node, Lowered& lowered) {
     const int entry = lowered.entries.size();
     const int reduction = Lower<Reduce<Reducer, Node, D>>::add(node.reduction, lowered);
-    lowered.entries[entry].maps_row = true;
+    lowered.sources[entry].maps_row = true;
     Arguments arguments;
     arguments.inputs.push_back(lowered.graph.inputs(lowered.graph[reduction]).front());
     for (int result = 0; result < Reducer::results; ++result) {
@@ -154,13 +166,47 @@ struct Lower<RowMap<Reducer, Node, D>> {
   }
 };
 
-// The value that stores a node's elements.
+// A reduction, under a function with no constants or under none. Such a root can be written by the
+// reduction's own kernels.
 template <class Node>
-int add_root(const Node& node, Lowered& lowered) {
+struct RootReduction {};
+
+template <class Reducer, class Node, class D>
+struct RootReduction<Reduce<Reducer, Node, D>> {
+  using After = void;
+
+  static const auto& of(const Reduce<Reducer, Node, D>& root) { return root; }
+};
+
+template <class Function, class Reducer, class Node, class D>
+  requires std::is_empty_v<Function>
+struct RootReduction<Call<Function, Reduce<Reducer, Node, D>>> {
+  using After = Function;
+
+  static const auto& of(const Call<Function, Reduce<Reducer, Node, D>>& root) {
+    return root.children.node;
+  }
+};
+
+// The value that stores a node's elements in a destination that has `size` of them.
+template <class Node>
+int add_root(const Node& node, index_t size, Lowered& lowered) {
   Arguments arguments;
-  arguments.inputs.push_back(Lower<Node>::add(node, lowered));
-  return lowered.graph.add_map(&map_code<tree_of<Node>>, size_of<typename Node::value_type>,
-                               arguments);
+  if constexpr (requires { typename RootReduction<Node>::After; }) {
+    using After = typename RootReduction<Node>::After;
+    const auto& reduction = RootReduction<Node>::of(node);
+    const int id =
+        Lower<std::remove_cvref_t<decltype(reduction)>>::template add<After>(reduction, lowered);
+    if (reduces_into(reduction, size)) {
+      lowered.converted = id;
+      return id;
+    }
+    arguments.inputs.push_back(id);
+  } else {
+    arguments.inputs.push_back(Lower<Node>::add(node, lowered));
+  }
+  using T = typename Node::value_type;
+  return lowered.graph.add_map(&map_code<tree_of<Node>, sizeof(T)>, size_of<T>, arguments);
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

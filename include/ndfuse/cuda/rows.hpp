@@ -1,72 +1,80 @@
-// The row that a reducer scans, spread over a group of threads.
+// The row that a reducer scans, held in the registers of a group of threads.
 #pragma once
 
+#include <bit>
+
+#include <ndfuse/cuda/merge.hpp>
 #include <ndfuse/cuda/walks.hpp>
 #include <ndfuse/math/elementwise.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// The elements of a source, evaluated once into registers if the walk is resident, and otherwise
-// each time that they are asked for.
-template <class Source, class Walk>
-class Held {
- public:
-  using T = typename Source::T;
-  using Pack = math::Values<T, Walk::width>;
+// The most registers that a thread fills with loads before it uses any.
+inline constexpr int fetch_registers = 64;
 
-  __device__ Held(const Source& source, const Walk& walk) : source_(source) {
-    if constexpr (Walk::resident_steps > 0) {
-      walk.for_each_step([&](int step) { packs_[step] = source.at(walk, step); });
+// Loads an evaluator's steps, as many at a time as fit in so many registers, and calls use(step)
+// for each, whether or not it has elements.
+template <int Registers, class Source, class Walk, class Use>
+__device__ __forceinline__ void fetch_steps(Source& source, const Walk& walk, Use use) {
+  constexpr auto fitting = static_cast<unsigned>(Registers / larger(Source::registers, 1));
+  constexpr int batch = smaller(static_cast<int>(std::bit_floor(larger(fitting, 1U))), Walk::steps);
+  NDFUSE_UNROLL
+  for (int step = 0; step < Walk::steps; ++step) {
+    if (step % batch == 0) {
+      source.template fetch<batch>(walk, step);
     }
+    use(step);
   }
+}
 
-  [[nodiscard]] __device__ Pack at(const Walk& walk, int step) const {
-    if constexpr (Walk::resident_steps > 0) {
-      return packs_[step];
-    } else {
-      return source_.at(walk, step);
-    }
+// A thread's elements of a row, evaluated once.
+template <class T, class Walk>
+struct Held {
+  using Step = math::Values<T, Walk::width>;
+
+  Step steps[to_size(Walk::steps)];
+
+  // Skipping the steps that have no elements costs more than a little arithmetic on their zeros.
+  template <class Source, bool Skips>
+  __device__ __forceinline__ Held(Source source, const Walk& walk,
+                                  std::bool_constant<Skips> /*skips*/) {
+    fetch_steps<fetch_registers>(source, walk, [&](int step) {
+      steps[step] = !Skips || walk.takes(step) ? source.at(walk, step) : Step{};
+    });
   }
-
- private:
-  Source source_;
-  Pack packs_[to_size(larger(Walk::resident_steps, 1))] = {};
 };
 
-template <class Source, class Walk>
+// The row interface of math/reducers.hpp. A Rolled row has the code of only one step, which then
+// has to pick its elements out of the registers.
+template <class T, class Walk, bool Rolled = false>
 struct GroupRow {
-  using T = typename Source::T;
   using Stat = T;
 
-  const Source& source;
+  const Held<T, Walk>& held;
   const Walk& walk;
 
   [[nodiscard]] __device__ index_t size() const { return walk.size(); }
   [[nodiscard]] __device__ bool any(bool condition) const { return walk.any(condition); }
-  [[nodiscard]] __device__ GroupRow plain() const { return *this; }
+  [[nodiscard]] __device__ GroupRow<T, Walk, true> plain() const { return {held, walk}; }
 
   // Of the first step.
-  [[nodiscard]] __device__ T sample_mean() const {
-    const auto pack = source.at(walk, 0);
+  [[nodiscard]] __device__ __forceinline__ T sample_mean() const {
     math::Values<T, 1> sum{};
-    NDFUSE_UNROLL
-    for (int index = 0; index < Walk::width; ++index) {
-      sum[0] += walk.has(0, index) ? pack[index] : T{0};
+    if (walk.takes(0)) {
+      for_elements(0, [&](int /*index*/, T x) { sum[0] += x; });
     }
-    const int count = smaller(walk.size(), walk.geometry().group_size() * Walk::width);
+    const int count = smaller(walk.size(), walk.geometry().group_size * Walk::width);
     return walk.join(sum, math::Add<T>{})[0] / static_cast<T>(count);
   }
 
-  [[nodiscard]] __device__ T find(T wanted) const {
+  [[nodiscard]] __device__ __forceinline__ T find(T wanted) const {
     math::Values<int, 1> first{largest<int>};
-    walk.for_each_step([&](int step) {
-      const auto pack = source.at(walk, step);
-      NDFUSE_UNROLL
-      for (int index = 0; index < Walk::width; ++index) {
-        if (walk.has(step, index) && math::is_sought(pack[index], wanted)) {
+    for_steps([&](int step) {
+      for_elements(step, [&](int index, T x) {
+        if (math::is_sought(x, wanted)) {
           first[0] = smaller(first[0], walk.position(step, index));
         }
-      }
+      });
     });
     return static_cast<T>(walk.join(first, math::Minimum<int>{})[0]);
   }
@@ -74,31 +82,70 @@ struct GroupRow {
   // Each step is folded by itself and then joined to the total, which keeps every chain of
   // roundings short.
   template <int N, class Combine, class Step>
-  [[nodiscard]] __device__ math::Values<T, N> fold(Combine combine, T identity, Step take,
-                                                   T given) const {
+  [[nodiscard]] __device__ __forceinline__ math::Values<T, N> fold(Combine combine, T identity,
+                                                                   Step take, T given) const {
     const auto empty = generate<N>([=](int) { return identity; });
     auto total = empty;
-    walk.for_each_step([&](int step) {
-      const auto pack = source.at(walk, step);
+    for_steps([&](int step) {
       auto part = empty;
-      NDFUSE_UNROLL
-      for (int index = 0; index < Walk::width; ++index) {
-        if (walk.has(step, index)) {
-          take(part, pack[index], given);
-        }
-      }
-      NDFUSE_UNROLL
-      for (int index = 0; index < N; ++index) {
-        total[index] = combine(total[index], part[index]);
-      }
+      for_elements(step, [&](int /*index*/, T x) { take(part, x, given); });
+      total = generate<N>([&](int index) { return combine(total[index], part[index]); });
     });
     return walk.join(total, combine);
   }
+
+ private:
+  template <class Function>
+  __device__ __forceinline__ void for_steps(Function function) const {
+    if constexpr (Rolled) {
+      NDFUSE_NO_UNROLL
+      for (int step = 0; walk.takes(step); ++step) {
+        function(step);
+      }
+    } else {
+      walk.template for_steps<Walk::steps>(0, function);
+    }
+  }
+
+  template <class Function>
+  __device__ __forceinline__ void for_elements(int step, Function function) const {
+    auto elements = held.steps[Rolled ? 0 : step];
+    NDFUSE_UNROLL
+    for (int other = 1; other < (Rolled ? Walk::steps : 0); ++other) {
+      elements = generate<Walk::width>([&](int index) {
+        const T candidate = held.steps[other][index];
+        return other == step ? candidate : T(elements[index]);
+      });
+    }
+    NDFUSE_UNROLL
+    for (int index = 0; index < Walk::width; ++index) {
+      if (walk.has(step, index)) {
+        function(index, elements[index]);
+      }
+    }
+  }
 };
 
-template <class Reducer, class Source, class Walk>
-__device__ auto scan_row(const Reducer& reducer, const Source& source, const Walk& walk) {
-  return reducer.scan(GroupRow<Source, Walk>{source, walk});
+// The state of the group's chunk.
+template <class Reducer, class T, class Walk>
+__device__ __forceinline__ auto scan_chunk(const Reducer& reducer, const Held<T, Walk>& held,
+                                           const Walk& walk) {
+  return reducer.scan(GroupRow<T, Walk>{held, walk});
+}
+
+// Only the walks that hold the most have the code for a cluster.
+template <class Walk>
+inline constexpr bool joins_clusters = Walk::steps * Walk::width > 8;
+
+// The state of the whole row, which the group or its cluster holds.
+template <class Reducer, class T, class Walk>
+__device__ __forceinline__ auto scan_row(const Reducer& reducer, const Held<T, Walk>& held,
+                                         const Walk& walk) {
+  if constexpr (joins_clusters<Walk>) {
+    return Cluster::merge(reducer, scan_chunk(reducer, held, walk), walk);
+  } else {
+    return scan_chunk(reducer, held, walk);
+  }
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

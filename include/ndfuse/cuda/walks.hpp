@@ -1,15 +1,23 @@
-// The three ways in which a thread walks over elements. A kernel is an evaluator and one of these.
+// The ways in which a thread walks over a chunk of a row. A kernel is an evaluator and a walk.
 //
-// A walk takes steps, and each step has `width` elements. It offers:
+// A walk takes up to `steps` steps of `width` elements each. Both are constants, so every element
+// has a register. Loading is apart from using, so that a thread can issue many loads before it
+// waits for the first. A walk offers:
 //
-//   start(entry)                 the offset that the thread counts from
-//   has(step, index)             whether that element exists
-//   position(step, index)        in the chunk; the tiled walk has no chunks
-//   offset(entry, step, index)   from the start
-//   load(cursor, step)           missing elements are the cursor's filler
+//   start(entry)                      the offset that the thread counts from
+//   offset(entry, step, index)        of an element, from the start
+//   takes(step)                       whether the thread has any elements in that step
+//   has(step, index)                  whether that element of such a step exists
+//   Raw<T>, registers<T>              a step's elements as they are loaded, and what they take
+//   fetch<Count>(cursor, first, raw)  loads the steps from `first` into raw[0] to raw[Count - 1]
+//   unpack<T>(raw)                    the elements of a step
 //   store(cursor, step, values)
-//   for_each_step(function)
-//   resident_steps               how many steps there are, if a thread can hold them all
+//
+// With 4 lanes and a width of 2, the lanes take these elements:
+//
+//                   step 0             step 1
+//   PackedWalk      0 0 1 1 2 2 3 3    0 0 1 1 2 2 3 3
+//   ElementWalk     0 1 2 3 0 1 2 3    0 1 2 3 0 1 2 3
 #pragma once
 
 #include <ndfuse/cuda/group.hpp>
@@ -17,258 +25,258 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// function(0) to function(Count - 1).
-template <int Count, class Function>
-__device__ auto generate(Function function) {
-  math::Values<decltype(function(0)), Count> values;
-  NDFUSE_UNROLL
-  for (int index = 0; index < Count; ++index) {
-    values[index] = function(index);
-  }
-  return values;
-}
-
 // A thread's way into one array.
 template <class T>
 struct Cursor {
   const Entry& entry;
   T* elements;  // At the walk's start.
-  T filler{};
 
   template <class Walk>
-  __device__ Cursor(const Walk& walk, const Entry& array)
+  __device__ __forceinline__ Cursor(const Walk& walk, const Entry& array)
       : entry(array), elements(reinterpret_cast<T*>(array.data) + walk.start(array)) {}
-
-  // The packed walk takes an array that is constant along the row as all filler. Each step is then
-  // a single load, and a thread can issue them all before it waits for any.
-  template <class Walk>
-  __device__ void prepare_to_load() {
-    if (Walk::resident_steps > 0 && entry.strides[0] == 0) {
-      filler = *elements;
-    }
-  }
 };
 
-template <class T, class Walk>
-__device__ auto load_each(const Walk& walk, const Cursor<T>& from, int step) {
-  return generate<Walk::width>([&](int index) {
-    return walk.has(step, index) ? from.elements[walk.offset(from.entry, step, index)]
-                                 : from.filler;
-  });
-}
-
-template <class T, class Walk>
-__device__ void store_each(const Walk& walk, const Cursor<T>& to, int step,
-                           const math::Values<T, Walk::width>& values) {
-  NDFUSE_UNROLL
-  for (int index = 0; index < Walk::width; ++index) {
-    if (walk.has(step, index)) {
-      to.elements[walk.offset(to.entry, step, index)] = values[index];
-    }
-  }
-}
-
-// Steps are packs of neighbouring elements, which the widest type reads 16 bytes at a time. Every
-// array is aligned and contiguous along the row, or constant along it. The chunk is short enough
-// for the group to hold it in registers. Unless Ragged, it is a whole number of packs.
-template <int Width, int Steps, bool Ragged>
-class PackedWalk : public Group {
- public:
-  static constexpr int width = Width;
-  static constexpr int resident_steps = Steps;
-
-  __device__ explicit PackedWalk(const Geometry& geometry)
-      : Group(geometry), remaining_(valid() - lane() * Width) {}
-
-  [[nodiscard]] __device__ index_t start(const Entry& entry) const {
-    return row_offset(entry) + (first_column() + index_t{lane()} * Width) * entry.strides[0];
-  }
-
-  [[nodiscard]] __device__ bool has(int step, int index) const {
-    return column(step) + (Ragged ? index : 0) < remaining_;
-  }
-
-  [[nodiscard]] __device__ int position(int step, int index) const {
-    return column(step) + lane() * Width + index;
-  }
-
-  [[nodiscard]] __device__ index_t offset(const Entry& entry, int step, int index) const {
-    return (column(step) + index) * entry.strides[0];
-  }
-
-  template <class T>
-  [[nodiscard]] __device__ math::Values<T, Width> load(const Cursor<T>& from, int step) const {
-    using Pack = math::Values<T, Width>;
-    if (sizeof(Pack) < 4 || is_partial(step)) {
-      return load_each(*this, from, step);
-    }
-    Pack pack = generate<Width>([&](int) { return from.filler; });
-    if (has(step, 0) && from.entry.strides[0] != 0) {
-      pack = load_pack<Pack>(from.elements + column(step));
-    }
-    return pack;
-  }
-
-  template <class T>
-  __device__ void store(const Cursor<T>& to, int step, const math::Values<T, Width>& pack) const {
-    if (sizeof pack < 4 || is_partial(step)) {
-      store_each(*this, to, step, pack);
-    } else if (has(step, 0)) {
-      store_pack(to.elements + column(step), pack);
-    }
-  }
-
-  template <class Function>
-  __device__ void for_each_step(Function function) const {
-    NDFUSE_UNROLL
-    for (int step = 0; step < Steps; ++step) {
-      function(step);
-    }
-  }
-
- private:
-  // Counted from the thread's first, so that it is the same in every thread and takes no register.
-  [[nodiscard]] __device__ int column(int step) const {
-    return (step * Width) << geometry().lane_bits;
-  }
-
-  [[nodiscard]] __device__ bool is_partial(int step) const {
-    return Ragged && has(step, 0) && !has(step, Width - 1);
-  }
-
-  int remaining_;
-};
-
-// Any strides, any alignment and any length. Neighbouring threads take neighbouring elements, and
-// each has several loads in flight. Nothing is kept, so each fold reads the row again, from the
-// cache.
+// The storage of a walk that loads one element at a time.
 template <int Width>
-class StridedWalk : public Group {
- public:
-  using Group::Group;
-
-  static constexpr int width = Width;
-  static constexpr int resident_steps = 0;
-
-  [[nodiscard]] __device__ index_t start(const Entry& entry) const { return row_offset(entry); }
-  [[nodiscard]] __device__ bool has(int step, int index) const {
-    return position(step, index) < valid();
-  }
-
-  [[nodiscard]] __device__ int position(int step, int index) const {
-    const int lane_bits = geometry().lane_bits;
-    return geometry().in_packs ? ((step << lane_bits) + lane()) * width + index
-                               : ((step * width + index) << lane_bits) + lane();
-  }
-
-  [[nodiscard]] __device__ index_t offset(const Entry& entry, int step, int index) const {
-    const index_t column = first_column() + position(step, index);
-    return geometry().column_loops <= 1 ? column * entry.strides[0]
-                                        : scattered_offset(geometry(), entry, column);
-  }
+struct RawElements {
+  template <class T>
+  using Raw = math::Values<T, Width>;
 
   template <class T>
-  [[nodiscard]] __device__ math::Values<T, width> load(const Cursor<T>& from, int step) const {
-    return load_each(*this, from, step);
-  }
+  static constexpr int registers = Width * static_cast<int>(divide_up(size_of<T>, 4));
 
   template <class T>
-  __device__ void store(const Cursor<T>& to, int step, const math::Values<T, width>& values) const {
-    store_each(*this, to, step, values);
-  }
-
-  template <class Function>
-  __device__ void for_each_step(Function function) const {
-    NDFUSE_NO_UNROLL
-    for (int step = 0; position(step, 0) < valid(); ++step) {
-      function(step);
-    }
-  }
-
- private:
-  __device__ NDFUSE_NOINLINE static index_t scattered_offset(const Geometry& geometry,
-                                                             const Entry& entry, index_t position) {
-    return geometry.offset(entry, 0, geometry.column_loops, position);
+  __device__ __forceinline__ static Raw<T> unpack(const Raw<T>& raw) {
+    return raw;
   }
 };
 
-// A block takes one square of the first two loops, in a single step. An array that is contiguous
-// along the second loop is read along it, and turned in shared memory. The geometry's chunks are
-// the squares of one matrix, and its rows are the matrices.
-class TiledWalk {
- public:
-  static constexpr int side = 32;
-  static constexpr int width = 4;
-  static constexpr int resident_steps = 0;
-  static constexpr int threads = side * side / width;
-  static constexpr int widest = sizeof(double);
-  // The spare column keeps the threads of a warp on different banks.
-  static constexpr std::size_t shared_bytes = sizeof(double[side][side + 1]);
-
-  __device__ explicit TiledWalk(const Geometry& geometry) : geometry_(geometry) {
-    const index_t block = geometry.first_block + blockIdx.x;
-    matrix_ = geometry.chunk_divider.divide(block);
-    const index_t square = block - matrix_ * geometry.chunks;
-    const index_t down = geometry.dividers[0].divide(square);
-    corner_[0] = (square - down * divide_up(geometry.extents[0], side)) * side;
-    corner_[1] = down * side;
-  }
-
-  [[nodiscard]] __device__ index_t start(const Entry& entry) const {
-    return geometry_.offset(entry, 2, geometry_.rank, matrix_) + corner_[0] * entry.strides[0] +
-           corner_[1] * entry.strides[1];
-  }
-
-  [[nodiscard]] __device__ bool has(int /*step*/, int index) const {
-    return inside(fast(), slow(index));
-  }
-
-  [[nodiscard]] __device__ static index_t offset(const Entry& entry, int /*step*/, int index) {
-    return fast() * entry.strides[0] + slow(index) * entry.strides[1];
-  }
+// The storage of a walk that loads packs. They stay whole words until they are used: taking one
+// apart next to its load would make the thread wait for it before it issues the next.
+template <int Width>
+struct RawPacks {
+  template <class T>
+  static constexpr int registers = static_cast<int>(divide_up(Width * size_of<T>, 4));
 
   template <class T>
-  [[nodiscard]] __device__ math::Values<T, width> load(const Cursor<T>& from, int step) const {
-    if (from.entry.role != Entry::Role::transposed) {
-      return load_each(*this, from, step);
-    }
-    auto* const square = shared_memory<T[side + 1]>();
-    NDFUSE_UNROLL
-    for (int index = 0; index < width; ++index) {
-      square[slow(index)][fast()] =
-          inside(slow(index), fast()) ? from.elements[slow(index) * from.entry.strides[0] + fast()]
-                                      : from.filler;
-    }
-    __syncthreads();
-    const auto values = generate<width>([&](int index) { return square[fast()][slow(index)]; });
-    __syncthreads();
+  using Raw = math::Values<unsigned, registers<T>>;
+
+  template <class T>
+  __device__ __forceinline__ static math::Values<T, Width> unpack(const Raw<T>& raw) {
+    math::Values<T, Width> values;
+    memcpy(&values, &raw, sizeof values);
     return values;
   }
 
   template <class T>
-  __device__ void store(const Cursor<T>& to, int step, const math::Values<T, width>& values) const {
-    store_each(*this, to, step, values);
+  __device__ __forceinline__ static Raw<T> to_raw(const math::Values<T, Width>& values) {
+    Raw<T> raw{};
+    memcpy(&raw, &values, sizeof values);
+    return raw;
   }
 
-  template <class Function>
-  __device__ void for_each_step(Function function) const {
-    function(0);
+  template <class T>
+  __device__ __forceinline__ static Raw<T> load_aligned(const T* from) {
+    if constexpr (Width * sizeof(T) < 4) {
+      return to_raw(load_pack<math::Values<T, Width>>(from));
+    } else {
+      return load_pack<Raw<T>>(from);
+    }
+  }
+
+  // A pack in any layout, whose elements are there if `exists(index)`. The first always is.
+  template <class T, class Exists>
+  __device__ __forceinline__ static Raw<T> load(const T* from, Entry::Layout layout,
+                                                Exists exists) {
+    if (layout == Entry::Layout::constant_packs) {
+      const T value = *from;
+      return to_raw(generate<Width>([&](int) { return value; }));
+    }
+    if (layout != Entry::Layout::strided && exists(Width - 1)) {
+      return load_aligned(from);
+    }
+    return to_raw(generate<Width>([&](int index) { return exists(index) ? from[index] : T{}; }));
+  }
+};
+
+// What the two walks share. Each lane takes runs of `Run` neighbouring elements.
+template <int Width, int Steps, int Run>
+class RowWalk : public Group {
+ public:
+  static constexpr int width = Width;
+  static constexpr int steps = Steps;
+
+  __device__ __forceinline__ explicit RowWalk(const Geometry& geometry)
+      : Group(geometry),
+        runs_(((valid() + Run - 1) / Run - lane() + geometry.group_size - 1) >>
+              geometry.lane_bits) {}
+
+  [[nodiscard]] __device__ __forceinline__ index_t start(const Entry& entry) const {
+    return offset_of(entry, lane() * Run);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ index_t offset(const Entry& entry, int step,
+                                                          int index) const {
+    return distance(step, index) * entry.stride +
+           (entry.has_jumps != 0 ? jumps(entry, step, index) : 0);
+  }
+
+  // In the chunk.
+  [[nodiscard]] __device__ __forceinline__ int position(int step, int index) const {
+    return lane() * Run + distance(step, index);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ bool takes(int step) const { return reaches(step, 0); }
+
+  // Calls the function with each of `Count` steps that the thread takes.
+  template <int Count, class Function>
+  __device__ __forceinline__ void for_steps(int first, Function function) const {
+    NDFUSE_UNROLL
+    for (int taken = 0; taken < Count; ++taken) {
+      if (!takes(first + taken)) {
+        return;
+      }
+      function(first + taken);
+    }
+  }
+
+ protected:
+  // From the thread's first element. It is the same in every thread, and so takes no register.
+  [[nodiscard]] __device__ __forceinline__ int distance(int step, int index) const {
+    const int slot = step * Width + index;
+    return slot / Run * Run * geometry().group_size + slot % Run;
+  }
+
+  // Whether the run that holds an element has begun.
+  [[nodiscard]] __device__ __forceinline__ bool reaches(int step, int index) const {
+    return (step * Width + index) / Run < runs_;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ int jumps(const Entry& entry, int step,
+                                                     int index) const {
+    return geometry().jumps_before(
+        entry, first_column() + static_cast<std::uint32_t>(position(step, index)));
   }
 
  private:
-  __device__ static int fast() { return static_cast<int>(threadIdx.x) % side; }
-  __device__ static int slow(int index) {
-    return static_cast<int>(threadIdx.x) / side + index * (side / width);
+  int runs_;
+};
+
+// A step is a pack, which the widest array moves in one 16-byte access. Every array has a stride of
+// 1 or 0 within a pack. One that is misaligned is moved an element at a time, by the same threads,
+// so alignment never changes how a sum is grouped. Unless Ragged, a row is a whole number of packs.
+template <int Width, int Steps, bool Ragged>
+class PackedWalk : public RowWalk<Width, Steps, Width>, public RawPacks<Width> {
+ public:
+  using RowWalk<Width, Steps, Width>::RowWalk;
+
+  [[nodiscard]] __device__ __forceinline__ bool has(int step, int index) const {
+    return !Ragged || this->position(step, index) < this->valid();
   }
 
-  [[nodiscard]] __device__ bool inside(int along_first, int along_second) const {
-    return corner_[0] + along_first < geometry_.extents[0] &&
-           corner_[1] + along_second < geometry_.extents[1];
+  template <int Count, class T, class Raw>
+  __device__ __forceinline__ void fetch(const Cursor<T>& from, int first, Raw* raw) const {
+    if (is_dense(from.entry)) [[likely]] {
+      this->template for_steps<Count>(first, [&](int step) {
+        raw[step - first] = this->load_aligned(dense_pack_at(from, step));
+      });
+    } else {
+      this->template for_steps<Count>(first, [&](int step) {
+        raw[step - first] = this->load(pack_at(from, step), from.entry.layout,
+                                       [&](int index) { return has(step, index); });
+      });
+    }
   }
 
-  const Geometry& geometry_;
-  index_t matrix_;
-  index_t corner_[2];
+  template <class T>
+  __device__ __forceinline__ void store(const Cursor<T>& to, int step,
+                                        const math::Values<T, Width>& pack) const {
+    if (is_dense(to.entry)) [[likely]] {
+      store_pack(dense_pack_at(to, step), pack);
+      return;
+    }
+    T* const elements = pack_at(to, step);
+    if (to.entry.layout != Entry::Layout::strided && has(step, Width - 1)) {
+      store_pack(elements, pack);
+      return;
+    }
+    NDFUSE_UNROLL
+    for (int index = 0; index < Width; ++index) {
+      if (has(step, index)) {
+        elements[index] = pack[index];
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ __forceinline__ bool is_dense(const Entry& entry) const {
+    return entry.layout == Entry::Layout::dense_packs && (!Ragged || this->size() % Width == 0);
+  }
+
+  template <class T>
+  [[nodiscard]] __device__ __forceinline__ T* dense_pack_at(const Cursor<T>& cursor,
+                                                            int step) const {
+    return cursor.elements + index_t{this->geometry().group_size} * (step * Width);
+  }
+
+  template <class T>
+  [[nodiscard]] __device__ __forceinline__ T* pack_at(const Cursor<T>& cursor, int step) const {
+    const auto stride = static_cast<int>(cursor.entry.stride);
+    return cursor.elements +
+           (this->distance(step, 0) * stride + this->jumps(cursor.entry, step, 0));
+  }
+};
+
+// Any strides, any alignment and any length. Neighbouring lanes take neighbouring elements.
+template <int Width, int Steps>
+class ElementWalk : public RowWalk<Width, Steps, 1>, public RawElements<Width> {
+ public:
+  using RowWalk<Width, Steps, 1>::RowWalk;
+
+  [[nodiscard]] __device__ __forceinline__ bool has(int step, int index) const {
+    return index == 0 || this->reaches(step, index);
+  }
+
+  template <int Count, class T>
+  __device__ __forceinline__ void fetch(const Cursor<T>& from, int first,
+                                        math::Values<T, Width>* raw) const {
+    visit<Count>(from, first, [&](int step, int index, const T* element) {
+      raw[step - first][index] = has(step, index) ? *element : T{};
+    });
+  }
+
+  template <class T>
+  __device__ __forceinline__ void store(const Cursor<T>& to, int step,
+                                        const math::Values<T, Width>& values) const {
+    visit<1>(to, step, [&](int /*step*/, int index, T* element) {
+      if (has(step, index)) {
+        *element = values[index];
+      }
+    });
+  }
+
+ private:
+  // Calls function(step, index, address) for the elements of some steps, missing ones too.
+  template <int Count, class T, class Function>
+  __device__ __forceinline__ void visit(const Cursor<T>& cursor, int first,
+                                        Function function) const {
+    const index_t spacing = cursor.entry.stride * this->geometry().group_size;
+    T* next = cursor.elements + first * Width * spacing;
+    const auto with_jumps = [&](auto jumps) {
+      this->template for_steps<Count>(first, [&](int step) {
+        NDFUSE_UNROLL
+        for (int index = 0; index < Width; ++index) {
+          function(step, index, next + jumps(step, index));
+          next += spacing;
+        }
+      });
+    };
+    if (cursor.entry.has_jumps != 0) {
+      with_jumps([&](int step, int index) { return this->jumps(cursor.entry, step, index); });
+    } else {
+      with_jumps([](int, int) { return 0; });
+    }
+  }
 };
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

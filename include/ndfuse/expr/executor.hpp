@@ -56,17 +56,18 @@ class Executor {
   // follow one another in the destination, each as large as the first.
   virtual bool run(const Pass& pass) = 0;
 
+  // Runs the pass with its unfused reduction computed inside it, if the back end can and that pays.
+  virtual bool run_nested(const Pass& /*pass*/) { return false; }
+
   // First stores each reduction that cannot be fused with the target.
   NDFUSE_COMPACT void compute(int target, const Operand& destination) {
     while (destination.size() != 0) {
       const Pass pass(graph_, target, destination);
-      if (pass.first_unfused() >= 0) {
-        store(pass.first_unfused());
-      } else if (run(pass)) {
+      const bool has_unfused = pass.first_unfused() >= 0;
+      if (has_unfused ? run_nested(pass) : run(pass)) {
         return;
-      } else {
-        store(pass.first_fused());
       }
+      store(has_unfused ? pass.first_unfused() : pass.first_fused());
     }
   }
 

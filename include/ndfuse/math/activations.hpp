@@ -77,11 +77,20 @@ V normal_tail(V distance) {
                 V(0));
 }
 
+#if defined(__CUDA_ARCH__)
+// A device has an instruction for the power of two. The fit keeps it above the subnormal numbers.
+__device__ inline float normal_tail(float distance) {
+  float power;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(series<normal_tail_fit, 0, 8>(distance)));
+  return distance < 6 ? power : 0;
+}
+#endif
+
 template <class T>
 struct Gelu : OnFloats<T> {
   template <class V>
   NDFUSE_FN V operator()(V x) const {
-    if constexpr (Simd<V> && std::same_as<T, float>) {
+    if constexpr ((Simd<V> || on_device) && std::same_as<T, float>) {
       const V tail = normal_tail(abs(x));
       return x * select(x < V(0), tail, V(1) - tail);
     } else {

@@ -15,9 +15,12 @@ NDFUSE_FN float widen(H x) {
     float wide;
     asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(std::bit_cast<std::uint16_t>(x)));
     return wide;
+  } else {
+    return __uint_as_float(std::uint32_t{std::bit_cast<std::uint16_t>(x)} << 16U);
   }
-#endif
+#else
   return x;
+#endif
 }
 
 template <Half H, Number From>

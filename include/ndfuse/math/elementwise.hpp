@@ -28,6 +28,8 @@ struct Add {
   NDFUSE_FN V operator()(V a, V b) const {
     if constexpr (std::same_as<T, bool>) {
       return V(a | b);
+    } else if constexpr (std::floating_point<V>) {
+      return uncontracted_sum(a, b);
     } else {
       return V(wrapping(a) + wrapping(b));
     }
@@ -41,7 +43,11 @@ struct Subtract {
 
   template <class V>
   NDFUSE_FN V operator()(V a, V b) const {
-    return V(wrapping(a) - wrapping(b));
+    if constexpr (on_device && std::floating_point<V>) {
+      return uncontracted_sum(a, -b);
+    } else {
+      return V(wrapping(a) - wrapping(b));
+    }
   }
 };
 

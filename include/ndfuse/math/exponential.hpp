@@ -48,9 +48,9 @@ constexpr double inverse_factorial(int n) { return 1 / factorial(n); }
 constexpr double inverse(int n) { return 1.0 / n; }
 
 // c(First) + c(First + Step) x + c(First + 2 Step) x^2 + ..., up to the term in c(Last).
-template <double Coefficient(int), int First, int Last, int Step = 1, Simd V>
-V series(V x) {
-  constexpr auto coefficient = static_cast<typename V::value_type>(Coefficient(First));
+template <double Coefficient(int), int First, int Last, int Step = 1, class V>
+NDFUSE_FN V series(V x) {
+  constexpr auto coefficient = static_cast<typename ElementOf<V>::type>(Coefficient(First));
   if constexpr (First == Last) {
     return V(coefficient);
   } else {

@@ -68,7 +68,7 @@ struct Moments {
     using Stat = typename Row::Stat;
 
     const auto add_deviation = [](auto& values, auto x, auto centre) {
-      const auto deviation = (Shrunk ? x * decltype(x)(T{shrink}) : x) - centre;
+      const auto deviation = Subtract<T>{}(Shrunk ? x * decltype(x)(T{shrink}) : x, centre);
       values[0] = values[0] + deviation;
       values[1] = fma(deviation, deviation, values[1]);
     };
@@ -138,7 +138,7 @@ struct Standardize : Moments<T> {
   struct Apply {
     template <class V>
     NDFUSE_FN V operator()(V x, V centre, V scale, V shift) const {
-      return fma(x - centre, scale, shift);
+      return fma(Subtract<T>{}(x, centre), scale, shift);
     }
   };
 };

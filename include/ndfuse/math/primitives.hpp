@@ -19,6 +19,19 @@ concept Number = std::is_arithmetic_v<V>;
 template <class V>
 concept Simd = requires { typename V::arch_type; };
 
+// The type of a number, or of a batch's lanes.
+template <class V>
+struct ElementOf : std::type_identity<V> {};
+
+template <Simd V>
+struct ElementOf<V> : std::type_identity<typename V::value_type> {};
+
+#if defined(__CUDA_ARCH__)
+inline constexpr bool on_device = true;
+#else
+inline constexpr bool on_device = false;
+#endif
+
 // Whether fma() on a batch rounds once.
 #if defined(__FMA__) || defined(__AVX512F__) || defined(__aarch64__)
 inline constexpr bool has_fma = true;
@@ -82,6 +95,21 @@ NDFUSE_FN T logarithm(T x) {
 template <std::floating_point T>
 NDFUSE_FN T exponential(T x) {
   return std::exp(x);
+}
+
+// A sum that is never contracted with a product before it. nvcc decides that anew in each inlined
+// copy, so that an element could differ from the maximum that was found from it.
+template <std::floating_point T>
+NDFUSE_FN T uncontracted_sum(T a, T b) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (std::same_as<T, float>) {
+    return __fadd_rn(a, b);
+  } else {
+    return __dadd_rn(a, b);
+  }
+#else
+  return a + b;
+#endif
 }
 
 // What a row's find() stops at.

@@ -49,6 +49,8 @@ struct QuickMaximum {
   NDFUSE_FN V operator()(V a, V b) const {
     if constexpr (Simd<V>) {
       return fmax(a, b);
+    } else if constexpr (on_device && std::floating_point<V>) {
+      return std::fmax(a, b);
     } else {
       return select(a < b, b, a);
     }
@@ -79,13 +81,15 @@ NDFUSE_FN constexpr lane_t<T> identity_of() {
 template <class T, class Op, Identity Start>
 struct Fold {
   using Input = T;
+  using Combine = Op;
   static constexpr int states = 1;
   static constexpr int results = 1;
 
+  NDFUSE_FN static constexpr lane_t<T> identity() { return identity_of<T, Start>(); }
+
   template <class Row>
   NDFUSE_FN Values<typename Row::Stat, 1> scan(const Row& row) const {
-    constexpr lane_t<T> identity = identity_of<T, Start>();
-    return {fold_with(row, Op{}, identity, Itself{}, typename Row::Stat(identity))};
+    return {fold_with(row, Op{}, identity(), Itself{}, typename Row::Stat(identity()))};
   }
 
   template <class V>

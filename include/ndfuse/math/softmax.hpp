@@ -14,7 +14,7 @@ struct ShiftedExp : Fold<T, QuickMaximum, Identity::below_all> {
       if constexpr (Simd<V>) {
         return exponential_of_nonpositive(x - peak);
       } else {
-        return exponential(x - peak);
+        return exponential(Subtract<T>{}(x, peak));
       }
     }
   };
@@ -41,8 +41,12 @@ struct LogSumExp : OnReals<T> {
   NDFUSE_FN Values<typename Row::Stat, 2> scan(const Row& row) const {
     const auto peak = ShiftedExp<T>{}.scan(row)[0];
     // Beside an infinite peak nothing is taken away, so the exponent has no bound.
-    const auto term = [](auto x, auto taken) { return exponential(x - taken); };
-    return {peak, fold_with(row.plain(), Add<T>{}, T{0}, term, shift(peak))};
+    const auto term = [](auto x, auto taken) { return exponential(Subtract<T>{}(x, taken)); };
+    if constexpr (on_device) {
+      return {peak, fold_with(row, Add<T>{}, T{0}, term, shift(peak))};
+    } else {
+      return {peak, fold_with(row.plain(), Add<T>{}, T{0}, term, shift(peak))};
+    }
   }
 
   template <class V>
@@ -80,7 +84,7 @@ struct LogSoftmax : LogSumExp<T> {
   struct Apply {
     template <class V>
     NDFUSE_FN V operator()(V x, V peak, V log_sum) const {
-      return (x - peak) - log_sum;
+      return Subtract<T>{}(x, peak) - log_sum;
     }
   };
 };

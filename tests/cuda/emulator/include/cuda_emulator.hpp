@@ -24,6 +24,8 @@ struct Settings {
   std::uint64_t order_seed = 0;
   dim3 max_grid{0x7FFF'FFFF, 65'535, 65'535};
   int multiprocessors = 4;
+  /// What kernels count as compiled for. Clusters take 90.
+  int architecture = 90;
   bool memory_pools_supported = true;
   /// Shared by the devices.
   std::size_t memory_bytes = std::size_t{16} << 30U;
@@ -39,6 +41,7 @@ struct Counters {
   dim3 last_grid{0, 0, 0};
   dim3 last_block{0, 0, 0};
   std::size_t last_shared_bytes = 0;
+  unsigned last_cluster_size = 0;
   /// Loads and stores of a uint4 or a uint2 in device memory; shared memory does not count.
   std::size_t accesses_16_bytes = 0;
   std::size_t accesses_8_bytes = 0;

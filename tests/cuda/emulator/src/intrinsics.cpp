@@ -43,6 +43,8 @@ unsigned source_lane(Shuffle kind, unsigned lane, unsigned operand, unsigned wid
 
 }  // namespace
 
+void meet_cluster(CallSite site) { scheduler_in_kernel().meet_cluster(site); }
+
 bool any_in_block(bool predicate, CallSite site) {
   return scheduler_in_kernel().meet_block(predicate, site);
 }

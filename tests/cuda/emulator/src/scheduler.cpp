@@ -28,29 +28,41 @@ std::string to_string(uint3 index) {
   return text.str();
 }
 
+unsigned current_rank = 0;
+
 }  // namespace
 
-Scheduler& Scheduler::instance() {
+Scheduler& Scheduler::instance() { return of_rank(current_rank); }
+
+Scheduler& Scheduler::of_rank(unsigned rank) {
   // Never destroyed: the destructor of a static object may still run kernels.
-  static auto* const scheduler = new Scheduler;
-  return *scheduler;
+  static auto* const schedulers = new Scheduler[max_cluster_blocks];
+  return schedulers[rank];
 }
 
-void Scheduler::run_block(const std::function<void()>& kernel, Order& order) {
+void Scheduler::start_block(const std::function<void()>& kernel, Order& order) {
+  // After a fault the fibers are stuck inside a kernel, and must start afresh.
+  if (exited_count_ != thread_count_) {
+    started_fibers_ = 0;
+  }
   kernel_ = &kernel;
   order_ = &order;
   prepare_threads();
+}
+
+bool Scheduler::resume_block() {
+  current_rank = static_cast<unsigned>(this - &of_rank(0));
+  waits_for_cluster_ = false;
   release_block();
   run_next(host_);
 
-  if (!fault_ && exited_count_ != thread_count_) {
+  if (!fault_ && !waits_for_cluster_ && exited_count_ != thread_count_) {
     fault_ = Fault{cudaErrorLaunchFailure, describe_deadlock()};
   }
   if (fault_) {
-    // The fibers are stuck inside this kernel, so the next block must start them afresh.
-    started_fibers_ = 0;
     throw Fault{fault_->error, "block " + to_string(blockIdx) + ": " + fault_->message};
   }
+  return !waits_for_cluster_;
 }
 
 void Scheduler::prepare_threads() {
@@ -102,7 +114,8 @@ void Scheduler::fail(cudaError_t error, const char* reason) {
   std::abort();
 }
 
-bool Scheduler::meet_block(bool predicate, CallSite site) {
+// True for the last thread of the block.
+bool Scheduler::arrive(bool predicate, CallSite site) {
   running_->state = State::at_barrier;
   running_->operation.site = site;
   if (barrier_.arrivals == 0) {
@@ -113,7 +126,16 @@ bool Scheduler::meet_block(bool predicate, CallSite site) {
     ++barrier_.arrivals;
     barrier_.any |= predicate;
   }
-  if (barrier_.arrivals == thread_count_) {
+  return barrier_.arrivals == thread_count_;
+}
+
+void Scheduler::meet_cluster(CallSite site) {
+  waits_for_cluster_ = arrive(false, site);
+  run_next(running_->fiber);
+}
+
+bool Scheduler::meet_block(bool predicate, CallSite site) {
+  if (arrive(predicate, site)) {
     release_block();
   }
   run_next(running_->fiber);

@@ -16,6 +16,7 @@
 namespace cuda_emulator::detail {
 
 inline constexpr unsigned max_block_threads = 1024;
+inline constexpr unsigned max_cluster_blocks = 8;
 inline constexpr unsigned warp_lanes = 32;
 
 /// What a lane brings to a vote or a shuffle.
@@ -33,10 +34,18 @@ struct WarpOperation {
 /// each warp gets as far ahead of the others as it may, which is what exposes a missing barrier.
 class Scheduler {
  public:
+  /// The one that ran last.
   static Scheduler& instance();
 
-  /// Runs block `blockIdx` of `blockDim` threads to its end, or throws a Fault.
-  void run_block(const std::function<void()>& kernel, Order& order);
+  /// Each block of a cluster has its own.
+  static Scheduler& of_rank(unsigned rank);
+
+  /// Sets up a block of `blockDim` threads.
+  void start_block(const std::function<void()>& kernel, Order& order);
+
+  /// Runs it as `blockIdx`, and returns true at its end and false at a barrier of its cluster, or
+  /// throws a Fault.
+  bool resume_block();
 
   [[nodiscard]] bool in_kernel() const { return running_ != nullptr; }
 
@@ -47,10 +56,13 @@ class Scheduler {
   /// Waits for the whole block, and returns whether any thread's predicate held.
   bool meet_block(bool predicate, CallSite site);
 
+  /// Waits for the whole block, and then for resume_block().
+  void meet_cluster(CallSite site);
+
   /// Waits for the lanes in the operation's mask, and returns this lane's result.
   std::uint64_t meet_warp(const WarpOperation& operation);
 
-  /// Abandons the block, and makes run_block() throw.
+  /// Abandons the block, and makes resume_block() throw.
   [[noreturn]] void fail(cudaError_t error, const char* reason);
 
  private:
@@ -69,6 +81,7 @@ class Scheduler {
   static std::string describe(const Thread& thread);
 
   void prepare_threads();
+  [[nodiscard]] bool arrive(bool predicate, CallSite site);
   void release_block();
   void release_warp(unsigned warp, unsigned mask);
   [[nodiscard]] bool lanes_agree(unsigned warp, unsigned mask) const;
@@ -85,6 +98,7 @@ class Scheduler {
   Order* order_ = nullptr;
   unsigned thread_count_ = 0;
   unsigned exited_count_ = 0;
+  bool waits_for_cluster_ = false;
   std::optional<Fault> fault_;
 
   struct Barrier {

@@ -32,6 +32,8 @@ struct CallSite {
 
 enum class Shuffle : std::uint8_t { indexed, butterfly };
 
+void meet_cluster(CallSite site);
+void* shared_memory_of(unsigned rank, const void* own);
 bool any_in_block(bool predicate, CallSite site);
 bool any_in_warp(unsigned mask, bool predicate, CallSite site);
 unsigned ballot_in_warp(unsigned mask, bool predicate, CallSite site);
@@ -56,6 +58,18 @@ inline void __syncthreads(cuda_emulator::detail::CallSite site = {}) {
 
 inline int __syncthreads_or(int predicate, cuda_emulator::detail::CallSite site = {}) {
   return cuda_emulator::detail::any_in_block(predicate != 0, site) ? 1 : 0;
+}
+
+// Arriving does nothing, and waiting is the whole barrier.
+inline void __cluster_barrier_arrive() {}
+inline void __cluster_barrier_arrive_relaxed() {}
+
+inline void __cluster_barrier_wait(cuda_emulator::detail::CallSite site = {}) {
+  cuda_emulator::detail::meet_cluster(site);
+}
+
+inline void* __cluster_map_shared_rank(const void* own, unsigned rank) {
+  return cuda_emulator::detail::shared_memory_of(rank, own);
 }
 
 inline void __syncwarp(unsigned mask = 0xFFFF'FFFF, cuda_emulator::detail::CallSite site = {}) {

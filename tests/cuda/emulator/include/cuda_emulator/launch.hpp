@@ -15,6 +15,8 @@ namespace cuda_emulator::detail {
 cudaError_t launch(const cudaLaunchConfig_t* config, std::size_t parameter_bytes,
                    std::function<void()> kernel);
 
+cudaError_t describe_kernel(cudaFuncAttributes* attributes);
+
 /// The size of the parameters when laid out in order, each at its own alignment.
 template <class... Parameters>
 constexpr std::size_t parameter_bytes() {
@@ -37,6 +39,12 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
   return cuda_emulator::detail::launch(config,
                                        cuda_emulator::detail::parameter_bytes<Parameters...>(),
                                        bind(std::forward<Arguments>(arguments)...));
+}
+
+template <class... Parameters>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes,
+                                  void (* /*kernel*/)(Parameters...)) {
+  return cuda_emulator::detail::describe_kernel(attributes);
 }
 
 // NOLINTEND(readability-identifier-naming)

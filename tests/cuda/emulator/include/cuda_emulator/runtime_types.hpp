@@ -131,7 +131,18 @@ struct cudaMemPoolProps {
   cudaMemLocation location;
 };
 
-struct cudaLaunchAttribute;
+enum cudaLaunchAttributeID : unsigned { cudaLaunchAttributeClusterDimension = 4 };
+
+struct cudaLaunchAttribute {
+  cudaLaunchAttributeID id;
+  struct {
+    uint3 clusterDim;
+  } val;
+};
+
+struct cudaFuncAttributes {
+  int ptxVersion;
+};
 
 struct cudaLaunchConfig_t {
   dim3 gridDim;
