@@ -1,13 +1,13 @@
 // Exponentials, and what the elementary functions share.
 //
-// A number goes to the standard library's function, which a device has too. A batch goes to xsimd's
-// where that is accurate and quick, and otherwise to a formula here.
+// A real number goes to the standard library's function, which a device has too. A batch goes to
+// xsimd's where that is accurate and quick, and otherwise to a formula here.
 #pragma once
 
 #include <limits>
 #include <numbers>
 
-#include <ndfuse/math/complex.hpp>
+#include <ndfuse/math/complex_functions.hpp>
 
 #if defined(__AVX512F__) && !defined(__CUDACC__)
 #include <immintrin.h>
@@ -15,23 +15,23 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// An op that is the standard library's `function` on real and complex numbers, and `on_batches` on
-// batches.
-#define NDFUSE_ELEMENTARY_OP(Name, function, on_batches)               \
-  template <class T>                                                   \
-  struct Name {                                                        \
-    using Input = real_t<T>;                                           \
-                                                                       \
-    template <class V>                                                 \
-    NDFUSE_FN V operator()(V x) const {                                \
-      if constexpr (Simd<V>) {                                         \
-        return on_batches(x);                                          \
-      } else if constexpr (ComplexNumber<T>) {                         \
-        return from_library(complex_library::function(to_library(x))); \
-      } else {                                                         \
-        return std::function(x);                                       \
-      }                                                                \
-    }                                                                  \
+// An op that is the standard library's `function` on real numbers, on_complex's on complex numbers,
+// and `on_batches` on batches.
+#define NDFUSE_ELEMENTARY_OP(Name, function, on_batches) \
+  template <class T>                                     \
+  struct Name {                                          \
+    using Input = real_t<T>;                             \
+                                                         \
+    template <class V>                                   \
+    NDFUSE_FN V operator()(V x) const {                  \
+      if constexpr (Simd<V>) {                           \
+        return on_batches(x);                            \
+      } else if constexpr (ComplexNumber<T>) {           \
+        return on_complex::function(x);                  \
+      } else {                                           \
+        return std::function(x);                         \
+      }                                                  \
+    }                                                    \
   };
 
 template <class V>
@@ -192,8 +192,8 @@ V exponential_minus_one(V x) {
 
 NDFUSE_ELEMENTARY_OP(Sqrt, sqrt, sqrt)
 NDFUSE_ELEMENTARY_OP(Exp, exp, exponential)
+NDFUSE_ELEMENTARY_OP(Expm1, expm1, exponential_minus_one)
 
-// The standard library has the next two for real numbers only.
 template <class T>
 struct Exp2 : OnFloats<T> {
   template <class V>
@@ -202,23 +202,6 @@ struct Exp2 : OnFloats<T> {
       return exponential<true>(x);
     } else {
       return std::exp2(x);
-    }
-  }
-};
-
-template <class T>
-struct Expm1 {
-  using Input = real_t<T>;
-
-  template <class V>
-  NDFUSE_FN V operator()(V x) const {
-    if constexpr (Simd<V>) {
-      return exponential_minus_one(x);
-    } else if constexpr (ComplexNumber<T>) {
-      const auto half_sine = std::sin(x.im / 2);
-      return {std::expm1(x.re) * std::cos(x.im) - 2 * half_sine * half_sine, Exp<T>{}(x).im};
-    } else {
-      return std::expm1(x);
     }
   }
 };

@@ -70,26 +70,8 @@ V logarithm(V x) {
 }
 
 NDFUSE_ELEMENTARY_OP(Log, log, logarithm)
+NDFUSE_ELEMENTARY_OP(Log2, log2, logarithm<Radix::two>)
 NDFUSE_ELEMENTARY_OP(Log10, log10, logarithm<Radix::ten>)
-
-// The standard library has the next two for real numbers only.
-template <class T>
-struct Log2 {
-  using Input = real_t<T>;
-
-  template <class V>
-  NDFUSE_FN V operator()(V x) const {
-    if constexpr (Simd<V>) {
-      return logarithm<Radix::two>(x);
-    } else if constexpr (ComplexNumber<T>) {
-      constexpr auto factor = std::numbers::log2e_v<part_t<T>>;
-      const V natural = Log<T>{}(x);
-      return {natural.re * factor, natural.im * factor};
-    } else {
-      return std::log2(x);
-    }
-  }
-};
 
 template <class T>
 struct Log1p {
@@ -99,11 +81,7 @@ struct Log1p {
   NDFUSE_FN V operator()(V x) const {
     using std::log1p;
     if constexpr (ComplexNumber<T>) {
-      V result = Log<T>{}(V(1 + x.re, x.im));
-      if (2 * (abs(x.re) + abs(x.im)) < 1) {
-        result.re = log1p(x.re * (2 + x.re) + x.im * x.im) / 2;
-      }
-      return result;
+      return on_complex::log1p(x);
     } else {
       return copysign(log1p(x), x);
     }

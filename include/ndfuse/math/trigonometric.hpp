@@ -3,6 +3,7 @@
 
 #include <numbers>
 
+#include <ndfuse/math/complex_trigonometric.hpp>
 #include <ndfuse/math/exponential.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
