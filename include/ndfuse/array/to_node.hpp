@@ -9,6 +9,7 @@
 #include <ndfuse/layout/components.hpp>
 #include <ndfuse/math/comparison.hpp>
 #include <ndfuse/math/convert.hpp>
+#include <ndfuse/math/sign_bit.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -84,6 +85,9 @@ inline constexpr bool is_narrowing = false;
 template <class T, class Node>
 inline constexpr bool is_narrowing<Call<math::Narrow<T>, Node>> = true;
 
+template <class T, class Node>
+inline constexpr bool is_narrowing<Call<math::NarrowWithSign<T>, Node>> = true;
+
 template <class X>
 inline constexpr bool is_narrowed = false;
 
@@ -97,6 +101,29 @@ auto to_input(const char* operation, X&& operand) {
     return convert_node<T>(only_child(Access::node(std::forward<X>(operand)).children));
   } else {
     return to_node<T>(operation, std::forward<X>(operand));
+  }
+}
+
+template <class X>
+concept StoredHalves = Expression<X> && Half<value_of<X>> && !is_narrowed<std::remove_cvref_t<X>>;
+
+// to_input and to_result for an op that must see and set the sign of a NaN on a device.
+template <class T, class X>
+auto to_input_with_sign(const char* operation, X&& operand) {
+  if constexpr (StoredHalves<X>) {
+    return convert_node<T>(make_call(math::WidenWithSign{},
+                                     to_node<value_of<X>>(operation, std::forward<X>(operand))));
+  } else {
+    return to_input<T>(operation, std::forward<X>(operand));
+  }
+}
+
+template <class T, class Node>
+auto to_result_with_sign(Node&& node) {
+  if constexpr (Half<T>) {
+    return make_call(math::NarrowWithSign<T>{}, std::forward<Node>(node));
+  } else {
+    return std::forward<Node>(node);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <ndfuse/math/complex.hpp>
+#include <ndfuse/math/sign_bit.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
@@ -63,7 +64,11 @@ struct HasSignBit {
 
   template <class V>
   NDFUSE_FN auto operator()(V x) const {
-    return copysign(V(1), x) < V(0);
+    if constexpr (Half<V>) {
+      return has_sign_bit(x);
+    } else {
+      return copysign(V(1), x) < V(0);
+    }
   }
 };
 

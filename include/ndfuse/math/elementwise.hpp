@@ -7,6 +7,7 @@
 #include <ndfuse/core/promotion.hpp>
 #include <ndfuse/math/complex.hpp>
 #include <ndfuse/math/primitives.hpp>
+#include <ndfuse/math/sign_bit.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
@@ -81,6 +82,7 @@ template <class T>
 struct Negative {
   static_assert(!std::same_as<T, bool>, "ndfuse: bools do not negate; use nd::cast<T> first");
   using Input = T;
+  static constexpr bool sets_sign_bit = true;
 
   template <class V>
   NDFUSE_FN V operator()(V x) const {
@@ -88,6 +90,8 @@ struct Negative {
       return Subtract<T>{}(V(lane_t<T>{0}), x);
     } else if constexpr (Simd<V>) {
       return x ^ V(-T{0});  // xsimd subtracts from 0, which never gives -0.
+    } else if constexpr (Number<V>) {
+      return with_sign_flipped(x);
     } else {
       return -x;
     }
@@ -157,12 +161,16 @@ struct Reciprocal {
 
 template <class T>
 struct Absolute : OnReals<T> {
+  static constexpr bool sets_sign_bit = true;
+
   template <class V>
   NDFUSE_FN V operator()(V x) const {
     if constexpr (std::signed_integral<T>) {
       return select(x < V(lane_t<T>{0}), Negative<T>{}(x), x);
     } else if constexpr (std::integral<T>) {
       return x;
+    } else if constexpr (Number<V>) {
+      return with_sign_cleared(x);
     } else {
       return abs(x);
     }
@@ -189,6 +197,8 @@ struct Sign {
 
 template <class T>
 struct CopySign : OnFloats<T> {
+  static constexpr bool sets_sign_bit = true;
+
   template <class V>
   NDFUSE_FN V operator()(V size, V sign) const {
     return copysign(size, sign);

@@ -3,6 +3,7 @@
 
 #include <ndfuse/math/bitwise.hpp>
 #include <ndfuse/math/logarithm.hpp>
+#include <ndfuse/math/real_power.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
@@ -108,7 +109,7 @@ struct Power {
     } else if constexpr (Simd<V>) {
       return of_batches(x, y);
     } else {
-      return y == 2 ? x * x : std::pow(x, y);
+      return y == 2 ? x * x : real_power(x, y);
     }
   }
 

@@ -21,10 +21,18 @@ template <template <class> class Op, class T, class... Xs>
 NDFUSE_FLATTEN auto apply_op_as(const char* operation, Xs&&... operands) {
   using Result = typename Op<T>::Input;
   using Wide = compute_t<Result>;
-  return lazy_over(operation,
-                   to_result<Result>(make_map<Op<Wide>>(
-                       to_input<Wide>(operation, std::forward<Xs>(operands))...)),
-                   operands...);
+  using P = decltype(place_among(operation, operands...));
+  if constexpr (math::SetsSignBit<Op<Wide>> && std::same_as<P, Cuda>) {
+    return lazy_over(operation,
+                     to_result_with_sign<Result>(make_map<Op<Wide>>(
+                         to_input_with_sign<Wide>(operation, std::forward<Xs>(operands))...)),
+                     operands...);
+  } else {
+    return lazy_over(operation,
+                     to_result<Result>(make_map<Op<Wide>>(
+                         to_input<Wide>(operation, std::forward<Xs>(operands))...)),
+                     operands...);
+  }
 }
 
 template <template <class> class Op, class... Xs>

@@ -22,6 +22,8 @@ auto apply_test(const char* operation, Xs&&... operands) {
   const auto input = [&]<class X>(X&& x) {
     if constexpr (sizeof...(Xs) == 2 && (std::integral<element_of<Xs>> && ...)) {
       return to_node<element_of<X>>(operation, std::forward<X>(x));
+    } else if constexpr (std::same_as<Relation, math::HasSignBit>) {
+      return to_node<T>(operation, std::forward<X>(x));  // Widening might lose the sign of a NaN.
     } else if constexpr (Scalar<X>) {
       return to_node<compute_t<T>>(operation, convert_scalar<T>(operation, x));
     } else {
