@@ -3,6 +3,9 @@
 function(ndfuse_use_nvcc_flags target)
   # Kernels call the standard library's constexpr functions, and users' NDFUSE_FN lambdas.
   set(flags --expt-relaxed-constexpr --extended-lambda)
+  # nvcc deletes device code that calls a host function. The headers make that warning an error for
+  # the code that follows them, and this does so for the code that comes before.
+  list(APPEND flags --diag-error=20011)
 
   # CMake learnt nvcc's flag for C++20 in 3.25.2.
   if(CMAKE_VERSION VERSION_LESS 3.25.2)

@@ -4,6 +4,11 @@
 #if defined(__CUDACC__)
 /// Marks a function or a lambda as callable on every place.
 #define NDFUSE_FN __host__ __device__
+// nvcc only warns when such a function calls one that is for the host alone, and then deletes the
+// device code around the call. From here to the end of the file, it is an error.
+#if defined(__NVCC_DIAG_PRAGMA_SUPPORT__)
+#pragma nv_diag_error 20011
+#endif
 #else
 #define NDFUSE_FN
 #endif

@@ -4,10 +4,35 @@
 #include <bit>
 #include <cstddef>
 #include <cstring>
+#include <type_traits>
+#include <utility>
 
 #include <ndfuse/math/complex.hpp>
+#include <ndfuse/memory/place.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
+
+// nvcc refuses a call from our NDFUSE_FN adapters to a host function, even if no device runs it.
+// It does not look inside this.
+template <class Function>
+struct HostFunction {
+  [[no_unique_address]] Function function;
+
+  template <class... Arguments>
+  NDFUSE_HOST_CALLEE decltype(auto) operator()(Arguments&&... arguments) const {
+    return function(std::forward<Arguments>(arguments)...);
+  }
+};
+
+// What an adapter holds a user's function as, if it is to run on the place P.
+#if defined(__CUDACC__)
+template <class P, class Function>
+using function_on_t =
+    std::conditional_t<std::same_as<const P, const Cpu>, HostFunction<Function>, Function>;
+#else
+template <class P, class Function>
+using function_on_t = Function;
+#endif
 
 // Back ends copy a call's function as bytes, into one that they default-construct, which a lambda
 // with captures does not allow. The type is also the same to nvcc's host and device compilers,

@@ -9,6 +9,7 @@
 
 #include <ndfuse/array/eval.hpp>
 #include <ndfuse/layout/element_loop.hpp>
+#include <ndfuse/math/user_function.hpp>
 #include <ndfuse/ops/operands.hpp>
 
 namespace ndfuse {
@@ -44,9 +45,9 @@ LoopOperand loop_operand(const NDArray<T, DDim, P>& array) {
 }
 
 // Copies what a call only reads, since the call may write that same element as another operand.
-template <class Function, class... Ts>
+template <class P, class Function, class... Ts>
 struct ReadFirst {
-  Function function;
+  math::function_on_t<P, Function> function;
 
   NDFUSE_FN void operator()(std::conditional_t<std::is_const_v<Ts>, Ts, Ts&>... elements) const {
     function(elements...);
@@ -60,7 +61,7 @@ void run_over_elements(const Function& function, const DDim& shape, const P& pla
   const ElementLoop loop(shape, operands);
   [&]<std::size_t... Index>(std::index_sequence<Index...> /*operands*/) {
     Backend<P>::for_each_element(
-        loop.shape(), ReadFirst<Function, Ts...>{function}, place,
+        loop.shape(), ReadFirst<P, Function, Ts...>{function}, place,
         LoopArray<Ts, P>{arrays.data(), loop.strides(Index), arrays.place()}...);
   }(std::index_sequence_for<Ts...>{});
 }
@@ -111,7 +112,7 @@ bool run_if_flat(const Function& function, const DDim& shape, const P& place, co
         written_lie_apart(
             {{address_range(arrays.data(), size * size_of<value_of<As>>), Written}...})) {
       Backend<P>::for_each_element(
-          DDim(size), ReadFirst<Function, loop_element_t<Written, As>...>{function}, place,
+          DDim(size), ReadFirst<P, Function, loop_element_t<Written, As>...>{function}, place,
           LoopArray<loop_element_t<Written, As>, P>{arrays.data(), DDim(1), arrays.place()}...);
       return true;
     }

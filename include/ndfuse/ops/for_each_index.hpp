@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <ndfuse/array/eval.hpp>
+#include <ndfuse/math/user_function.hpp>
 
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
@@ -49,6 +50,7 @@ struct AtRankZero {
 
 template <class D, class Function, class P>
 void for_each_index_of(const D& shape, const Function& function, const P& place) {
+  using Held = math::function_on_t<P, Function>;
   if constexpr (!std::is_invocable_v<const Function&, const D&>) {
     constexpr int rank = count_coordinates<Function>();
     static_assert(rank >= 0 && (D::static_rank == rank || D::static_rank == dynamic_rank),
@@ -58,11 +60,11 @@ void for_each_index_of(const D& shape, const Function& function, const P& place)
       fail<ShapeError>("for_each_index: the kernel takes ", rank, " indices, and shape ", shape,
                        " has ", shape.rank(), " axes");
     }
-    for_each_index_of(Dim<rank>(shape), WithCoordinates<Function>{function}, place);
+    for_each_index_of(Dim<rank>(shape), WithCoordinates<Held>{function}, place);
   } else {
     if constexpr (D::static_rank <= 0) {
       if (shape.rank() == 0) {
-        Backend<P>::for_each_index(Dim<1>(1), AtRankZero<D, Function>{function}, place);
+        Backend<P>::for_each_index(Dim<1>(1), AtRankZero<D, Held>{function}, place);
       }
     }
     if constexpr (D::static_rank != 0) {

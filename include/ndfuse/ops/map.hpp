@@ -19,9 +19,9 @@ namespace detail::inline NDFUSE_BUILD {
 template <class Function, class P>
 concept CopiesAsBytes = std::same_as<P, Cuda> || std::is_trivially_copyable_v<Function>;
 
-template <class Result, class Function, class... Elements>
+template <class P, class Result, class Function, class... Elements>
 struct StoreResult {
-  Function function;
+  math::function_on_t<P, Function> function;
 
   NDFUSE_FN void operator()(Result& result, const Elements&... elements) const {
     result = function(elements...);
@@ -42,7 +42,7 @@ struct MapLoop {
         report->add_loop(destination.shape, sizeof...(Xs));
       } else {
         for_each_element(
-            "map", StoreResult<T, Function, value_of<Xs>...>{function}, destination.shape,
+            "map", StoreResult<P, T, Function, value_of<Xs>...>{function}, destination.shape,
             destination.place,
             Access::make<NDArray<T, DDim, P>>(destination.data, Owner{}, destination.shape,
                                               destination.strides, destination.place),
@@ -85,8 +85,9 @@ auto map(Function function, Xs&&... operands) {
   const auto place = detail::place_among("map", operands...);
   if constexpr (detail::Element<T> && (detail::Element<detail::value_of<Xs>> && ...) &&
                 detail::CopiesAsBytes<Function, std::remove_const_t<decltype(place)>>) {
-    using Adapted = detail::math::UserFunction<T, Function, detail::value_of<Xs>...>;
-    return detail::make_lazy(detail::make_call(Adapted{detail::math::BytesOf(function)},
+    using Held = detail::math::function_on_t<decltype(place), Function>;
+    using Adapted = detail::math::UserFunction<T, Held, detail::value_of<Xs>...>;
+    return detail::make_lazy(detail::make_call(Adapted{detail::math::BytesOf(Held{function})},
                                                detail::to_node<detail::value_of<Xs>>(
                                                    "map", std::forward<Xs>(operands))...),
                              shape, place);
@@ -120,10 +121,12 @@ auto map_simd(Function function, Xs&&... operands) {
     using T = detail::compute_t<Result>;
     static_assert(std::is_arithmetic_v<T> && !std::same_as<T, bool>,
                   "ndfuse: there are no batches of bools or complex numbers; use nd::map");
+    using P = decltype(detail::place_among("map_simd", operands...));
     static_assert(
-        detail::CopiesAsBytes<Function, decltype(detail::place_among("map_simd", operands...))>,
+        detail::CopiesAsBytes<Function, P>,
         "ndfuse: the function of map_simd is trivially copyable; use nd::map for any other");
-    const detail::math::UserOp<T, Function> op{detail::math::BytesOf(function)};
+    using Held = detail::math::function_on_t<P, Function>;
+    const detail::math::UserOp<T, Held> op{detail::math::BytesOf(Held{function})};
     return detail::lazy_over(
         "map_simd",
         detail::to_result<Result>(

@@ -21,6 +21,24 @@ add_test(
     ${CMAKE_CURRENT_SOURCE_DIR}/../mistakes/expect_error.cmake)
 
 add_test(
+  NAME "build: nvcc refuses the kernels that call host functions, and no others"
+  COMMAND
+    ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CUDA_COMPILER} -DINCLUDES=${PROJECT_SOURCE_DIR}/include
+    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/host_calls.cu -P ${CMAKE_CURRENT_SOURCE_DIR}/host_calls.cmake)
+
+# Without optimisation, a call that nvcc dropped shows as a call through a null pointer.
+set(name "build: nvcc keeps the arithmetic of std::complex")
+add_test(NAME ${name}
+         COMMAND ${CMAKE_CUDA_COMPILER} -std=c++20 --expt-relaxed-constexpr -G --ptx -o -
+                 -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/std_complex.cu)
+set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "\\.entry [^\n]*every_operator"
+                                        FAIL_REGULAR_EXPRESSION "callprototype")
+add_test(NAME "build: that arithmetic links from two files of relocatable device code"
+         COMMAND ${CMAKE_CUDA_COMPILER} -std=c++20 --expt-relaxed-constexpr -rdc=true -dlink
+                 -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/std_complex.cu
+                 ${CMAKE_CURRENT_SOURCE_DIR}/std_complex.cu -o std_complex.o)
+
+add_test(
   NAME "build: nvcc accepts the functions of a DArray"
   COMMAND ${CMAKE_CUDA_COMPILER} -ccbin ${CMAKE_CXX_COMPILER} -std=c++20 --expt-relaxed-constexpr
           --Werror=all-warnings --ptx -fdevice-syntax-only -I${PROJECT_SOURCE_DIR}/include
