@@ -95,7 +95,7 @@ TEST_CASE("a graph records products and temporaries, and its results outlive it"
     graph.launch();
   }
   // This would take the memory, had the graph freed it.
-  const Floats other = everywhere(9, 64, place);
+  [[maybe_unused]] const Floats other = everywhere(9, 64, place);
   CHECK(last.place() == place);
   CHECK_THAT(read(first), Equals(test::filled({8, 8}, -2)));
   CHECK_THAT(read(last), Equals(test::filled({8, 8}, 967)));
@@ -115,7 +115,7 @@ TEST_CASE("a graph keeps alive the arrays that it uses, and no others") {
   nd::CudaGraph graph;
   {
     const Floats wrapped = watched({1, 2}, used);
-    const Floats bystander = watched({0, 0}, unused);
+    [[maybe_unused]] const Floats bystander = watched({0, 0}, unused);
     Floats dropped_inside = vector_of({10, 20}, place);
     const auto earlier_formula = vector_of({100, 200}, place) + vector_of({1000, 2000}, place);
     graph = nd::capture(place, [&] {
@@ -124,7 +124,8 @@ TEST_CASE("a graph keeps alive the arrays that it uses, and no others") {
       out.assign(out + Floats(earlier_formula));
     });
   }
-  const std::vector<Floats> others{everywhere(9, 2, place), everywhere(9, 2, place)};
+  [[maybe_unused]] const std::vector<Floats> others{everywhere(9, 2, place),
+                                                    everywhere(9, 2, place)};
   graph.launch();
   CHECK_THAT(read(out), Equals({2}, {1111, 2222}));
   CHECK(unused.expired());

@@ -182,6 +182,15 @@ struct DeviceDeleter {
 
   std::atomic_ref<bool> shared() { return std::atomic_ref(is_shared); }
 
+  // False for memory that ndfuse did not allocate.
+  static bool mark_shared(const Owner& owner) {
+    DeviceDeleter* const facts = of(owner);
+    if (facts != nullptr) {
+      facts->shared() = true;
+    }
+    return facts != nullptr;
+  }
+
   void operator()(void* data) const noexcept {
     try {
       if (array_keeper != nullptr) {

@@ -46,10 +46,10 @@ class Recording final : public ArrayKeeper {
     if (kind_ == Kind::foreign) {
       // Shared memory goes to the pool's quarantine, which takes no call into CUDA.
       for (const Owner& owner : blocks_) {
-        DeviceDeleter::of(owner)->shared() = true;
+        DeviceDeleter::mark_shared(owner);
       }
       for (const Owner& owner : kept_) {
-        DeviceDeleter::of(owner)->shared() = true;
+        DeviceDeleter::mark_shared(owner);
       }
     }
   }
@@ -85,19 +85,22 @@ class Recording final : public ArrayKeeper {
     stream_for(place);
     // The smallest idle block that fits. A small array must not take what a large one will need.
     const Owner* best = nullptr;
+    DeviceDeleter* best_facts = nullptr;
     index_t best_bytes = 2 * bytes + 1024;
     for (const Owner& block : blocks_) {
-      DeviceDeleter& facts = *DeviceDeleter::of(block);
-      if (block.use_count() == 1 && !facts.shared() && facts.bytes >= bytes &&
-          facts.bytes < best_bytes) {
+      DeviceDeleter* const facts = block.use_count() == 1 ? DeviceDeleter::of(block) : nullptr;
+      if (facts != nullptr && !facts->shared() && facts->bytes >= bytes &&
+          facts->bytes < best_bytes) {
         best = &block;
-        best_bytes = facts.bytes;
+        best_facts = facts;
+        best_bytes = facts->bytes;
       }
     }
     if (best == nullptr) {
       best = &blocks_.emplace_back(allocate_now(bytes, place, nullptr).owner);
+    } else {
+      best_facts->place = place;
     }
-    DeviceDeleter::of(*best)->place = place;
     return {static_cast<std::byte*>(const_cast<void*>(best->get())), *best};
   }
 
