@@ -19,7 +19,8 @@
 namespace ndfuse::inline NDFUSE_BUILD {
 
 /// Views any Python object that has `__dlpack__`, as a `DArray` parameter would. On a device, the
-/// array is on `stream`, which the producer makes wait for its own. Needs the GIL.
+/// array is on `stream`, which is put in order with the producer's. With none, it is on the current
+/// stream of PyTorch or CuPy, and otherwise on the default stream. Needs the GIL.
 ///
 /// Throws TypeError if the object will not share its elements, and otherwise as `from_dlpack` does.
 [[nodiscard]] inline DArray from_python(nanobind::handle object,
@@ -36,7 +37,13 @@ namespace ndfuse::inline NDFUSE_BUILD {
 /// it would use: NumPy if that can hold it.
 [[nodiscard]] inline Framework framework_of(const DArray& array) {
   const auto* const deleter = std::get_deleter<detail::PythonDeleter>(detail::Access::owner(array));
-  return deleter != nullptr ? deleter->framework : detail::default_framework(array);
+  if (deleter == nullptr) {
+    return detail::default_framework(array);
+  }
+  if (deleter->peer == detail::Peer::numpy) {
+    return Framework::numpy;
+  }
+  return deleter->peer == detail::Peer::torch ? Framework::torch : Framework::dlpack;
 }
 
 /// A Python array of the same elements, which keeps them alive. Needs the GIL.

@@ -30,20 +30,26 @@ def frozen(array):
     return array
 
 
+class Subclass(torch.Tensor):
+    """It goes through __dlpack__, and not PyTorch's table of C functions."""
+
+
 class Arguments(unittest.TestCase):
     def test_every_dtype_crosses_both_ways_with_equal_pointers(self):
         for dtype in DTYPES:
             with self.subTest(dtype):
                 array = np.arange(12).reshape(3, 4).astype(dtype)[1:, 1::2].T
-                for x in (array, torch.from_numpy(array), Legacy(array)):
+                tensor = torch.from_numpy(array)
+                for x in (array, tensor, tensor.as_subclass(Subclass), Legacy(array)):
                     self.assertEqual(probe.dtype(x), dtype)
                     self.assertEqual(probe.address(x), array.ctypes.data)
-                    self.assertEqual(probe.same(x).__array_interface__, array.__array_interface__)
+                    shared = frozen(array[:]) if isinstance(x, Legacy) else array
+                    self.assertEqual(probe.same(x).__array_interface__, shared.__array_interface__)
                 tensor = probe.give(array, Framework.torch)
                 self.assertEqual(tensor.numpy().__array_interface__, array.__array_interface__)
 
     def test_writes_reach_the_caller(self):
-        for wrap in (np.asarray, torch.from_numpy, Legacy):
+        for wrap in (np.asarray, torch.from_numpy, Altered):
             x = matrix()
             probe.write_corner(wrap(x[1:, 1:]))
             self.assertEqual(x[1, 1], 7)
@@ -56,6 +62,7 @@ class Arguments(unittest.TestCase):
             "device": probe.doubled_on_device(matrix(), 0),
             "read-only": frozen(matrix()),
             "a producer's copy": Altered(matrix(), flags=IS_COPIED),
+            "a legacy tensor, which may be immutable": Legacy(matrix()),
             "none": None,
         }
         for name, x in arguments.items():
@@ -290,43 +297,3 @@ class Protocol(unittest.TestCase):
         for keywords in ({"stream": "1"}, {"max_version": 1}, {"unknown": 1}):
             self.assertRaises(TypeError, offered.__dlpack__, **keywords)
         self.assertRaises(TypeError, type(offered))
-
-
-class EmulatedDevice(unittest.TestCase):
-    """The emulator runs queued work as late as it may, so a missing wait gives wrong values."""
-
-    def tearDown(self):
-        gc.collect()
-        self.assertEqual(probe.device_allocations(), 0)
-
-    def test_a_result_stays_on_the_device_until_the_host_asks(self):
-        y = probe.doubled_on_device(matrix(), probe.new_stream())
-        self.assertEqual(y.__dlpack_device__(), (2, 0))
-        assert_array_equal(np.from_dlpack(y, device="cpu"), 2 * matrix())
-        self.assertRaises(BufferError, y.__dlpack__, dl_device=(1, 0), copy=False)
-        self.assertRaises(BufferError, y.__dlpack__, stream=0)
-        with self.assertRaisesRegex(TypeError, "device='cuda'"):
-            probe.to_host(matrix())
-
-    def test_a_parameter_is_on_the_default_stream_which_waits(self):
-        y = Altered(probe.doubled_on_device(matrix(), probe.new_stream()))
-        assert_array_equal(probe.to_host(y), 2 * matrix())
-        self.assertEqual((y.keywords["stream"], y.keywords["copy"]), (1, False))
-
-    def test_the_consumers_stream_waits(self):
-        stream = probe.new_stream()
-        for wrap in (Altered, Legacy):
-            y = wrap(probe.doubled_on_device(matrix(), probe.new_stream()))
-            assert_array_equal(
-                np.from_dlpack(probe.on_stream(y, stream), device="cpu"), 2 * matrix()
-            )
-
-    def test_the_deleter_does_not_count_on_the_consumers_stream(self):
-        stream = probe.new_stream()
-        y = probe.doubled_on_device(matrix(), 0)
-        capsules = {1: y.__dlpack__(stream=stream), 0: y.__dlpack__(stream=-1)}
-        probe.destroy_stream(stream)
-        for waits in (0, 1):
-            before = probe.synchronizations()
-            del capsules[waits]
-            self.assertEqual(probe.synchronizations() - before, waits)

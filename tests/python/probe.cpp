@@ -1,7 +1,9 @@
 // An extension that lets the Python tests reach each path of the casters. Its Cuda place is the
 // emulator's.
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <thread>
 
@@ -9,6 +11,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/string.h>
 
+#include <ndfuse/cuda.hpp>
 #include <ndfuse/nanobind.hpp>
 
 namespace nb = nanobind;
@@ -123,6 +126,47 @@ void bind_device(nb::module_& module) {
   module.def("to_host", [](const DeviceFloats& x) { return x.to(nd::Cpu{}); });
   module.def("on_stream", [](nb::handle x, std::uintptr_t stream) {
     return nd::from_python(x, {.stream = on_stream(stream).stream});
+  });
+  module.def("place_of", [](const DeviceFloats& x) {
+    return nb::make_tuple(x.place().device, reinterpret_cast<std::uintptr_t>(x.place().stream));
+  });
+  module.def("device_doubled", [](const DeviceFloats& x) { return x + x; });
+  module.def("add_one_on", [](nb::handle x, std::uintptr_t stream) {
+    nd::from_python(x, {.stream = on_stream(stream).stream}).as<float, nd::DDim, nd::Cuda>() += 1;
+  });
+  module.def("device_ones", [](nd::index_t size, int device) {
+    const DeviceFloats ones = nd::ones<float>(nd::DDim{size}, nd::Cuda{device});
+    nd::synchronize(ones.place());
+    return ones;
+  });
+  module.def("synchronize", [](std::uintptr_t stream) { nd::synchronize(on_stream(stream)); });
+  module.def("empty_caches", [] {
+    nd::empty_cache(nd::Cuda{0});
+    nd::empty_cache(nd::Cuda{1});
+  });
+  // As another library copies: by a plain call, on a stream that ndfuse knows nothing of.
+  module.def("copy_unseen", [](const DeviceFloats& to, std::uintptr_t from, std::uintptr_t stream) {
+    const auto* const source = reinterpret_cast<void*>(from);  // NOLINT(performance-no-int-to-ptr)
+    return cudaMemcpyAsync(to.data(), source, sizeof(float) * static_cast<std::size_t>(to.size()),
+                           cudaMemcpyDefault, on_stream(stream).stream) == cudaSuccess;
+  });
+  // As torch.cuda.graph does. It gives a function that launches the graph, and holds it.
+  module.def("record", [](std::uintptr_t number, const nb::callable& function) {
+    auto* const stream = on_stream(number).stream;
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t executable = nullptr;
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    function();
+    if (cudaStreamEndCapture(stream, &graph) != cudaSuccess) {
+      throw std::runtime_error("the capture was spoilt");
+    }
+    cudaGraphInstantiate(&executable, graph, 0);
+    cudaGraphDestroy(graph);
+    const std::shared_ptr<CUgraphExec_st> held(executable, cudaGraphExecDestroy);
+    return nb::cpp_function([held, stream] { cudaGraphLaunch(held.get(), stream); });
+  });
+  module.def("one_plus", [](const DeviceFloats& x) {
+    return DeviceFloats(nd::ones<float>(x.shape(), nd::Cuda{}) + x);
   });
   module.def("device_allocations", [] { return cuda_emulator::counters().live_allocations; });
   module.def("synchronizations", [] { return cuda_emulator::counters().synchronizations; });

@@ -14,6 +14,9 @@ struct Consumer {
   bool stream_lasts = true;
   // The consumer may take the order between the streams upon itself.
   bool wants_order = true;
+  // Python code may take the tensor to any stream, and PyTorch's record_stream protects only
+  // PyTorch's own memory.
+  bool may_use_any_stream = false;
 };
 
 // All that a tensor points to. Its deleter destroys this.
@@ -26,14 +29,22 @@ class ExportedTensor {
                       "export a versioned tensor, or a clone()");
     }
     if (crosses_streams(array.place(), consumer)) {
-      if (stream_calls == nullptr) {
+      if (lent_calls == nullptr) {
         fail<CudaError>(operation, ": the array is on another stream than its consumer, and no ",
                         "file of this program was compiled with nvcc to order the two");
       }
       const Cuda place = array.place().cuda();
-      stream_calls->wait_for({place.device, consumer.stream}, place);
+      lent_calls->wait_for({place.device, consumer.stream}, place);
     }
-    return &(new ExportedTensor(array, consumer))->managed_;
+    bool orders_reuse = false;
+    if (array.place().is_cuda() && lent_calls != nullptr) {
+      lent_calls->open_to_peers(Access::owner(array));
+      orders_reuse =
+          consumer.may_use_any_stream && lent_calls->open_to_all_streams(Access::owner(array));
+    }
+    Consumer at_end = consumer;
+    at_end.wants_order = consumer.wants_order && !orders_reuse;
+    return &(new ExportedTensor(array, at_end))->managed_;
   }
 
   ExportedTensor(const ExportedTensor&) = delete;
@@ -72,9 +83,9 @@ class ExportedTensor {
       }
       const Cuda place = place_.cuda();
       if (consumer_.stream_lasts) {
-        stream_calls->wait_for(place, {place.device, consumer_.stream});
+        lent_calls->wait_for(place, {place.device, consumer_.stream});
       } else {
-        stream_calls->synchronize_device(place);
+        lent_calls->synchronize_device(place);
       }
     });
   }

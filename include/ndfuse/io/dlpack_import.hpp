@@ -26,10 +26,10 @@ bool is_readable([[maybe_unused]] const Managed& managed) {
 // The producer may hand the memory out again as soon as its deleter runs, on any stream.
 template <class Managed>
 void wait_for_kernels(const Managed& managed, CUstream_st* stream) noexcept {
-  if (stream_calls != nullptr && is_readable(managed) &&
+  if (lent_calls != nullptr && is_readable(managed) &&
       is_cuda_memory(managed.dl_tensor.device.device_type)) {
-    const Cuda place{managed.dl_tensor.device.device_id, stream};
-    ignoring_errors([&] { stream_calls->synchronize_stream(place); });
+    ignoring_errors(
+        [&] { lent_calls->synchronize_stream({device_of(managed.dl_tensor), stream}); });
   }
 }
 
@@ -84,7 +84,7 @@ DArray view_of_tensor(const char* operation, const Managed& managed, Owner owner
     writable = (managed.flags & read_only_flags) == 0;
   }
   const DLTensor& tensor = managed.dl_tensor;
-  const AnyPlace place = place_from(operation, tensor.device, stream);
+  const AnyPlace place = place_from(operation, tensor, stream);
   const DType dtype = dtype_from(operation, tensor.dtype);
   const Layout layout = layout_from(operation, tensor);
   const std::byte* const data = first_element(operation, tensor, dtype, layout.shape);

@@ -74,9 +74,17 @@ inline bool is_cuda_memory(std::int64_t device_type) {
   return device_type == kDLCUDA || device_type == kDLCUDAManaged;
 }
 
-inline AnyPlace place_from(const char* operation, DLDevice device, CUstream_st* stream) {
+// For CUDA memory. DLPack gives managed memory the number 0, whichever device it was allocated on.
+inline int device_of(const DLTensor& tensor) {
+  const bool asks_cuda = tensor.device.device_type == kDLCUDAManaged && tensor.data != nullptr &&
+                         lent_calls != nullptr;
+  return asks_cuda ? lent_calls->device_of(tensor.data) : tensor.device.device_id;
+}
+
+inline AnyPlace place_from(const char* operation, const DLTensor& tensor, CUstream_st* stream) {
+  const DLDevice device = tensor.device;
   if (is_cuda_memory(device.device_type)) {
-    return Cuda{device.device_id, stream};
+    return Cuda{device_of(tensor), stream};
   }
   if (device.device_type != kDLCPU && device.device_type != kDLCUDAHost) {
     fail<TypeError>(operation, ": DLPack's device type ", static_cast<int>(device.device_type),

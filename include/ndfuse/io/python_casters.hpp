@@ -161,6 +161,9 @@ class ArrayCaster {
       if (!PythonParameter<A>::accepts(array)) {
         return false;
       }
+      if (array.place().is_cuda() && lent_calls != nullptr) {
+        joined_capture_ = lent_calls->join_capture(array.place().cuda());
+      }
       value_ = PythonParameter<A>::convert(std::move(array));
       if (PythonParameter<A>::is_written) {
         announce_write(source);
@@ -197,6 +200,8 @@ class ArrayCaster {
     return value_;
   }
 
+  // Inside torch.cuda.graph, the whole call is recorded, with its work on arrays of other streams.
+  Owner joined_capture_;
   A value_;
   std::exception_ptr failure_;
 };

@@ -44,11 +44,6 @@ inline nanobind::capsule owner_in_python(const DArray& array) {
   return owner;
 }
 
-inline DArray read_only(const DArray& array) {
-  return Access::make<DArray>(array.dtype(), array.data(), Access::owner(array), layout_of(array),
-                              array.place(), false);
-}
-
 // Memory that no array owns could be gone while Python still holds it.
 inline bool lacks_owner(const DArray& array) {
   return Access::owner(array).use_count() == 0 && array.size() != 0;
@@ -63,14 +58,36 @@ inline DArray owned_by(const DArray& array, nanobind::handle parent) {
 }
 
 template <class B = Build>
+nanobind::object export_to_torch(const DArray& array) {
+  // PyTorch would write through the read-only flag, into a mapped file for one, and it aborts on a
+  // negative stride.
+  if (!array.is_writable() || runs_backward(array.shape(), array.strides())) {
+    return export_to_torch<B>(array.clone<B>());
+  }
+  const Torch& torch = Torch::load();
+  if (torch.table() == nullptr) {
+    return nanobind::module_::import_("torch").attr("from_dlpack")(Producer<B>::make(array));
+  }
+  Consumer consumer{.may_use_any_stream = true};
+  if (array.place().is_cuda()) {
+    consumer.stream = torch.current_stream(array.place().cuda().device);
+  }
+  void* tensor = nullptr;
+  if (torch.table()->managed_tensor_to_py_object_no_sync(
+          ExportedTensor<DLManagedTensorVersioned>::make("to_python", array, consumer), &tensor) !=
+      0) {
+    nanobind::raise_python_error();
+  }
+  return nanobind::steal(static_cast<PyObject*>(tensor));
+}
+
+template <class B = Build>
 nanobind::object export_object(const DArray& array, Framework framework) {
   if (framework == Framework::dlpack) {
     return Producer<B>::make(array);
   }
   if (framework == Framework::torch) {
-    // PyTorch would write through the read-only flag, into a mapped file for one.
-    return nanobind::module_::import_("torch").attr("from_dlpack")(
-        Producer<B>::make(array.is_writable() ? array : array.clone<B>()));
+    return export_to_torch<B>(array);
   }
   if (!numpy_can_hold(array)) {
     fail<TypeError>("to_python: NumPy cannot hold an array ",

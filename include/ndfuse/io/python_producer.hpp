@@ -7,9 +7,14 @@
 #include <new>
 
 #include <ndfuse/io/dlpack_export.hpp>
-#include <ndfuse/io/python_terms.hpp>
+#include <ndfuse/io/python_peers.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+inline DArray read_only(const DArray& array) {
+  return Access::make<DArray>(array.dtype(), array.data(), Access::owner(array), layout_of(array),
+                              array.place(), false);
+}
 
 // The keywords of `__dlpack__`, each None if it was left out.
 struct ExportRequest {
@@ -43,17 +48,19 @@ struct ExportRequest {
     const auto number =
         stream.is_none() ? python_default_stream : nanobind::cast<std::intptr_t>(stream);
     if (stream.is_none() || (place.is_cuda() && number == python_default_stream)) {
-      return {};
+      return {.may_use_any_stream = true};
     }
     if (number == python_no_stream) {
-      return {.wants_order = false};
+      return {.wants_order = false, .may_use_any_stream = true};
     }
     if (!place.is_cuda() || number <= 0) {
       fail<ValueError>("__dlpack__: ", number, " is not a stream of ",
                        place.is_cuda() ? "CUDA, whose default stream is 1" : "the host");
     }
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the protocol passes it as a number.
-    return {.stream = reinterpret_cast<CUstream_st*>(number), .stream_lasts = false};
+    return {.stream = reinterpret_cast<CUstream_st*>(number),
+            .stream_lasts = false,
+            .may_use_any_stream = true};
   }
 };
 
@@ -106,33 +113,52 @@ PyObject* export_capsule(const DArray& array, const ExportRequest& request) {
                    : capsule_of<DLManagedTensor>(shared, consumer, copies);
 }
 
+struct ProducerInstance {
+  PyObject header;
+  PyObject* stream_object;  // Null, or a reference that keeps the array's stream alive.
+  alignas(DArray) std::byte storage[sizeof(DArray)];
+
+  static ProducerInstance& of(PyObject* self) { return *reinterpret_cast<ProducerInstance*>(self); }
+
+  DArray& array() { return *reinterpret_cast<DArray*>(storage); }
+};
+
+// Null until the first is made. It is not a guarded static: making a type can release the GIL, and
+// a second thread would then wait on the guard while holding it. At worst the type is made twice.
+inline std::atomic<PyObject*> producer_type = nullptr;
+
+// The array that an object offers, if it is one of ours, or null.
+inline const DArray* offered_array(nanobind::handle object) {
+  return object.type().ptr() == producer_type ? &ProducerInstance::of(object.ptr()).array()
+                                              : nullptr;
+}
+
 // Not a nanobind::class_, which would need a module to live in, and would be shared by extensions
 // built from different releases of ndfuse.
 template <class B = Build>
 class Producer {
  public:
   static nanobind::object make(const DArray& array) {
+    nanobind::object stream;
+    if (array.place().is_cuda() && array.place().cuda().stream != nullptr) {
+      stream = cupy_stream(array.place().cuda().device);
+    }
     PyObject* const self = PyType_GenericAlloc(type(), 0);
     if (self == nullptr) {
       nanobind::raise_python_error();
     }
     new (&array_in(self)) DArray(array);
+    ProducerInstance::of(self).stream_object = stream.release().ptr();
     return nanobind::steal(self);
   }
 
  private:
-  struct Instance {
-    PyObject header;
-    alignas(DArray) std::byte array[sizeof(DArray)];
-  };
-
-  static DArray& array_in(PyObject* self) {
-    return *reinterpret_cast<DArray*>(reinterpret_cast<Instance*>(self)->array);
-  }
+  static DArray& array_in(PyObject* self) { return ProducerInstance::of(self).array(); }
 
   static void destroy(PyObject* self) {
     PyTypeObject* const own_type = Py_TYPE(self);
     array_in(self).~DArray();
+    Py_XDECREF(ProducerInstance::of(self).stream_object);
     PyObject_Free(self);
     Py_DECREF(own_type);
   }
@@ -177,20 +203,17 @@ class Producer {
         {Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
         {Py_tp_methods, methods},
         {}};
-    static PyType_Spec specification = {"ndfuse.DLPackArray", sizeof(Instance), 0,
+    static PyType_Spec specification = {"ndfuse.DLPackArray", sizeof(ProducerInstance), 0,
                                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
                                         members};
-    // Not a guarded static: making a type can release the GIL, and a second thread would then wait
-    // on the guard while holding it. At worst the type is made twice.
-    static std::atomic<PyObject*> made = nullptr;
-    if (made == nullptr) {
+    if (producer_type == nullptr) {
       PyObject* const created = PyType_FromSpec(&specification);
       if (created == nullptr) {
         nanobind::raise_python_error();
       }
-      made = created;
+      producer_type = created;
     }
-    return reinterpret_cast<PyTypeObject*>(made.load());
+    return reinterpret_cast<PyTypeObject*>(producer_type.load());
   }
 };
 
