@@ -40,6 +40,17 @@ struct RandomBlock {
   }
 };
 
+// Left to itself, nvcc multiplies in 64 bits and then adds an upper half of zero.
+NDFUSE_FN inline std::uint64_t wide_product(std::uint32_t a, std::uint32_t b) {
+#if defined(__CUDA_ARCH__)
+  std::uint64_t product;
+  asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+  return product;
+#else
+  return std::uint64_t{a} * b;
+#endif
+}
+
 // Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). The counter is `block`, then `draw`.
 NDFUSE_FN inline RandomBlock philox(std::uint64_t seed, std::uint64_t draw, std::uint64_t block) {
   const auto low = [](std::uint64_t bits) { return static_cast<std::uint32_t>(bits); };
@@ -47,15 +58,16 @@ NDFUSE_FN inline RandomBlock philox(std::uint64_t seed, std::uint64_t draw, std:
   RandomBlock state{{low(block), high(block), low(draw), high(draw)}};
   NDFUSE_UNROLL
   for (std::uint32_t round = 0; round < 10; ++round) {
-    const std::uint64_t first = std::uint64_t{0xD251'1F53} * state.words[0];
-    const std::uint64_t second = std::uint64_t{0xCD9E'8D57} * state.words[2];
+    const std::uint64_t first = wide_product(0xD251'1F53, state.words[0]);
+    const std::uint64_t second = wide_product(0xCD9E'8D57, state.words[2]);
     state = {{high(second) ^ state.words[1] ^ (low(seed) + round * 0x9E37'79B9U), low(second),
               high(first) ^ state.words[3] ^ (high(seed) + round * 0xBB67'AE85U), low(first)}};
   }
   return state;
 }
 
-// A distribution turns a block into `per_block` elements of type `Output`.
+// A distribution turns a block into `per_block` elements of type `Output`, one at a time or
+// all at once with `fill`.
 template <class T>
 struct Uniform {
   using Output = T;
@@ -71,6 +83,27 @@ struct Uniform {
   }
 };
 
+// x = 2^exponent fraction, for a normal x above 0.
+struct NearOne {
+  int exponent;
+  double fraction;  // From the square root of 1/2 up to that of 2.
+};
+
+NDFUSE_FN inline NearOne split_near_one(double x) {
+  const auto bits = std::bit_cast<std::int64_t>(x);
+  const std::int64_t n = (bits - std::bit_cast<std::int64_t>(std::numbers::sqrt2 / 2)) >> 52;
+  return {static_cast<int>(n), std::bit_cast<double>(bits - n * (std::int64_t{1} << 52))};
+}
+
+// One coordinate of an angle within a quarter turn, which three spare bits of the block mirror
+// around the circle.
+NDFUSE_FN inline double mirrored(const RandomBlock& block, int index, double sine, double cosine) {
+  const std::uint32_t mirrors = block.words[2];
+  const double size = (mirrors & 1U) == static_cast<unsigned>(index) ? sine : cosine;
+  const std::uint64_t sign = std::uint64_t{mirrors >> (1 + index)} << 63U;
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) ^ sign);
+}
+
 // Box and Muller's transform. The radius takes 53 bits for every type, so the tails reach 8.5
 // standard deviations.
 template <class T>
@@ -83,15 +116,11 @@ struct Normal {
 
   NDFUSE_FN T operator()(const RandomBlock& block, int index) const {
     const double radius = std::sqrt(-2 * portable_log(1 - block.fraction<double>(0)));
-    // An angle within a quarter turn. Three spare bits mirror it around the circle.
     const double angle = (block.fraction<double>(1) - 0.5) * (std::numbers::pi / 2);
     const double square = -angle * angle;
-    const std::uint32_t mirrors = block.words[2];
-    const double size = (mirrors & 1U) == unsigned(index)
-                            ? angle * polynomial<inverse_factorial, 1, 17>(square)
-                            : polynomial<inverse_factorial, 0, 16>(square);
-    const double side = (mirrors >> (1 + index) & 1U) == 0 ? size : -size;
-    return convert<T>(std::fma(radius * side, deviation, mean));
+    const double sine = angle * polynomial<inverse_factorial, 1, 17>(square);
+    const double cosine = polynomial<inverse_factorial, 0, 16>(square);
+    return convert<T>(std::fma(radius * mirrored(block, index, sine, cosine), deviation, mean));
   }
 
  private:
@@ -107,9 +136,7 @@ struct Normal {
 
   // x = 2^n m, with m near 1, and log(m) = 2 atanh((m - 1) / (m + 1)).
   NDFUSE_FN static double portable_log(double x) {
-    const auto bits = std::bit_cast<std::int64_t>(x);
-    const std::int64_t n = (bits - std::bit_cast<std::int64_t>(std::numbers::sqrt2 / 2)) >> 52;
-    const auto m = std::bit_cast<double>(bits - n * (std::int64_t{1} << 52));
+    const auto [n, m] = split_near_one(x);
     const double ratio = (m - 1) / (m + 1);
     return std::fma(static_cast<double>(n), double{std::numbers::ln2},
                     2 * ratio * polynomial<inverse, 1, 21>(ratio * ratio));
@@ -135,11 +162,19 @@ struct Integers {
   }
 };
 
-// Fills the elements that one block gives.
+// An item of work fills the elements of one block. For a distribution with `fill`, it takes enough
+// blocks for 16 bytes, which share the keys of Philox's rounds.
 template <class Distribution>
 struct Draw {
+  using Lane = lane_t<typename Distribution::Output>;
+
+  static constexpr int per_block = Distribution::per_block;
+  static constexpr bool fills_blocks = requires { &Distribution::fill; };
+  static constexpr int blocks = fills_blocks ? 16 / (per_block * sizeof(Lane)) : 1;
+  static constexpr int per_item = blocks * per_block;
+
   Distribution distribution;
-  lane_t<typename Distribution::Output>* elements;
+  Lane* elements;
   index_t size;
   std::uint64_t seed;
   std::uint64_t draw;
@@ -147,13 +182,34 @@ struct Draw {
 
   NDFUSE_FN void operator()(index_t item) const {
     const std::uint64_t number = draw_offset == nullptr ? draw : draw + *draw_offset;
-    const RandomBlock block = philox(seed, number, static_cast<std::uint64_t>(item));
-    const index_t first = item * Distribution::per_block;
+    // A device stores these in one instruction, which a new array is aligned for.
+    struct alignas(sizeof(Lane) * per_item) Values {
+      Lane lanes[to_size(per_item)];
+    } values;
     NDFUSE_UNROLL
-    for (int index = 0; index < Distribution::per_block; ++index) {
-      const auto value = distribution(block, index);
+    for (int step = 0; step < blocks; ++step) {
+      const RandomBlock block =
+          philox(seed, number, static_cast<std::uint64_t>(item * blocks + step));
+      if constexpr (fills_blocks) {
+        distribution.fill(block, &values.lanes[step * per_block]);
+      } else {
+        NDFUSE_UNROLL
+        for (int index = 0; index < per_block; ++index) {
+          values.lanes[step * per_block + index] = distribution(block, index);
+        }
+      }
+    }
+    const index_t first = item * per_item;
+#if defined(__CUDA_ARCH__)
+    if (first + per_item <= size) {
+      *reinterpret_cast<Values*>(elements + first) = values;
+      return;
+    }
+#endif
+    NDFUSE_UNROLL
+    for (int index = 0; index < per_item; ++index) {
       if (first + index < size) {
-        elements[first + index] = value;
+        elements[first + index] = values.lanes[index];
       }
     }
   }

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
+#include <ndfuse/math/quick_normal.hpp>
 #include <ndfuse/math/random.hpp>
 #include <ndfuse/math/rounding.hpp>
 #include <ndfuse/ops/order.hpp>
@@ -54,8 +56,9 @@ class Generator {
       detail::fail<ValueError>("normal: the deviation is ", deviation.value,
                                ", and must be 0 or more");
     }
-    return draw("normal", detail::math::Normal<T>{mean.value, deviation.value},
-                detail::to_shape(shape), place);
+    using Normal = std::conditional_t<std::same_as<P, Cpu> || std::same_as<T, double>,
+                                      detail::math::Normal<T>, detail::math::QuickNormal<T>>;
+    return draw("normal", Normal{mean.value, deviation.value}, detail::to_shape(shape), place);
   }
 
   /// With mean 0 and standard deviation 1.
@@ -117,8 +120,7 @@ class Generator {
     if constexpr (std::same_as<P, Cuda>) {
       fill.draw_offset = detail::Backend<P>::Replay::draw_offset(place);
     }
-    detail::Backend<P>::for_each(detail::divide_up(array.size(), Distribution::per_block), 64, fill,
-                                 place);
+    detail::Backend<P>::for_each(detail::divide_up(array.size(), fill.per_item), 64, fill, place);
     ++draws_;
     return array;
   }
