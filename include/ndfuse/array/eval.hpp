@@ -78,6 +78,16 @@ NDArray<T, DDim, place_of<E>> copy_as(const E& expression) {
                        expression.place());
 }
 
+// The same, but an array whose elements are T already is not copied.
+template <class T, Expression E>
+Readable<T, place_of<E>> shared_or_converted(const E& expression) {
+  if constexpr (std::same_as<value_of<E>, T>) {
+    return evaluate_for_reading(expression);
+  } else {
+    return copy_as<T>(expression);
+  }
+}
+
 // A new array for a result from E, of its element type and static rank unless others are given.
 template <class E, class T = value_of<E>, class D = dim_of<E>>
 using array_for = NDArray<T, D, place_of<E>>;

@@ -1,11 +1,12 @@
 // The back end for host arrays.
 #pragma once
 
-#include <atomic>
-
+#include <ndfuse/cpu/compact.hpp>
 #include <ndfuse/cpu/flat.hpp>
 #include <ndfuse/cpu/lower.hpp>
 #include <ndfuse/cpu/reduction_pass.hpp>
+#include <ndfuse/cpu/scan.hpp>
+#include <ndfuse/cpu/select.hpp>
 #include <ndfuse/cpu/sort.hpp>
 #include <ndfuse/cpu/user_loops.hpp>
 #include <ndfuse/cpu/worker.hpp>
@@ -75,14 +76,7 @@ struct Backend<Cpu> {
 
   template <class Function>
   static void for_each(index_t count, index_t cost, const Function& function, Cpu /*place*/) {
-    // The function may see elements as their lane type, which the compiler takes for other memory.
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    parallel_for(count, threads_for(count * cost), [function](index_t begin, index_t end) {
-      for (index_t item = begin; item < end; ++item) {
-        function(item);
-      }
-    });
-    std::atomic_signal_fence(std::memory_order_seq_cst);
+    run_items(count, cost, function);
   }
 
   template <class D, class Function>
@@ -100,14 +94,48 @@ struct Backend<Cpu> {
     });
   }
 
-  template <class Key>
-  static void sort_rows(Key* keys, index_t* order, index_t rows, index_t length, Cpu /*place*/) {
-    parallel_for(rows, threads_for(rows * length * 16), [=](index_t begin, index_t end) {
-      RowSorter<Key> sorter(length);
-      for (index_t row = begin; row < end; ++row) {
-        sorter.sort(keys + row * length, order + row * length);
-      }
-    });
+  template <class T>
+  static void sort(const SortTask<T>& task, Cpu /*place*/) {
+    sort_on_host(task);
+  }
+
+  template <class T>
+  static void argsort(const SortTask<T>& task, Cpu /*place*/) {
+    sort_on_host(task);
+  }
+
+  template <class T>
+  static void select_leading(const SortTask<T>& task, Cpu /*place*/) {
+    select_leading_on_host(task);
+  }
+
+  template <class T>
+  static void select_ranked(const RankTask<T>& task, Cpu /*place*/) {
+    select_ranked_on_host(task);
+  }
+
+  static constexpr bool scans_in_place_only = true;
+
+  template <class Op, class T>
+  static void scan(const ScanTask<T, T>& task, Cpu /*place*/) {
+    scan_on_host<Op>(task);
+  }
+
+  template <class Source, class Allocate>
+  static void compact(const std::uint8_t* flags, index_t size, const Source& source,
+                      Allocate allocate, Cpu /*place*/) {
+    compact_on_host(flags, size, source, allocate);
+  }
+
+  template <class T>
+  static Extremes<T> extremes(const T* elements, index_t size, Cpu /*place*/) {
+    return find_extremes_on_host(elements, size);
+  }
+
+  template <class T>
+  static void count_bins(const T* elements, index_t size, T first_bin, index_t* counts,
+                         index_t /*bins*/, Cpu /*place*/) {
+    count_bins_on_host(elements, size, first_bin, counts);
   }
 
  private:

@@ -1,10 +1,14 @@
 // The back end for device arrays.
 #pragma once
 
+#include <ndfuse/cuda/algorithms/compact.hpp>
+#include <ndfuse/cuda/algorithms/histogram.hpp>
+#include <ndfuse/cuda/algorithms/scan_columns.hpp>
+#include <ndfuse/cuda/algorithms/scatter_add.hpp>
+#include <ndfuse/cuda/algorithms/select.hpp>
 #include <ndfuse/cuda/executor.hpp>
 #include <ndfuse/cuda/memory.hpp>
 #include <ndfuse/cuda/replay.hpp>
-#include <ndfuse/cuda/sort.hpp>
 #include <ndfuse/cuda/user_loops.hpp>
 #include <ndfuse/expr/backend.hpp>
 
@@ -33,7 +37,7 @@ struct Backend<Cuda> {
   template <class Function>
   static void for_each(index_t count, index_t /*cost*/, const Function& function,
                        const Cuda& place) {
-    cuda_engine::launch_for_each(count, function, place);
+    cuda_algorithms::launch_items(count, function, place);
   }
 
   template <class D, class Function>
@@ -52,10 +56,67 @@ struct Backend<Cuda> {
                               [&] { cuda_engine::launch_for_each(product(shape), item, place); });
   }
 
-  template <class Key>
-  static void sort_rows(Key* keys, index_t* order, index_t rows, index_t length,
-                        const Cuda& place) {
-    cuda_engine::merge_sort_rows(keys, order, rows, length, place);
+  template <class T>
+  static void sort(const SortTask<T>& task, const Cuda& place) {
+    cuda_algorithms::sort_values(task, place);
+  }
+
+  template <class T>
+  static void argsort(const SortTask<T>& task, const Cuda& place) {
+    cuda_algorithms::sort_rows(task, place);
+  }
+
+  template <class T>
+  static void select_leading(const SortTask<T>& task, const Cuda& place) {
+    cuda_algorithms::select_leading(task, place);
+  }
+
+  template <class T>
+  static void select_ranked(const RankTask<T>& task, const Cuda& place) {
+    cuda_algorithms::select_ranked(task, place);
+  }
+
+  static constexpr bool scans_in_place_only = false;
+
+  template <class Op, class From, class To>
+  static void scan(const ScanTask<From, To>& task, const Cuda& place) {
+    if (task.inner == 1) {
+      cuda_algorithms::scan_rows<Op>(task, place);
+    } else {
+      cuda_algorithms::scan_columns<Op>(task, place);
+    }
+  }
+
+  template <class Source, class Allocate>
+  static void compact(const std::uint8_t* flags, index_t size, const Source& source,
+                      Allocate allocate, const Cuda& place) {
+    cuda_algorithms::compact(flags, size, source, allocate, place);
+  }
+
+  template <class T>
+  static Extremes<T> extremes(const T* elements, index_t size, const Cuda& place) {
+    return cuda_algorithms::find_extremes(elements, size, place);
+  }
+
+  template <class T>
+  static void count_bins(const T* elements, index_t size, T first_bin, index_t* counts,
+                         index_t bins, const Cuda& place) {
+    cuda_algorithms::count_bins(elements, size, first_bin, counts, bins, place);
+  }
+
+  template <class T>
+  static void gather(const T* array, T* values, const Indexing& indexing, const Cuda& place) {
+    cuda_algorithms::move_elements<false>(array, values, indexing, {}, place);
+  }
+
+  template <bool Adds, class T>
+  static void scatter(lane_t<T>* array, const lane_t<T>* values, const Indexing& indexing,
+                      const ScatterTarget& target, const Cuda& place) {
+    if constexpr (Adds) {
+      cuda_algorithms::scatter_add<T>(array, values, indexing, target, place);
+    } else {
+      cuda_algorithms::scatter(array, values, indexing, target, place);
+    }
   }
 
   // A copy to or from the host returns when it is done, so that the host's memory is the caller's

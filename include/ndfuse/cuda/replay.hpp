@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include <ndfuse/cuda/algorithms/parts.hpp>
 #include <ndfuse/cuda/for_each.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
@@ -15,16 +16,18 @@ struct CheckIndex {
   index_t* safe;
   index_t extent;
   index_t* fault;
+  cuda_algorithms::Parts parts;
 
-  __device__ void operator()(index_t item) const {
-    const index_t index = indices[item];
-    const bool is_bad = index < -extent || index >= extent;
-    if (is_bad) {
-      *fault = index;
-    }
-    if (safe != nullptr) {
-      safe[item] = is_bad ? 0 : index;
-    }
+  __device__ void operator()(index_t block) const {
+    cuda_algorithms::visit_part(indices, parts[block], [&](index_t position, index_t index) {
+      const bool is_bad = index < -extent || index >= extent;
+      if (is_bad) {
+        *fault = index;
+      }
+      if (safe != nullptr) {
+        safe[position] = is_bad ? 0 : index;
+      }
+    });
   }
 };
 
@@ -47,7 +50,7 @@ struct Replay {
   static bool are_in_range(const index_t* indices, index_t count, index_t extent, const P& place) {
     const cuda_runtime::DeviceScope scope(place.device);
     const cuda_runtime::HostWord fault;
-    launch_for_each(count, CheckIndex{indices, nullptr, extent, fault.address()}, place);
+    check(indices, nullptr, count, extent, fault.address(), place);
     cuda_runtime::synchronize_stream(place);
     return fault.take() == 0;
   }
@@ -57,7 +60,7 @@ struct Replay {
                            index_t count, const DDim& shape, int axis, const P& place) {
     const cuda_runtime::DeviceScope scope(place.device);
     index_t* const fault = cuda_runtime::recording_of(place)->watch_indices(operation, shape, axis);
-    launch_for_each(count, CheckIndex{indices, safe, shape[axis], fault}, place);
+    check(indices, safe, count, shape[axis], fault, place);
   }
 
   // What the next kernel is to add to the number of its draw: 0 in a graph's first launch. Null
@@ -70,6 +73,14 @@ struct Replay {
     std::uint64_t* const offset = recording->add_variable(0 - NextDraw::step);
     launch_for_each(1, NextDraw{offset}, place);
     return offset;
+  }
+
+ private:
+  static void check(const index_t* indices, index_t* safe, index_t count, index_t extent,
+                    index_t* fault, const P& place) {
+    const auto parts = cuda_algorithms::Parts::of(count, count, cuda_algorithms::stream_tile);
+    cuda_algorithms::launch_blocks(parts.per_row, CheckIndex{indices, safe, extent, fault, parts},
+                                   place);
   }
 };
 

@@ -1,6 +1,7 @@
 // What each place's back end provides.
 #pragma once
 
+#include <ndfuse/expr/algorithms.hpp>
 #include <ndfuse/expr/report.hpp>
 #include <ndfuse/memory/place.hpp>
 
@@ -37,8 +38,25 @@ struct LoopArray {
 //   void for_each_element(const DDim& shape, const Function&, const P&, const LoopArray<T, P>&...)
 //       Call a user's function, of unknown cost, with each index or with the arrays' elements
 //       there. The shape has at least one axis and one element.
-//   void sort_rows(Key* keys, index_t* order, index_t rows, index_t length, const P&)
-//       Gives the positions that would sort each row of unsigned keys, stably. The keys are lost.
+//   void sort(const SortTask<T>&, const P&)
+//   void argsort(const SortTask<T>&, const P&)
+//   void select_leading(const SortTask<T>&, const P&)
+//       The first is for the values of whole rows, the second for their positions and perhaps their
+//       values, and the third for both of any number of leading elements.
+//   void select_ranked(const RankTask<T>&, const P&)
+//   void scan<Op>(const ScanTask<From, To>&, const P&)
+//       Unless `scans_in_place_only`, it converts elements to Op's type, and totals to To.
+//   void compact(const uint8_t* flags, index_t size, const Source&, Allocate, const P&)
+//       Calls allocate(count) with the number of true flags, and fills the memory that it returns
+//       with source(position) for each. It waits for the place, as the next one does.
+//   Extremes<T> extremes(const T* integers, index_t size, const P&)
+//   void count_bins(const T* integers, index_t size, T first_bin, index_t* counts, index_t bins,
+//                   const P&)
+//       Adds 1 to counts[x - first_bin] for each integer x.
+//   void gather(const T* array, T* values, const Indexing&, const P&)
+//   void scatter<Adds, T>(T* array, const T* values, const Indexing&, const ScatterTarget&,
+//                         const P&)
+//       Only for places other than Cpu, where offsets are an expression like any other.
 //   void synchronize(const P&)
 //   void transfer(void* to, const To&, const void* from, const From&, index_t bytes)
 //       Only for places other than Cpu; one of To and From is P.

@@ -1,6 +1,8 @@
 // Reading and writing elements at offsets that are known to be in range.
 #pragma once
 
+#include <cstdint>
+
 #include <ndfuse/math/convert.hpp>
 #include <ndfuse/math/elementwise.hpp>
 
@@ -65,31 +67,14 @@ struct Scatter {
   }
 };
 
-// Counts the true flags of each chunk or, given somewhere to put them, lists their positions.
-struct FindTrue {
-  const lane_t<bool>* flags;
-  index_t size;
-  index_t chunk_size;
-  index_t* counts;  // When listing, the count up to the end of each chunk.
-  index_t* positions;
+// The integer that is a number of steps above a first one.
+template <class T>
+struct CountFrom {
+  lane_t<T> first;
 
-  NDFUSE_FN void operator()(index_t chunk) const {
-    const index_t begin = chunk * chunk_size;
-    if (positions == nullptr) {
-      const index_t end = smaller(begin + chunk_size, size);
-      int count = 0;
-      for (index_t index = begin; index < end; ++index) {
-        count += flags[index];
-      }
-      counts[chunk] = count;
-      return;
-    }
-    // Every position is written and only a true one is kept, so there is no branch to mispredict.
-    const index_t last = counts[chunk];
-    for (index_t index = begin, slot = chunk == 0 ? 0 : counts[chunk - 1]; slot < last; ++index) {
-      positions[slot] = index;
-      slot += flags[index];
-    }
+  NDFUSE_FN lane_t<T> operator()(index_t steps) const {
+    return static_cast<lane_t<T>>(static_cast<std::uint64_t>(first) +
+                                  static_cast<std::uint64_t>(steps));
   }
 };
 

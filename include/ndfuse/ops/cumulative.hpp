@@ -1,10 +1,9 @@
 // Running totals and differences along an axis. They run at once.
 #pragma once
 
-#include <bit>
+#include <type_traits>
 
 #include <ndfuse/array/eval.hpp>
-#include <ndfuse/math/scan.hpp>
 #include <ndfuse/ops/comparison.hpp>
 #include <ndfuse/ops/options.hpp>
 
@@ -24,29 +23,52 @@ struct DiffOptions {
 
 namespace detail::inline NDFUSE_BUILD {
 
-// For a contiguous array.
-template <template <class> class Op, class T, class P>
-void scan_in_place(const NDArray<T, DDim, P>& array, int axis) {
-  if (array.size() == 0) {
+// For contiguous arrays of one shape, which may be one array.
+template <class Op, class From, class To, class P>
+void scan(const Readable<From, P>& elements, const NDArray<To, DDim, P>& totals, int axis) {
+  if (totals.size() == 0) {
     return;
   }
-  using Scan = math::Scan<Op<T>>;
-  const index_t length = array.shape(axis);
-  const index_t inner = reduced_count(array.shape(), last_axes(array.rank() - 1 - axis));
-  const index_t outer = array.size() / (length * inner);
-  // With chunks near the square root of the length, rounding errors grow with that root too. A
-  // product takes no chunks: one of them could overflow where the whole does not.
-  const index_t root = index_t{1} << (std::bit_width(to_size(length)) / 2);
-  const bool multiplies = std::same_as<Op<T>, math::Multiply<T>> && Inexact<T>;
-  const index_t chunk_size = multiplies ? length : larger<index_t>(root, 64);
-  const index_t strip_size = std::same_as<P, Cpu> ? smaller<index_t>(inner, 1024) : 1;
-  for (const auto phase :
-       {Scan::Phase::within_chunks, Scan::Phase::chunk_ends, Scan::Phase::carry}) {
-    if (phase == Scan::Phase::within_chunks || length > chunk_size) {
-      const Scan scan{lanes_in(array), length, inner, chunk_size, strip_size, phase};
-      Backend<P>::for_each(outer * scan.chunks() * scan.strips(),
-                           smaller(chunk_size, length) * strip_size, scan, array.place());
+  const index_t length = totals.shape(axis);
+  const index_t inner = reduced_count(totals.shape(), last_axes(totals.rank() - 1 - axis));
+  const ScanTask<lane_t<From>, lane_t<To>> task{lanes_in(elements), lanes_in(totals),
+                                                totals.size() / (length * inner), length, inner};
+  Backend<P>::template scan<Op>(task, totals.place());
+}
+
+// The running totals of `x`, as T. With `extra` 1, `initial` goes before its elements.
+template <template <class> class Op, class T, class X>
+NDArray<T, DDim, place_of<X>> running_totals(const char* operation, const X& x, int axis,
+                                             index_t extra, int initial) {
+  using P = place_of<X>;
+  using Wide = compute_t<T>;
+  constexpr bool in_place_only = Backend<P>::scans_in_place_only;
+  using From = std::conditional_t<in_place_only, Wide, value_of<X>>;
+  using To = std::conditional_t<in_place_only, Wide, T>;
+  DDim shape = x.shape();
+  shape[axis] += extra;
+  const auto totals = allocate_array<To>(operation, shape, x.place());
+  const auto dense_elements = [&]() -> Readable<From, P> {
+    if constexpr (Array<X> && !in_place_only) {
+      if (extra == 0 && x.is_contiguous()) {
+        return x;
+      }
     }
+    NDArray<From, DDim, P> copy;
+    if constexpr (std::same_as<From, To>) {
+      copy = totals;
+    } else {
+      copy = allocate_array<From>(operation, shape, x.place());
+    }
+    narrow_view(copy, axis, 0, extra).fill(static_cast<From>(static_cast<part_t<From>>(initial)));
+    narrow_view(copy, axis, extra, x.shape(axis)).assign(x);
+    return copy;
+  };
+  scan<Op<Wide>, From>(dense_elements(), totals, axis);
+  if constexpr (std::same_as<To, T>) {
+    return totals;
+  } else {
+    return copy_as<T>(totals);
   }
 }
 
@@ -60,17 +82,7 @@ auto cumulative(const char* operation, const X& x, const CumulativeOptions& opti
   }
   const int axis = checked_axis(operation, options.axis.value_or(0), x.rank());
   const index_t extra = options.include_initial ? 1 : 0;
-  DDim shape = x.shape();
-  shape[axis] += extra;
-  const auto totals = allocate_array<compute_t<T>>(operation, shape, x.place());
-  narrow_view(totals, axis, 0, extra).fill(initial);
-  narrow_view(totals, axis, extra, x.shape(axis)).assign(x);
-  scan_in_place<Op>(totals, axis);
-  if constexpr (Half<T>) {
-    return array_for<X, T>(copy_as<T>(totals));
-  } else {
-    return array_for<X, T>(totals);
-  }
+  return array_for<X, T>(running_totals<Op, T>(operation, x, axis, extra, initial));
 }
 
 }  // namespace detail::inline NDFUSE_BUILD

@@ -44,12 +44,15 @@ template <Expression X, detail::Indices I>
 template <Expression X, detail::Indices I>
 [[nodiscard]] auto take(const X& x, const I& indices) {
   const auto array = detail::evaluate_for_reading(x);
+  using Result = detail::array_for<X, detail::value_of<X>, detail::dim_of<I>>;
+  if (array.is_contiguous()) {
+    return Result(ndfuse::take(array.reshape(DDim(x.size())), indices, 0));
+  }
   auto flat = detail::to_indices("take", x.place(), indices);
   const auto scale = detail::checked_scale("take", {DDim(x.size()), DDim(1)}, 0, flat);
   const auto wrapped = detail::copy_as<index_t>(detail::apply_call<index_t>("take", scale, flat));
-  return detail::array_for<X, detail::value_of<X>, detail::dim_of<I>>(
-      detail::gather(array, detail::select_flat<detail::place_of<X>>(
-                                "take", detail::layout_of(array), x.rank(), wrapped)));
+  return Result(detail::gather(array, detail::select_flat<detail::place_of<X>>(
+                                          "take", detail::layout_of(array), x.rank(), wrapped)));
 }
 
 /// The indices have the rank of `x`, and each replaces its own coordinate along `axis`.

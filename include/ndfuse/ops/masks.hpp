@@ -6,26 +6,37 @@
 #include <utility>
 #include <vector>
 
-#include <ndfuse/ops/cumulative.hpp>
 #include <ndfuse/ops/indexing.hpp>
 
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
+// A vector with source(position) for the row-major position of each true element.
+template <class T, class Source, class P>
+NDArray<T, Dim<1>, P> compact(const Readable<bool, P>& mask, const Source& source) {
+  const Readable<bool, P> flags = mask.contiguous();
+  NDArray<T, Dim<1>, P> list;
+  const auto allocate = [&](index_t count) {
+    list = allocate_array<T>("nonzero", Dim<1>(count), mask.place());
+    return lanes_in(list);
+  };
+  if (flags.size() == 0) {
+    allocate(0);
+  } else {
+    Backend<P>::compact(lanes_in(flags), flags.size(), source, allocate, mask.place());
+  }
+  return list;
+}
+
 template <class P>
 NDArray<index_t, Dim<1>, P> true_positions(const Readable<bool, P>& mask) {
-  const Readable<bool, P> flags = mask.contiguous();
-  const index_t chunk_size = std::same_as<P, Cpu> ? 4096 : 64;
-  const index_t chunks = divide_up(flags.size(), chunk_size);
-  const auto counts = allocate_array<index_t>("nonzero", DDim(chunks), mask.place());
-  math::FindTrue find{lanes_in(flags), flags.size(), chunk_size, counts.data(), nullptr};
-  Backend<P>::for_each(chunks, chunk_size / 4, find, mask.place());
-  scan_in_place<math::Add>(counts, 0);
-  const index_t total = chunks == 0 ? 0 : counts.slice(-1).item();
-  auto found = allocate_array<index_t>("nonzero", Dim<1>(total), mask.place());
-  find.positions = found.data();
-  Backend<P>::for_each(total == 0 ? 0 : chunks, chunk_size, find, mask.place());
-  return found;
+  return compact<index_t>(mask, math::CountFrom<index_t>{0});
+}
+
+// For a contiguous array, and a mask of its shape on its place.
+template <class T, class P>
+NDArray<T, Dim<1>, P> true_elements(const Readable<T, P>& x, const Readable<bool, P>& mask) {
+  return compact<T>(mask, math::Gather<T>{lanes_in(x)});
 }
 
 template <class Mask>
@@ -47,7 +58,19 @@ Selection<P> select_masked(const char* operation, const Layout& array,
     fail<ShapeError>(operation, ": a mask of shape ", mask.shape(),
                      " does not match the first axes of shape ", array.shape);
   }
-  return select_flat<P>(operation, array, rank, true_positions(mask));
+  auto selection = select_flat<P>(operation, array, rank, true_positions(mask));
+  selection.indices_differ = true;
+  return selection;
+}
+
+template <class T, class P>
+NDArray<T, DDim, P> masked_elements(const Readable<T, P>& x, const Readable<bool, P>& mask) {
+  if constexpr (!Compound<T>) {
+    if (x.is_contiguous() && x.shape() == mask.shape() && x.place() == mask.place()) {
+      return true_elements(x, mask);
+    }
+  }
+  return gather(x, select_masked("masked_select", layout_of(x), mask, x.place()));
 }
 
 }  // namespace detail::inline NDFUSE_BUILD
@@ -73,9 +96,7 @@ template <Expression X>
 /// NumPy's `x[mask]`. The mask has the shape of `x` or of its first axes, which become one.
 template <Expression X, Expression Mask>
 [[nodiscard]] auto masked_select(const X& x, const Mask& mask) {
-  const auto array = detail::evaluate_for_reading(x);
-  return detail::gather(array, detail::select_masked("masked_select", detail::layout_of(array),
-                                                     detail::to_mask(mask), x.place()));
+  return detail::masked_elements(detail::evaluate_for_reading(x), detail::to_mask(mask));
 }
 
 /// NumPy's `x[mask] = values`, with the values broadcast to what `masked_select` would give.

@@ -36,6 +36,7 @@ struct Selection {
   DDim strides;
   Readable<index_t, P> indices;  // Broadcasts to the shape.
   math::IndexOffset scale;
+  bool indices_differ = false;  // It is known that no element is named twice.
 
   [[nodiscard]] auto offsets(const P& place) const {
     return positions(shape, strides, place) + apply_call<index_t>("index", scale, indices);
@@ -47,7 +48,18 @@ struct Selection {
     return {shape_of_components<T>(shape),
             strides_of_components<T>(strides),
             indices.reshape(with_unit_axes(indices.shape(), component_rank<T>)),
-            {scale.extent, scale.stride * component_count<T>}};
+            {scale.extent, scale.stride * component_count<T>},
+            indices_differ};
+  }
+
+  // For a back end, with values that broadcast to the shape.
+  [[nodiscard]] Indexing with_values(const Layout& values) const {
+    return {shape,
+            strides,
+            broadcasted(layout_of(indices), shape).strides,
+            broadcasted(values, shape).strides,
+            indices.data(),
+            scale};
   }
 };
 
@@ -187,9 +199,18 @@ NDArray<T, DDim, P> gather(const Readable<T, P>& array, const Selection<P>& sele
     // The compiler takes the words of a struct for other memory than its fields.
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return from_components<T>("take", components);
-  } else {
+  } else if constexpr (std::same_as<P, Cpu>) {
     return apply_call<index_t>("take", math::Gather<T>{lanes_in(array)},
                                selection.offsets(array.place()));
+  } else {
+    auto values = allocate_array<T>("take", selection.shape, array.place());
+    if (values.size() != 0) {
+      Selection<P> here = selection;
+      here.indices = selection.indices.to(array.place());
+      Backend<P>::gather(lanes_in(array), lanes_in(values), here.with_values(layout_of(values)),
+                         array.place());
+    }
+    return values;
   }
 }
 

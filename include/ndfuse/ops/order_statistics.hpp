@@ -15,18 +15,22 @@ template <class T, class P>
 NDArray<real_t<T>, DDim, P> row_quantiles(const Readable<T, P>& rows, double q) {
   using Wide = compute_t<typename math::OnFloats<T>::Input>;
   const index_t length = rows.shape(1);
-  if (length == 0) {
+  if (rows.size() == 0) {
     return ndfuse::full<real_t<T>>(DDim(rows.shape(0)), std::nan(""), rows.place());
   }
   const double position = q * static_cast<double>(length - 1);
   const double share = position - std::floor(position);
-  const auto order = sorting_order(rows, 1, false);
-  const auto ranked = [&](double rank) {
-    return copy_as<Wide>(reorder(rows, narrow_view(order, 1, static_cast<index_t>(rank), 1), 1));
-  };
-  const auto low = ranked(std::floor(position));
-  const auto high = ranked(std::ceil(position));
-  const auto last = ranked(static_cast<double>(length - 1));
+  const auto found = allocate_array<T>("quantile", DDim(3, rows.shape(0)), rows.place());
+  const auto ranked = [&](int which) { return found.slice(which); };
+  const AxisRows<T, P> dense(rows, 1);
+  Backend<P>::select_ranked(
+      RankTask<lane_t<T>>{dense.rows(), static_cast<index_t>(position), lanes_in(ranked(0)),
+                          lanes_in(ranked(1)), lanes_in(ranked(2))},
+      rows.place());
+  const auto wide = shared_or_converted<Wide>(found);
+  const auto low = wide.slice(0);
+  const auto high = wide.slice(share == 0 ? 0 : 1);
+  const auto last = wide.slice(2);
   // The first form never decreases with q. The second is for a gap that overflows.
   const auto gap = high - low;
   const auto mixed = ndfuse::where(ndfuse::isfinite(gap), ndfuse::minimum(low + gap * share, high),

@@ -8,11 +8,10 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// The offsets and the values are dense copies, so neither can overlap the array. There may be
+// On the host. The offsets and the values are dense, and neither overlaps the array. There may be
 // one value for all.
-template <bool Adds, class T, class P>
-void scatter_dense(T* elements, const NDArray<index_t, DDim, P>& offsets,
-                   const NDArray<T, DDim, P>& values) {
+template <bool Adds, class T, std::same_as<Cpu> P>
+void scatter_dense(T* elements, const Readable<index_t, P>& offsets, const Readable<T, P>& values) {
   const index_t count = offsets.size();
   math::Scatter<T, Adds> scatter{reinterpret_cast<lane_t<T>*>(elements),
                                  lanes_in(values),
@@ -20,8 +19,8 @@ void scatter_dense(T* elements, const NDArray<index_t, DDim, P>& offsets,
                                  offsets.data(),
                                  nullptr,
                                  count};
-  // Sorting shares the work among a device's threads, and lets 16-bit values add up as floats.
-  if constexpr (std::same_as<P, Cpu> && !(Adds && Half<T>)) {
+  // Sorting lets 16-bit values add up as floats.
+  if constexpr (!(Adds && Half<T>)) {
     Backend<P>::for_each(1, count, scatter, offsets.place());
   } else {
     const auto order = sorting_order<index_t, P>(offsets.reshape(DDim(count)), 0, false);
@@ -47,7 +46,7 @@ class ScatterBuffers {
     };
     assign_to(operation_, fitted(values_), values);
     fitted(offsets_).assign(selection.offsets(offsets_.place()));
-    scatter_dense<Adds>(elements, fitted(offsets_), fitted(values_));
+    scatter_dense<Adds, T, P>(elements, fitted(offsets_), fitted(values_));
   }
 
  private:
@@ -101,6 +100,64 @@ bool scatter_by_slabs(const char* operation, const NDArray<T, D, Cpu>& array,
   return true;
 }
 
+// The values as an array of T beside `array` and apart from it. One that is so already is shared.
+template <class T, class P, class Values>
+Readable<T, P> values_beside(const char* operation, const NDArray<T, DDim, P>& array,
+                             const DDim& selected, const Values& values) {
+  DDim shape;
+  if constexpr (Expression<Values>) {
+    common_place(operation, array.place(), values.place());
+    if (!broadcasts_to(values.shape(), selected)) {
+      fail<ShapeError>(operation, ": shape ", values.shape(), " does not broadcast to ", selected);
+    }
+    // Values may have further leading axes, of extent 1.
+    shape = slice_ddim(values.shape(), larger(values.rank() - selected.rank(), 0), values.rank());
+  }
+  if constexpr (Array<Values>) {
+    if constexpr (std::same_as<value_of<Values>, T>) {
+      if (values.place() == array.place() && lie_apart(array, values)) {
+        return evaluate_for_reading(values).reshape(shape);
+      }
+    }
+  }
+  const auto copy = allocate_array<T>(operation, shape, array.place());
+  assign_to(operation, copy, values);
+  return copy;
+}
+
+// A device's back end reads the indices and the values where they lie.
+template <bool Adds, class T, class P>
+void scatter_on_device(const NDArray<T, DDim, P>& array, Selection<P> selection,
+                       const Readable<T, P>& values) {
+  if (product(selection.shape) == 0) {
+    return;
+  }
+  selection.indices = selection.indices.to(array.place());
+  if (!lie_apart(array, selection.indices)) {
+    selection.indices = selection.indices.clone();
+  }
+  ScatterTarget target{0, 0, may_overlap_itself(operand_of(array)), selection.indices_differ};
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    const index_t reach = (array.shape(axis) - 1) * array.strides()[axis];
+    (reach < 0 ? target.lowest_offset : target.highest_offset) += reach;
+  }
+  Backend<P>::template scatter<Adds, T>(lanes_in(array), lanes_in(values),
+                                        selection.with_values(layout_of(values)), target,
+                                        array.place());
+}
+
+// vector[positions] += values, or =, for dense vectors that lie apart and positions in range.
+template <bool Adds, class T, class P>
+void scatter_to_vector(const NDArray<T, DDim, P>& vector, const Readable<index_t, P>& positions,
+                       const Readable<T, P>& values, bool positions_differ) {
+  if constexpr (std::same_as<P, Cpu>) {
+    scatter_dense<Adds, T, P>(vector.data(), positions, values);
+  } else {
+    scatter_on_device<Adds, T, P>(
+        vector, {positions.shape(), DDim(0), positions, {0, 1}, positions_differ}, values);
+  }
+}
+
 template <bool Adds, class T, class D, class P, class Values>
 void scatter(const char* operation, const NDArray<T, D, P>& array, const Selection<P>& selection,
              const Values& values) {
@@ -113,9 +170,12 @@ void scatter(const char* operation, const NDArray<T, D, P>& array, const Selecti
     assign_to(operation, copies, values);
     scatter<Adds>(operation, to_components(array), selection.template of_components<T>(),
                   to_components(copies));
+  } else if constexpr (!std::same_as<P, Cpu>) {
+    scatter_on_device<Adds, T, P>(array, selection,
+                                  values_beside<T, P>(operation, array, selection.shape, values));
   } else {
     // A sum of 16-bit values is rounded once, at its end.
-    if constexpr (std::same_as<P, Cpu> && !(Adds && Half<T>) && (Array<Values> || Scalar<Values>)) {
+    if constexpr (!(Adds && Half<T>) && (Array<Values> || Scalar<Values>)) {
       if (scatter_by_slabs<Adds>(operation, array, selection, values)) {
         return;
       }

@@ -56,6 +56,15 @@ NDArray<index_t, DDim, P> element_order(const Readable<T, P>& x, int axis, bool 
   }
 }
 
+template <class T, class P>
+NDArray<T, DDim, P> sorted_elements(const Readable<T, P>& x, int axis, bool descending) {
+  if constexpr (ComplexNumber<T>) {
+    return reorder(x, element_order(x, axis, descending), axis);
+  } else {
+    return sorted_values(x, axis, descending).contiguous();
+  }
+}
+
 }  // namespace detail::inline NDFUSE_BUILD
 
 inline namespace NDFUSE_BUILD {
@@ -78,8 +87,7 @@ template <Expression X>
 [[nodiscard]] detail::array_for<X> sort(const X& x, const SortOptions& options = {}) {
   detail::require_numbers<detail::value_of<X>>();
   const int axis = detail::checked_axis("sort", options.axis.value_or(-1), x.rank());
-  const auto array = detail::evaluate_for_reading(x);
-  return detail::reorder(array, detail::element_order(array, axis, options.descending), axis);
+  return detail::sorted_elements(detail::evaluate_for_reading(x), axis, options.descending);
 }
 
 template <Expression X, detail::Integer Axis>
@@ -97,9 +105,9 @@ template <Expression X>
     detail::fail<IndexError>("topk: k is ", k.value, ", which is out of range for axis ", axis,
                              " of shape ", x.shape());
   }
-  const auto array = detail::evaluate_for_reading(x);
-  const auto order = detail::leading_order(array, axis, options.largest, k.value).contiguous();
-  return Result{detail::reorder(array, order, axis), order};
+  const auto leading =
+      detail::leading_elements(detail::evaluate_for_reading(x), axis, options.largest, k.value);
+  return Result{leading.values.contiguous(), leading.positions.contiguous()};
 }
 
 template <Expression X, detail::Integer Axis>

@@ -1,17 +1,20 @@
 // Running totals, in place, down the middle axis of a dense (outer, length, inner) array.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
+#include <ndfuse/cpu/work_items.hpp>
+#include <ndfuse/expr/algorithms.hpp>
 #include <ndfuse/math/elementwise.hpp>
 
-namespace ndfuse::detail::inline NDFUSE_BUILD::math {
+namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 // The axis is cut into chunks, and three phases run in turn. A work item takes one chunk of one
 // strip of neighbouring columns. Each chunk starts from the very number that the one before ends
 // on, so the totals of numbers that are not negative never decrease.
 template <class Op>
-struct Scan {
+struct HostScan {
   using T = lane_t<typename Op::Input>;
 
   enum class Phase : std::uint8_t {
@@ -27,13 +30,13 @@ struct Scan {
   index_t strip_size;
   Phase phase;
 
-  [[nodiscard]] NDFUSE_FN index_t strips() const { return divide_up(inner, strip_size); }
+  [[nodiscard]] index_t strips() const { return divide_up(inner, strip_size); }
 
-  [[nodiscard]] NDFUSE_FN index_t chunks() const {
+  [[nodiscard]] index_t chunks() const {
     return phase == Phase::chunk_ends ? 1 : divide_up(length, chunk_size);
   }
 
-  NDFUSE_FN void operator()(index_t item) const {
+  void operator()(index_t item) const {
     const index_t column = item % strips() * strip_size;
     const index_t first_row = item / strips() % chunks() * chunk_size;
     const index_t outer = item / strips() / chunks();
@@ -50,7 +53,7 @@ struct Scan {
   }
 
  private:
-  NDFUSE_FN static void accumulate(T* start, index_t rows, index_t step, index_t width) {
+  static void accumulate(T* start, index_t rows, index_t step, index_t width) {
     if (width == 1) {
       T total = *start;
       for (index_t row = 1; row < rows; ++row) {
@@ -63,7 +66,7 @@ struct Scan {
     }
   }
 
-  NDFUSE_FN void carry(const T* before, T* start, index_t rows, index_t width) const {
+  void carry(const T* before, T* start, index_t rows, index_t width) const {
     if (inner == 1) {
       const T total = *before;
       for (index_t row = 0; row < rows; ++row) {
@@ -76,11 +79,31 @@ struct Scan {
     }
   }
 
-  NDFUSE_FN static void combine(const T* earlier, T* row, index_t width) {
+  static void combine(const T* earlier, T* row, index_t width) {
     for (index_t column = 0; column < width; ++column) {
       row[column] = Op{}(earlier[column], row[column]);
     }
   }
 };
 
-}  // namespace ndfuse::detail::inline NDFUSE_BUILD::math
+template <class Op, class T>
+void scan_on_host(const ScanTask<T, T>& task) {
+  using Scan = HostScan<Op>;
+  using Element = typename Op::Input;
+  // With chunks near the square root of the length, rounding errors grow with that root too. A
+  // product takes no chunks: one of them could overflow where the whole does not.
+  const index_t root = index_t{1} << (std::bit_width(to_size(task.length)) / 2);
+  const bool multiplies = std::same_as<Op, math::Multiply<Element>> && Inexact<Element>;
+  const index_t chunk_size = multiplies ? task.length : larger<index_t>(root, 64);
+  const index_t strip_size = smaller<index_t>(task.inner, 1024);
+  for (const auto phase :
+       {Scan::Phase::within_chunks, Scan::Phase::chunk_ends, Scan::Phase::carry}) {
+    if (phase == Scan::Phase::within_chunks || task.length > chunk_size) {
+      const Scan scan{task.totals, task.length, task.inner, chunk_size, strip_size, phase};
+      run_items(task.outer * scan.chunks() * scan.strips(),
+                smaller(chunk_size, task.length) * strip_size, scan);
+    }
+  }
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
