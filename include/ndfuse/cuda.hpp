@@ -9,7 +9,7 @@
 #include <ndfuse/cuda/backend.hpp>
 #include <ndfuse/cuda/capture.hpp>
 #include <ndfuse/cuda/gemm.hpp>
-#include <ndfuse/cuda/std_complex.hpp>
+#include <ndfuse/cuda/std_routines.hpp>
 
 namespace ndfuse {
 

@@ -1,8 +1,12 @@
-// Results that must be exact on every place, though a device's own instructions or library would
-// get them wrong: powers that can be represented, and the sign of a NaN.
+// Results that must be exact on every place, though a device's own instructions or nvcc would get
+// them wrong: powers that can be represented, the sign of a NaN, and the standard library in a
+// kernel.
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include <catch2/catch_template_test_macros.hpp>
@@ -71,6 +75,23 @@ TEMPLATE_TEST_CASE("signbit, negation, abs and copysign keep to the sign bit of 
   CHECK(stored_signs(-x) == std::vector{true, false, true, false});
   CHECK(stored_signs(nd::abs(x)) == std::vector{false, false, false, false});
   CHECK(stored_signs(nd::copysign(x, nd::flip(x))) == std::vector{true, false, true, false});
+}
+
+// Shifts a row of four to the left, and then replaces its last two elements.
+struct WithStandardLibrary {
+  std::uint64_t* row;
+
+  NDFUSE_FN void operator()(nd::index_t /*index*/) const {
+    std::copy(row + 1, row + 4, row);
+    row[2] = std::gcd(row[2], row[3]);
+    row[3] = static_cast<std::uint64_t>(10 * std::popcount(row[3]) + std::countr_zero(row[3]));
+  }
+};
+
+TEST_CASE("a user's kernel calls the standard library's constexpr functions") {
+  const auto row = test::array<std::uint64_t>({4}, {1, 5, 36, 120});
+  nd::for_each_index({1}, row.place(), WithStandardLibrary{row.data()});
+  CHECK_THAT(read(row), Equals({4}, {5, 36, 12, 43}));
 }
 
 }  // namespace exact_values

@@ -27,16 +27,16 @@ add_test(
     -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/host_calls.cu -P ${CMAKE_CURRENT_SOURCE_DIR}/host_calls.cmake)
 
 # Without optimisation, a call that nvcc dropped shows as a call through a null pointer.
-set(name "build: nvcc keeps the arithmetic of std::complex")
+set(name "build: nvcc keeps std::complex and the standard algorithms in a kernel")
 add_test(NAME ${name}
          COMMAND ${CMAKE_CUDA_COMPILER} -std=c++20 --expt-relaxed-constexpr -G --ptx -o -
-                 -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/std_complex.cu)
+                 -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/std_routines.cu)
 set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "\\.entry [^\n]*every_operator"
                                         FAIL_REGULAR_EXPRESSION "callprototype")
-add_test(NAME "build: that arithmetic links from two files of relocatable device code"
+add_test(NAME "build: their routines link from two files of relocatable device code"
          COMMAND ${CMAKE_CUDA_COMPILER} -std=c++20 --expt-relaxed-constexpr -rdc=true -dlink
-                 -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/std_complex.cu
-                 ${CMAKE_CURRENT_SOURCE_DIR}/std_complex.cu -o std_complex.o)
+                 -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/std_routines.cu
+                 ${CMAKE_CURRENT_SOURCE_DIR}/std_routines.cu -o std_routines.o)
 
 add_test(
   NAME "build: nvcc accepts the functions of a DArray"
