@@ -127,6 +127,7 @@ TEST_CASE("without clusters, a long row takes a pass for its statistics") {
     const RowProblem problem(random, 2, columns);
     CAPTURE(columns);
     CHECK(cost_of([&] { problem.run(RowFunction::layer_norm); }).launches == 3);
+    CHECK(cost_of([&] { problem.run(RowFunction::softmax); }).launches == 3);
     for (const RowFunction function : test::row_functions) {
       CAPTURE(function);
       problem.run(function);

@@ -206,3 +206,22 @@ TEST_CASE("a row that is masked throughout has an even softmax") {
         Equals(test::filled({1, columns}, 1.0 / static_cast<double>(columns)), {.relative = 1e-6}));
   }
 }
+
+TEST_CASE("infinities and NaN in one chunk of a long row reach all of its softmax") {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  for (const Index columns : {20000, 140000}) {
+    const auto softmax_with = [&](double others, double last) {
+      Tensor scores = test::filled({1, columns}, others);
+      scores.values.back() = last;
+      return read(nd::softmax(test::array(scores) * 1.0F));
+    };
+    const Equals is_undefined(test::filled({1, columns}, test::not_a_number));
+    Tensor certain = test::filled({1, columns}, 0);
+    certain.values.back() = 1;
+    CAPTURE(columns);
+    CHECK_THAT(softmax_with(-infinity, -200), Equals(certain));
+    CHECK_THAT(softmax_with(-infinity, -infinity), is_undefined);
+    CHECK_THAT(softmax_with(1, infinity), is_undefined);
+    CHECK_THAT(softmax_with(1, test::not_a_number), is_undefined);
+  }
+}

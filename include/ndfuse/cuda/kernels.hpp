@@ -12,25 +12,27 @@ inline constexpr int most_fused_reductions = 8;
 template <class Tree, bool Fuses>
 inline constexpr std::size_t memo_count = Fuses ? Tree::traits.reductions : 1;
 
-// The compiler takes all the registers that a launch bound leaves it, and a multiprocessor then
-// runs fewer threads. So a kernel that holds rows claims a larger block than it is ever given:
-// 1,024 threads leave each 64 registers, and 768 leave 80. A larger tree would spill, and keeps
-// 128.
+// A kernel's launch bounds, which set how many registers the compiler allows itself, and so how many
+// threads a multiprocessor runs at once. With no count of blocks it aims low, and may spill to get
+// there; with one, it takes all that the bounds leave. So a light kernel that holds a row claims a
+// larger block than it is ever given: 1,024 threads leave each 64 registers, and 768 leave 80.
 template <class Tree, class Walk, bool Fuses>
-NDFUSE_FN constexpr int bound_on_threads() {
-  constexpr Traits traits = Tree::traits;
-  if (!joins_clusters<Walk> || Walk::steps == 1 || traits.widest > 4 || is_nesting<Walk>) {
-    return most_threads;
-  }
-  const int arrays = traits.entries - traits.reductions;
-  return arrays <= 1 ? 1024 : arrays <= 4 ? 768 : most_threads;
-}
+struct Bounds {
+  static constexpr Traits traits = Tree::traits;
+  static constexpr int operands = traits.entries - traits.reductions;
+  static constexpr bool holds_row = Walk::holds_row;
+  static constexpr bool is_light = holds_row && traits.widest <= 4 && traits.reductions == int{Fuses};
 
-template <class Tree, class Walk, bool Fuses>
-__global__ void __launch_bounds__((bound_on_threads<Tree, Walk, Fuses>()),
-                                  (joins_clusters<Walk> && Walk::steps > 1 ? 1 : 0))
+  static constexpr int threads = is_light && operands == 1            ? 1024
+                                 : is_light && Fuses && operands <= 4 ? 768
+                                                                      : most_threads;
+  static constexpr int blocks = holds_row || (!Fuses && traits.row_nodes > 0) ? 1 : 0;
+};
+
+template <class Tree, class Walk, bool Fuses, class Bound = Bounds<Tree, Walk, Fuses>>
+__global__ void __launch_bounds__(Bound::threads, Bound::blocks)
     map_kernel(const __grid_constant__ KernelArguments<Tree::traits.entries> arguments) {
-  if constexpr (Fuses && joins_clusters<Walk>) {
+  if constexpr (Fuses && Walk::holds_row) {
     Cluster::announce(arguments.geometry);
   }
   const Walk walk(arguments.geometry);
@@ -69,12 +71,11 @@ __device__ __forceinline__ void store_results(const Common& common, const Reduce
 }
 
 // The first entry is the reduction's own.
-template <class Reducer, class Input, class After, class Walk, bool Fuses>
-__global__ void __launch_bounds__((bound_on_threads<Input, Walk, Fuses>()),
-                                  (joins_clusters<Walk> && Walk::steps > 1 ? 1 : 0))
+template <class Reducer, class Input, class After, class Walk, bool Fuses, class Bound = Bounds<Input, Walk, Fuses>>
+__global__ void __launch_bounds__(Bound::threads, Bound::blocks)
     reduce_kernel(const __grid_constant__ KernelArguments<1 + Input::traits.entries> arguments) {
   const Geometry& geometry = arguments.geometry;
-  if constexpr (Fuses && joins_clusters<Walk>) {
+  if constexpr (Fuses && Walk::holds_row) {
     Cluster::announce(geometry);
   }
   const Walk walk(geometry);

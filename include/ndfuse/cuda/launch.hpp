@@ -67,7 +67,7 @@ bool has_clusters(int device) {
 template <class Walk, bool Fuses, int Entries, void (*Function)(KernelArguments<Entries>)>
 constexpr Kernel make_kernel() {
   Kernel kernel{launch_tree<Entries, Function>, nullptr, Walk::width, Walk::steps};
-  if constexpr (Fuses && joins_clusters<Walk>) {
+  if constexpr (Fuses && Walk::holds_row) {
     kernel.has_clusters = has_clusters<Function>;
   }
   return kernel;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <ndfuse/cuda/launch.hpp>
+#include <ndfuse/cuda/softmax_row.hpp>
 #include <ndfuse/expr/nodes.hpp>
 #include <ndfuse/layout/graph.hpp>
 
@@ -130,22 +131,42 @@ struct Lower<Call<Function, Nodes...>> {
   }
 };
 
+// A reduction with the child and the axes of `node`.
+template <class After, class Reducer, class Node>
+int add_reduction(const Reducer& reducer, const Node& node, Lowered& lowered) {
+  using Child = decltype(node.child);
+  const int entry = lowered.add_entry(reducer);
+  Arguments arguments;
+  arguments.inputs.push_back(Lower<Child>::add(node.child, lowered));
+  arguments.add_parameter(reducer);
+  const int id = lowered.graph.add_reduction<typename Reducer::Input>(
+      &reduce_code<Reducer, tree_of<Child>, After>, Reducer::results, node.shape, node.axes,
+      node.keepdims, arguments);
+  lowered.sources[entry].id = id;
+  lowered.sources[entry].span = lowered.entries.size() - entry;
+  return id;
+}
+
+// The row node of such a reduction.
+template <class Reducer, class Node>
+int add_row_node(const Reducer& reducer, const Node& node, Lowered& lowered) {
+  const int entry = lowered.entries.size();
+  const int reduction = add_reduction<void>(reducer, node, lowered);
+  lowered.sources[entry].maps_row = true;
+  Arguments arguments;
+  arguments.inputs.push_back(lowered.graph.inputs(lowered.graph[reduction]).front());
+  for (int result = 0; result < Reducer::results; ++result) {
+    arguments.inputs.push_back(reduction + result);
+  }
+  return lowered.graph.add_map(&op_identity<Reducer>, size_of<typename Reducer::Input>, arguments);
+}
+
 template <class Reducer, class Node, class D>
 struct Lower<Reduce<Reducer, Node, D>> {
   using Tree = ReadReduction<Reducer, tree_of<Node>>;
 
-  template <class After = void>
   static int add(const Reduce<Reducer, Node, D>& node, Lowered& lowered) {
-    const int entry = lowered.add_entry(node.reducer);
-    Arguments arguments;
-    arguments.inputs.push_back(Lower<Node>::add(node.child, lowered));
-    arguments.add_parameter(node.reducer);
-    const int id = lowered.graph.add_reduction<typename Reducer::Input>(
-        &reduce_code<Reducer, tree_of<Node>, After>, Reducer::results, node.shape, node.axes,
-        node.keepdims, arguments);
-    lowered.sources[entry].id = id;
-    lowered.sources[entry].span = lowered.entries.size() - entry;
-    return id;
+    return add_reduction<void>(node.reducer, node, lowered);
   }
 };
 
@@ -154,15 +175,17 @@ struct Lower<RowMap<Reducer, Node, D>> {
   using Tree = MapRow<Reducer, tree_of<Node>>;
 
   static int add(const RowMap<Reducer, Node, D>& node, Lowered& lowered) {
-    const int entry = lowered.entries.size();
-    const int reduction = Lower<Reduce<Reducer, Node, D>>::add(node.reduction, lowered);
-    lowered.sources[entry].maps_row = true;
-    Arguments arguments;
-    arguments.inputs.push_back(lowered.graph.inputs(lowered.graph[reduction]).front());
-    for (int result = 0; result < Reducer::results; ++result) {
-      arguments.inputs.push_back(reduction + result);
-    }
-    return lowered.graph.add_map(&op_identity<Tree>, size_of<typename Reducer::Input>, arguments);
+    return add_row_node(node.reduction.reducer, node.reduction, lowered);
+  }
+};
+
+template <class T, class Node, class D>
+struct Lower<RowMap<math::Proportion<T>, RowMap<math::ShiftedExp<T>, Node, D>, D>> {
+  using Tree = SoftmaxRow<T, tree_of<Node>>;
+
+  template <class Softmax>
+  static int add(const Softmax& node, Lowered& lowered) {
+    return add_row_node(math::Softmax<T>{}, node.reduction.child.reduction, lowered);
   }
 };
 
@@ -196,7 +219,7 @@ int add_root(const Node& node, index_t size, Lowered& lowered) {
     using After = typename RootReduction<Node>::After;
     const auto& reduction = RootReduction<Node>::of(node);
     const int id =
-        Lower<std::remove_cvref_t<decltype(reduction)>>::template add<After>(reduction, lowered);
+        add_reduction<After>(reduction.reducer, reduction, lowered);
     if (reduces_into(reduction, size)) {
       lowered.converted = id;
       return id;

@@ -133,19 +133,20 @@ __device__ __forceinline__ auto scan_chunk(const Reducer& reducer, const Held<T,
   return reducer.scan(GroupRow<T, Walk>{held, walk});
 }
 
-// Only the walks that hold the most have the code for a cluster.
-template <class Walk>
-inline constexpr bool joins_clusters = Walk::steps * Walk::width > 8;
+// The state of the whole row, which the group or its cluster holds, from that of the group's chunk.
+template <class Reducer, class Walk>
+__device__ __forceinline__ auto whole_row(const Reducer& reducer, state_of<Reducer> state, const Walk& walk) {
+  if constexpr (Walk::holds_row) {
+    return Cluster::merge(reducer, state, walk);
+  } else {
+    return state;
+  }
+}
 
-// The state of the whole row, which the group or its cluster holds.
 template <class Reducer, class T, class Walk>
 __device__ __forceinline__ auto scan_row(const Reducer& reducer, const Held<T, Walk>& held,
                                          const Walk& walk) {
-  if constexpr (joins_clusters<Walk>) {
-    return Cluster::merge(reducer, scan_chunk(reducer, held, walk), walk);
-  } else {
-    return scan_chunk(reducer, held, walk);
-  }
+  return whole_row(reducer, scan_chunk(reducer, held, walk), walk);
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

@@ -27,6 +27,7 @@ class TiledWalk : public RawElements<Width> {
  public:
   static constexpr int width = Width;
   static constexpr int steps = 1;
+  static constexpr bool holds_row = false;
 
   __device__ explicit TiledWalk(const Geometry& geometry) : geometry_(geometry) {
     const index_t block = geometry.first_block + blockIdx.x;

@@ -4,6 +4,7 @@
 // has a register. Loading is apart from using, so that a thread can issue many loads before it
 // waits for the first. A walk offers:
 //
+//   holds_row                         whether it fills its registers, for rows of any length
 //   start(entry)                      the offset that the thread counts from
 //   offset(entry, step, index)        of an element, from the start
 //   takes(step)                       whether the thread has any elements in that step
@@ -168,6 +169,8 @@ class RowWalk : public Group {
 template <int Width, int Steps, bool Ragged>
 class PackedWalk : public RowWalk<Width, Steps, Width>, public RawPacks<Width> {
  public:
+  static constexpr bool holds_row = !Ragged;
+
   using RowWalk<Width, Steps, Width>::RowWalk;
 
   [[nodiscard]] __device__ __forceinline__ bool has(int step, int index) const {
@@ -231,6 +234,8 @@ class PackedWalk : public RowWalk<Width, Steps, Width>, public RawPacks<Width> {
 template <int Width, int Steps>
 class ElementWalk : public RowWalk<Width, Steps, 1>, public RawElements<Width> {
  public:
+  static constexpr bool holds_row = Steps > 2;
+
   using RowWalk<Width, Steps, 1>::RowWalk;
 
   [[nodiscard]] __device__ __forceinline__ bool has(int step, int index) const {

@@ -37,15 +37,21 @@ struct LogSumExp : OnReals<T> {
   static constexpr int states = 2;
   static constexpr int results = 1;
 
+  // Beside an infinite peak nothing is taken away, so the exponent has no bound.
+  struct Term {
+    template <class V>
+    NDFUSE_FN V operator()(V x, V taken) const {
+      return exponential(Subtract<T>{}(x, taken));
+    }
+  };
+
   template <class Row>
   NDFUSE_FN Values<typename Row::Stat, 2> scan(const Row& row) const {
     const auto peak = ShiftedExp<T>{}.scan(row)[0];
-    // Beside an infinite peak nothing is taken away, so the exponent has no bound.
-    const auto term = [](auto x, auto taken) { return exponential(Subtract<T>{}(x, taken)); };
     if constexpr (on_device) {
-      return {peak, fold_with(row, Add<T>{}, T{0}, term, shift(peak))};
+      return {peak, fold_with(row, Add<T>{}, T{0}, Term{}, shift(peak))};
     } else {
-      return {peak, fold_with(row.plain(), Add<T>{}, T{0}, term, shift(peak))};
+      return {peak, fold_with(row.plain(), Add<T>{}, T{0}, Term{}, shift(peak))};
     }
   }
 
@@ -63,12 +69,30 @@ struct LogSumExp : OnReals<T> {
     return {shift(state[0]) + logarithm(state[1])};
   }
 
- private:
   // Taking an infinity from itself would give NaN.
   template <class V>
   NDFUSE_FN static V shift(V peak) {
     return select(abs(peak) <= V(largest<T>), peak, V(T{0}));
   }
+};
+
+// Both halves from one state, for a row that is too long to keep its exponentials. An infinite peak
+// makes the whole row NaN.
+template <class T>
+struct Softmax : LogSumExp<T> {
+  static constexpr int results = 2;
+
+  template <class V>
+  NDFUSE_FN Values<V, 2> finish(Values<V, 2> state, index_t /*count*/) const {
+    return {state[0], fma(state[0], V(T{0}), V(T{1}) / state[1])};
+  }
+
+  struct Apply {
+    template <class V>
+    NDFUSE_FN V operator()(V x, V peak, V scale) const {
+      return typename ShiftedExp<T>::Apply{}(x, peak) * scale;
+    }
+  };
 };
 
 // x - logsumexp(x), along each row. An infinite peak makes the whole row NaN.
