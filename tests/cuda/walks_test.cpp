@@ -106,6 +106,15 @@ TEMPLATE_TEST_CASE("tiles of every shape are turned right", "", nd::bfloat16, do
   }
 }
 
+TEST_CASE("positions in a transposed array are right in tiles") {
+  test::Random random(70);
+  const Shape shape{2, 40, 70};
+  const auto x = test::sample(random.values(shape), {shape, {2800, 1, 40}});
+  const auto second = test::array<std::int64_t>(test::filled({1, 40, 70}, 1));
+  const Tensor expected({1, 40, 70}, {x.values.values.begin() + 2800, x.values.values.end()});
+  CHECK_THAT(read(nd::take_along_axis(x.array, second, 0)), Equals(expected));
+}
+
 TEST_CASE("a map of more arrays than the registers hold is right") {
   test::Random random(64);
   const auto three = [](const auto& x) { return x + x + x; };

@@ -106,7 +106,9 @@ class LoopNest {
     common.geometry.depth = extent(1);
     for (const Array& array : arrays_) {
       array.entry->cross_stride = stride(array, 1);
-      const bool turns = plan_.transposed_loop(array.number) == 1 && &array != arrays_.begin();
+      // Only what is loaded can be turned: not the destination, nor positions, which have no data.
+      const bool is_loaded = &array != arrays_.begin() && array.operand->data != nullptr;
+      const bool turns = is_loaded && plan_.transposed_loop(array.number) == 1;
       array.entry->layout = turns ? Entry::Layout::transposed : Entry::Layout::strided;
     }
     common.destination = destination_;
