@@ -9,6 +9,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <cuda_runtime.h>
 
+#include "api/cuda.hpp"
 #include "stream.hpp"
 #include "support/arrays.hpp"
 

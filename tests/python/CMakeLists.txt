@@ -17,7 +17,7 @@ target_compile_options(nanobind-static PRIVATE -O0)
 # The example under the strict warnings and for clang-tidy, the record of the API, and each header
 # that needs Python alone.
 add_library(ndfuse_python_sources OBJECT ${PROJECT_SOURCE_DIR}/examples/python/src/native.cpp
-                                         ../api/python.cpp)
+                                         ../api/python.cpp on_device/bindings.cpp)
 target_include_directories(ndfuse_python_sources PRIVATE ..)
 target_link_libraries(ndfuse_python_sources PRIVATE ndfuse::nanobind nanobind-static ndfuse_warnings)
 target_compile_options(ndfuse_python_sources PRIVATE -O0 -fvisibility=hidden -fsyntax-only)

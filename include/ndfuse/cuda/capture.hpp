@@ -60,22 +60,22 @@ class CapturedGraph {
     if (stream == cudaStreamLegacy) {
       stream = stand_in.emplace().handle;
     }
-    Recording& recording = recording_.emplace(Recording::Kind::own, place, stream);
+    recording_ = std::make_unique<Recording>(Recording::Kind::own, place, stream);
     const Pool::Pause pause(Pool::of(place.device));
     StreamCapture capture(stream);
     {
-      const KeeperScope recording_scope(&recording);
+      const KeeperScope recording_scope(recording_.get());
       function();
     }
     check(cudaGraphInstantiate(&executable_.handle, capture.finish(), 0), "cudaGraphInstantiate");
-    recording.finish();
+    recording_->finish();
   }
 
   [[nodiscard]] const std::vector<Cuda>& places() const { return recording_->places(); }
   [[nodiscard]] cudaGraphExec_t executable() const { return executable_.handle; }
 
  private:
-  std::optional<Recording> recording_;
+  std::unique_ptr<Recording> recording_;
   Unique<cudaGraphExec_t, cudaGraphExecDestroy> executable_;
 };
 
