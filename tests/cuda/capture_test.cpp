@@ -102,6 +102,27 @@ TEST_CASE("a graph records products and temporaries, and its results outlive it"
   CHECK_THAT(read(last), Equals(test::filled({8, 8}, 967)));
 }
 
+TEST_CASE("a graph records sorts, scans, selections and scatters") {
+  const Floats x = vector_of({0, 0, 0, 0}, {});
+  const Indices slots = indices_of({1, 0, 1, 1}, {});
+  const Floats totals = vector_of({0, 0}, {});
+  Floats sums;
+  Floats largest;
+  const auto graph = nd::capture({}, [&] {
+    sums = nd::cumulative_sum(nd::sort(x));
+    largest = nd::topk(x, 2).values;
+    nd::index_add(totals, slots, x, 0);
+  });
+  x.assign(vector_of({4, 1, 3, 2}, {}));
+  graph.launch();
+  graph.launch();
+  CHECK_THAT(read(sums), Equals({4}, {1, 3, 6, 10}));
+  CHECK_THAT(read(largest), Equals({2}, {4, 3}));
+  CHECK_THAT(read(totals), Equals({2}, {2, 18}));
+  CHECK_ERROR(nd::capture({}, [&] { sums = nd::masked_select(x, x > 2); }), nd::CudaError,
+              "capture", "depends on elements");
+}
+
 TEST_CASE("a graph keeps alive the arrays that it uses, and no others") {
   const test::Stream stream;
   const nd::Cuda place = either_place(stream);

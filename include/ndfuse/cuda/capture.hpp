@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <ndfuse/cuda/cublas.hpp>
 #include <ndfuse/cuda/stream_order.hpp>
 
 namespace ndfuse {
@@ -52,6 +53,8 @@ class CapturedGraph {
     if (recording_of(place) != nullptr) {
       fail_to_capture("a graph is being recorded already, and captures do not nest");
     }
+    // Making a handle uses the device in ways that a capture may refuse.
+    static_cast<void>(CublasHandle(place.device));
     wait_on_host(place);
 
     // The legacy stream cannot be captured, so another one stands in for it.

@@ -23,8 +23,32 @@ inline void check_cublas(cublasStatus_t status, const char* call) {
   }
 }
 
-// The one handle of the current device, on a stream, for as long as this lives. A handle is slow to
-// make and holds megabytes, so it is kept.
+// The one handle of the current device. A handle is slow to make and holds megabytes, so it is
+// kept.
+class CublasHandle {
+ public:
+  // Other threads wait for the handle while this lives.
+  explicit CublasHandle(int device) : lock_(mutex) {
+    static std::map<int, cublasHandle_t> handles;
+    cublasHandle_t& kept = handles[device];
+    if (kept == nullptr) {
+      check_cublas(cublasCreate(&handle_), "cublasCreate");
+      kept = handle_;
+    }
+    handle_ = kept;
+  }
+
+  [[nodiscard]] cublasHandle_t get() const { return handle_; }
+
+ private:
+  static inline std::mutex mutex;
+
+  std::scoped_lock<std::mutex> lock_;
+  OutsideCapture may_allocate_;  // cuBLAS does so at its first use.
+  cublasHandle_t handle_ = nullptr;
+};
+
+// That handle on a stream, for as long as this lives.
 //
 // The handle's own workspace serves the legacy stream alone. Products on other streams, and in
 // graphs, can run at the same time, so each takes a workspace from the pool in its stream's order.
@@ -33,36 +57,26 @@ class CublasSession {
   explicit CublasSession(const Cuda& place)
       : workspace_(
             allocate_device(stream_of(place) == cudaStreamLegacy ? 0 : workspace_bytes, place)),
-        lock_(mutex) {
-    static std::map<int, cublasHandle_t> handles;
-    cublasHandle_t& kept = handles[place.device];
-    if (kept == nullptr) {
-      const OutsideCapture allowed;
-      check_cublas(cublasCreate(&handle_), "cublasCreate");
-      kept = handle_;
-    }
-    handle_ = kept;
+        handle_(place.device) {
     // Otherwise partial sums may be rounded to 16 bits.
-    check_cublas(cublasSetMathMode(handle_, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+    check_cublas(cublasSetMathMode(handle(), CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
                  "cublasSetMathMode");
     // This also brings back the handle's own workspace.
-    check_cublas(cublasSetStream(handle_, stream_of(place)), "cublasSetStream");
+    check_cublas(cublasSetStream(handle(), stream_of(place)), "cublasSetStream");
     if (workspace_.data != nullptr) {
-      check_cublas(cublasSetWorkspace(handle_, workspace_.data, to_size(workspace_bytes)),
+      check_cublas(cublasSetWorkspace(handle(), workspace_.data, to_size(workspace_bytes)),
                    "cublasSetWorkspace");
     }
   }
 
-  [[nodiscard]] cublasHandle_t handle() const { return handle_; }
+  [[nodiscard]] cublasHandle_t handle() const { return handle_.get(); }
 
  private:
-  // What cuBLAS's manual recommends from sm_90 on.
+  // Enough for cuBLAS's fastest kernels on sm_90.
   static constexpr index_t workspace_bytes = index_t{32} << 20;
-  static inline std::mutex mutex;
 
   Buffer workspace_;
-  std::scoped_lock<std::mutex> lock_;
-  cublasHandle_t handle_ = nullptr;
+  CublasHandle handle_;
 };
 
 }  // namespace cuda_runtime
