@@ -34,4 +34,11 @@ if(NDFUSE_BUILD_CUDA)
 
   add_executable(ndfuse_cuda_embed EXCLUDE_FROM_ALL main.cpp)
   target_link_libraries(ndfuse_cuda_embed PRIVATE ndfuse_embed_model ndfuse_cuda_embed_encoder)
+
+  set_target_properties(ndfuse_cuda_embed_encoder PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  add_library(ndfuse_cuda_embed_interface MODULE EXCLUDE_FROM_ALL interface.cpp)
+  set_target_properties(ndfuse_cuda_embed_interface
+                        PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  target_link_libraries(ndfuse_cuda_embed_interface PRIVATE ndfuse::ndfuse ndfuse_cuda_embed_encoder
+                                                            ndfuse_warnings)
 endif()

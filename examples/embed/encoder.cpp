@@ -2,7 +2,9 @@
 // 2019). Activations have shape (sentences, length, width).
 #include <cmath>
 #include <limits>
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "encoder.hpp"
@@ -73,30 +75,38 @@ struct Embeddings {
 };
 
 struct Attention {
-  Linear query;
-  Linear key;
-  Linear value;
+  // The projections to queries, keys and values, stacked so that one product makes all three.
+  Tensor weight;
+  Tensor bias;
   Linear output;
   int heads;
 
   explicit Attention(const Weights& weights)
-      : query(weights / "self.query"),
-        key(weights / "self.key"),
-        value(weights / "self.value"),
+      : weight(stacked(weights / "self", "weight")),
+        bias(stacked(weights / "self", "bias")),
         output(weights / "output.dense"),
         heads(weights.checkpoint.heads) {}
 
-  // A view of shape (sentences, heads, length, width / heads).
-  [[nodiscard]] Tensor split_heads(const Tensor& x) const {
-    return x.reshape({x.shape(0), x.shape(1), heads, -1}).transpose(1, 2);
+  static Tensor stacked(const Weights& weights, const char* name) {
+    return nd::concat(
+        {(weights / "query")[name], (weights / "key")[name], (weights / "value")[name]});
+  }
+
+  // The shape is (3, sentences, heads, length, width / heads). The pass that adds the bias also
+  // puts the heads' matrices one after another, so that each later product is one batch.
+  [[nodiscard]] Tensor project(const Tensor& x) const {
+    const Tensor product =
+        nd::matmul(x, weight.transpose()).reshape({x.shape(0), x.shape(1), 3, heads, -1});
+    return nd::permute_dims(product, {2, 0, 3, 1, 4}) + bias.reshape({3, 1, heads, 1, -1});
   }
 
   auto operator()(const Tensor& x, const Mask& mask) const {
-    const Tensor q = split_heads(query(x));
-    const Tensor k = split_heads(key(x));
-    const Tensor v = split_heads(value(x));
+    const Tensor projections = project(x);
+    const Tensor q = projections.slice(0);
+    const Tensor k = projections.slice(1);
+    const Tensor v = projections.slice(2);
 
-    const auto scores = nd::matmul(q, k.transpose(2, 3)) / std::sqrt(q.shape(3));
+    const auto scores = nd::matmul(q, k.transpose(2, 3)) * (1 / std::sqrt(q.shape(3)));
     const Mask visible = mask.slice(nd::all, nd::newaxis, nd::newaxis);
     constexpr float infinity = std::numeric_limits<float>::infinity();
     const Tensor shares = nd::softmax(nd::where(visible, scores, -infinity));
@@ -134,20 +144,63 @@ struct SentenceBert {
     }
   }
 
-  Matrix operator()(const Batch& batch) const {
-    const Mask mask = batch.mask.to(Place{});
-    Tensor x = embeddings(batch.ids.to(Place{}));
+  Tensor operator()(const Ids& ids, const Mask& mask) const {
+    Tensor x = embeddings(ids);
     for (const Layer& layer : layers) {
       x = layer(x, mask);
     }
     const Mask counted = mask.unsqueeze(-1);
-    const auto mean = nd::sum(x * counted, 1) / nd::sum(counted, 1);
-    return nd::normalize(mean).to(nd::Cpu{});
+    return nd::normalize(nd::sum(x * counted, 1) / nd::sum(counted, 1));
   }
 };
 
+#if defined(EMBED_ON_CUDA)
+
+// A small batch takes less time to compute than its kernels take to launch. So when a shape comes
+// twice in a row, as it does among sorted sentences, the network is recorded as a graph.
+class Runner {
+ public:
+  explicit Runner(SentenceBert network) : network_(std::move(network)) {}
+
+  Matrix operator()(const Batch& batch) {
+    if (batch.ids.shape() != ids_.shape()) {
+      graph_.reset();
+      ids_ = batch.ids.to(Place{});
+      mask_ = batch.mask.to(Place{});
+      return network_(ids_, mask_).to(nd::Cpu{});
+    }
+    if (graph_ == nullptr) {
+      graph_ = std::make_shared<nd::CudaGraph>(
+          nd::capture(Place{}, [&] { embeddings_ = network_(ids_, mask_); }));
+    }
+    ids_.assign(batch.ids.to(Place{}));
+    mask_.assign(batch.mask.to(Place{}));
+    graph_->launch();
+    return embeddings_.to(nd::Cpu{});
+  }
+
+ private:
+  SentenceBert network_;
+  Ids ids_;
+  Mask mask_;
+  Tensor embeddings_;
+  std::shared_ptr<nd::CudaGraph> graph_;  // An Encoder must be copyable, and a graph is not.
+};
+
+#else
+
+struct Runner {
+  SentenceBert network;
+
+  Matrix operator()(const Batch& batch) const { return network(batch.ids, batch.mask); }
+};
+
+#endif
+
 }  // namespace
 
-Encoder make_encoder(const Checkpoint& checkpoint) { return SentenceBert({checkpoint, ""}); }
+Encoder make_encoder(const Checkpoint& checkpoint) {
+  return Runner{SentenceBert({checkpoint, ""})};
+}
 
 }  // namespace embed

@@ -28,7 +28,8 @@ struct Checkpoint {
 // Gives a row of length 1 for each sentence.
 using Encoder = std::function<Matrix(const Batch&)>;
 
-// It runs on the place that encoder.cpp was built for, and takes and gives host arrays.
+// It runs on the place that encoder.cpp was built for, and takes and gives host arrays. One
+// thread may call it at a time.
 Encoder make_encoder(const Checkpoint& checkpoint);
 
 }  // namespace embed
