@@ -166,7 +166,9 @@ TEMPLATE_TEST_CASE("a quantile is the element of its rank, or lies between two",
   test::Random random(304);
   const std::pair<Index, Index> shapes[] = {{3, 1},    {40, 9},     {5, 257},   {5, 513},
                                             {4, 2049}, {3, 16'385}, {1, 32'769}};
-  for (const auto& [rows, length] : shapes) {
+  for (const auto& shape : shapes) {
+    const Index rows = shape.first;
+    const Index length = shape.second;
     auto elements = awkward_elements<TestType>(random, rows * length, false);
     // The middle of the first row is a zero, of either sign.
     for (Index column = 0; column < length; column += 2) {

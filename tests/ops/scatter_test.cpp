@@ -52,7 +52,10 @@ TEMPLATE_TEST_CASE("put keeps the last value, and index_add adds in order", "", 
                                         {1, 256, 2},    {1, 257, 2},  {2, 4500, 1},  {3, 900, 19},
                                         {9, 30, 130},   {9, 90, 33},  {200, 30, 33}, {5000, 300, 3},
                                         {600'000, 8, 1}};
-  for (const auto& [targets, count, columns] : cases) {
+  for (const auto& sizes : cases) {
+    const Index targets = sizes[0];
+    const Index count = sizes[1];
+    const Index columns = sizes[2];
     CAPTURE(targets, count, columns);
     const auto before = uneven_values<T>(random, targets * columns);
     const auto values = uneven_values<T>(random, count * columns);

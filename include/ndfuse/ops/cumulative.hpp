@@ -47,7 +47,7 @@ NDArray<T, DDim, place_of<X>> running_totals(const char* operation, const X& x, 
   using To = std::conditional_t<in_place_only, Wide, T>;
   DDim shape = x.shape();
   shape[axis] += extra;
-  const auto totals = allocate_array<To>(operation, shape, x.place());
+  auto totals = allocate_array<To>(operation, shape, x.place());
   const auto dense_elements = [&]() -> Readable<From, P> {
     if constexpr (Array<X> && !in_place_only) {
       if (extra == 0 && x.is_contiguous()) {
