@@ -66,6 +66,14 @@
 #define NDFUSE_UNROLL
 #endif
 
+// The same for code that only a device runs, which the emulator would take long to compile
+// unrolled.
+#if defined(__CUDA_ARCH__)
+#define NDFUSE_DEVICE_UNROLL _Pragma("unroll")
+#else
+#define NDFUSE_DEVICE_UNROLL
+#endif
+
 #if defined(__CUDA_ARCH__)
 #define NDFUSE_NO_UNROLL _Pragma("unroll 1")
 #else

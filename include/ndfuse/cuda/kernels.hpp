@@ -12,16 +12,18 @@ inline constexpr int most_fused_reductions = 8;
 template <class Tree, bool Fuses>
 inline constexpr std::size_t memo_count = Fuses ? Tree::traits.reductions : 1;
 
-// A kernel's launch bounds, which set how many registers the compiler allows itself, and so how many
-// threads a multiprocessor runs at once. With no count of blocks it aims low, and may spill to get
-// there; with one, it takes all that the bounds leave. So a light kernel that holds a row claims a
-// larger block than it is ever given: 1,024 threads leave each 64 registers, and 768 leave 80.
+// A kernel's launch bounds, which set how many registers the compiler allows itself, and so how
+// many threads a multiprocessor runs at once. With no count of blocks it aims low, and may spill to
+// get there; with one, it takes all that the bounds leave. So a light kernel that holds a row
+// claims a larger block than it is ever given: 1,024 threads leave each 64 registers, and 768
+// leave 80.
 template <class Tree, class Walk, bool Fuses>
 struct Bounds {
   static constexpr Traits traits = Tree::traits;
   static constexpr int operands = traits.entries - traits.reductions;
   static constexpr bool holds_row = Walk::holds_row;
-  static constexpr bool is_light = holds_row && traits.widest <= 4 && traits.reductions == int{Fuses};
+  static constexpr bool is_light =
+      holds_row && traits.widest <= 4 && traits.reductions == int{Fuses};
 
   static constexpr int threads = is_light && operands == 1            ? 1024
                                  : is_light && Fuses && operands <= 4 ? 768
@@ -71,7 +73,8 @@ __device__ __forceinline__ void store_results(const Common& common, const Reduce
 }
 
 // The first entry is the reduction's own.
-template <class Reducer, class Input, class After, class Walk, bool Fuses, class Bound = Bounds<Input, Walk, Fuses>>
+template <class Reducer, class Input, class After, class Walk, bool Fuses,
+          class Bound = Bounds<Input, Walk, Fuses>>
 __global__ void __launch_bounds__(Bound::threads, Bound::blocks)
     reduce_kernel(const __grid_constant__ KernelArguments<1 + Input::traits.entries> arguments) {
   const Geometry& geometry = arguments.geometry;

@@ -218,8 +218,7 @@ int add_root(const Node& node, index_t size, Lowered& lowered) {
   if constexpr (requires { typename RootReduction<Node>::After; }) {
     using After = typename RootReduction<Node>::After;
     const auto& reduction = RootReduction<Node>::of(node);
-    const int id =
-        add_reduction<After>(reduction.reducer, reduction, lowered);
+    const int id = add_reduction<After>(reduction.reducer, reduction, lowered);
     if (reduces_into(reduction, size)) {
       lowered.converted = id;
       return id;

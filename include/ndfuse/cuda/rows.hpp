@@ -135,7 +135,8 @@ __device__ __forceinline__ auto scan_chunk(const Reducer& reducer, const Held<T,
 
 // The state of the whole row, which the group or its cluster holds, from that of the group's chunk.
 template <class Reducer, class Walk>
-__device__ __forceinline__ auto whole_row(const Reducer& reducer, state_of<Reducer> state, const Walk& walk) {
+__device__ __forceinline__ auto whole_row(const Reducer& reducer, state_of<Reducer> state,
+                                          const Walk& walk) {
   if constexpr (Walk::holds_row) {
     return Cluster::merge(reducer, state, walk);
   } else {

@@ -1,8 +1,8 @@
 // The evaluator of softmax, whose two row nodes become one on a device.
 //
-// A row too long to hold then takes one pass for its statistics, and not two. The blocks of a cluster
-// meet once: each takes exponentials about the peak of its own chunk, and scales them by the softmax
-// of that peak, since exp(x - peak) / sum = exp(x - own) * (exp(own - peak) / sum).
+// A row too long to hold then takes one pass for its statistics, and not two. The blocks of a
+// cluster meet once: each takes exponentials about the peak of its own chunk, and scales them by
+// the softmax of that peak, since exp(x - peak) / sum = exp(x - own) * (exp(own - peak) / sum).
 #pragma once
 
 #include <ndfuse/cuda/reduction_evaluators.hpp>
@@ -27,11 +27,13 @@ struct SoftmaxRow {
       const T own = scan_chunk(math::ShiftedExp<T>{}, terms_, walk)[0];
       walk.template for_steps<Walk::steps>(0, [&](int step) {
         auto& values = terms_.steps[step];
-        values = generate<Walk::width>(
-            [&](int index) { return typename Reducer::Term{}(values[index], Reducer::shift(own)); });
+        values = generate<Walk::width>([&](int index) {
+          return typename Reducer::Term{}(values[index], Reducer::shift(own));
+        });
       });
       const state_of<Reducer> state{own, scan_chunk(math::Sum<T>{}, terms_, walk)[0]};
-      const auto results = reducer_.finish(whole_row(reducer_, state, walk), walk.geometry().columns);
+      const auto results =
+          reducer_.finish(whole_row(reducer_, state, walk), walk.geometry().columns);
       scale_ = typename Reducer::Apply{}(own, results[0], results[1]);
     }
 

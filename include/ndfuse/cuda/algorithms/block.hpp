@@ -130,7 +130,7 @@ template <class T>
 __device__ T shuffle(const T& value, int lane) {
   unsigned words[(sizeof(T) + 3) / 4] = {};
   memcpy(words, &value, sizeof(T));
-  NDFUSE_UNROLL
+  NDFUSE_DEVICE_UNROLL
   for (unsigned& word : words) {
     word = __shfl_sync(whole_warp, word, lane);
   }
@@ -150,7 +150,7 @@ template <class T>
 __device__ BlockSum<T> block_sum(const T& value, T (&warp_totals)[block_warps]) {
   const int lane = lane_number();
   T through = value;
-  NDFUSE_UNROLL
+  NDFUSE_DEVICE_UNROLL
   for (int distance = 1; distance < warp_size; distance *= 2) {
     const T other = shuffle(through, (lane - distance) & (warp_size - 1));
     through = lane >= distance ? other + through : through;
@@ -161,7 +161,7 @@ __device__ BlockSum<T> block_sum(const T& value, T (&warp_totals)[block_warps]) 
   const T previous = shuffle(through, (lane - 1) & (warp_size - 1));
   BlockSum<T> sum{lane == 0 ? T{} : previous, T{}};
   __syncthreads();
-  NDFUSE_UNROLL
+  NDFUSE_DEVICE_UNROLL
   for (int warp = 0; warp < block_warps; ++warp) {
     if (warp == warp_number()) {
       sum.earlier = sum.total + sum.earlier;

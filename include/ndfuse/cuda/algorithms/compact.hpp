@@ -29,7 +29,7 @@ struct FlagTiles {
         unsigned word[per_thread / 4];
       };
       const auto words = cuda_engine::load_pack<Words>(flags + first);
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int index = 0; index < per_thread / 4; ++index) {
         // The product has the lowest bits of the four bytes side by side, from bit 24 up.
         bits |= ((words.word[index] & 0x0101'0101U) * 0x0102'0408U >> 24U) << (4 * index);
@@ -82,13 +82,13 @@ struct ListFlagged {
     constexpr int steps = 4;
     for (int first = thread_number(); first < count; first += steps * block_threads) {
       T held[steps] = {};
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < steps; ++step) {
         if (const int index = first + step * block_threads; index < count) {
           held[step] = source(block * FlagTiles::tile + shared.positions[index]);
         }
       }
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < steps; ++step) {
         if (const int index = first + step * block_threads; index < count) {
           list[end - count + index] = held[step];

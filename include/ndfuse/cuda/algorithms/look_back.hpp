@@ -28,7 +28,7 @@ struct Published {
   __device__ void publish(const Total& total) {
     unsigned parts[count];
     memcpy(parts, &total, sizeof total);
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (std::size_t index = 0; index < count; ++index) {
       static_cast<volatile unsigned long long&>(words[index]) = 1ULL << 32U | parts[index];
     }
@@ -38,7 +38,7 @@ struct Published {
     unsigned parts[count];
     for (bool is_ready = false; !is_ready;) {
       is_ready = true;
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (std::size_t index = 0; index < count; ++index) {
         const unsigned long long word =
             static_cast<const volatile unsigned long long&>(words[index]);
@@ -83,7 +83,7 @@ __device__ void look_back(Published<Total>* tiles, index_t tile, const Total& ow
       fetched = tiles[source].await();
     }
     Total sum = shuffle(fetched, 0);
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int lane = 1; lane < last; ++lane) {
       sum = sum + shuffle(fetched, lane);
     }

@@ -106,7 +106,7 @@ struct MoveWords {
     unsigned moves = (1U << own) - 1;
     if (Scatters && move.skipped != nullptr) {
       const bool* skipped = move.skipped + first.entry;
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < steps; ++step) {
         moves &= ~(*skipped ? 1U << step : 0U);
         skipped += step + 1 < own ? step_stride.entry : 0;
@@ -114,13 +114,13 @@ struct MoveWords {
     }
     std::byte* const values = move.values + first.value;
     Word held[to_size(steps)] = {};
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < steps; ++step) {
       if ((moves >> step & 1U) != 0) {
         held[step] = load(Scatters ? values + step * step_stride.value : elements[step]);
       }
     }
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < steps; ++step) {
       if ((moves >> step & 1U) != 0) {
         store(Scatters ? elements[step] : values + step * step_stride.value, held[step]);
@@ -136,7 +136,7 @@ struct MoveWords {
     index_t offset = first.array;
     if (step_stride.index == 0) {
       offset += move.scale(*index);
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (std::byte*& element : elements) {
         element = move.array + offset;
         offset += step_stride.array;
@@ -144,12 +144,12 @@ struct MoveWords {
       return;
     }
     index_t indices[to_size(steps)];
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < steps; ++step) {
       indices[step] = *index;
       index += step + 1 < own ? step_stride.index : 0;
     }
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < steps; ++step) {
       elements[step] = move.array + (offset + move.scale(indices[step]));
       offset += step_stride.array;

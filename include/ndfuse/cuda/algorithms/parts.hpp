@@ -48,11 +48,11 @@ __device__ void visit_part(const T* row, const Part& part, Visit visit) {
   index_t first = part.begin + thread_number();
   for (; first + (stream_tile - block_threads) < part.end; first += stream_tile) {
     T held[loads_in_flight];
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < loads_in_flight; ++step) {
       held[step] = row[first + index_t{step} * block_threads];
     }
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < loads_in_flight; ++step) {
       visit(first + index_t{step} * block_threads, held[step]);
     }
@@ -60,13 +60,13 @@ __device__ void visit_part(const T* row, const Part& part, Visit visit) {
   if (first < part.end) {
     const auto left = static_cast<int>(part.end - first);
     T held[loads_in_flight - 1] = {};
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < loads_in_flight - 1; ++step) {
       if (step * block_threads < left) {
         held[step] = row[first + index_t{step} * block_threads];
       }
     }
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < loads_in_flight - 1; ++step) {
       if (step * block_threads < left) {
         visit(first + index_t{step} * block_threads, held[step]);
@@ -99,7 +99,7 @@ __device__ void place_in_order(const T* row, const Part& part, Tally before, Cla
   for (index_t tile = part.begin; tile < part.end; tile += stream_tile) {
     const int left = static_cast<int>(smaller<index_t>(part.end - tile, stream_tile)) - offset;
     T held[loads_in_flight] = {};
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < loads_in_flight; ++step) {
       if (step * warp_size < left) {
         held[step] = row[tile + offset + index_t{step} * warp_size];
@@ -107,7 +107,7 @@ __device__ void place_in_order(const T* row, const Part& part, Tally before, Cla
     }
     Tally kinds[loads_in_flight];
     Tally own{};
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < loads_in_flight; ++step) {
       kinds[step] = step * warp_size < left ? classify(held[step]) : Tally{};
       own = own + kinds[step];
@@ -122,7 +122,7 @@ __device__ void place_in_order(const T* row, const Part& part, Tally before, Cla
       continue;
     }
     const auto count = [](unsigned lanes) { return static_cast<unsigned>(__popc(lanes)); };
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < loads_in_flight; ++step) {
       const bool is_first = kinds[step].first != 0;
       const unsigned firsts = __ballot_sync(whole_warp, is_first);

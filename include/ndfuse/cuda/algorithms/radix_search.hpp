@@ -86,7 +86,7 @@ struct RadixSearch {
 
   __device__ void count_digits(const Part& part, const Range& range, int pass,
                                Shared& shared) const {
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int first = 0; first < digit_bins; first += block_threads) {
       shared.bins[first + thread_number()] = 0;
     }
@@ -105,7 +105,7 @@ struct RadixSearch {
     constexpr int own_bins = digit_bins / block_threads;
     const int first_bin = thread_number() * own_bins;
     unsigned own = 0;
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int bin = 0; bin < own_bins; ++bin) {
       own += shared.bins[first_bin + bin];
     }
@@ -183,11 +183,11 @@ struct SearchPass {
     }
     __threadfence();
     unsigned counts[digit_bins / block_threads];
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < digit_bins / block_threads; ++step) {
       counts[step] = atomicExch(&progress.bins[step * block_threads + thread_number()], 0U);
     }
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < digit_bins / block_threads; ++step) {
       shared.bins[step * block_threads + thread_number()] = counts[step];
     }

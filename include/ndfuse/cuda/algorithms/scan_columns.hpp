@@ -31,14 +31,14 @@ struct ScanColumns {
     Total earlier_steps = Total::none();
     for (index_t left = part.end - part.begin; left > 0; left -= column_steps) {
       From held[column_steps] = {};
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < column_steps; ++step) {
         if (step < left) {
           held[step] = task.elements[offset + step * task.inner];
         }
       }
       Total total = Total::none();
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < column_steps; ++step) {
         total = total + Total::of(math::convert<typename Op::Input>(held[step]));
         if (task.totals != nullptr && step < left) {
@@ -67,11 +67,11 @@ struct JoinParts {
     Total earlier = Total::none();
     for (index_t first = 0; first < parts; first += column_steps) {
       Total held[column_steps];
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < column_steps; ++step) {
         held[step] = totals[smaller(first + step, parts - 1) * inner];
       }
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < column_steps; ++step) {
         if (first + step < parts) {
           earlier = (earlier + held[step]).settled();

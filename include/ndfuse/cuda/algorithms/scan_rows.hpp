@@ -79,13 +79,13 @@ struct ScanRows {
     };
     const From* const elements = task.elements + first + thread_number();
     From held[to_size(steps)] = {};
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < steps; ++step) {
       if (in_tile(step)) {
         held[step] = elements[index_t{step} * block_threads];
       }
     }
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < steps; ++step) {
       striped[spread(step * block_threads)] = math::convert<typename Op::Input>(held[step]);
     }
@@ -93,7 +93,7 @@ struct ScanRows {
     scan_in_shared<IsFull>(count, number, in_row, shared);
     __syncthreads();
     To* const totals = task.totals + first + thread_number();
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < steps; ++step) {
       if (in_tile(step)) {
         totals[index_t{step} * block_threads] =
@@ -110,7 +110,7 @@ struct ScanRows {
     const int own = smaller(smaller(per_thread, span - column), count - start);
     const auto for_each_own = [&](auto visit) {
       if constexpr (IsFull) {
-        NDFUSE_UNROLL
+        NDFUSE_DEVICE_UNROLL
         for (int step = 0; step < steps; ++step) {
           visit(shared.values[spread(start) + step]);
         }
@@ -128,7 +128,7 @@ struct ScanRows {
 
     total = Total::none();
     if constexpr (!Total::keeps_order) {
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (const Total& stretch : earlier) {
         total = stretch + total;
       }
@@ -137,7 +137,7 @@ struct ScanRows {
       total = total + Total::of(value);
       Total result = total;
       if constexpr (Total::keeps_order) {
-        NDFUSE_UNROLL
+        NDFUSE_DEVICE_UNROLL
         for (const Total& stretch : earlier) {
           result = stretch + result;
         }
@@ -149,13 +149,13 @@ struct ScanRows {
   // From this thread's total, those of the stretches of its row before it, the nearest first.
   __device__ void find_earlier(Total total, index_t number, index_t in_row,
                                Total (&earlier)[levels], Shared& shared) const {
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (Total& stretch : earlier) {
       stretch = Total::none();
     }
     // Sklansky's scan: the upper half of each 2, 4, ... 32 lanes adds the total of the lower half.
     total = total.settled();
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int level = 0; level < lane_levels; ++level) {
       if (const int half = 1 << level; level < group_bits) {
         const Total lower = shuffle(total, (lane_number() & ~half) | (half - 1));
@@ -174,7 +174,7 @@ struct ScanRows {
     __syncthreads();
     const int first_warp = (thread_number() >> group_bits << group_bits) / warp_size;
     Total through = Total::none();
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int warp = 0; warp < block_warps; ++warp) {
       if (warp == warp_number()) {
         earlier[lane_levels] = through;
@@ -185,7 +185,7 @@ struct ScanRows {
     }
     if (tiles_per_row > 1) {
       look_back(published + (number - in_row), in_row, through.settled(), shared.earlier_tiles);
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int level = 0; level < look_back_levels; ++level) {
         earlier[lane_levels + 1 + level] = shared.earlier_tiles[level];
       }

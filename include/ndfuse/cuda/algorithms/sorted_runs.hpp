@@ -28,12 +28,12 @@ struct SortedRuns {
   template <std::size_t Count>
   __device__ void find_values(index_t (&rows)[Count]) const {
     if (entries.loops.rank <= 1) {
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (index_t& row : rows) {
         row *= entries.loops.loops[0].stride.value;
       }
     } else {
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (index_t& row : rows) {
         row = entries.loops[row].value;
       }
@@ -113,7 +113,7 @@ struct AddShortRuns {
     lane_t<T>* elements[to_size(Width)];
     const lane_t<T>* values[to_size(Width)];
     lane_t<compute_t<T>> sums[to_size(Width)];
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int index = 0; index < Width; ++index) {
       const index_t column = group + index * groups;
       const Offsets offsets = runs.columns[column < runs.columns.size ? column : group];
@@ -123,22 +123,22 @@ struct AddShortRuns {
     }
     for (int first = 0; first < length; first += depth) {
       index_t rows[to_size(depth)];
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < depth; ++step) {
         rows[step] = labels[smaller(first + step, length - 1)];
       }
       runs.find_values(rows);
       lane_t<T> held[to_size(depth)][to_size(Width)];
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < depth; ++step) {
-        NDFUSE_UNROLL
+        NDFUSE_DEVICE_UNROLL
         for (int index = 0; index < Width; ++index) {
           held[step][index] = values[index][rows[step]];
         }
       }
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < depth; ++step) {
-        NDFUSE_UNROLL
+        NDFUSE_DEVICE_UNROLL
         for (int index = 0; index < Width; ++index) {
           if (first + step < length) {
             sums[index] = runs.add(sums[index], held[step][index]);
@@ -146,7 +146,7 @@ struct AddShortRuns {
         }
       }
     }
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int index = 0; index < Width; ++index) {
       if (group + index * groups < runs.columns.size) {
         *elements[index] = math::convert<T>(sums[index]);
@@ -204,7 +204,7 @@ struct AddLongRuns {
     index_t next_labels[depth];
     lane_t<T> next_values[depth];
     const auto fetch_labels = [&](index_t first) {
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < depth; ++step) {
         const index_t row = first + (step * rows_per_step + (thread_number() >> column_bits));
         next_labels[step] = labels[smaller(row, length - 1)];
@@ -212,7 +212,7 @@ struct AddLongRuns {
     };
     const auto fetch_values = [&] {
       runs.find_values(next_labels);
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < depth; ++step) {
         next_values[step] = runs.values[next_labels[step] + offsets.value];
       }
@@ -221,7 +221,7 @@ struct AddLongRuns {
     fetch_values();
     fetch_labels(round);
     for (index_t first = 0; first < length; first += round) {
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < depth; ++step) {
         staged[step * block_threads + thread_number()] = next_values[step];
       }
@@ -245,11 +245,11 @@ struct AddLongRuns {
     int row = 0;
     for (; row + together <= rows; row += together) {
       lane_t<T> held[together];
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int step = 0; step < together; ++step) {
         held[step] = value(row + step);
       }
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (const lane_t<T>& element : held) {
         sum = runs.add(sum, element);
       }

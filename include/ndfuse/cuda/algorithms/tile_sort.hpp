@@ -99,14 +99,14 @@ struct TileSort {
     const T* const elements = task.rows.row(first_row);
     const auto length = static_cast<int>(task.rows.length);
     T held[held_entries] = {};
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < held_entries; ++step) {
       const int slot = step * block_threads + thread_number();
       if (slot >> row_bits < rows && column_of(slot) < length) {
         held[step] = elements[(slot >> row_bits) * length + column_of(slot)];
       }
     }
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int step = 0; step < held_entries; ++step) {
       const int slot = step * block_threads + thread_number();
       const auto key = column_of(slot) < length ? task.key_of(held[step]) : math::OrderKey<T>::last;
@@ -140,7 +140,7 @@ struct TileSort {
       }
     }
     const int first = spread(first_slot(Low));
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int index = 0; index < held_entries; ++index) {
       visit(index, first + spread(index << Low));
     }
@@ -149,7 +149,7 @@ struct TileSort {
   // Orders each two held entries whose indices differ in `bit` alone.
   template <class Descends>
   __device__ static void compare(Entry (&held)[held_entries], int bit, Descends descends) {
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int index = 0; index < held_entries; ++index) {
       if ((index >> bit & 1) == 0) {
         const Entry first = held[index];
@@ -171,10 +171,10 @@ struct TileSort {
     };
     int held_low = 0;
     for_each_held(held_low, read);
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int merge = 1; merge < held_bits; ++merge) {
       if (merge <= row_bits) {
-        NDFUSE_UNROLL
+        NDFUSE_DEVICE_UNROLL
         for (int bit = merge - 1; bit >= 0; --bit) {
           compare(held, bit, [&](int index) { return descends(index, merge); });
         }
@@ -190,7 +190,7 @@ struct TileSort {
           held_low = low;
         }
         const bool down = descends(first_slot(low), merge);
-        NDFUSE_UNROLL
+        NDFUSE_DEVICE_UNROLL
         for (int bit = held_bits - 1; bit >= 0; --bit) {
           if (bit < steps_left) {
             compare(held, bit, [down](int /*index*/) { return down; });
