@@ -42,13 +42,22 @@ struct BlockArguments {
   Work work;
 };
 
+// A multiprocessor holds 1,024, 1,536 or 2,048 threads, and to ask for more is a warning.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ < 800
+inline constexpr int most_resident_blocks = 1024 / block_threads;
+#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+inline constexpr int most_resident_blocks = 2048 / block_threads;
+#else
+inline constexpr int most_resident_blocks = 1536 / block_threads;
+#endif
+
 // Work may ask for so few registers that a number of its blocks fit on one multiprocessor.
 template <class Work>
 inline constexpr int resident_blocks = 0;
 
 template <class Work>
   requires(Work::resident_blocks > 0)
-inline constexpr int resident_blocks<Work> = Work::resident_blocks;
+inline constexpr int resident_blocks<Work> = smaller(Work::resident_blocks, most_resident_blocks);
 
 template <class Work>
 __global__ void __launch_bounds__(block_threads, resident_blocks<Work>)
