@@ -180,7 +180,7 @@ struct Draw {
   std::uint64_t draw;
   const std::uint64_t* draw_offset = nullptr;  // In a CUDA graph, it differs for each launch.
 
-  NDFUSE_FN void operator()(index_t item) const {
+  NDFUSE_FLATTEN NDFUSE_FN void operator()(index_t item) const {
     const std::uint64_t number = draw_offset == nullptr ? draw : draw + *draw_offset;
     // A device stores these in one instruction, which a new array is aligned for.
     struct alignas(sizeof(Lane) * per_item) Values {
