@@ -1,9 +1,12 @@
 // Files are built byte by byte from the format's description, so no test here relies on save_npy.
+#include <cmath>
+#include <complex>
 #include <cstdint>
 #include <filesystem>
 #include <limits>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <catch2/catch_test_macros.hpp>
@@ -45,6 +48,11 @@ std::string type_error(const std::string& bytes) {
   return "no error";
 }
 
+template <class T>
+std::string npy_of(const std::string& descriptor, T value) {
+  return npy(descriptor, "(1,)", {reinterpret_cast<const char*>(&value), sizeof value});
+}
+
 }  // namespace
 
 TEST_CASE("load_npy reads either byte order") {
@@ -69,6 +77,7 @@ TEST_CASE("load_npy reads versions 2 and 3, whose length field has four bytes") 
 TEST_CASE("load_npy accepts the ways in which other writers spell a header") {
   for (const char* header : {
            R"({"shape": (1, 2), "fortran_order": False, "descr": "|u1"})",
+           "{u'descr': u'|u1', u'fortran_order': False, u'shape': (1, 2)}",
            "{'descr':'u1','fortran_order':False,'shape':(1,2,),}",
            "{'descr': '<u1', 'fortran_order': False, 'shape': (1L, 2L), }   \n",
            " {\n\t'descr' : '=u1' ,\r\n 'fortran_order' : True , 'shape' : ( 1 , 2 ) }",
@@ -112,7 +121,7 @@ TEST_CASE("load_npy reads any non-zero bool byte as true") {
 
 TEST_CASE("load_npy converts within a kind or upward") {
   CHECK(values<float>(npy(">f8", "(1,)", "\x3f\xb9\x99\x99\x99\x99\x99\x9a")) == std::vector{0.1F});
-  CHECK(values<float>(npy(">f8", "(1,)", "\x7f\xe0\0\0\0\0\0\0"s)) ==
+  CHECK(values<float>(npy(">f8", "(1,)", "\x7f\xf0\0\0\0\0\0\0"s)) ==
         std::vector{std::numeric_limits<float>::infinity()});
   CHECK(values<float>(npy("|i1", "(2,)", "\x80\x7f")) == std::vector{-128.0F, 127.0F});
   CHECK(values<std::int16_t>(npy(">i4", "(2,)", "\xff\xff\x80\0\0\0\x7f\xff"s)) ==
@@ -143,6 +152,48 @@ TEST_CASE("load_npy refuses an integer that does not fit") {
              ContainsSubstring("-1 does not fit uint64"));
   CHECK_THAT(type_error<std::int16_t>(npy(">u2", "(1,)", "\x80\0"s)),
              ContainsSubstring("32768 does not fit int16"));
+}
+
+TEST_CASE("load_npy refuses a finite value that would become infinite") {
+  using Complex = std::complex<float>;
+  CHECK_THAT(type_error<float>(npy_of("f8", 1e300)),
+             ContainsSubstring("holds float64, and its value 1e+300 does not fit float32; "
+                               "load it as double and convert it with nd::cast"));
+  CHECK_THAT(type_error<nd::float16>(npy_of("f4", 70000.0F)), ContainsSubstring("70000 does not"));
+  CHECK_THAT(type_error<nd::float16>(npy_of("i4", -70000)), ContainsSubstring("-70000 does not"));
+  CHECK_THAT(type_error<nd::float16>(npy_of("u2", std::uint16_t{65520})),
+             ContainsSubstring("65520 does not fit float16"));
+  CHECK_THAT(type_error<nd::bfloat16>(npy_of("f4", std::numeric_limits<float>::max())),
+             ContainsSubstring("does not fit bfloat16"));
+  CHECK_THAT(type_error<Complex>(npy_of("f8", 1e300)), ContainsSubstring("not fit complex64"));
+  CHECK_THAT(type_error<Complex>(npy_of("c16", std::complex<double>(HUGE_VAL, -1e300))),
+             ContainsSubstring("-1e+300 does not fit complex64"));
+
+  CHECK(static_cast<float>(load<nd::float16>(npy_of("i4", 65519))(0)) == 65504);
+  CHECK(std::isinf(static_cast<float>(load<nd::float16>(npy_of("f8", -HUGE_VAL))(0))));
+  CHECK(std::isnan(load<float>(npy_of("f8", std::nan("")))(0)));
+  CHECK(load<float>(npy_of("f8", 1e-300))(0) == 0);
+}
+
+TEST_CASE("load_npy takes the letters and names that numpy.dtype does") {
+  using enum nd::DType;
+  const std::pair<const char*, nd::DType> spellings[] = {
+      {"?", bool_},     {"bool", bool_},        {"|b", int8},       {"|B", uint8},
+      {"<h", int16},    {"H", uint16},          {"=i", int32},      {"<I", uint32},
+      {"<q", int64},    {">Q", uint64},         {"<e", float16},    {"<f", float32},
+      {"<d", float64},  {"<F", complex64},      {"D", complex128},  {"uint8", uint8},
+      {"int64", int64}, {"float32", float32},   {"float", float64}, {"half", float16},
+      {"short", int16}, {"complex", complex128}};
+  for (const auto& spelling : spellings) {
+    CAPTURE(spelling.first);
+    const std::string bytes = npy(spelling.first, "(0,)");
+    CHECK(nd::load_npy(nd::test::bytes_in(bytes)).dtype() == spelling.second);
+  }
+  CHECK(values<double>(npy(">f", "(1,)", "\x40\x20\0\0"s)) == std::vector{2.5});
+  CHECK_THAT(type_error<float>(npy("<g", "(0,)")), ContainsSubstring("holds float128"));
+  for (const char* const unknown : {"np", "int8 byte", "loat", " ", "<"}) {
+    CHECK_THROWS_WITH(load<float>(npy(unknown, "(0,)")), ContainsSubstring("unknown type"));
+  }
 }
 
 TEST_CASE("load_npy refuses to convert downward, even with no elements") {

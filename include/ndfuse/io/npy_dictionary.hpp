@@ -103,6 +103,9 @@ class NpyDictionaryParser {
 
   std::string_view parse_string() {
     skip_spaces();
+    if (rest_.starts_with("u'") || rest_.starts_with("u\"")) {
+      rest_.remove_prefix(1);  // Python 2 marks Unicode strings.
+    }
     const bool opens = rest_.starts_with('\'') || rest_.starts_with('"');
     const std::size_t close = opens ? rest_.find(rest_.front(), 1) : std::string_view::npos;
     if (close == std::string_view::npos) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -78,6 +79,54 @@ inline std::string spell_dtype(DType dtype) {
                   "; load it as ", spell_dtype(stored.dtype), " and convert it with nd::cast");
 }
 
+template <class Value>
+[[noreturn]] void fail_to_fit(const ByteSource& source, const StoredType& stored,
+                              const char* wanted, Value value) {
+  std::string text;
+  if constexpr (std::is_integral_v<Value>) {
+    text = std::to_string(value);
+  } else {
+    text = concatenate_text(static_cast<double>(value));
+  }
+  fail_to_convert(source, stored, wanted, ", and its value " + text + " does not fit ");
+}
+
+/// Whether a real number, or a part of a complex one, neither wraps nor becomes infinite as a T.
+template <class T, class Value>
+bool fits_element(Value value) {
+  if constexpr (std::is_integral_v<T>) {
+    return side_of_range<T>(value) == 0;
+  } else {
+    return !std::isinf(static_cast<double>(static_cast<part_t<T>>(value))) ||
+           std::isinf(static_cast<double>(value));
+  }
+}
+
+/// A test that is cheap and vectorises. It is true at least wherever `fits_element` is false.
+template <class T, class Stored>
+bool may_not_fit(Stored value, T result) {
+  if constexpr (std::is_integral_v<T>) {
+    return !fits_element<T>(value);
+  } else if constexpr (sizeof(part_t<T>) > smaller(sizeof(part_t<Stored>), sizeof(float))) {
+    return false;
+  } else if constexpr (ComplexNumber<T>) {
+    return std::isinf(result.real()) || std::isinf(result.imag());
+  } else {
+    return std::isinf(static_cast<float>(result));
+  }
+}
+
+template <class T, class Stored>
+void require_fit(const ByteSource& source, const StoredType& stored, const Stored* values,
+                 std::size_t count) {
+  const auto* const first = reinterpret_cast<const part_t<Stored>*>(values);
+  const auto* const last = first + (ComplexNumber<Stored> ? 2 * count : count);
+  const auto* const misfit = std::find_if_not(first, last, fits_element<T, part_t<Stored>>);
+  if (misfit != last) {
+    fail_to_fit(source, stored, dtype_name<T>(), *misfit);
+  }
+}
+
 template <class Stored, class T>
 void read_converted(ByteSource& source, const StoredType& stored, T* destination,
                     std::size_t count) {
@@ -91,15 +140,15 @@ void read_converted(ByteSource& source, const StoredType& stored, T* destination
     for (std::size_t done = 0; done < count; done += chunk) {
       const std::size_t part = smaller(chunk, count - done);
       read_stored(source, stored, values, part);
+      unsigned doubtful = 0;
       for (std::size_t index = 0; index < part; ++index) {
-        if constexpr (std::is_integral_v<T>) {
-          if (side_of_range<T>(values[index]) != 0) {
-            fail_to_convert(source, stored, dtype_name<T>(),
-                            ", and its value " + std::to_string(values[index]) + " does not fit ");
-          }
-        }
         using Step = std::conditional_t<ComplexNumber<Stored>, T, part_t<T>>;
-        destination[done + index] = static_cast<T>(static_cast<Step>(values[index]));
+        const auto result = static_cast<T>(static_cast<Step>(values[index]));
+        destination[done + index] = result;
+        doubtful |= unsigned{may_not_fit(values[index], result)};
+      }
+      if (doubtful != 0) {
+        require_fit<T>(source, stored, values, part);
       }
     }
   }
