@@ -33,7 +33,7 @@ def jobs(folder: Path, megabytes: int) -> Iterator[tuple[str, str, Path, Peer]]:
         yield "", "mmap_npy", path, functools.partial(np.load, mmap_mode="r")
         path = folder / "x.safetensors"
         safetensors.numpy.save_file({"x": part}, path)
-        yield "", "load_safetensors", path, open_safetensors
+        yield "", "mmap_safetensors", path, open_safetensors
     table = x[: len(x) // 25].reshape(-1, 10)
     for form in ("%.18e", "%.3f", "%d"):
         path = folder / "x.csv"

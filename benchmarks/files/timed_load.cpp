@@ -22,8 +22,8 @@ nd::DArray load(const std::string& function, const std::string& path) {
   if (function == "mmap_npy") {
     return nd::mmap_npy(path);
   }
-  if (function == "load_safetensors") {
-    return nd::load_safetensors(path).at("x");
+  if (function == "mmap_safetensors") {
+    return nd::mmap_safetensors(path).at("x");
   }
   return nd::load_csv(path);
 }

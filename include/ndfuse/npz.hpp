@@ -49,15 +49,18 @@ inline namespace NDFUSE_BUILD {
 ///
 ///     nd::save_npz("data.npz", {{"x", x}, {"y", x + 1}}, {.compress = true});
 ///
-/// The arrays may also be a map, another range of pairs, or an Archive. Throws IoError if the file
-/// cannot be written, and then leaves any old file whole; TypeError for bfloat16; and ValueError
-/// for a name that is repeated or not UTF-8.
+/// The arrays may also be a map, another range of pairs, or an Archive. One from `load_npz` keeps
+/// its other members, such as a meta.json.
+///
+/// Throws IoError if the file cannot be written, and then leaves any old file whole; TypeError for
+/// bfloat16; and ValueError for a name that is repeated or not UTF-8.
 template <std::convertible_to<std::filesystem::path> Path>
 void save_npz(const Path& path, const detail::NamedArrays& arrays,
               const SaveNpzOptions& options = {}) {
   arrays.require_distinct_names("save_npz");
-  detail::OutputFile file("save_npz", path);
-  detail::write_npz(file, arrays.items, options.compress);
+  const detail::ZipExtras extras = arrays.read_extras ? arrays.read_extras() : detail::ZipExtras{};
+  detail::OutputFile file("save_npz", path, detail::WriteOrder::seeking);
+  detail::write_npz(file, arrays.items, extras, options.compress);
   file.commit();
 }
 

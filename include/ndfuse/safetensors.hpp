@@ -15,17 +15,28 @@
 
 namespace ndfuse::inline NDFUSE_BUILD {
 
-/// Maps a file, and reads only its header.
+/// Opens a file, and reads only its header. Each call of `at` reads that tensor into a new array.
 ///
 ///     const nd::Archive model = nd::load_safetensors("model.safetensors");
 ///     nd::NDArray<float> weight = model.at("weight").as<float>();
 ///
-/// A tensor is copied only if it is not aligned. A write to one is seen by later calls of `at`, and
-/// never reaches the file. Throws IoError for a file that cannot be read or breaks the format.
+/// Throws IoError for a file that cannot be read or breaks the format.
 [[nodiscard]] inline Archive load_safetensors(const std::filesystem::path& path) {
   detail::InputFile file("load_safetensors", path);
-  const detail::Buffer bytes = file.size() == 0 ? detail::Buffer{} : detail::map_file(file, true);
-  return detail::SafetensorsFile::open(file.label(), bytes, file.size());
+  return detail::SafetensorsFile::open(file, detail::SafetensorsFile::Mode::read);
+}
+
+/// Maps a file read-only, so that pages are read only as they are touched, and processes share
+/// them. A tensor that cannot be used where it lies, such as one that is not aligned, is copied.
+///
+///     const nd::Archive model = nd::mmap_safetensors("model.safetensors");
+///     nd::NDArray<const float> weight = model.at("weight").as<const float>();
+///
+/// The file must not be rewritten in place while its arrays are in use. Throws as
+/// `load_safetensors` does.
+[[nodiscard]] inline Archive mmap_safetensors(const std::filesystem::path& path) {
+  detail::InputFile file("mmap_safetensors", path);
+  return detail::SafetensorsFile::open(file, detail::SafetensorsFile::Mode::mapped);
 }
 
 /// Saves arrays, views or expressions' results under their names, in row-major order.

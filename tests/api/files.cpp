@@ -55,6 +55,7 @@ GIVES(nd::mmap_npy("x.npy"), nd::DArray);
 GIVES(archive.at("x"), nd::DArray);
 GIVES(nd::load_npz("x.npz", nd::LoadNpzOptions{.max_decompressed_bytes = 1}), nd::Archive);
 GIVES(nd::load_safetensors("x.safetensors"), nd::Archive);
+GIVES(nd::mmap_safetensors("x.safetensors"), nd::Archive);
 GIVES(archive.contains("x"), bool);
 GIVES(archive.empty(), bool);
 GIVES(archive.names(), const std::vector<std::string>&);

@@ -46,7 +46,8 @@ void read_archive(std::span<const std::byte> input, Load load) {
       require(bytes_of(archive.at(name)) == bytes_of(archive.at(name)));
     }
   } catch (const nd::Error& error) {
-    require(std::string_view(error.what()).starts_with("load_"));
+    const std::string_view message = error.what();
+    require(message.starts_with("load_") || message.starts_with("mmap_"));
   }
   std::filesystem::remove(path);
 }

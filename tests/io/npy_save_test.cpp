@@ -128,6 +128,7 @@ TEST_CASE("a file of more than 2^31 elements loads and saves", "[large]") {
   CHECK(array.at(count - 1) == 'z');
 
   array.at(count - 1) = 'y';
+  std::filesystem::remove(path);  // Replacing it would wait for the disk to take 2 GiB.
   nd::save_npy(path, array);
   CHECK(std::filesystem::file_size(path) == 128 + count);
   std::ifstream file(path, std::ios::binary);

@@ -1,3 +1,4 @@
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -6,6 +7,10 @@
 #include <vector>
 
 #include <catch2/catch_test_macros.hpp>
+
+#ifndef _WIN32
+#include <unistd.h>
+#endif
 
 #include <ndfuse/npz.hpp>
 
@@ -28,6 +33,7 @@ std::filesystem::path zip_of(const ScratchFolder& folder,
         archive, name.c_str(), zip_source_buffer(archive, bytes.data(), bytes.size(), 0), 0);
     zip_set_file_compression(archive, static_cast<zip_uint64_t>(index), ZIP_CM_STORE, 0);
   }
+  zip_set_archive_comment(archive, "remark", 6);
   REQUIRE(zip_close(archive) == 0);
   return path;
 }
@@ -89,6 +95,58 @@ TEST_CASE("an open .npz file survives a save over it, and serves several threads
   CHECK(ours + theirs == 400);
   CHECK_ERROR(archive.at("gird"), nd::IndexError, "load_npz", "'gird'", "it has 'grid'");
 }
+
+TEST_CASE("saving an archive keeps the members that are not arrays, and the comment") {
+  const ScratchFolder folder;
+  const std::map<std::string, std::string> others = {
+      {"meta.json", R"({"step": 7})"}, {"notes/", ""}, {"notes/empty", ""}, {"raw", "\0\xFF"s}};
+  std::map<std::string, std::string> members = others;
+  members["grid.npy"] = npy("|u1", "(2, 3)", "\0\1\2\3\4\5"s);
+  const auto path = zip_of(folder, members);
+  for (const bool compress : {true, false}) {
+    nd::save_npz(path, nd::load_npz(path), {.compress = compress});
+    CHECK(is_grid(nd::load_npz(path).at("grid")));
+    zip_t* const archive = zip_open(path.string().c_str(), ZIP_RDONLY | ZIP_CHECKCONS, nullptr);
+    REQUIRE(archive != nullptr);
+    CHECK(zip_get_num_entries(archive, 0) == 5);
+    CHECK(zip_get_archive_comment(archive, nullptr, 0) == "remark"s);
+    for (const auto& [name, text] : others) {
+      zip_file_t* const member = zip_fopen(archive, name.c_str(), 0);
+      REQUIRE(member != nullptr);
+      std::array<char, 64> bytes{};
+      CHECK(std::string(bytes.data(), bytes.data() + zip_fread(member, bytes.data(), 64)) == text);
+      zip_fclose(member);
+    }
+    zip_discard(archive);
+  }
+}
+
+TEST_CASE("a member that cannot be kept stops the save of an archive") {
+  const ScratchFolder folder;
+  std::string bytes = contents(zip_of(folder, {{"a.npy", npy("|u1", "(0,)")}, {"meta", "VALUE"}}));
+  bytes[bytes.find("VALUE")] = 'W';
+  const auto path = folder.file(bytes);
+  CHECK_ERROR(nd::save_npz(path, nd::load_npz(path)), nd::IoError, "load_npz", "'meta'", "CRC");
+  CHECK(contents(path) == bytes);
+}
+
+#ifndef _WIN32
+TEST_CASE("save_npz writes to a pipe what it writes to a file") {
+  const ScratchFolder folder;
+  std::array<int, 2> ends{};
+  REQUIRE(pipe(ends.data()) == 0);
+  const std::filesystem::path to_pipe = "/dev/fd/" + std::to_string(ends[1]);
+  for (const auto& path : {folder / "a.npz", to_pipe}) {
+    nd::save_npz(path, {{"x", grid<float>()}, {"y", grid<bool>()}});
+  }
+  close(ends[1]);
+  std::array<char, 4096> bytes{};
+  const ssize_t size = read(ends[0], bytes.data(), bytes.size());
+  close(ends[0]);
+  REQUIRE(size > 0);
+  CHECK(std::string(bytes.data(), bytes.data() + size) == contents(folder / "a.npz"));
+}
+#endif
 
 TEST_CASE("a bad member of an .npz file fails only when it is asked for") {
   const ScratchFolder folder;

@@ -1,6 +1,7 @@
 // What a save does to the file system, seen through save_npy.
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <filesystem>
 #include <string>
 
@@ -17,6 +18,7 @@
 #include <ndfuse/ndfuse.hpp>
 
 #include "io/files.hpp"
+#include "io/processes.hpp"
 
 namespace nd = ndfuse;
 namespace fs = std::filesystem;
@@ -90,7 +92,6 @@ class FileSizeLimit {
 TEST_CASE("a save that runs out of room leaves the old file whole") {
   const ScratchFolder folder;
   const fs::path path = folder.file("old");
-  // The small array fails when the file is closed, and the large one while it is written.
   for (const int count : {1, 100000}) {
     std::string message;
     {
@@ -165,6 +166,63 @@ TEST_CASE("a save writes into a pipe, and a load refuses one without waiting") {
   CHECK(read(reader, bytes.data(), bytes.size()) == 128 + 4);
   close(reader);
   CHECK(fs::is_fifo(path));
+}
+
+TEST_CASE("a save to a descriptor's path goes on from what the program has written there") {
+  const ScratchFolder folder;
+  save(folder / "one.npy");
+  const std::string one = contents(folder / "one.npy");
+  fs::create_symlink("/dev/stdout", folder / "link");
+  for (const fs::path& name : {fs::path("/dev/stdout"), fs::path("/dev/fd/9"), folder / "link"}) {
+    // These are a shell's `>> log` and `> log`.
+    for (const int flags : {O_APPEND, O_TRUNC}) {
+      CAPTURE(name, flags);
+      const fs::path log = folder.file("earlier ", "log");
+      CHECK(nd::test::succeeds_in_child([&] {
+        const int file = open(log.c_str(), O_WRONLY | flags);
+        if (dup2(file, STDOUT_FILENO) < 0 || dup2(file, 9) < 0 || std::printf("before ") < 0) {
+          return false;
+        }
+        save(name);
+        save(name);
+        return std::printf(" after") > 0 && std::fflush(stdout) == 0;
+      }));
+      const std::string start = flags == O_APPEND ? "earlier before " : "before ";
+      CHECK(contents(log) == std::string(start).append(one).append(one).append(" after"));
+    }
+  }
+}
+
+TEST_CASE("a save waits for a pipe that does not block") {
+  std::array<int, 2> ends{};
+  REQUIRE(pipe(ends.data()) == 0);
+  REQUIRE(fcntl(ends[1], F_SETFL, O_NONBLOCK) == 0);
+  const pid_t writer = nd::test::start_child([&] {
+    save("/dev/fd/" + std::to_string(ends[1]), 100000);
+    return true;
+  });
+  close(ends[1]);
+  std::array<char, 256> bytes{};
+  ssize_t total = 0;
+  for (ssize_t count = 1; count > 0; total += count) {
+    count = read(ends[0], bytes.data(), bytes.size());
+  }
+  close(ends[0]);
+  CHECK(total == 128 + 400000);
+  CHECK(nd::test::wait_for(writer) == 0);
+}
+
+TEST_CASE("a save replaces the contents of a file that the program holds open to read back") {
+  const ScratchFolder folder;
+  const int file = open(folder.file("old").c_str(), O_RDWR);
+  REQUIRE(file >= 0);
+  fs::remove(folder / "a.npy");
+  const fs::path path = "/dev/fd/" + std::to_string(file);
+  save(path, 5);
+  save(path, 2);
+  CHECK(nd::load_npy(path).size() == 2);
+  CHECK(fs::file_size(path) == 128 + 8);
+  close(file);
 }
 
 #endif

@@ -20,16 +20,30 @@ namespace ndfuse {
 /// The text that a safetensors file keeps beside its tensors.
 using Metadata = std::map<std::string, std::string>;
 
+namespace detail {
+
+struct NamedArrays;
+
+/// What an .npz file holds beside its arrays, such as a meta.json.
+struct ZipExtras {
+  std::vector<std::pair<std::string, std::string>> members;  ///< Names and contents.
+  std::string comment;
+};
+
+}  // namespace detail
+
 /// An open file of named arrays, each of which is read only when it is asked for.
 ///
-/// A copy shares the file, and threads may share an archive. Arrays outlive it.
+/// A copy shares the file, and threads and forked processes may share an archive. Arrays outlive
+/// it.
 class Archive {
  public:
   /// An archive with no arrays.
   Archive() = default;
 
   /// Throws IndexError for a name that is not there, and IoError or TypeError for an array that
-  /// cannot be loaded. The other arrays can still be had.
+  /// cannot be loaded. The other arrays can still be had. Throws IoError too if another program has
+  /// written to the file since it was loaded.
   [[nodiscard]] DArray at(std::string_view name) const {
     const auto found = positions_.find(name);
     if (found == positions_.end()) {
@@ -52,14 +66,17 @@ class Archive {
 
  private:
   friend struct detail::Access;
+  friend struct detail::NamedArrays;
 
   // `read` takes a position among the names.
   Archive(detail::Access /*key*/, std::string label, std::vector<std::string> names,
-          std::function<DArray(std::size_t)> read, Metadata metadata = {})
+          std::function<DArray(std::size_t)> read, Metadata metadata,
+          std::function<detail::ZipExtras()> read_extras = {})
       : label_(std::move(label)),
         names_(std::move(names)),
         read_(std::move(read)),
-        metadata_(std::move(metadata)) {
+        metadata_(std::move(metadata)),
+        read_extras_(std::move(read_extras)) {
     for (const std::string& name : names_) {
       if (!positions_.emplace(name, positions_.size()).second) {
         detail::fail<IoError>(label_, " has two arrays named ", detail::quote_name(name));
@@ -85,6 +102,7 @@ class Archive {
   std::map<std::string, std::size_t, std::less<>> positions_;
   std::function<DArray(std::size_t)> read_;
   Metadata metadata_;
+  std::function<detail::ZipExtras()> read_extras_;
 };
 
 namespace detail {
@@ -99,7 +117,8 @@ struct NamedArrays {
     requires requires(const Range& range) { NamedArray(*std::begin(range)); }
   NamedArrays(const Range& range) : items(std::begin(range), std::end(range)) {}
 
-  NamedArrays(const Archive& archive) : metadata(archive.metadata()) {
+  NamedArrays(const Archive& archive)
+      : metadata(archive.metadata()), read_extras(archive.read_extras_) {
     for (const std::string& name : archive.names()) {
       items.emplace_back(name, archive.at(name));
     }
@@ -116,6 +135,7 @@ struct NamedArrays {
 
   std::vector<NamedArray> items;
   Metadata metadata;
+  std::function<ZipExtras()> read_extras;  ///< Empty unless the arrays are an .npz file's.
 };
 
 }  // namespace detail

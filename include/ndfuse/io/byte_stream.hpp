@@ -29,6 +29,9 @@ class ByteSource {
   /// Reads `count` bytes, or all that are left if that is fewer, and says how many.
   virtual std::size_t read_some(void* destination, std::size_t count) = 0;
 
+  /// Throws an IoError if what was read cannot be trusted. Call it after the last read.
+  virtual void verify() {}
+
   /// Reads exactly `count` bytes, or throws an IoError.
   void read(void* destination, std::size_t count) {
     if (read_some(destination, count) != count) {
@@ -39,6 +42,13 @@ class ByteSource {
  private:
   std::string label_;
 };
+
+/// Reads `count` bytes, or all that are left if that is fewer.
+inline std::string read_text(ByteSource& source, std::uint64_t count) {
+  std::string text(static_cast<std::size_t>(source.available(count)), '\0');
+  source.read(text.data(), text.size());
+  return text;
+}
 
 /// Bytes written in order.
 class ByteSink {

@@ -3,7 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
+#include <memory>
+#include <string>
 #include <string_view>
 #include <system_error>
 
@@ -15,6 +16,8 @@
 
 namespace ndfuse::detail {
 
+/// Several of these may share one open file. Each has a position of its own, so threads and forked
+/// processes do not disturb each other.
 class InputFile final : public ByteSource {
  public:
   InputFile(std::string_view operation, const std::filesystem::path& path)
@@ -31,56 +34,64 @@ class InputFile final : public ByteSource {
     if (!std::filesystem::is_regular_file(status)) {
       fail<IoError>(label(), " is a pipe or a device, not a regular file");
     }
-    file_ = open_file(path, "rb");
-    if (!file_) {
-      fail_to_read(last_system_error());
+    try {
+      file_ = std::make_shared<FileHandle>(FileHandle::open(path, O_RDONLY));
+      version_ = file_->version();
+    } catch (const std::system_error& failure) {
+      fail_to_read(failure.code());
     }
-    size_ = measure();
-    remaining_ = size_;
   }
 
-  std::uint64_t available(std::uint64_t wanted) override { return smaller(wanted, remaining_); }
+  /// Another reader of the file that `other` opened, even if its path now names a different one.
+  InputFile(const InputFile& other, std::uint64_t start)
+      : ByteSource(other.label()), file_(other.file_), version_(other.version_) {
+    seek(start);
+  }
+
+  std::uint64_t available(std::uint64_t wanted) override {
+    return smaller(wanted, size() - position_);
+  }
 
   std::size_t read_some(void* destination, std::size_t count) override {
     count = static_cast<std::size_t>(available(count));
-    for (std::size_t done = 0; done < count;) {
-      const std::size_t part = smaller(count - done, largest_file_transfer);
-      if (std::fread(static_cast<char*>(destination) + done, 1, part, file_.get()) != part) {
-        if (std::ferror(file_.get()) != 0) {
-          fail_to_read(last_system_error());
-        }
-        fail<IoError>(label(), " was truncated while it was being read");
+    try {
+      if (file_->read_at(position_, destination, count) != count) {
+        fail<IoError>(label(), " was truncated after it was opened");
       }
-      done += part;
+    } catch (const std::system_error& failure) {
+      fail_to_read(failure.code());
     }
-    remaining_ -= count;
+    position_ += count;
     return count;
   }
 
-  [[nodiscard]] std::uint64_t size() const { return size_; }
-  [[nodiscard]] std::uint64_t position() const { return size_ - remaining_; }
+  /// Bytes read from a file that was being rewritten may be of two versions, or of the wrong one.
+  void verify() override {
+    try {
+      if (file_->version() != version_) {
+        fail<IoError>(label(), " was changed after it was opened; load it again");
+      }
+    } catch (const std::system_error& failure) {
+      fail_to_read(failure.code());
+    }
+  }
 
-  /// For what takes the open file further. It must not be read through this object afterwards.
-  [[nodiscard]] FileHandle& handle() { return file_; }
+  /// As it was when the file was opened.
+  [[nodiscard]] std::uint64_t size() const { return version_.size; }
+
+  [[nodiscard]] std::uint64_t position() const { return position_; }
+  void seek(std::uint64_t offset) { position_ = smaller(offset, size()); }
+
+  [[nodiscard]] const FileHandle& handle() const { return *file_; }
 
  private:
   [[noreturn]] void fail_to_read(const std::error_code& error) const {
     fail<IoError>(label(), " cannot be read: ", error.message());
   }
 
-  /// Asks the open file, since a concurrent save may have given the path to another one.
-  std::uint64_t measure() {
-    std::FILE* const file = file_.get();
-    const std::int64_t size = seek_file(file, 0, SEEK_END);
-    if (size < 0 || seek_file(file, 0, SEEK_SET) != 0) {
-      fail_to_read(last_system_error());
-    }
-    return static_cast<std::uint64_t>(size);
-  }
-
-  FileHandle file_;
-  std::uint64_t size_ = 0;
-  std::uint64_t remaining_ = 0;
+  std::shared_ptr<const FileHandle> file_;
+  FileVersion version_;
+  std::uint64_t position_ = 0;
 };
 
 }  // namespace ndfuse::detail

@@ -72,7 +72,8 @@ namespace ndfuse::inline NDFUSE_BUILD {
 /// after the array.
 ///
 /// Throws IoError for a file that cannot be read or is not a whole .npy file of numbers,
-/// TypeError for values that do not convert to `T`, and ShapeError for a rank other than `D`'s.
+/// TypeError for values that do not convert to `T` or fit it, and ShapeError for a rank other than
+/// `D`'s.
 template <class T, class D = DDim, detail::Input Source>
   requires(!detail::VecOrMat<T>)
 [[nodiscard]] NDArray<T, D> load_npy(Source&& input) {
@@ -84,6 +85,7 @@ template <class T, class D = DDim, detail::Input Source>
   return detail::in_file_order(header, [&](const DDim& shape) {
     NDArray<Element> array = ndfuse::empty<Element>(shape);
     read(source, header.type, array.data(), detail::to_size(array.size()));
+    source.verify();
     return array;
   });
 }
@@ -110,7 +112,7 @@ template <int&... NoArguments, detail::Input Source>
 [[nodiscard]] inline DArray mmap_npy(const std::filesystem::path& path) {
   detail::InputFile file("mmap_npy", path);
   const detail::NpyHeader header = detail::read_npy_header(file);
-  detail::Buffer elements = detail::map_file(file, false);
+  detail::Buffer elements = detail::map_file(file);
   elements.data += file.position();
   if (const char* const obstacle =
           detail::obstacle_to_mapping(header.type, elements.data, product(header.shape))) {

@@ -22,15 +22,12 @@ inline std::string read_npy_header_bytes(ByteSource& source, std::size_t count) 
   if (source.available(count) < count) {
     fail<IoError>(source.label(), " is truncated: it ends inside its header");
   }
-  std::string bytes(count, '\0');
-  source.read(bytes.data(), count);
-  return bytes;
+  return read_text(source, count);
 }
 
 /// Checks the magic string and the version, and gives the length of the text that follows.
 inline std::size_t read_npy_preamble(ByteSource& source) {
-  const std::uint64_t available = source.available(npy_magic.size());
-  const std::string start = read_npy_header_bytes(source, static_cast<std::size_t>(available));
+  const std::string start = read_text(source, npy_magic.size());
   if (start.empty() || !npy_magic.starts_with(start)) {
     const char* const seems = describe_file(start);
     const char* const unknown = looks_like_text(start) ? "it looks like text; load_csv reads that"

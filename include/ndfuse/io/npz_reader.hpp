@@ -13,55 +13,16 @@
 
 #include <ndfuse/io/archive.hpp>
 #include <ndfuse/io/npy.hpp>
-#include <ndfuse/io/zip.hpp>
+#include <ndfuse/io/zip_reader.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 inline constexpr std::string_view npz_member_suffix = ".npy";
 
-/// One member, unpacked as it is read.
-class ZipMemberSource final : public ByteSource {
- public:
-  ZipMemberSource(const std::string& member_label, zip_t* archive, const zip_stat_t& member)
-      : ByteSource(member_label),
-        member_(zip_fopen_index(archive, member.index, 0)),
-        remaining_(member.size) {
-    if (!member_) {
-      fail<IoError>(label(), " cannot be read: ", zip_strerror(archive));
-    }
-  }
-
-  std::uint64_t available(std::uint64_t wanted) override { return smaller(wanted, remaining_); }
-
-  std::size_t read_some(void* destination, std::size_t count) override {
-    const std::size_t done = unpack(destination, available(count));
-    remaining_ -= done;
-    return done;
-  }
-
-  /// libzip compares the checksum when a read reaches the end.
-  void verify() {
-    std::array<char, 4096> rest{};
-    while (remaining_ != 0) {
-      read(rest.data(), static_cast<std::size_t>(available(rest.size())));
-    }
-    if (unpack(rest.data(), 1) != 0) {
-      fail<IoError>(label(), " is damaged: it is longer than the archive says");
-    }
-  }
-
- private:
-  std::size_t unpack(void* destination, std::uint64_t count) {
-    const zip_int64_t done = zip_fread(member_.get(), destination, count);
-    if (done < 0) {
-      fail<IoError>(label(), " is damaged: ", zip_file_strerror(member_.get()));
-    }
-    return to_size(done);
-  }
-
-  ZipHandle<zip_file_t> member_;
-  std::uint64_t remaining_;
-};
+/// macOS's archiver adds a member of attributes for each file, under the file's name.
+inline bool is_array_member(std::string_view name) {
+  return name.ends_with(npz_member_suffix) && !name.starts_with("__MACOSX/");
+}
 
 class NpzReader {
  public:
@@ -69,51 +30,54 @@ class NpzReader {
   static Archive open(const std::filesystem::path& path, std::uint64_t most_unpacked) {
     const auto reader = std::make_shared<NpzReader>(path, most_unpacked);
     std::vector<std::string> names;
-    const zip_int64_t count = zip_get_num_entries(reader->zip_.get(), 0);
-    for (zip_int64_t index = 0; index < count; ++index) {
-      zip_stat_t member{};
-      if (zip_stat_index(reader->zip_.get(), static_cast<zip_uint64_t>(index), 0, &member) != 0) {
-        fail<IoError>(reader->label_, " is damaged: ", zip_strerror(reader->zip_.get()));
-      }
-      // macOS's archiver adds a member of attributes for each file, under the file's name.
-      std::string_view name = member.name;
-      if (name.ends_with(npz_member_suffix) && !name.starts_with("__MACOSX/")) {
-        name.remove_suffix(npz_member_suffix.size());
-        names.emplace_back(name);
-        reader->members_.push_back(member);
-      }
+    for (const zip_stat_t& member : reader->arrays_) {
+      const std::string_view name = member.name;
+      names.emplace_back(name.substr(0, name.size() - npz_member_suffix.size()));
     }
-    if (names.empty() && count != 0) {
-      fail<IoError>(reader->label_, " is a ZIP archive with no .npy file in it");
-    }
-    return Access::make<Archive>(reader->label_, std::move(names),
-                                 [reader](std::size_t index) { return reader->read(index); });
+    return Access::make<Archive>(
+        reader->file_.label(), std::move(names),
+        [reader](std::size_t index) { return reader->read(reader->arrays_[index], read_npy); },
+        Metadata{}, [reader] { return reader->read_extras(); });
   }
 
   NpzReader(const std::filesystem::path& path, std::uint64_t most_unpacked)
-      : most_unpacked_(most_unpacked) {
-    InputFile file("load_npz", path);
-    label_ = file.label();
-    file_size_ = file.size();
-    std::string start(static_cast<std::size_t>(file.available(32)), '\0');
-    file.read(start.data(), start.size());
+      : file_("load_npz", path), most_unpacked_(most_unpacked) {
+    const std::string start = read_text(file_, 32);
     if (!start.starts_with("PK")) {
       const char* const seems = describe_file(start);
-      fail<IoError>(label_,
+      fail<IoError>(file_.label(),
                     " is not an .npz file: ", seems != nullptr ? seems : "it is not a ZIP archive");
     }
-    ZipError error;
-    zip_source_t* const source = zip_source_filep_create(file.handle().get(), 0, -1, &error);
-    if (source != nullptr) {
-      [[maybe_unused]] const auto* const closed_by_libzip = file.handle().release();
-    }
-    zip_ = open_zip(source, ZIP_RDONLY, error);
-    if (!zip_) {
-      fail<IoError>(label_, " is truncated or damaged: ", zip_error_strerror(&error));
+    slots_[0].reader = std::make_unique<ZipReader>(file_);
+    read_directory(*slots_[0].reader);
+    if (arrays_.empty() && !others_.empty()) {
+      fail<IoError>(file_.label(), " is a ZIP archive with no .npy file in it");
     }
   }
 
  private:
+  struct Slot {
+    std::mutex in_use;
+    std::unique_ptr<ZipReader> reader;
+  };
+
+  /// The members' names stay in the reader.
+  void read_directory(ZipReader& reader) {
+    zip_t* const archive = reader.archive();
+    const zip_int64_t count = zip_get_num_entries(archive, 0);
+    for (zip_int64_t index = 0; index < count; ++index) {
+      zip_stat_t member{};
+      if (zip_stat_index(archive, static_cast<zip_uint64_t>(index), 0, &member) != 0) {
+        reader.fail_to_read(file_.label(), " is damaged: ", zip_strerror(archive));
+      }
+      (is_array_member(member.name) ? arrays_ : others_).push_back(member);
+    }
+    int length = 0;
+    if (const char* const comment = zip_get_archive_comment(archive, &length, 0)) {
+      comment_.assign(comment, to_size(length));
+    }
+  }
+
   // The size that the directory claims is what a header is checked against, so it is checked first.
   void check_size(const std::string& label, const zip_stat_t& member) const {
     constexpr std::uint64_t best_deflate_ratio = 1032;
@@ -122,10 +86,10 @@ class NpzReader {
       fail<IoError>(label, " is packed by method ", member.comp_method,
                     "; only stored and deflated members can be loaded");
     }
-    if (member.comp_size > file_size_ ||
+    if (member.comp_size > file_.size() ||
         member.size / (deflated ? best_deflate_ratio : 1) > member.comp_size) {
       fail<IoError>(label, " is damaged: it claims ", member.size, " bytes, packed into ",
-                    member.comp_size, ", in a file of ", file_size_);
+                    member.comp_size, ", in a file of ", file_.size());
     }
     if (deflated && member.size > most_unpacked_) {
       fail<IoError>(label, " unpacks to ", member.size, " bytes, above the limit of ",
@@ -133,23 +97,49 @@ class NpzReader {
     }
   }
 
-  DArray read(std::size_t index) {
-    const zip_stat_t& member = members_[index];
-    const std::string label = label_ + ": the member " + quote_name(member.name);
+  /// Gives what `parse` makes of the member. It takes a reader that is free, and never waits for
+  /// one: after a fork, the thread that holds it no longer exists.
+  template <class Result>
+  Result read(const zip_stat_t& member, Result (*parse)(ByteSource&)) {
+    const std::string label = file_.label() + ": the member " + quote_name(member.name);
     check_size(label, member);
-    const std::scoped_lock lock(mutex_);
-    ZipMemberSource source(label, zip_.get(), member);
-    DArray array = read_npy(source);
-    source.verify();
-    return array;
+    const auto read_with = [&](Slot& slot) {
+      file_.verify();
+      if (!slot.reader) {
+        slot.reader = std::make_unique<ZipReader>(file_);
+      }
+      ZipMemberSource source(label, *slot.reader, member);
+      return parse(source);
+    };
+    for (Slot& slot : slots_) {
+      if (const std::unique_lock lock(slot.in_use, std::try_to_lock); lock.owns_lock()) {
+        return read_with(slot);
+      }
+    }
+    Slot spare;
+    return read_with(spare);
   }
 
-  std::string label_;
-  std::uint64_t file_size_ = 0;
+  static std::string read_whole(ByteSource& source) {
+    std::string text = read_text(source, UINT64_MAX);
+    source.verify();
+    return text;
+  }
+
+  ZipExtras read_extras() {
+    ZipExtras extras{{}, comment_};
+    for (const zip_stat_t& member : others_) {
+      extras.members.emplace_back(member.name, read(member, read_whole));
+    }
+    return extras;
+  }
+
+  InputFile file_;
   std::uint64_t most_unpacked_;
-  std::mutex mutex_;  // libzip's archives are not safe to share.
-  ZipHandle<zip_t> zip_;
-  std::vector<zip_stat_t> members_;
+  std::array<Slot, 64> slots_;
+  std::vector<zip_stat_t> arrays_;
+  std::vector<zip_stat_t> others_;
+  std::string comment_;
 };
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

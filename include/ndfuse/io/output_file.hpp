@@ -1,156 +1,184 @@
-// A file that is replaced whole or not at all.
+// Saves to a path. Replacing a file never widens access to it, and never loses both versions.
 #pragma once
 
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <system_error>
 
 #include <ndfuse/core/error.hpp>
-#include <ndfuse/core/integers.hpp>
 #include <ndfuse/io/byte_stream.hpp>
+#include <ndfuse/io/file_access.hpp>
 #include <ndfuse/io/file_handle.hpp>
 #include <ndfuse/io/filesystem.hpp>
+#include <ndfuse/io/output_path.hpp>
+#include <ndfuse/io/overwrite.hpp>
+#include <ndfuse/io/temporary_file.hpp>
 
 namespace ndfuse::detail {
 
-/// Writes a temporary file beside the target, which `commit` renames over it. Destroying the
-/// object first removes the temporary file and leaves the target as it was.
+/// Whether a format goes back to fill in what it has written.
+enum class WriteOrder { sequential, seeking };
+
+/// Writes a temporary file, which `commit` puts in the target's place. Destroying the object first
+/// leaves the target as it was. A stream, such as a pipe, is written directly if the order allows.
 class OutputFile final : public ByteSink {
  public:
-  OutputFile(std::string_view operation, const std::filesystem::path& path)
+  OutputFile(std::string_view operation, const std::filesystem::path& path,
+             WriteOrder order = WriteOrder::sequential)
       : label_(file_label(operation, path)) {
-    std::error_code error;
-    const std::filesystem::file_status status = std::filesystem::status(path, error);
-    const bool exists = status.type() != std::filesystem::file_type::not_found;
-    if (exists && error) {
-      fail_to_write(error);
-    }
-    if (std::filesystem::is_directory(status)) {
-      fail<IoError>(label_, " is a folder, not a file");
-    }
-    target_ = follow_links(path);
-    if (!exists) {
-      create_temporary();
-    } else if (std::filesystem::is_regular_file(target_, error)) {
-      // A rename needs no right to the file itself, so it would replace a read-only one.
-      open_or_fail(target_, "ab").reset();
-      create_temporary();
-      // A file system with no permissions to keep refuses this, and the save is still good.
-      std::filesystem::permissions(temporary_, status.permissions() & std::filesystem::perms::all,
-                                   error);
-    } else {
-      // A pipe or a device has no contents to protect, and a rename would destroy it.
-      file_ = open_or_fail(path, "wb");
-    }
-  }
-
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-
-  ~OutputFile() override {
-    file_.reset();
-    if (!temporary_.empty()) {
-      std::error_code ignored;
-      std::filesystem::remove(temporary_, ignored);
-    }
+    reporting_failure([&] { open(path, order); });
   }
 
   void write(const void* bytes, std::size_t count) override {
-    const auto* next = static_cast<const char*>(bytes);
-    while (count > 0) {
-      const std::size_t part = smaller(count, largest_file_transfer);
-      if (std::fwrite(next, 1, part, file_.get()) != part) {
-        fail_to_write(last_system_error());
-      }
-      next += part;
-      count -= part;
-    }
+    reporting_failure([&] { destination().write(bytes, count); });
   }
 
-  /// Moves as `std::fseek` does, and gives the new position.
+  /// Moves as `std::fseek` does, and gives the new position. It needs `WriteOrder::seeking`.
   std::int64_t seek(std::int64_t offset, int origin) {
-    const std::int64_t position = seek_file(file_.get(), offset, origin);
-    if (position < 0) {
-      fail_to_write(last_system_error());
-    }
+    std::int64_t position = 0;
+    reporting_failure([&] { position = destination().seek(offset, origin); });
     return position;
   }
 
   [[nodiscard]] const std::string& label() const { return label_; }
 
   void commit() override {
-    // A full disk may show only now, when the last buffer is flushed.
-    if (std::fclose(file_.release()) != 0) {
-      fail_to_write(last_system_error());
-    }
-    if (!temporary_.empty()) {
-      std::error_code error;
-      std::filesystem::rename(temporary_, target_, error);
-      if (error) {
-        fail_to_write(error);
+    reporting_failure([&] {
+      if (stream_.is_open()) {
+        finish_stream();
+      } else {
+        finish_file();
       }
-      temporary_.clear();
-    }
+    });
   }
 
  private:
-  [[noreturn]] void fail_to_write(const std::error_code& error) const {
-    fail<IoError>(label_, " cannot be written: ", error.message());
-  }
-
-  FileHandle open_or_fail(const std::filesystem::path& path, const char* mode) const {
-    FileHandle file = open_file(path, mode);
-    if (!file) {
-      fail_to_write(last_system_error());
+  template <class Action>
+  void reporting_failure(Action action) const {
+    try {
+      action();
+    } catch (const std::system_error& failure) {
+      fail<IoError>(label_, " cannot be written: ", failure.code().message());
     }
-    return file;
   }
 
-  /// Unlike `canonical`, this follows a link whose target does not exist yet.
-  [[nodiscard]] std::filesystem::path follow_links(std::filesystem::path path) const {
-    constexpr int most_links = 64;
-    for (int links = 0; links < most_links; ++links) {
-      std::error_code not_a_link;
-      const std::filesystem::path next = std::filesystem::read_symlink(path, not_a_link);
-      if (not_a_link) {
-        return path;
-      }
-      path = path.parent_path() / next;
-    }
-    fail_to_write(std::make_error_code(std::errc::too_many_symbolic_link_levels));
+  [[nodiscard]] const FileHandle& destination() const {
+    return temporary_ ? temporary_->file() : stream_;
   }
 
-  /// The name does not contain the target's, which may already be as long as a name can be.
-  /// Exclusive creation keeps concurrent saves apart; the clock only makes a retry rare.
-  void create_temporary() {
-    constexpr std::uint64_t most_attempts = 1000;
-    const auto ticks = static_cast<std::uint64_t>(
-        std::filesystem::file_time_type::clock::now().time_since_epoch().count());
+  void open(const std::filesystem::path& path, WriteOrder order) {
     std::error_code error;
-    for (std::uint64_t attempt = 0; attempt < most_attempts; ++attempt) {
-      std::filesystem::path candidate =
-          target_.parent_path() / (".ndfuse-" + std::to_string(ticks + attempt) + ".tmp");
-      file_ = open_file(candidate, "wbx");
-      if (file_) {
-        temporary_.swap(candidate);
-        return;
-      }
-      error = last_system_error();
-      if (error != std::errc::file_exists) {
-        break;
-      }
+    const std::filesystem::file_status status = std::filesystem::status(path, error);
+    if (error && status.type() != std::filesystem::file_type::not_found) {
+      throw std::system_error(error);
     }
-    fail<IoError>(label_,
-                  " cannot be written, as no file can be created in its folder: ", error.message());
+    if (std::filesystem::is_directory(status)) {
+      fail<IoError>(label_, " is a folder, not a file");
+    }
+    target_ = follow_links(path);
+    stream_ = open_if_stream(target_, status);
+    if (!stream_.is_open()) {
+      open_old_file();
+      create_temporary();
+    } else if (order == WriteOrder::seeking) {
+      create_temporary_elsewhere();
+    }
+  }
+
+  /// A rename needs no right to the file itself, so only this refuses one that is read-only.
+  void open_old_file() {
+    old_file_ = FileHandle::try_open(target_, O_WRONLY);
+    if (!old_file_.is_open() && errno != ENOENT) {
+      throw_system_error();
+    }
+  }
+
+  void create_temporary() {
+    if (as_descriptor_path(target_)) {
+      create_temporary_elsewhere();
+      return;
+    }
+    try {
+      temporary_ = std::make_unique<TemporaryFile>(
+          folder_of(target_), old_file_.is_open() ? TemporaryFile::private_permissions
+                                                  : TemporaryFile::usual_permissions);
+      is_beside_target_ = true;
+    } catch (const std::system_error& failure) {
+      if (!old_file_.is_open() || !is_refusal(failure.code())) {
+        fail<IoError>(label_, " cannot be written, as no file can be created in its folder: ",
+                      failure.code().message());
+      }
+      create_temporary_elsewhere();
+    }
+  }
+
+  /// /var/tmp comes first because it is on a disk and outlasts a restart, as /tmp often does not.
+  void create_temporary_elsewhere() {
+    constexpr unsigned permissions = TemporaryFile::private_permissions;
+    try {
+      temporary_ = std::make_unique<TemporaryFile>("/var/tmp", permissions);
+    } catch (const std::system_error&) {
+      temporary_ =
+          std::make_unique<TemporaryFile>(std::filesystem::temp_directory_path(), permissions);
+    }
+  }
+
+  /// Whether the folder may not be changed, or the file is a mount point, as in a container.
+  static bool is_refusal(const std::error_code& error) {
+    return error == std::errc::permission_denied || error == std::errc::operation_not_permitted ||
+           error == std::errc::read_only_file_system || error == std::errc::device_or_resource_busy;
+  }
+
+  void finish_stream() {
+    if (temporary_) {
+      temporary_->copy_to(stream_, 0, temporary_->file().version().size);
+    }
+    stream_.close();
+  }
+
+  void finish_file() {
+    if (!old_file_.is_open()) {
+      open_old_file();  // Someone may have created it meanwhile.
+    }
+    const bool is_replacing = old_file_.is_open();
+    const bool may_rename =
+        !is_replacing || (is_beside_target_ && copy_access(target_, old_file_, *temporary_));
+    if (is_replacing) {
+      // Otherwise the rename may reach the disk before the data, and a power cut lose both files.
+      temporary_->file().sync();
+    }
+    // The temporary file has a name from here on, so it is removed before a signal can take effect.
+    [[maybe_unused]] const DeferredSignals deferred;
+    const std::unique_ptr<TemporaryFile> replacement = std::move(temporary_);
+    if (!may_rename || !try_rename(*replacement)) {
+      overwrite(old_file_, *replacement, label_);
+    } else if (is_replacing) {
+      sync_folder(replacement->folder());
+    }
+  }
+
+  /// False if the old file has to be overwritten instead.
+  bool try_rename(TemporaryFile& replacement) {
+#ifdef _WIN32
+    old_file_ = FileHandle();  // Windows does not replace a file that anyone has open.
+#endif
+    const std::error_code error = replacement.move_to(target_);
+    if (error && !(old_file_.is_open() && is_refusal(error))) {
+      throw std::system_error(error);
+    }
+    return !error;
   }
 
   std::string label_;
   std::filesystem::path target_;
-  std::filesystem::path temporary_;
-  FileHandle file_;
+  FileHandle stream_;
+  FileHandle old_file_;
+  std::unique_ptr<TemporaryFile> temporary_;
+  bool is_beside_target_ = false;
 };
 
 }  // namespace ndfuse::detail

@@ -54,11 +54,14 @@ inline void read_stored(ByteSource& source, const StoredType& stored, void* dest
   }
 }
 
-inline DArray read_array(ByteSource& source, const StoredType& stored, const DDim& shape) {
+/// Reads the last of what is wanted from `source` into a new array, and verifies it.
+inline DArray read_array(ByteSource& source, const StoredType& stored, const DDim& shape,
+                         bool writable = true) {
   const index_t count = product(shape);
   const Buffer buffer = count == 0 ? Buffer{} : allocate_host(count * itemsize(stored.dtype));
   read_stored(source, stored, buffer.data, to_size(count));
-  return host_array(stored.dtype, buffer, shape, true);
+  source.verify();
+  return host_array(stored.dtype, buffer, shape, writable);
 }
 
 /// The C++ spelling of an element type, for an error that suggests it.

@@ -1,4 +1,4 @@
-// The tensors of a safetensors file that is in memory.
+// The tensors of a safetensors file, read one at a time or mapped.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,18 +22,22 @@ namespace ndfuse::detail {
 
 class SafetensorsFile {
  public:
-  /// Checks the whole header against the data, of which it reads nothing.
-  static Archive open(const std::string& label, const Buffer& bytes, std::uint64_t size) {
-    const std::string_view whole(reinterpret_cast<const char*>(bytes.data), size);
-    const std::string_view text = header_text(label, whole);
-    SafetensorsHeader header = SafetensorsHeaderReader::parse(text, label);
-    const std::size_t start = length_bytes + text.size();
+  enum class Mode { read, mapped };
 
+  /// Checks the whole header against the data, of which it reads nothing.
+  static Archive open(InputFile& input, Mode mode) {
+    const std::string& label = input.label();
+    SafetensorsHeader header = SafetensorsHeaderReader::parse(read_header_text(input), label);
     const auto file = std::make_shared<SafetensorsFile>();
     file->label_ = label;
-    file->data_ = {bytes.data + start, bytes.owner};
+    file->data_start_ = input.position();
     file->entries_ = std::move(header.tensors);
-    file->check_entries(size - start);
+    file->check_entries(input.size() - input.position());
+    if (mode == Mode::mapped) {
+      file->mapping_ = map_file(input);
+    } else {
+      file->input_ = std::make_unique<InputFile>(input, 0);
+    }
 
     std::vector<std::string> names;
     for (const TensorEntry& entry : file->entries_) {
@@ -48,26 +51,32 @@ class SafetensorsFile {
  private:
   static constexpr std::size_t length_bytes = 8;
 
-  static std::string_view header_text(const std::string& label, std::string_view whole) {
-    const std::uint64_t length = little_endian_number(whole.substr(0, length_bytes));
+  /// Leaves `input` at the first tensor.
+  static std::string read_header_text(InputFile& input) {
+    const std::string& label = input.label();
+    const std::string start = read_text(input, 32);
+    const std::uint64_t length = little_endian_number(start.substr(0, length_bytes));
     const bool too_long = length > safetensors_header_limit;
-    if (whole.size() <= length_bytes || whole[length_bytes] != '{' || too_long) {
-      if (const char* const seems = describe_file(whole)) {
+    // JSON allows white space before the object.
+    const bool opens = start.find_first_of("{ \t\r\n", length_bytes) == length_bytes;
+    if (!opens || too_long) {
+      if (const char* const seems = describe_file(start)) {
         fail<IoError>(label, " is not a safetensors file: ", seems);
       }
-      if (whole.size() <= length_bytes) {
+      if (start.size() <= length_bytes) {
         fail<IoError>(label, " is truncated: it ends before its header");
       }
-      if (whole[length_bytes] != '{') {
+      if (start[length_bytes] != '{' && (!opens || looks_like_text(start))) {
         fail<IoError>(label, " is not a safetensors file: it has no JSON header");
       }
       fail<IoError>(label, " has a header of ", length, " bytes, above the limit of ",
                     safetensors_header_limit);
     }
-    if (length > whole.size() - length_bytes) {
+    input.seek(length_bytes);
+    if (input.available(length) < length) {
       fail<IoError>(label, " is truncated: it ends inside its header");
     }
-    return whole.substr(length_bytes, static_cast<std::size_t>(length));
+    return read_text(input, length);
   }
 
   static std::optional<DType> dtype_of_entry(const TensorEntry& entry) {
@@ -115,7 +124,7 @@ class SafetensorsFile {
     }
   }
 
-  DArray tensor(std::size_t index) {
+  [[nodiscard]] DArray tensor(std::size_t index) const {
     const TensorEntry& entry = entries_[index];
     const std::optional<DType> dtype = dtype_of_entry(entry);
     if (!dtype) {
@@ -128,25 +137,24 @@ class SafetensorsFile {
     }
     const StoredType stored{*dtype, std::endian::little};
     const DDim shape = make_ddim(entry.shape);
-    const Buffer elements{data_.data + entry.offsets[0], data_.owner};
-
-    // A copy is kept, so that every call gives the same elements whether they are mapped or not.
-    const std::scoped_lock lock(mutex_);
-    if (const auto given = given_.find(index); given != given_.end()) {
-      return given->second;
+    const std::uint64_t begin = data_start_ + entry.offsets[0];
+    if (input_) {
+      InputFile source(*input_, begin);
+      return read_array(source, stored, shape);
     }
+    const Buffer elements{mapping_.data + begin, mapping_.owner};
     if (obstacle_to_mapping(stored, elements.data, product(shape)) == nullptr) {
-      return given_[index] = host_array(*dtype, elements, shape, true);
+      return host_array(*dtype, elements, shape, false);
     }
-    MemorySource source(label_, {elements.data, data_.data + entry.offsets[1]});
-    return given_[index] = read_array(source, stored, shape);
+    MemorySource source(label_, {elements.data, mapping_.data + data_start_ + entry.offsets[1]});
+    return read_array(source, stored, shape, false);
   }
 
   std::string label_;
-  Buffer data_;
+  std::uint64_t data_start_ = 0;
   std::vector<TensorEntry> entries_;
-  std::mutex mutex_;
-  std::map<std::size_t, DArray> given_;
+  std::unique_ptr<const InputFile> input_;  // Null if the file is mapped.
+  Buffer mapping_;
 };
 
 }  // namespace ndfuse::detail

@@ -63,6 +63,10 @@ class SafetensorsHeaderReader final : public nlohmann::json_sax<nlohmann::json> 
   /// Errors begin with `label`. Each tensor of the result has all its fields, and two offsets.
   static SafetensorsHeader parse(std::string_view text, const std::string& label) {
     SafetensorsHeaderReader reader(label);
+    // The parser would take a NUL for the end of the text, and accept whatever follows it.
+    if (const std::size_t nul = text.find('\0'); nul != std::string_view::npos) {
+      reader.fail_header(concatenate_text("it has a NUL at byte ", nul + 1));
+    }
     nlohmann::json::sax_parse(text, &reader);
     return std::move(reader.header_);
   }

@@ -1,6 +1,8 @@
-// Owning handles to libzip's objects.
+// Owning handles to libzip's objects, and a way for it to call C++.
 #pragma once
 
+#include <cstddef>
+#include <exception>
 #include <memory>
 
 #include <zip.h>
@@ -20,6 +22,52 @@ struct ZipError : zip_error_t {
   ZipError(const ZipError&) = delete;
   ZipError& operator=(const ZipError&) = delete;
   ~ZipError() { zip_error_fini(this); }
+};
+
+/// A libzip source. An exception must not pass through C, so it is kept for after the call.
+class ZipCallback {
+ public:
+  explicit ZipCallback(std::exception_ptr& failure) : failure_(failure) {}
+  ZipCallback(const ZipCallback&) = delete;
+  ZipCallback& operator=(const ZipCallback&) = delete;
+  virtual ~ZipCallback() = default;
+
+  /// It refers to this object. Null if memory has run out.
+  zip_source_t* make_source() { return zip_source_function_create(&call, this, &error_); }
+
+ protected:
+  /// Sets the error that libzip will ask for, and gives the result that reports it.
+  zip_int64_t refuse(int code, int system_code = 0) {
+    zip_error_set(&error_, code, system_code);
+    return -1;
+  }
+
+  /// Answers ZIP_SOURCE_STAT.
+  static zip_int64_t report_size(void* data, zip_uint64_t size) {
+    auto& facts = *static_cast<zip_stat_t*>(data);
+    facts.size = size;
+    facts.valid |= ZIP_STAT_SIZE;
+    return sizeof facts;
+  }
+
+ private:
+  virtual zip_int64_t answer(zip_source_cmd_t command, void* data, std::size_t length) = 0;
+
+  static zip_int64_t call(void* state, void* data, zip_uint64_t length, zip_source_cmd_t command) {
+    auto& self = *static_cast<ZipCallback*>(state);
+    if (command == ZIP_SOURCE_ERROR) {
+      return zip_error_to_data(&self.error_, data, length);
+    }
+    try {
+      return self.answer(command, data, static_cast<std::size_t>(length));
+    } catch (...) {
+      self.failure_ = std::current_exception();
+      return self.refuse(ZIP_ER_INTERNAL);
+    }
+  }
+
+  std::exception_ptr& failure_;
+  ZipError error_;
 };
 
 /// Null on failure, with the cause in `error`. The archive takes over the source.
