@@ -1,0 +1,68 @@
+// Files that commit 6509465 saved, which every later version must open whole.
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include <catch2/catch_test_macros.hpp>
+
+#include <ndfuse/csv.hpp>
+#include <ndfuse/npz.hpp>
+#include <ndfuse/safetensors.hpp>
+
+#include "io/files.hpp"
+
+namespace nd = ndfuse;
+using namespace nd::test;
+
+namespace {
+
+using NameList = std::vector<std::string>;
+
+std::filesystem::path saved_file(const std::string& name) {
+  return std::filesystem::path(NDFUSE_SAVED_FILES) / name;
+}
+
+// The signs of zeros count, and a NaN equals a NaN.
+template <class T>
+bool holds_exactly(const nd::DArray& array, const nd::DDim& shape, const std::vector<T>& values) {
+  const auto same = [](T found, T wanted) {
+    return std::isnan(wanted) ? std::isnan(found)
+                              : found == wanted && std::signbit(found) == std::signbit(wanted);
+  };
+  return array.shape() == shape && std::ranges::equal(array.as<const T>(), values, same);
+}
+
+bool holds_edges(const nd::DArray& array) {
+  using Limits = std::numeric_limits<double>;
+  return holds_exactly<double>(array, nd::make_ddim({2, 4}),
+                               {0.1, -0.0, Limits::max(), Limits::denorm_min(), Limits::infinity(),
+                                -Limits::infinity(), Limits::quiet_NaN(), -1.0 / 3});
+}
+
+bool holds_grid(const nd::DArray& array, nd::DType dtype) {
+  return array.dtype() == dtype && is_grid(array);
+}
+
+// The arrays that each binary format was given.
+template <class Load>
+void check_saved_arrays(Load load) {
+  CHECK(holds_grid(load("grid"), nd::DType::float32));
+  CHECK(holds_grid(load("columns"), nd::DType::int16));
+  CHECK(holds_edges(load("edges")));
+  CHECK(holds_exactly<bool>(load("mask"), nd::make_ddim({3}), {true, false, true}));
+  CHECK(holds_exactly<std::uint64_t>(load("scalar"), nd::DDim(), {UINT64_MAX}));
+  CHECK(holds_exactly<float>(load("empty"), nd::make_ddim({0, 3}), {}));
+}
+
+}  // namespace
+
+TEST_CASE(".npy files of an earlier version open whole") {
+  check_saved_arrays(
+      [](const std::string& name) { return nd::load_npy(saved_file(name + ".npy")); });
+  check_saved_arrays(
+      [](const std::string& name) { return nd::mmap_npy(saved_file(name + ".npy")); });
+}
