@@ -58,6 +58,12 @@ void check_saved_arrays(Load load) {
   CHECK(holds_exactly<float>(load("empty"), nd::make_ddim({0, 3}), {}));
 }
 
+void check_saved_archive(const nd::Archive& archive) {
+  check_saved_arrays([&](const std::string& name) { return archive.at(name); });
+  CHECK(holds_grid(archive.at("层/größe"), nd::DType::float16));
+  CHECK(holds_grid(archive.at("complex"), nd::DType::complex64));
+}
+
 }  // namespace
 
 TEST_CASE(".npy files of an earlier version open whole") {
@@ -65,4 +71,14 @@ TEST_CASE(".npy files of an earlier version open whole") {
       [](const std::string& name) { return nd::load_npy(saved_file(name + ".npy")); });
   check_saved_arrays(
       [](const std::string& name) { return nd::mmap_npy(saved_file(name + ".npy")); });
+}
+
+TEST_CASE(".npz files of an earlier version open whole") {
+  for (const char* const name : {"stored.npz", "deflated.npz"}) {
+    const nd::Archive archive = nd::load_npz(saved_file(name));
+    CHECK(archive.names() ==
+          NameList{"grid", "columns", "edges", "mask", "scalar", "empty", "层/größe", "complex"});
+    check_saved_archive(archive);
+  }
+  CHECK(nd::load_npz(saved_file("nothing.npz")).empty());
 }
