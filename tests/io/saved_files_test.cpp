@@ -82,3 +82,14 @@ TEST_CASE(".npz files of an earlier version open whole") {
   }
   CHECK(nd::load_npz(saved_file("nothing.npz")).empty());
 }
+
+TEST_CASE("safetensors files of an earlier version open whole") {
+  for (const auto load : {nd::load_safetensors, nd::mmap_safetensors}) {
+    const nd::Archive archive = load(saved_file("model.safetensors"));
+    CHECK(archive.size() == 9);
+    CHECK(archive.metadata() == nd::Metadata{{"format", "pt"}, {"ключ", "\"値\"\n"}});
+    check_saved_archive(archive);
+    CHECK(holds_grid(archive.at("brain"), nd::DType::bfloat16));
+    CHECK(load(saved_file("nothing.safetensors")).empty());
+  }
+}
