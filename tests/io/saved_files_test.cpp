@@ -93,3 +93,23 @@ TEST_CASE("safetensors files of an earlier version open whole") {
     CHECK(load(saved_file("nothing.safetensors")).empty());
   }
 }
+
+TEST_CASE("CSV files of an earlier version open whole") {
+  CHECK(holds_edges(nd::load_csv(saved_file("edges.csv"))));
+  CHECK(
+      holds_edges(nd::load_csv(saved_file("semicolons.csv"), {.separator = ';', .decimal = ','})));
+  CHECK(holds_exactly<double>(nd::load_csv(saved_file("column.csv")), nd::make_ddim({3, 1}),
+                              {1.5, std::nan(""), -2}));
+  CHECK(holds_exactly<bool>(nd::load_csv<bool>(saved_file("mask.csv")), nd::make_ddim({3, 1}),
+                            {true, false, true}));
+  CHECK(holds_exactly<std::int64_t>(nd::load_csv<std::int64_t>(saved_file("integers.csv")),
+                                    nd::make_ddim({1, 2}), {INT64_MIN, INT64_MAX}));
+
+  const auto named = nd::load_csv_table(saved_file("named.csv"), {.header = true});
+  CHECK(named.names == NameList{"width", "a, \"b\"", "größe"});
+  CHECK(is_grid(named.values));
+  // That version wrote an apostrophe before each of these names.
+  const auto years = nd::load_csv_table(saved_file("years.csv"), {.header = true});
+  CHECK(years.names == NameList{"2019", "dec1", "=A1"});
+  CHECK(is_grid(years.values));
+}
