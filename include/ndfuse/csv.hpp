@@ -26,7 +26,7 @@ inline namespace NDFUSE_BUILD {
 
 /// As `load_csv`, with the names of the columns.
 ///
-///     const auto [names, values] = nd::load_csv_table<float>("x.csv", {.header = true});
+///     const auto [names, values] = nd::load_csv_table<float>("x.csv");
 template <detail::Element T = double, detail::Input Source>
 [[nodiscard]] CsvTable<T> load_csv_table(Source&& input, const LoadCsvOptions& options = {}) {
   auto source = detail::open_input("load_csv", input);
@@ -42,13 +42,14 @@ template <detail::Element T = double, detail::Input Source>
 }
 
 /// Loads a table of numbers, in any locale. The result has rank 2, even for one row or column.
+/// The separator, the decimal mark, a title and a header are found, unless the options give them.
 ///
-///     nd::NDArray<float> x = nd::load_csv<float>("x.csv", {.separator = ';', .header = true});
+///     nd::NDArray<float> x = nd::load_csv<float>("x.csv", {.columns = {"width", "height"}});
 ///
 /// The input is a path, a `std::istream` or a `std::span<const std::byte>`.
 ///
-/// Throws IoError for text that the options do not fit, with the line, the column and the options
-/// that would; TypeError for a number that `T` cannot hold; and ValueError for a bad option.
+/// Throws IoError, with the line and the column, for text that has no reading as a table or has
+/// two; TypeError for a number that `T` cannot hold; and ValueError for a bad option.
 template <detail::Element T = double, detail::Input Source>
 [[nodiscard]] NDArray<T, Dim<2>> load_csv(Source&& input, const LoadCsvOptions& options = {}) {
   return ndfuse::load_csv_table<T>(input, options).values;

@@ -27,7 +27,7 @@ Contents load(const std::filesystem::path& path, bool mapped) {
   if (path.extension() == ".npy") {
     contents.arrays["x"] = mapped ? nd::mmap_npy(path) : nd::load_npy(path);
   } else if (path.extension() == ".csv") {
-    const auto table = nd::load_csv_table(path, {.header = true});
+    const auto table = nd::load_csv_table(path);
     contents.arrays["x"] = table.values;
     contents.columns = table.names;
   } else {

@@ -13,11 +13,19 @@ nd::LoadCsvOptions options_from(unsigned layout, unsigned extras) {
   const auto has = [](unsigned bits, unsigned bit) { return (bits >> bit) % 2 == 1; };
   nd::LoadCsvOptions options;
   options.separator = std::array<std::optional<char>, 4>{std::nullopt, ',', '\t', ' '}[layout % 4];
-  options.decimal = has(layout, 2) ? ',' : '.';
-  options.header = has(layout, 3);
-  options.skip_rows = (layout >> 4U) % 4;
   options.ragged = has(layout, 6);
-  options.thousands = has(layout, 7) ? '\'' : '\0';
+  if (has(layout, 2)) {
+    options.decimal = ',';
+  }
+  if (has(layout, 3)) {
+    options.header = !has(extras, 6);
+  }
+  if (const unsigned lines = (layout >> 4U) % 4; lines != 0) {
+    options.skip_rows = lines - 1;
+  }
+  if (has(layout, 7)) {
+    options.thousands = '\'';
+  }
   if (has(extras, 0)) {
     options.missing = 1;
     options.missing_words = {"?"};

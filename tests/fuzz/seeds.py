@@ -9,7 +9,9 @@ import safetensors.numpy
 CSV = (
     b"\x00\x001,2.5e3\r\n-inf,nan # note\n",
     b'\xc8\x13\xef\xbb\xbfa,"b ""c""",\'=d,e\n1\'000,,3.0e1,#N/A\n,,,\n',
-    b"\x14\x20Title\n1,5;\xe2\x88\x922\n",
+    b"\x00\x00Run 7\n\nx;y;\n1.234,5;;\n#NV;2;3\n;;\n",
+    b"\x00\x00Time (s)  Mass\n2.5D+02   1.#INF\n",
+    b"\x24\x20Title\n1,5;\xe2\x88\x922\n",
     b"\x03\x30 (1+2j)\t3j\n",
 )
 

@@ -1,11 +1,14 @@
 // CSV text that has one reading, and its values.
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <cstdint>
 #include <limits>
 #include <locale>
+#include <numeric>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <catch2/catch_test_macros.hpp>
@@ -57,7 +60,7 @@ TEST_CASE("a CSV file loads the same however it was saved or typed") {
            "\" 1.5\" , \"-2 \"\n3000,4\n",
            "1.5,-2,\n3000,4,,\n",
            ",\n1.5,-2\n3000,4\n,\n,\n",
-           "# made today, \"by hand\n1.5,-2 # first\n#9,9\n3000,4#last\n",
+           "# made today, \"by hand\n1.5,-2 # first\n# 9,9\n3000,4#last\n",
            "+1.50,-2.\n3E+3,.4e1\n",
            "1.5,\u22122\n\u00A03000,4\u00A0\n",
        }) {
@@ -115,7 +118,7 @@ TEST_CASE("a CSV stream can be read a few rows at a time") {
   CHECK(nd::load_csv(stream, {.max_rows = 2}).size() == 0);
 }
 
-TEST_CASE("load_csv fills missing values only as it is told") {
+TEST_CASE("load_csv fills missing values as it is told") {
   CHECK(rows("1,,3\n#N/A,NA,\n,,\n\"\",null,9", {.missing = -1}) ==
         Rows<>{{1, -1, 3}, {-1, -1, -1}, {-1, -1, -1}, {-1, -1, 9}});
   CHECK(rows("-999.0,?\n2,3", {.missing = 0.5, .missing_words = {"?", "-999"}}) ==
@@ -126,6 +129,11 @@ TEST_CASE("load_csv fills missing values only as it is told") {
   CHECK(rows<std::int64_t>("nan,1", {.missing = INT64_MAX}) == Rows<std::int64_t>{{INT64_MAX, 1}});
   CHECK(rows("\n1\n\n3\n\n\n", {.missing = 0}) == Rows<>{{1}, {0}, {3}});
   CHECK(std::isnan(rows("1,", {.missing = NAN}).at(0).at(1)));
+  CHECK(rows("1\n2,3\n4,5,6\n7", {.missing = 0, .ragged = true}) ==
+        Rows<>{{1, 0, 0}, {2, 3, 0}, {4, 5, 6}, {7, 0, 0}});
+  CHECK(rows("1,2\n,\n3,4\n,\n,,,\n\"\",\"\"\n", {.missing = 0}) == Rows<>{{1, 2}, {0, 0}, {3, 4}});
+  CHECK(rows("1;2\n#NV;#NV", {.missing = 0, .missing_words = {"#NV"}, .comment = '\0'}) ==
+        Rows<>{{1, 2}, {0, 0}});
 }
 
 TEST_CASE("a CSV file always gives a matrix") {
@@ -166,6 +174,11 @@ TEST_CASE("CSV floats are rounded once, and refused where they overflow") {
   CHECK_ERROR(number<float>("1e39"), nd::TypeError, "load_csv", "range of float32");
   CHECK_ERROR(number<nd::float16>("70000"), nd::TypeError, "load_csv", "range of float16");
 
+  CHECK(rows("2.5D+02,1.0d-1,3.D0") == Rows<>{{250, 0.1, 3}});
+  CHECK(rows("1.#INF00,-1.#INF,1.#INF00e+000") == Rows<>{{INFINITY, -INFINITY, INFINITY}});
+  CHECK(std::isnan(number<double>("-1.#IND00\n2")));
+  CHECK(std::isnan(number<float>("1.#QNAN0")));
+
   using Complex = std::complex<double>;
   CHECK(rows<Complex>(" (1.5e+00+2j),-3j,4,1e-1-1e+1j,(1+-2j)") ==
         Rows<Complex>{{{1.5, 2}, {0, -3}, {4, 0}, {0.1, -10}, {1, -2}}});
@@ -180,14 +193,29 @@ TEST_CASE("CSV records may lie across the reader's blocks") {
     CHECK_ERROR(rows(text, {.columns = {1}}), nd::IoError, "load_csv", "line 4, column 2");
     CHECK(rows(text, {.columns = {1}, .max_rows = 2}) == Rows<>{{1}, {12.5}});
   }
-  std::string wide;
-  for (int column = 0; column < 100000; ++column) {
-    wide += std::to_string(column) + ',';
+}
+
+TEST_CASE("a CSV row may be wider than a batch of fields") {
+  constexpr int batch = static_cast<int>(nd::detail::csv_batch_size);
+  for (const auto& [width, separator] :
+       {std::pair{batch, ' '}, {batch, ','}, {2 * batch + 1, ';'}}) {
+    CAPTURE(width, separator);
+    std::string line;
+    for (int column = 0; column < width; ++column) {
+      line += std::to_string(column) + separator;
+    }
+    line += '\n';
+    const std::string text = line + line;
+    std::istringstream stream(text);
+    const auto array = nd::load_csv<int>(stream);
+    REQUIRE(array.shape() == nd::make_dim(2, width));
+    std::vector<int> expected(static_cast<std::size_t>(width));
+    std::iota(expected.begin(), expected.end(), 0);
+    CHECK(std::equal(expected.begin(), expected.end(), array.data() + width));
+    const nd::LoadCsvOptions options{
+        .separator = separator, .header = true, .columns = {-1, 0, std::to_string(batch - 1)}};
+    CHECK(rows<int>(text, options) == Rows<int>{{width - 1, 0, batch - 1}});
   }
-  std::istringstream stream(wide + '\n' + wide);
-  const auto array = nd::load_csv<int>(stream);
-  CHECK(array.shape() == nd::make_dim(2, 100000));
-  CHECK(array(1, 99999) == 99999);
 }
 
 TEST_CASE("CSV ignores a locale with a decimal comma") {

@@ -62,7 +62,7 @@ TEMPLATE_TEST_CASE("saved CSV numbers read back bit for bit", "", nd::float16, n
                     sizeof(TestType) << 16U) == 0);
 }
 
-TEST_CASE("saved column names stay text, and read back as they were") {
+TEST_CASE("saved column names never run as formulas, and read back as they were") {
   const std::pair<std::string, std::string> cases[] = {{"width", "width"},
                                                        {"PK\3\4", "\"PK\3\4\""},
                                                        {"margin1", "margin1"},
@@ -71,14 +71,22 @@ TEST_CASE("saved column names stay text, and read back as they were") {
                                                        {"-x", "'-x"},
                                                        {"@SUM(A1)", "'@SUM(A1)"},
                                                        {"\t=1", "\"'\t=1\""},
-                                                       {"007", "'007"},
-                                                       {"$5", "'$5"},
-                                                       {"SEPT2", "'SEPT2"},
-                                                       {"TRUE", "'TRUE"},
+                                                       {"007", "007"},
+                                                       {"2019", "2019"},
+                                                       {"-1.5", "-1.5"},
+                                                       {"-1+2", "'-1+2"},
+                                                       {"dec1", "dec1"},
+                                                       {"'2019", "''2019"},
+                                                       {"'-1", "''-1"},
+                                                       {"'dec1", "''dec1"},
+                                                       {"'x1", "'x1"},
+                                                       {"$5", "$5"},
+                                                       {"SEPT2", "SEPT2"},
+                                                       {"TRUE", "TRUE"},
                                                        {"'=x", "''=x"},
                                                        {"'quoted'", "'quoted'"},
                                                        {"a,b", "\"a,b\""},
-                                                       {"5\" pipe", "\"'5\"\" pipe\""},
+                                                       {"5\" pipe", "\"5\"\" pipe\""},
                                                        {"two\nlines", "\"two\nlines\""},
                                                        {"#", "\"#\""},
                                                        {" x ", "\" x \""},
@@ -90,6 +98,16 @@ TEST_CASE("saved column names stay text, and read back as they were") {
     CHECK(text == field + "\n1\n");
     CHECK(nd::load_csv_table(bytes_in(text), {.header = true}).names == std::vector{name});
   }
+}
+
+TEST_CASE("an apostrophe that marks a CSV name as text is not part of it") {
+  const auto table = nd::load_csv_table(
+      bytes_in("'2019,'dec1,'Jan-5,'$5,'TRUE,'=A1,'-1,''007,'tis,'col1'\n0,1,2,3,4,5,6,7,8,9\n"));
+  CHECK(table.names == std::vector<std::string>{"2019", "dec1", "Jan-5", "$5", "TRUE", "=A1", "-1",
+                                                "'007", "'tis", "'col1'"});
+  const std::vector<std::string> empty = {"", ""};
+  const std::string text = text_of(nd::NDArray<float>{{1, 2}}, {.names = empty});
+  CHECK(nd::load_csv_table(bytes_in(text), {.header = true}).names == empty);
 }
 
 TEST_CASE("a refused save_csv leaves the old file") {

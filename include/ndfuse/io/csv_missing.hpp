@@ -16,7 +16,7 @@ namespace ndfuse::detail {
 
 /// What spreadsheets, R, pandas and databases write for no value.
 inline bool is_missing_word(std::string_view text) {
-  const std::string plain = plain_number(text, '\0');
+  const std::string plain = plain_number(text, {});
   return std::ranges::any_of(
       std::array{"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"},
       [&](const char* word) { return equals_ignoring_case(plain, word); });
@@ -27,11 +27,12 @@ class CsvMissing {
   CsvMissing(const LoadCsvOptions& options, const CsvMarks& marks, const CsvElement& element)
       : words_(options.missing_words), size_(facts_of(element.dtype).size) {
     const auto& fill = options.missing.text;
-    if (fill && element.parse(*fill, {}, fill_.data()) != Parsed::ok) {
+    has_fill_ = element.parse(fill.value_or("nan"), {}, fill_.data()) == Parsed::ok;
+    if (fill && !has_fill_) {
       fail<ValueError>("load_csv: .missing is ", *fill, ", which ", to_string(element.dtype),
                        " cannot hold");
     }
-    if (!fill && !words_.empty()) {
+    if (!has_fill_ && !words_.empty()) {
       fail<ValueError>("load_csv: .missing_words needs .missing, the value that they stand for");
     }
     for (const std::string& word : words_) {
@@ -53,6 +54,9 @@ class CsvMissing {
     });
   }
 
+  /// False for a type that has no NaN, unless a value was given.
+  [[nodiscard]] bool has_fill() const { return has_fill_; }
+
   void fill(std::byte* element) const { std::copy_n(fill_.data(), size_, element); }
 
  private:
@@ -61,6 +65,7 @@ class CsvMissing {
   const std::vector<std::string>& words_;
   std::size_t size_;
   Value fill_{};
+  bool has_fill_ = false;
   std::vector<Value> numbers_;
 };
 

@@ -1,44 +1,43 @@
-// Column names, written so that a spreadsheet shows them as text, and read back as they were.
+// Column names, written so that no spreadsheet runs them as formulas, and read back as they were.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <ndfuse/io/csv_numbers.hpp>
 #include <ndfuse/io/csv_records.hpp>
 
 namespace ndfuse::detail {
 
-/// Such as "Jan-5" or "SEPT2".
-inline bool looks_like_date(std::string_view name) {
-  const std::size_t digit = name.find_first_of("0123456789");
-  if (digit == std::string_view::npos) {
-    return false;
-  }
-  const std::string_view word = name.substr(0, name.find_last_not_of(" -/.", digit - 1) + 1);
-  constexpr std::array<std::string_view, 12> months = {
-      "january", "february", "march",     "april",   "may",      "june",
-      "july",    "august",   "september", "october", "november", "december"};
-  return word.size() >= 3 && std::ranges::any_of(months, [&](std::string_view month) {
-           return equals_ignoring_case(word, month.substr(0, word.size()));
-         });
+inline std::string_view without_apostrophes(std::string_view name) {
+  return name.substr(smaller(name.find_first_not_of("' \t\r\n"), name.size()));
 }
 
-/// Whether a spreadsheet would take the name for a formula, a number, a date or a truth value.
-/// Apostrophes at its start are passed over, so that the one we add can always be told from them.
-inline bool needs_apostrophe(std::string_view name) {
-  name.remove_prefix(smaller(name.find_first_not_of("' \t\r\n"), name.size()));
-  const std::size_t symbols = smaller(name.find_first_not_of("$(.,"), name.size());
-  return name.find_first_of("=+-@") == 0 || (symbols < name.size() && is_digit(name[symbols])) ||
-         equals_ignoring_case(name, "true") || equals_ignoring_case(name, "false") ||
-         name.starts_with("sep=") || looks_like_date(name);
+/// Whether a spreadsheet would act on the name. A plain number such as -1 is harmless.
+inline bool is_formula(std::string_view name) {
+  name = without_apostrophes(name);
+  const bool is_number = name.size() > 1 && name.find_first_of("+-") == 0 &&
+                         name.find_first_not_of("0123456789.", 1) == std::string_view::npos;
+  return (name.find_first_of("=+-@") == 0 && !is_number) || name.starts_with("sep=");
+}
+
+/// Whether the name begins with an apostrophe that only marks the rest as text. That is so before
+/// what a spreadsheet might convert: '=A1, '007, 'TRUE, or a word and a number, as in 'SEPT2.
+inline bool has_text_mark(std::string_view name) {
+  const std::string_view rest = without_apostrophes(name);
+  const std::size_t digit = rest.find_first_of("0123456789");
+  const bool has_number =
+      digit != std::string_view::npos &&
+      (digit == rest.find_first_not_of("+-$(.,") || (digit >= 3 && !rest.ends_with('\'')));
+  return name.starts_with('\'') &&
+         (is_formula(rest) || has_number || rest.find_first_of("+-") == 0 ||
+          equals_ignoring_case(rest, "true") || equals_ignoring_case(rest, "false"));
 }
 
 inline std::string format_column_name(std::string_view name, char separator) {
-  std::string field = needs_apostrophe(name) ? "'" : "";
+  std::string field = is_formula(name) || has_text_mark(name) ? "'" : "";
   for (const char character : name) {
     field.append(character == '"' ? 2 : 1, character);
   }
@@ -56,7 +55,52 @@ inline std::string read_column_name(const CsvField& field) {
     name += field.text[index];
     index += field.quoted && field.text[index] == '"' ? 1U : 0U;
   }
-  return name.starts_with('\'') && needs_apostrophe(name) ? name.substr(1) : name;
+  return has_text_mark(name) ? name.substr(1) : name;
+}
+
+/// numpy.savetxt writes "# " before its header.
+inline void remove_header_mark(CsvRecord& header, char separator) {
+  CsvField& first = header.fields[0];
+  if (!first.quoted && first.text.starts_with("# ")) {
+    first.text.remove_prefix(2);
+  } else if (!first.quoted && first.text == "#" && separator == ' ' && header.width > 1) {
+    header.fields.erase(header.fields.begin());
+  }
+}
+
+/// The names above columns that are lined up with spaces, where one space lies within a name and
+/// more lie between names, as in "Time (s)   Mass (kg)".
+inline std::vector<CsvField> join_words(const std::vector<CsvField>& words) {
+  std::vector<CsvField> names;
+  for (const CsvField& word : words) {
+    const std::string_view last = names.empty() ? "" : names.back().text;
+    const char* const end = last.data() + last.size();
+    if (*end == ' ' && end + 1 == word.text.data()) {
+      names.back().text = {last.data(), last.size() + 1 + word.text.size()};
+    } else {
+      names.push_back(word);
+    }
+  }
+  return names;
+}
+
+/// Whether a field that is no number reads as words. A date, 5%, #NV and the slip 4o do not.
+inline bool is_name(std::string_view text) {
+  const std::string plain = plain_number(text.substr(0, 256), {});
+  int letters = 0;
+  bool after_digit = false;
+  for (const char character : plain) {
+    // Of the characters beyond ASCII, those that begin with C2 and E2 are signs, such as the euro.
+    const auto byte = static_cast<unsigned char>(character);
+    const bool is_letter =
+        ((byte | 0x20U) >= 'a' && (byte | 0x20U) <= 'z') || (byte > 0xC2 && byte != 0xE2);
+    letters = is_letter ? letters + 1 : 0;
+    after_digit = after_digit || is_digit(character);
+    if (letters >= (after_digit ? 4 : 1)) {
+      return plain[0] != '#' || plain.find(' ') != std::string::npos;
+    }
+  }
+  return has_text_mark(plain);
 }
 
 }  // namespace ndfuse::detail

@@ -160,13 +160,38 @@ inline void remove_thousands(std::string& text, char mark) {
   }
 }
 
+/// Respells Fortran's exponent in 2.5D+02, and 1.#INF00 and 1.#QNAN from older Microsoft C.
+inline void respell_old_notations(std::string& text, char decimal) {
+  if (const std::size_t letter = text.find_first_of("dD");
+      letter != std::string::npos && letter > 0 &&
+      (is_digit(text[letter - 1]) || text[letter - 1] == decimal)) {
+    text[letter] = 'e';
+  }
+  const std::size_t begin = text.find_first_of("+-") == 0 ? 1 : 0;
+  const std::string_view number = std::string_view(text).substr(begin);
+  if (number.starts_with(std::string{'1', decimal, '#'})) {
+    const std::string_view word = number.substr(3, number.find_last_not_of("0e+") - 2);
+    if (word == "INF") {
+      text = text.substr(0, begin) + "inf";
+    } else if (word == "IND" || word == "QNAN" || word == "SNAN") {
+      text = "nan";
+    }
+  }
+}
+
 /// The text without what typesetting adds: minus signs, other spaces and groups of digits.
-inline std::string plain_number(std::string_view text, char thousands) {
+inline std::string plain_number(std::string_view text, const CsvMarks& marks) {
   constexpr std::pair<std::string_view, std::string_view> replacements[] = {
       {"\xE2\x88\x92", "-"}, {"\xC2\xA0", " "}, {"\xE2\x80\xAF", " "},      {"\xE2\x80\x89", " "},
       {"\xE2\x80\x99", "'"}, {"\t", " "},       {utf8_byte_order_mark, ""}, {"\xE2\x80\x8B", ""}};
   std::string plain;
   while (!text.empty()) {
+    // The full-width forms of East Asian keyboards are in the order of ASCII, from U+FF01.
+    if (text.size() >= 3 && text.starts_with("\xEF\xBC")) {
+      plain += static_cast<char>(' ' + (text[2] & 0x3F));
+      text.remove_prefix(3);
+      continue;
+    }
     const auto* const found = std::ranges::find_if(
         replacements, [&](const auto& entry) { return text.starts_with(entry.first); });
     const bool replaced = found != std::end(replacements);
@@ -175,9 +200,10 @@ inline std::string plain_number(std::string_view text, char thousands) {
   }
   plain.erase(0, plain.find_first_not_of(' '));
   plain.erase(plain.find_last_not_of(' ') + 1);
-  if (thousands != '\0') {
-    remove_thousands(plain, thousands);
+  if (marks.thousands != '\0') {
+    remove_thousands(plain, marks.thousands);
   }
+  respell_old_notations(plain, marks.decimal);
   return plain;
 }
 
@@ -200,7 +226,7 @@ Parsed parse_field(std::string_view text, const CsvMarks& marks, void* destinati
     return result;
   };
   const Parsed result = parse(text);
-  return result == Parsed::not_a_number ? parse(plain_number(text, marks.thousands)) : result;
+  return result == Parsed::not_a_number ? parse(plain_number(text, marks)) : result;
 }
 
 /// All that the reader knows of an element type, so that it is compiled once.

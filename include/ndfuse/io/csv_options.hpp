@@ -90,23 +90,24 @@ inline CsvMarks checked_marks(const char* operation, std::optional<char> separat
 
 namespace ndfuse {
 
+/// The separator, the marks within numbers, a title and a header are found in the file, unless
+/// they are given here.
 struct LoadCsvOptions {
   detail::NamedFieldsOnly guard = {};
-  /// By default ',', or ';' with a decimal comma. A space stands for any run of spaces and tabs.
-  std::optional<char> separator = {};
-  char decimal = '.';
-  bool header = false;           ///< Whether the first row holds the columns' names.
-  detail::Extent skip_rows = 0;  ///< Lines to pass over unread, blank ones included.
+  std::optional<char> separator = {};  ///< A space stands for any run of spaces and tabs.
+  std::optional<char> decimal = {};    ///< '.' or ','.
+  std::optional<bool> header = {};     ///< Whether the first row holds the columns' names.
+  /// Lines to pass over unread, blank ones included. The table begins right after them.
+  std::optional<detail::Extent> skip_rows = {};
   /// Positions from 0, negative from the end, or names in the header. By default all.
   detail::CsvColumns columns = {};
-  /// The value of an empty field, and of words such as NA. By default those are errors.
+  /// The value of an empty field, and of words such as NA. By default NaN, if the type has one.
   detail::CsvFill missing = {};
   std::vector<std::string> missing_words = {};  ///< More words, or numbers, that mean no value.
-  char thousands = '\0';                        ///< The mark between groups of digits.
-  std::optional<char> comment = {};             ///< By default '#'. '\0' for none.
+  std::optional<char> thousands = {};  ///< The mark between groups of digits. '\0' for none.
+  std::optional<char> comment = {};    ///< By default '#'. '\0' for none.
   detail::Extent max_rows = INT64_MAX;
-  /// Lets rows differ in length. A short one is filled with `missing`; a long one needs `columns`.
-  bool ragged = false;
+  bool ragged = false;  ///< Lets rows differ in length. Short ones end in missing values.
 };
 
 struct SaveCsvOptions {

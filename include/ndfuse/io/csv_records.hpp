@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <ndfuse/io/byte_stream.hpp>
+#include <ndfuse/io/csv_fields.hpp>
 #include <ndfuse/io/csv_options.hpp>
 #include <ndfuse/io/file_text.hpp>
 
@@ -18,46 +19,35 @@ namespace ndfuse::detail {
 /// Over two million numbers at full precision.
 inline constexpr std::size_t csv_line_limit = std::size_t{64} << 20U;
 
-inline constexpr std::string_view utf8_byte_order_mark = "\xEF\xBB\xBF";
-
-constexpr bool is_blank(char character) { return character == ' ' || character == '\t'; }
-constexpr bool is_digit(char character) { return character >= '0' && character <= '9'; }
-constexpr bool is_line_end(char character) { return character == '\n' || character == '\r'; }
-
-struct CsvField {
-  std::string_view text;  ///< With no blanks or quotes around it. Quotes within are still doubled.
-  bool quoted = false;
-
-  [[nodiscard]] bool is_absent() const { return text.empty() && !quoted; }
-};
-
-/// A line, or several if a quoted field spans them. Its text lasts until the next is read.
-struct CsvRecord {
-  std::vector<CsvField> fields;  ///< None on a line that is blank or only a comment.
-  std::string_view comment;
-  index_t line = 0;
-
-  /// The number of fields, without those that trailing separators leave.
-  [[nodiscard]] std::size_t width() const {
-    std::size_t count = fields.size();
-    while (count > 0 && fields[count - 1].is_absent()) {
-      --count;
-    }
-    return count;
-  }
-};
-
 class CsvRecords {
  public:
-  CsvRecords(ByteSource& source, const CsvMarks& marks) : source_(source), marks_(marks) {
-    for (const char stop : {'\n', '\r', marks.separator, marks.separator == ' ' ? '\t' : '\n',
-                            marks.comment != '\0' ? marks.comment : '\n'}) {
-      stops_.at(static_cast<unsigned char>(stop)) = true;
-    }
+  explicit CsvRecords(ByteSource& source) : source_(&source) {
     refill();
     if (unread().starts_with(utf8_byte_order_mark)) {
       next_ += utf8_byte_order_mark.size();
     }
+  }
+
+  /// Splits text in place. It must be followed by a line end, as that of `look_ahead` is.
+  CsvRecords(std::string_view text, const CsvMarks& marks)
+      : next_(text.data()), end_(text.data() + text.size()), exhausted_(true) {
+    use(marks);
+  }
+
+  /// Call it before `read`.
+  void use(const CsvMarks& marks) {
+    marks_ = marks;
+    for (const char stop : {'\n', '\r', marks.separator, marks.separator == ' ' ? '\t' : '\n',
+                            marks.comment != '\0' ? marks.comment : '\n'}) {
+      stops_.at(static_cast<unsigned char>(stop)) = true;
+    }
+  }
+
+  [[nodiscard]] index_t next_line() const { return line_; }
+
+  /// Whether it is known that no digit follows.
+  [[nodiscard]] bool is_past_last_number() const {
+    return exhausted_ && std::none_of(next_, end_, is_digit);
   }
 
   /// What has been read from the source and not yet split. At first, the start of the file.
@@ -72,21 +62,28 @@ class CsvRecords {
     }
   }
 
-  /// The text ahead: some kilobytes of it, and at least a few lines unless they are huge.
-  std::string_view look_ahead() {
-    constexpr std::size_t least = std::size_t{16} << 10U;
-    constexpr std::size_t most = std::size_t{1} << 20U;
-    std::size_t size = 0;
-    for (int line_ends = 0; size < most && (size < least || line_ends < 8); ++size) {
+  /// Whole lines of the text ahead: 16 KiB and 32 lines, or fewer lines if they are huge. Blank
+  /// lines and comments do not count.
+  std::string_view look_ahead(char comment) {
+    const auto is_enough = [](std::size_t size, std::size_t lines) {
+      return (size >= (16U << 10U) && lines >= 32) || (size >= (1U << 20U) && lines >= 3);
+    };
+    constexpr std::size_t most = std::size_t{16} << 20U;
+    std::size_t start = 0;  // Of the line that is being looked at.
+    std::size_t lines = 0;
+    for (std::size_t size = 0; start == 0 || (size < most && !is_enough(size, lines)); ++size) {
       if (size == unread().size() && !exhausted_) {
         refill();
       }
       if (size == unread().size()) {
         return unread();
       }
-      line_ends += is_line_end(next_[size]) ? 1 : 0;
+      if (is_line_end(next_[size])) {
+        lines += size != start && next_[start] != comment ? 1U : 0U;
+        start = size + 1;
+      }
     }
-    return unread().substr(0, smaller(unread().find_last_of("\r\n", size - 1), size));
+    return unread().substr(0, start - 1);
   }
 
   /// False at the end of the text. Within a header, the comment mark is text.
@@ -101,19 +98,29 @@ class CsvRecords {
     return false;
   }
 
+  /// Moves on to the next batch of the record that was read last. False if there is none.
+  bool read_batch(CsvRecord& record) {
+    if (record.rest == nullptr) {
+      return false;
+    }
+    record.offset += csv_batch_size;
+    split_batch(record.rest, record);
+    return true;
+  }
+
  private:
   // The text is followed by a line end, so that a scan needs no other test to stop.
   void refill() {
     constexpr std::size_t first_block = std::size_t{64} << 10U;
     const std::size_t kept = unread().size();
     if (kept > csv_line_limit + 1) {
-      fail<IoError>(source_.label(), " line ", line_, " is longer than the limit of ",
+      fail<IoError>(source_->label(), " line ", line_, " is longer than the limit of ",
                     csv_line_limit, " bytes, or opens a quote that is never closed");
     }
     const std::size_t wanted = smaller(larger(first_block, kept), csv_line_limit + 2 - kept);
     text_.erase(0, text_.empty() ? 0 : to_size(next_ - text_.data()));
     text_.resize(kept + wanted + 1);
-    const std::size_t got = source_.read_some(text_.data() + kept, wanted);
+    const std::size_t got = source_->read_some(text_.data() + kept, wanted);
     exhausted_ = got < wanted;
     text_[kept + got] = '\n';
     next_ = text_.data();
@@ -132,33 +139,70 @@ class CsvRecords {
 
   // False if the record may go on past the text that is at hand.
   bool split(CsvRecord& record) {
-    record.fields.clear();
-    record.comment = {};
+    record.offset = 0;
     record.line = line_;
     quoted_lines_ = 0;
-    const char* at = next_;
-    for (bool more = true; more;) {
-      at = skip_blanks(at);
-      at = *at == '"' ? take_quoted(at, record) : take_plain(at, at, record);
-      if (at == nullptr) {
-        return false;
-      }
-      more = *at == marks_.separator || *at == '\t';
-      at += more ? 1 : 0;
+    const char* at = split_batch(next_, record);
+    if (at != nullptr && record.rest != nullptr) {
+      at = count_later_batches(record);
     }
-    if (!is_line_end(*at)) {
-      record.comment = {at, std::find_if(at, end_, is_line_end)};
-      at += record.comment.size();
+    if (at == nullptr) {
+      return false;
     }
-    if ((record.fields.size() == 1 || marks_.separator == ' ') &&
-        record.fields.back().is_absent()) {
-      record.fields.pop_back();
-    }
+    record.comment = {at, is_line_end(*at) ? at : std::find_if(at, end_, is_line_end)};
+    at += record.comment.size();
+    record.text = {next_, at};
     if (!finish_line(at)) {
       return false;
     }
     line_ += quoted_lines_;
     return true;
+  }
+
+  // Gives the end of the batch, or null if a closing quote is not at hand.
+  const char* split_batch(const char* at, CsvRecord& record) {
+    std::vector<CsvField>& fields = record.fields;
+    fields.clear();
+    bool more = true;
+    for (std::size_t room = csv_batch_size; more && room > 0; --room) {
+      at = skip_blanks(at);
+      at = *at == '"' ? take_quoted(at, record) : take_plain(at, at, record);
+      if (at == nullptr) {
+        return nullptr;
+      }
+      more = *at == marks_.separator || *at == '\t';
+      at += more ? 1 : 0;
+    }
+    record.rest = more ? at : nullptr;
+    if (fields.back().is_absent() &&
+        (record.offset + fields.size() == 1 || marks_.separator == ' ')) {
+      fields.pop_back();
+    }
+    std::size_t present = fields.size();
+    while (present > 0 && fields[present - 1].is_absent()) {
+      --present;
+    }
+    if (record.offset == 0) {
+      record.count = fields.size();
+      record.width = present;
+    } else {
+      record.count = larger(record.count, record.offset + fields.size());
+      record.width = larger(record.width, present == 0 ? 0 : record.offset + present);
+    }
+    return at;
+  }
+
+  // Gives the end of the last batch, or null as split_batch does.
+  const char* count_later_batches(CsvRecord& record) {
+    CsvRecord later = record;
+    const char* at = later.rest;
+    while (at != nullptr && later.rest != nullptr) {
+      later.offset += csv_batch_size;
+      at = split_batch(at, later);
+    }
+    record.count = later.count;
+    record.width = later.width;
+    return at;
   }
 
   [[nodiscard]] const char* skip_blanks(const char* at) const {
@@ -178,7 +222,8 @@ class CsvRecords {
       while (last != start && is_blank(last[-1])) {
         --last;
       }
-      if (*at != marks_.comment || begins_comment({start, last}, at, record.fields.empty())) {
+      if (*at != marks_.comment ||
+          begins_comment({start, last}, at, record.fields.empty() && record.offset == 0)) {
         record.fields.push_back({{start, last}});
         return at;
       }
@@ -234,11 +279,11 @@ class CsvRecords {
   }
 
   [[noreturn]] void fail_quote(const CsvRecord& record, const char* problem) const {
-    fail<IoError>(source_.label(), " line ", line_ + quoted_lines_, ", column ",
-                  record.fields.size() + 1, ": a quote ", problem);
+    fail<IoError>(source_ != nullptr ? source_->label() : "", " line ", line_ + quoted_lines_,
+                  ", column ", record.offset + record.fields.size() + 1, ": a quote ", problem);
   }
 
-  ByteSource& source_;
+  ByteSource* source_ = nullptr;
   CsvMarks marks_;
   std::array<bool, 256> stops_{};  // The characters that may end a field.
   std::string text_;
