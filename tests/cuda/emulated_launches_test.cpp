@@ -100,7 +100,7 @@ TEST_CASE("the length of a row picks its tier") {
   };
   const Tier tiers[] = {{1024, 1, 128, 1, false, true},  {1023, 1, 128, 1, false, false},
                         {1028, 4, 64, 1, true, true},    {4096, 4, 128, 1, true, true},
-                        {4100, 4, 256, 1, true, true},   {16384, 4, 512, 1, true, true},
+                        {4100, 4, 256, 1, true, true},   {16384, 8, 256, 2, true, true},
                         {16388, 12, 256, 3, true, true}, {50257, 28, 256, 7, true, false},
                         {131072, 32, 512, 8, true, true}};
   test::Random random(32);

@@ -36,6 +36,7 @@ struct Entry {
   // How the elements lie along a row. A pack is a run of neighbouring elements of the row.
   enum class Layout : std::uint32_t {
     strided,
+    even,  // No jumps, and the distance from one of a thread's elements to the next fits in an int.
     dense_packs,     // One aligned pack after another, with no jumps.
     packs,           // Each pack is aligned and contiguous.
     constant_packs,  // The elements of a pack are all the same one.
@@ -64,7 +65,7 @@ struct Entry {
   [[nodiscard]] __device__ T parameter() const {
     T value{};
     if constexpr (!std::is_empty_v<T>) {
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int part = 0; part < count_for<T>; ++part) {
         const std::size_t done = to_size(part) * sizeof parameters;
         memcpy(reinterpret_cast<std::byte*>(&value) + done, this[part].parameters,
@@ -134,7 +135,7 @@ struct Geometry {
   // The sum of the jumps on the way to a column. The host has checked that it fits.
   [[nodiscard]] __device__ int jumps_before(const Entry& entry, std::uint32_t column) const {
     std::uint32_t sum = 0;
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int loop = 0; loop < most_column_loops - 1; ++loop) {
       column = column_dividers[loop].divide(column);
       sum += column * static_cast<std::uint32_t>(entry.jumps[loop]);

@@ -3,7 +3,8 @@
 // Each has `Traits`, and a class template On<Walk, Fuses>. A thread builds that from the node's
 // entries, which is when a kernel that Fuses computes its reductions. It then calls
 // fetch<Count>(walk, first) to start the loads of some steps, which take `registers` each, and
-// at(walk, step) for the elements of each. This file has the nodes that are no reductions.
+// at<Uniform>(walk, step) for the elements of each. Uniform promises that every reduction has one
+// result for the whole row. This file has the nodes that are no reductions.
 #pragma once
 
 #include <ndfuse/cuda/rows.hpp>
@@ -78,14 +79,10 @@ struct ReadArray {
 
     template <int Count>
     __device__ __forceinline__ void fetch(const Walk& walk, int first) {
-      // A register that is not set on every path would be reserved from the kernel's start.
-      NDFUSE_UNROLL
-      for (int step = 0; step < Count; ++step) {
-        raw_[first + step] = {};
-      }
       walk.template fetch<Count>(cursor_, first, raw_ + first);
     }
 
+    template <bool Uniform>
     [[nodiscard]] __device__ __forceinline__ auto at(const Walk& /*walk*/, int step) const {
       return Walk::template unpack<T>(raw_[step]);
     }
@@ -107,6 +104,7 @@ struct ReadPosition {
     __device__ __forceinline__ explicit On(Context<Walk>& context)
         : entry_(context.take(1)), start_(context.walk.start(entry_)) {}
 
+    template <bool Uniform>
     [[nodiscard]] __device__ __forceinline__ auto at(const Walk& walk, int step) const {
       return generate<Walk::width>(
           [&](int index) { return start_ + walk.offset(entry_, step, index); });
@@ -130,6 +128,7 @@ struct ReadConstant {
     __device__ __forceinline__ explicit On(Context<Walk>& context)
         : value_(context.take(1).template parameter<T>()) {}
 
+    template <bool Uniform>
     [[nodiscard]] __device__ __forceinline__ auto at(const Walk& /*walk*/, int /*step*/) const {
       return generate<Walk::width>([&](int) { return value_; });
     }
@@ -177,14 +176,15 @@ struct ApplyOp {
       }
     }
 
+    template <bool Uniform>
     [[nodiscard]] __device__ __forceinline__ auto at(const Walk& walk, int step) {
       if constexpr (is_statistic) {
-        if (is_uniform()) [[likely]] {
+        if (Uniform || is_uniform()) [[likely]] {
           return generate<Walk::width>([&](int) { return value_; });
         }
       }
       return inputs_.apply(
-          [&](auto&... inputs) { return zip(walk, step, read(inputs, walk, step)...); });
+          [&](auto&... inputs) { return zip(walk, step, read<Uniform>(inputs, walk, step)...); });
     }
 
     [[nodiscard]] __device__ bool is_uniform() const {
@@ -200,12 +200,12 @@ struct ApplyOp {
     // With too many arrays for the registers, each input is loaded when it is needed.
     static constexpr bool fetches_ahead = registers <= fetch_registers;
 
-    template <class Input>
+    template <bool Uniform, class Input>
     __device__ __forceinline__ static auto read(Input& input, const Walk& walk, int step) {
       if constexpr (!fetches_ahead) {
         input.template fetch<1>(walk, step);
       }
-      return input.at(walk, step);
+      return input.template at<Uniform>(walk, step);
     }
 
     template <class... Packs>

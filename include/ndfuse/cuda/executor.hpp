@@ -37,10 +37,14 @@ class CudaExecutor final : public Executor {
                  std::has_single_bit(inner.axes) && depth > 1 && depth <= longest_axis &&
                  pass.frame().size() >= fewest_results &&
                  pass.frame().size() * depth == inner.operand.size();
+    const auto is_small = [&](const Operand& array) {
+      const AddressRange range = address_range(array);
+      return array.size() < inner.operand.size() && range.end - range.begin < to_size(largest<int>);
+    };
     for (int id = 0; nests && id < pass.target(); ++id) {
       const Value& value = graph[id];
-      nests = value.type == Value::Type::array
-                  ? value.operand.size() < inner.operand.size()
+      nests = value.type == Value::Type::array || value.type == Value::Type::position
+                  ? is_small(value.operand)
                   : value.type != Value::Type::reduction || &value == &inner || !pass.uses(id);
     }
     return nests;

@@ -10,7 +10,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 template <int Count, class Function>
 __device__ __forceinline__ auto generate(Function function) {
   math::Values<decltype(function(0)), Count> values;
-  NDFUSE_UNROLL
+  NDFUSE_DEVICE_UNROLL
   for (int index = 0; index < Count; ++index) {
     values[index] = function(index);
   }
@@ -55,8 +55,8 @@ struct Task {
 // work. That is done out of line, for the geometries that need it.
 class Group {
  public:
-  // Shared memory is two halves, which the joins use in turn. A thread can then write for the next
-  // join while others still read for the last, so each takes only one barrier.
+  // A warp's shared memory is two halves, which the joins use in turn. A thread can then write for
+  // the next join while others still read for the last, so each takes only one barrier.
   static constexpr int bytes_per_thread = 16;
 
   NDFUSE_FN static constexpr int shared_bytes(int threads) {
@@ -66,6 +66,7 @@ class Group {
   __device__ __forceinline__ explicit Group(const Geometry& geometry)
       : geometry_(geometry),
         task_(geometry),
+        outer_row_(geometry.narrow_row_divider.divide(task_.row)),
         lane_(static_cast<int>(threadIdx.x >> geometry.lane_shift) & (geometry.group_size - 1)),
         size_(signed_size(geometry, task_)) {
     if (geometry.is_narrow == 0) [[unlikely]] {
@@ -99,14 +100,14 @@ class Group {
 
   // Of a column of the chunk, without its jumps.
   [[nodiscard]] __device__ __forceinline__ index_t offset_of(const Entry& entry, int column) const {
-    if (geometry_.is_narrow == 0) [[unlikely]] {
-      return wide_offset(geometry_, entry, column);
-    }
     const auto low = [](index_t value) { return static_cast<std::uint32_t>(value); };
-    return static_cast<int>(task_.row * low(entry.row_steps[0]) +
-                            geometry_.narrow_row_divider.divide(task_.row) *
-                                low(entry.row_steps[1]) +
-                            (first_column() + low(column)) * low(entry.stride));
+    index_t offset = static_cast<int>(task_.row * low(entry.row_steps[0]) +
+                                      outer_row_ * low(entry.row_steps[1]) +
+                                      (first_column() + low(column)) * low(entry.stride));
+    if (geometry_.is_narrow == 0) [[unlikely]] {
+      offset = wide_offset(geometry_, entry, column);
+    }
+    return offset;
   }
 
   // The condition is the same throughout a group, so a block of one group needs no vote.
@@ -122,31 +123,47 @@ class Group {
   [[nodiscard]] __device__ __forceinline__ math::Values<T, N> join(math::Values<T, N> values,
                                                                    Combine combine) const {
     static_assert(sizeof values <= bytes_per_thread);
-    const int lowest = 1 << geometry_.lane_shift;
-    const int end = geometry_.group_size << geometry_.lane_shift;
-    NDFUSE_NO_UNROLL
-    for (int bit = lowest; bit < smaller(end, int{warp_size}); bit *= 2) {
-      NDFUSE_UNROLL
-      for (int index = 0; index < N; ++index) {
-        values[index] = combine(values[index], exchange(values[index], bit));
+    const auto add = [&](const math::Values<T, N>& others) {
+      values = generate<N>([&](int index) { return combine(values[index], others[index]); });
+    };
+    const auto add_lane = [&](int bit) {
+      add(generate<N>([&](int index) { return exchange(values[index], bit); }));
+    };
+    const auto lanes = static_cast<unsigned>(geometry_.group_size - 1) << geometry_.lane_shift;
+    if (lanes % warp_size == warp_size - 1) {
+      NDFUSE_DEVICE_UNROLL
+      for (int bit = 1; bit < warp_size; bit *= 2) {
+        add_lane(bit);
+      }
+    } else {
+      NDFUSE_NO_UNROLL
+      for (unsigned bit = 1U << geometry_.lane_shift; (bit & lanes % warp_size) != 0; bit *= 2) {
+        add_lane(static_cast<int>(bit));
       }
     }
     if (geometry_.spans_warps != 0) {
-      half_ ^= static_cast<int>(blockDim.x) * bytes_per_thread;
-      auto* const shared = shared_memory<math::Values<T, N>>(half_);
-      const auto thread = static_cast<int>(threadIdx.x);
-      const int step = larger(lowest, int{warp_size});
-      const int first = thread & ~(end - step);
-      shared[thread] = values;
+      constexpr unsigned half_bytes = warp_size * bytes_per_thread;
+      half_ ^= half_bytes;
+      const auto slot = [&](unsigned thread) {
+        return half_ + thread / warp_size * 2 * half_bytes +
+               thread % warp_size * unsigned{sizeof values};
+      };
+      const auto at = [](unsigned offset) {
+        return shared_memory<math::Values<T, N>>(static_cast<int>(offset));
+      };
+      *at(slot(threadIdx.x)) = values;
       __syncthreads();
-      values = shared[first];
+      // From the group's first warp to its last, so that every thread gets the same bits.
+      const unsigned warps = lanes / warp_size * warp_size;
+      const unsigned step = (warps & -warps) * 2 * bytes_per_thread;
+      unsigned next = slot(threadIdx.x & ~warps);
+      const unsigned last = next + warps * 2 * bytes_per_thread;
+      values = *at(next);
       NDFUSE_NO_UNROLL
-      for (int other = step; other < end; other += step) {
-        NDFUSE_UNROLL
-        for (int index = 0; index < N; ++index) {
-          values[index] = combine(values[index], shared[first + other][index]);
-        }
-      }
+      do {
+        next += step;
+        add(*at(next));
+      } while (next != last);
     }
     return values;
   }
@@ -180,9 +197,10 @@ class Group {
 
   const Geometry& geometry_;
   Task<std::uint32_t> task_;
+  std::uint32_t outer_row_;  // The position in the second row loop.
   int lane_;
   int size_;
-  mutable int half_ = 0;
+  mutable unsigned half_ = 0;
   mutable int meetings_ = 0;
 };
 

@@ -25,9 +25,9 @@ struct Bounds {
   static constexpr bool is_light =
       holds_row && traits.widest <= 4 && traits.reductions == int{Fuses};
 
-  static constexpr int threads = is_light && operands == 1            ? 1024
-                                 : is_light && Fuses && operands <= 4 ? 768
-                                                                      : most_threads;
+  static constexpr bool has_weights = is_light && Fuses && operands <= 4;
+  static constexpr int threads_with_weights = has_weights ? 768 : most_threads;
+  static constexpr int threads = is_light && operands == 1 ? 1024 : threads_with_weights;
   static constexpr int blocks = holds_row || (!Fuses && traits.row_nodes > 0) ? 1 : 0;
 };
 
@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(Bound::threads, Bound::blocks)
   constexpr int registers = Fuses && Tree::traits.row_nodes > 0 ? 16 : fetch_registers;
   fetch_steps<registers>(tree, walk, [&](int step) {
     if (walk.takes(step)) {
-      walk.store(destination, step, tree.at(walk, step));
+      walk.store(destination, step, tree.template at<Fuses>(walk, step));
     }
   });
 }
@@ -66,7 +66,7 @@ __device__ __forceinline__ void store_results(const Common& common, const Reduce
     }
   }
   auto* const elements = reinterpret_cast<lane_t<typename Reducer::Input>*>(destination.data);
-  NDFUSE_UNROLL
+  NDFUSE_DEVICE_UNROLL
   for (int index = 0; index < Reducer::results; ++index) {
     elements[offset + index * destination.cross_stride] = results[index];
   }

@@ -97,11 +97,12 @@ struct WalksFor {
 
   // A plain map needs only a few loads in flight. A thread that holds a row fills 32 registers.
   using PackedMap = PackedWalk<pack, 2, true>;
+  using ElementMap = ElementWalk<Widest <= 4 && WidestInMemory <= 2 ? 8 : 4, Widest <= 8 ? 2 : 1>;
   using PackedRow = PackedWalk<pack, held / pack, false>;
   using ElementRow = ElementWalk<4, held / 4>;
   using FewElements = ElementWalk<4, Widest <= 8 ? 2 : 1>;
   using Tiled = TiledWalk<WidestInMemory <= 2 ? 16 : 8>;
-  using Nesting = NestingWalk<4, 2>;
+  using Nesting = NestingWalk<Widest <= 4 ? 8 : 4, 2>;
 };
 
 template <class Tree>
@@ -116,7 +117,7 @@ constexpr Code make_map_code() {
   Code code;
   code.traits = traits;
   code.plain.packed = map_with<Tree, typename Walks::PackedMap, false>();
-  code.plain.elements = map_with<Tree, typename Walks::FewElements, false>();
+  code.plain.elements = map_with<Tree, typename Walks::ElementMap, false>();
   // A function of reductions alone has no row to hold.
   if constexpr (can_fuse<Tree> && traits.varies) {
     code.fused = {map_with<Tree, typename Walks::PackedRow, true>(),

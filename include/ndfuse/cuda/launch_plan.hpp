@@ -47,20 +47,31 @@ class LaunchPlan {
   Kernel kernel;
 
  private:
-  // Counts of threads, as powers of two.
+  // Counts of threads, as powers of two. They were chosen by timing on an H100.
   static constexpr int warp_bits = bits_for(warp_size);
-  static constexpr int small_block_bits = bits_for(128);
-  static constexpr int block_bits = bits_for(256);
   static constexpr int large_block_bits = bits_for(most_threads);
+  static constexpr int small_block_bits = 7;   // The least that holds several groups.
+  static constexpr int map_block_bits = 7;     // The most that share a chunk of a map.
+  static constexpr int reduce_block_bits = 7;  // The same for a reduction along memory,
+  static constexpr int across_block_bits = 8;  // and the block of one across it.
+  static constexpr int lone_block_bits =
+      8;  // The most that hold a row without a cluster, given one.
+  static constexpr int cluster_block_bits = 8;  // The least in each block of a cluster.
+  static constexpr int pack_lane_bits = 1;      // The least that share a row of packs,
+  static constexpr int element_lane_bits = 3;   // and one of single elements.
+
+  static constexpr int shortest_packed_row = 5;
+  static constexpr int shortest_long_loop = 192;
 
   static constexpr int sector_bytes = 32;  // The unit in which memory moves.
   static constexpr int line_bytes = 128;
 
   Geometry& geometry() { return launch.common.geometry; }
 
-  void choose(const RowKernels& kernels, bool packs, bool few) {
-    kernel = few ? kernels.few_elements : packs ? kernels.packed : kernels.elements;
-    method_ = packs && !few ? "16-byte packs in registers" : "single elements in registers";
+  void choose(const Kernel& chosen, bool packs) {
+    kernel = chosen;
+    packs_ = packs;
+    method_ = packs ? "16-byte packs in registers" : "single elements in registers";
   }
 
   // The group that holds a whole row.
@@ -92,6 +103,7 @@ class LaunchPlan {
     shape.narrow_block_divider = Divider32(shape.is_narrow != 0 ? shape.fast_blocks : 1);
     launch.blocks = row_blocks * shape.chunks;
     launch.threads = 1 << (lane_bits + shape.row_bits);
+    nest_.set_layouts(launch.common, packs_ ? kernel.width : 0);
   }
 
   // A row takes in further loops while that costs less than a short row would waste: a division for
@@ -99,12 +111,12 @@ class LaunchPlan {
   void plan_map() {
     const int width = code_.plain.packed.width;
     const bool whole_packs = nest_.extent(0) % width == 0;
-    const bool is_long = nest_.extent(0) >= 192 || nest_.rank() == 1;
+    const bool is_long = nest_.extent(0) >= shortest_long_loop || nest_.rank() == 1;
     const bool packs = (whole_packs || is_long) && nest_.has_packs(width, true);
-    choose(code_.plain, packs, false);
+    choose(packs ? code_.plain.packed : code_.plain.elements, packs);
     const bool spans_loops = packs ? whole_packs : !is_long;
-    nest_.bind(launch.common, nest_.loops_in_row(spans_loops ? most_column_loops : 1), width);
-    shape_grid(smaller(lane_bits_for_row(), small_block_bits), 0, false);
+    nest_.bind(launch.common, nest_.loops_in_row(spans_loops ? most_column_loops : 1));
+    shape_grid(smaller(lane_bits_for_row(), map_block_bits), 0, false);
   }
 
   void plan_tiles() {
@@ -135,7 +147,7 @@ class LaunchPlan {
     if (nest_.reduced_loops() == 1 && !fuses_) {
       kernel = code_.nesting;
       method_ = "a nested reduction in each thread";
-      nest_.bind(launch.common, 1, 1);
+      nest_.bind(launch.common, 1);
       geometry().depth = nested.operand.size(nested.axes);
       shape_across();
       reserve_shared_memory();
@@ -145,21 +157,22 @@ class LaunchPlan {
   void plan_folds(const RowKernels& kernels) {
     const bool is_empty = pass_.frame().size() == 0;
     const int loops = is_empty ? nest_.reduced_loops() : nest_.loops_in_row(nest_.reduced_loops());
-    if (fuses_ && (!kernels.packed || nest_.reads_stored_rows() || loops < nest_.reduced_loops())) {
+    if (fuses_ && (!kernels.packed || !nest_.can_fuse() || loops < nest_.reduced_loops())) {
       return;
     }
     const int width = kernels.packed.width;
     const bool packs = !nest_.across() && loops > 0 && nest_.extent(0) % width == 0 &&
                        nest_.has_packs(width, false);
-    nest_.bind(launch.common, loops, width);
-    // Up to 8 lanes share a short row. If it is along memory in packs, they do better with those.
-    const int few = kernels.few_elements.elements();
-    const int short_row = nest_.across() ? few : packs ? 4 : 8 * few;
-    choose(kernels, packs, kernels.few_elements && geometry().columns <= short_row);
+    nest_.bind(launch.common, loops);
+    if (kernels.few_elements && geometry().columns <= longest_short_row(kernels, packs)) {
+      choose(kernels.few_elements, false);
+    } else {
+      choose(packs ? kernels.packed : kernels.elements, packs);
+    }
     if (nest_.across()) {
       shape_across();
     } else {
-      shape_along(packs);
+      shape_along();
     }
     reserve_shared_memory();
     if (fuses_ && geometry().chunks > 1 && geometry().clustered == 0) {
@@ -167,20 +180,31 @@ class LaunchPlan {
     }
   }
 
+  // A row takes the kernel for few elements if it needs only one thread of that, or a sector's
+  // worth of them along memory. Packs do better still, as soon as a row has several.
+  [[nodiscard]] int longest_short_row(const RowKernels& kernels, bool packs) const {
+    if (packs) {
+      return shortest_packed_row - 1;
+    }
+    return kernels.few_elements.elements() << (nest_.across() ? 0 : element_lane_bits);
+  }
+
   // The tiers: a few lanes for a short row, then a warp, a block, and a cluster of blocks.
-  void shape_along(bool packs) {
+  void shape_along() {
     Geometry& shape = geometry();
     const int needed = lane_bits_for_row();
-    // Enough lanes to read whole sectors together, while each has a few elements.
-    const int least = packs ? smaller(bits_for(shape.columns / kernel.width + 1) - 2, 2)
-                            : smaller(bits_for(divide_up(shape.columns, 4)), 3);
+    // Enough lanes to read whole sectors together, while each has two packs or four elements.
+    const int least = packs_
+                          ? smaller(bits_for(shape.columns / kernel.width + 1) - 2, pack_lane_bits)
+                          : smaller(bits_for(divide_up(shape.columns, 4)), element_lane_bits);
     const int cluster_bits = bits_for(Cluster::most_blocks);
     const bool clustered =
-        fuses_ && needed > large_block_bits && needed <= large_block_bits + cluster_bits &&
+        fuses_ && needed > lone_block_bits && needed <= large_block_bits + cluster_bits &&
         kernel.has_clusters != nullptr && kernel.has_clusters(launch.place.device);
-    const int most = clustered ? larger(needed - cluster_bits, block_bits)
-                     : fuses_  ? large_block_bits
-                               : block_bits;
+    int most = fuses_ ? large_block_bits : reduce_block_bits;
+    if (clustered) {
+      most = larger(needed - cluster_bits, cluster_block_bits);
+    }
     shape_grid(smaller(larger(needed, least), most), 0, false);
     shape.clustered = int{clustered};
     launch.cluster_size = clustered ? static_cast<int>(shape.chunks) : 1;
@@ -197,7 +221,8 @@ class LaunchPlan {
       const int fewest = smaller(row_bits, bits_for(sector_bytes / bytes));
       row_bits = larger(smaller(row_bits, large_block_bits - needed), fewest);
     }
-    shape_grid(smaller(needed, large_block_bits - row_bits), row_bits, true);
+    shape_grid(smaller(needed, (fuses_ ? large_block_bits : across_block_bits) - row_bits),
+               row_bits, true);
   }
 
   void reserve_shared_memory() {
@@ -210,6 +235,7 @@ class LaunchPlan {
   const Code& code_;
   LoopNest nest_;
   bool fuses_;
+  bool packs_ = false;
   const char* method_ = "";
 };
 

@@ -16,7 +16,7 @@ class LoopNest {
       : pass_(pass), plan_(pass.frame(), pass.axes()) {
     InlineVector<int, 32> operands;
     arrays_.push_back(
-        {&destination_, &pass.destination(), pass.add_operands(plan_, operands), false});
+        {&destination_, &pass.destination(), pass.add_operands(plan_, operands), false, false});
     assign_roles(lowered, operands, nested);
     if (pass.reduces() || pass.first_fused() >= 0) {
       across_ = plan_.rank() > 0 && (nested >= 0 || !plan_.is_reduced(0));
@@ -37,13 +37,31 @@ class LoopNest {
   // Whether neighbours in memory belong to different rows of the reductions.
   [[nodiscard]] bool across() const { return across_; }
   [[nodiscard]] index_t neighbouring_rows() const { return neighbouring_rows_; }
-  [[nodiscard]] bool reads_stored_rows() const { return reads_stored_rows_; }
+
+  // A kernel that fuses cannot read a stored row node. Nor can its last loop, over the results,
+  // read a stored reduction that varies along the row.
+  [[nodiscard]] bool can_fuse() const {
+    bool can = true;
+    for (const Array& array : arrays_) {
+      can = can && !array.has_siblings;
+      for (int loop = 0; array.is_outer_statistic && loop < reduced_loops_; ++loop) {
+        can = can && stride(array, loop) == 0;
+      }
+    }
+    return can;
+  }
 
   // Puts second the loop along which some array is transposed, if there is one that fills a tile.
   bool arrange_tiles() {
+    const auto is_near = [&](int loop) {
+      return std::all_of(arrays_.begin(), arrays_.end(), [&](const Array& array) {
+        return magnitude(stride(array, loop)) <= Tile::longest_stride;
+      });
+    };
     for (const Array& array : arrays_) {
       const int loop = plan_.transposed_loop(array.number);
-      if (loop > 0 && smaller(extent(0), extent(loop)) >= Tile::least_side) {
+      if (loop > 0 && smaller(extent(0), extent(loop)) >= Tile::least_side && is_near(0) &&
+          is_near(loop)) {
         plan_.move(loop, 1);
         return true;
       }
@@ -73,8 +91,8 @@ class LoopNest {
     return loops;
   }
 
-  // Describes the loops and every array, for rows of the first `loops` loops and packs of `width`.
-  NDFUSE_COMPACT void bind(Common& common, int loops, int width) {
+  // Describes the loops and every array, for rows of the first `loops` loops.
+  NDFUSE_COMPACT void bind(Common& common, int loops) {
     for (int kept = reduced_loops_; loops < reduced_loops_ && kept < rank(); ++kept) {
       plan_.move(kept, loops + kept - reduced_loops_);
     }
@@ -94,14 +112,22 @@ class LoopNest {
     common.partials.results = plan_.size(loops, smaller(loops + kept_loops, rank()));
     common.partials.rows_per_result = plan_.size(loops + kept_loops, rank());
     for (const Array& array : arrays_) {
-      bind(array, loops, width);
+      bind(array, loops);
+    }
+  }
+
+  // Then says how the arrays lie, for a walk in packs of `width`, or of single elements if that is
+  // 0.
+  NDFUSE_COMPACT void set_layouts(Common& common, int width) {
+    for (const Array& array : arrays_) {
+      array.entry->layout = layout_of(array, width, common.geometry.group_size);
     }
     common.destination = destination_;
   }
 
   // The same for a map after arrange_tiles().
   void bind_tiles(Common& common) {
-    bind(common, 2, 1);
+    bind(common, 2);
     common.geometry.columns = extent(0);
     common.geometry.depth = extent(1);
     for (const Array& array : arrays_) {
@@ -118,8 +144,9 @@ class LoopNest {
   struct Array {
     Entry* entry;
     const Operand* operand;
-    int number;         // In the loop plan.
-    bool has_siblings;  // Further results of a reduction follow it in memory.
+    int number;               // In the loop plan.
+    bool has_siblings;        // Of a stored row node, whose further results follow it in memory.
+    bool is_outer_statistic;  // A stored reduction that is no part of a fused one's input.
   };
 
   // The margin is for the rest of a chunk or a block, which may lie past the end.
@@ -179,7 +206,7 @@ class LoopNest {
     return fit;
   }
 
-  void bind(const Array& array, int loops, int width) const {
+  void bind(const Array& array, int loops) const {
     Entry& entry = *array.entry;
     entry.data = array.operand->data;
     entry.stride = loops > 0 ? stride(array, 0) : 0;
@@ -193,19 +220,28 @@ class LoopNest {
     for (int loop = loops + 1; loop < rank(); ++loop) {
       entry.row_steps[loop - loops] = jump(array, loop);
     }
+  }
 
+  [[nodiscard]] Entry::Layout layout_of(const Array& array, int width, int group_size) const {
+    const Entry& entry = *array.entry;
     if (entry.role == Entry::Role::nested) {
-      const bool packs = entry.cross_stride == 1 && depth_ % nested_width == 0 &&
-                         has_pack_strides(array, nested_width, 0) &&
-                         is_aligned(array, nested_width);
-      entry.layout = packs ? Entry::Layout::packs : Entry::Layout::strided;
-    } else if (entry.stride == 0) {
-      entry.layout = Entry::Layout::constant_packs;
-    } else if (has_pack_strides(array, width, 1) && is_aligned(array, width)) {
-      entry.layout = entry.has_jumps != 0 ? Entry::Layout::packs : Entry::Layout::dense_packs;
-    } else {
-      entry.layout = Entry::Layout::strided;
+      const bool whole = entry.cross_stride == 1 && depth_ % nested_width == 0;
+      return whole && has_pack_strides(array, nested_width, 0) && is_aligned(array, nested_width)
+                 ? Entry::Layout::packs
+                 : Entry::Layout::strided;
     }
+    if (width == 0) {
+      return entry.has_jumps == 0 && magnitude(entry.stride) < limit / group_size
+                 ? Entry::Layout::even
+                 : Entry::Layout::strided;
+    }
+    if (entry.stride == 0) {
+      return Entry::Layout::constant_packs;
+    }
+    if (!has_pack_strides(array, width, 1) || !is_aligned(array, width)) {
+      return Entry::Layout::strided;
+    }
+    return entry.has_jumps != 0 ? Entry::Layout::packs : Entry::Layout::dense_packs;
   }
 
   // Walks the entries of the pass's tree, and lists those that are arrays.
@@ -223,6 +259,7 @@ class LoopNest {
     destination_.cross_stride = pass_.destination().size();
 
     InlineVector<int, most_fused_reductions> computed;
+    int held_end = pass_.reduces() ? end : 0;  // Entries before this are input to a reduction.
     for (number += int{pass_.reduces()}; number < end;) {
       const auto [id, span, maps_row] = lowered.sources[number];
       Entry& entry = lowered.entries[number];
@@ -239,13 +276,14 @@ class LoopNest {
         descend = twin == computed.end();
         entry.role = descend ? Entry::Role::fused : Entry::Role::repeated;
         if (descend) {
+          held_end = larger(held_end, number + span);
           // A row node keeps no memo, so no later entry may take it for its twin.
           computed.push_back(maps_row ? -1 : id);
         }
       } else if (pass_.uses(id) && operands[id] >= 0) {
         entry.cross_stride = graph[id].operand.size();
-        arrays_.push_back({&entry, &graph[id].operand, operands[id], maps_row});
-        reads_stored_rows_ = reads_stored_rows_ || maps_row;
+        arrays_.push_back(
+            {&entry, &graph[id].operand, operands[id], maps_row, span > 1 && number >= held_end});
       }
       number += descend ? 1 : span;
     }
@@ -269,7 +307,7 @@ class LoopNest {
       Entry& entry = lowered.entries[below];
       entry.role = Entry::Role::nested;
       entry.cross_stride = value.operand.stride(axis);
-      arrays_.push_back({&entry, &value.operand, plan_.add(outer), false});
+      arrays_.push_back({&entry, &value.operand, plan_.add(outer), false, false});
     }
   }
 
@@ -282,7 +320,6 @@ class LoopNest {
   index_t neighbouring_rows_ = 1;
   int reduced_loops_ = 0;
   bool across_ = false;
-  bool reads_stored_rows_ = false;
 };
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

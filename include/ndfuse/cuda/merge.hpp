@@ -102,7 +102,7 @@ struct Cluster {
     __cluster_barrier_arrive();
     __cluster_barrier_wait();
 
-    const int lanes = blocks > 4 ? most_blocks : blocks > 2 ? 4 : 2;
+    const int lanes = 2 << (int{blocks > 2} + int{blocks > 4});
     const int chunk = group.lane() & (lanes - 1);
     Partial<Reducer> part{};
     if (chunk < blocks) {

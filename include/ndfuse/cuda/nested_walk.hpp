@@ -6,7 +6,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// The outer walk. Its row is a single loop.
+// The outer walk. Its row is a single loop, and every array spans less than 2^31 elements.
 template <int Width, int Steps>
 struct NestingWalk : ElementWalk<Width, Steps> {
   using ElementWalk<Width, Steps>::ElementWalk;
@@ -33,42 +33,51 @@ class NestedWalk : public RawPacks<Width> {
     return outer_.start(entry);
   }
 
-  [[nodiscard]] __device__ __forceinline__ index_t offset(const Entry& entry, int step,
-                                                          int index) const {
-    // A missing element stands in for the first, which keeps branches out of the inner loop.
-    const int element = outer_.has(outer_step_, step) ? outer_step_ * steps + step : 0;
-    return (element << outer_.geometry().lane_bits) * entry.stride +
-           (depth_ + index) * entry.cross_stride;
+  [[nodiscard]] __device__ __forceinline__ int offset(const Entry& entry, int step,
+                                                      int index) const {
+    return column(step) * static_cast<int>(entry.stride) +
+           (depth_ + index) * static_cast<int>(entry.cross_stride);
   }
 
   [[nodiscard]] __device__ static bool takes(int /*step*/) { return true; }
 
   [[nodiscard]] __device__ __forceinline__ bool has(int /*step*/, int index) const {
-    return index == 0 || depth_ + index < outer_.geometry().depth;
+    return index == 0 || depth_ + index < static_cast<int>(outer_.geometry().depth);
   }
 
   template <int Count, class T, class Raw>
   __device__ __forceinline__ void fetch(const Cursor<T>& from, int first, Raw* raw) const {
-    const auto load_steps = [&](auto load) {
-      raw[0] = load(from.elements + offset(from.entry, first, 0));
-      const bool repeats = from.entry.stride == 0;
-      NDFUSE_UNROLL
-      for (int step = 1; step < Count; ++step) {
-        raw[step] = repeats ? raw[0] : load(from.elements + offset(from.entry, first + step, 0));
+    const auto set_steps = [&](auto load) {
+      NDFUSE_DEVICE_UNROLL
+      for (int step = 0; step < Count; ++step) {
+        raw[step] = load(first + step);
       }
     };
-    if (from.entry.layout == Entry::Layout::packs) {
-      load_steps([&](const T* pack) { return this->load_aligned(pack); });
-    } else {
-      load_steps([&](const T* pack) {
+    const auto load_pack_at = [&](int step) {
+      return this->load_aligned(advance(from.elements, offset(from.entry, step, 0), 1));
+    };
+    if (from.entry.layout != Entry::Layout::packs) {
+      set_steps([&](int step) {
         return this->to_raw(generate<Width>([&](int index) {
-          return has(0, index) ? pack[index * from.entry.cross_stride] : T{};
+          return has(step, index) ? from.elements[offset(from.entry, step, index)] : T{};
         }));
       });
+    } else if (from.entry.stride == 0) {
+      set_steps([pack = load_pack_at(first)](int /*step*/) { return pack; });
+    } else {
+      set_steps(load_pack_at);
     }
   }
 
  private:
+  // From the thread's first. The first stands in for a missing one, which keeps branches out of the
+  // inner loop.
+  [[nodiscard]] __device__ __forceinline__ int column(int step) const {
+    return outer_.has(outer_step_, step)
+               ? (outer_step_ * steps + step) * outer_.geometry().group_size
+               : 0;
+  }
+
   const Outer& outer_;
   int outer_step_;
   int depth_;

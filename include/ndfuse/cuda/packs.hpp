@@ -17,7 +17,7 @@ template <class Pack>
 __device__ Pack load_pack(const void* from) {
   unsigned words[larger<std::size_t>(sizeof(Pack) / 4, 1)] = {};
   if constexpr (sizeof(Pack) >= widest_access) {
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (std::size_t part = 0; part < sizeof(Pack) / widest_access; ++part) {
       const uint4 vector = static_cast<const uint4*>(from)[part];
       words[4 * part] = vector.x;

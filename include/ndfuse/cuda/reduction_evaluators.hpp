@@ -35,7 +35,7 @@ class StoredResults {
   [[nodiscard]] __device__ __forceinline__ auto at(const Walk& walk, int step) const {
     Cursor<T> cursor(walk, entry_);
     return generate<Results>([&](int /*result*/) {
-      typename Walk::template Raw<T> raw{};
+      typename Walk::template Raw<T> raw;
       walk.template fetch<1>(cursor, step, &raw);
       cursor.elements += entry_.cross_stride;
       return Walk::template unpack<T>(raw);
@@ -65,9 +65,9 @@ __device__ __forceinline__ auto fold_nested(const Walk& walk, const Entry& entry
   for (int done = 0; done < depth; done += nested_width) {
     const Inner inner(walk, step, done);
     fetch_steps<fetch_registers>(input, inner, [&](int element) {
-      const auto pack = input.at(inner, element);
+      const auto pack = input.template at<false>(inner, element);
       T part = pack[0];
-      NDFUSE_UNROLL
+      NDFUSE_DEVICE_UNROLL
       for (int index = 1; index < nested_width; ++index) {
         part = inner.has(element, index) ? combine(part, pack[index]) : part;
       }
@@ -115,13 +115,14 @@ struct ReadReduction {
       }
     }
 
+    template <bool Uniform>
     [[nodiscard]] __device__ __forceinline__ auto at(const Walk& walk, int step) const {
       if constexpr (is_nestable && is_nesting<Walk>) {
         if (entry_.role == Entry::Role::nested) {
           return fold_nested<Reducer, Input>(walk, entry_, step);
         }
       }
-      if (is_uniform()) {
+      if (Uniform || is_uniform()) {
         return generate<Walk::width>([&](int) { return value_; });
       }
       return Stored(entry_).at(walk, step)[0];
@@ -171,6 +172,7 @@ struct MapRow {
           results_(reducer_.finish(scan_row(reducer_, held_, context.walk),
                                    context.walk.geometry().columns)) {}
 
+    template <bool Uniform>
     [[nodiscard]] __device__ __forceinline__ auto at(const Walk& /*walk*/, int step) const {
       return apply(held_.steps[step], [&](int result, int /*index*/) { return results_[result]; });
     }
@@ -197,8 +199,9 @@ struct MapRow {
       source_.template fetch<Count>(walk, first);
     }
 
+    template <bool Uniform>
     [[nodiscard]] __device__ __forceinline__ auto at(const Walk& walk, int step) {
-      const auto x = source_.at(walk, step);
+      const auto x = source_.template at<Uniform>(walk, step);
       if (stored_.are_uniform()) [[likely]] {
         return apply(x, [&](int result, int /*index*/) { return results_[result]; });
       }

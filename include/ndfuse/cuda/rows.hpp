@@ -18,7 +18,7 @@ template <int Registers, class Source, class Walk, class Use>
 __device__ __forceinline__ void fetch_steps(Source& source, const Walk& walk, Use use) {
   constexpr auto fitting = static_cast<unsigned>(Registers / larger(Source::registers, 1));
   constexpr int batch = smaller(static_cast<int>(std::bit_floor(larger(fitting, 1U))), Walk::steps);
-  NDFUSE_UNROLL
+  NDFUSE_DEVICE_UNROLL
   for (int step = 0; step < Walk::steps; ++step) {
     if (step % batch == 0) {
       source.template fetch<batch>(walk, step);
@@ -39,7 +39,7 @@ struct Held {
   __device__ __forceinline__ Held(Source source, const Walk& walk,
                                   std::bool_constant<Skips> /*skips*/) {
     fetch_steps<fetch_registers>(source, walk, [&](int step) {
-      steps[step] = !Skips || walk.takes(step) ? source.at(walk, step) : Step{};
+      steps[step] = !Skips || walk.takes(step) ? source.template at<false>(walk, step) : Step{};
     });
   }
 };
@@ -79,19 +79,17 @@ struct GroupRow {
     return static_cast<T>(walk.join(first, math::Minimum<int>{})[0]);
   }
 
-  // Each step is folded by itself and then joined to the total, which keeps every chain of
-  // roundings short.
+  // Even and odd elements have running values of their own, which halves the chain of roundings.
   template <int N, class Combine, class Step>
   [[nodiscard]] __device__ __forceinline__ math::Values<T, N> fold(Combine combine, T identity,
                                                                    Step take, T given) const {
-    const auto empty = generate<N>([=](int) { return identity; });
-    auto total = empty;
+    auto even = generate<N>([=](int) { return identity; });
+    auto odd = even;
     for_steps([&](int step) {
-      auto part = empty;
-      for_elements(step, [&](int /*index*/, T x) { take(part, x, given); });
-      total = generate<N>([&](int index) { return combine(total[index], part[index]); });
+      for_elements(step, [&](int index, T x) { take(index % 2 == 0 ? even : odd, x, given); });
     });
-    return walk.join(total, combine);
+    return walk.join(generate<N>([&](int index) { return combine(even[index], odd[index]); }),
+                     combine);
   }
 
  private:
@@ -110,14 +108,14 @@ struct GroupRow {
   template <class Function>
   __device__ __forceinline__ void for_elements(int step, Function function) const {
     auto elements = held.steps[Rolled ? 0 : step];
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int other = 1; other < (Rolled ? Walk::steps : 0); ++other) {
       elements = generate<Walk::width>([&](int index) {
         const T candidate = held.steps[other][index];
         return other == step ? candidate : T(elements[index]);
       });
     }
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int index = 0; index < Walk::width; ++index) {
       if (walk.has(step, index)) {
         function(index, elements[index]);

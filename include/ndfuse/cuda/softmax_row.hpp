@@ -37,6 +37,7 @@ struct SoftmaxRow {
       scale_ = typename Reducer::Apply{}(own, results[0], results[1]);
     }
 
+    template <bool Uniform>
     [[nodiscard]] __device__ __forceinline__ auto at(const Walk& /*walk*/, int step) const {
       return generate<Walk::width>([&](int index) { return terms_.steps[step][index] * scale_; });
     }

@@ -13,6 +13,8 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 struct Tile {
   static constexpr int threads = 256;
   static constexpr int least_side = 16;
+  // Keeps the distance from one of a thread's elements to the next within an int.
+  static constexpr index_t longest_stride = largest<int> / (threads / least_side);
   static constexpr int widest = sizeof(double);
 
   // A line of a tile in shared memory ends in a spare word, which keeps the threads of a warp on
@@ -63,32 +65,29 @@ class TiledWalk : public RawElements<Width> {
   }
 
   // Every thread of the block must call it.
-  template <int Count, class T>
-  __device__ __forceinline__ void fetch(const Cursor<T>& from, int /*first*/,
-                                        math::Values<T, Width>* raw) const {
+  template <int Count, class T, class Raw>
+  __device__ __forceinline__ void fetch(const Cursor<T>& from, int /*first*/, Raw* raw) const {
     const bool turns = from.entry.layout == Entry::Layout::transposed;
     const int count = turns ? turned_.count : straight_.count;
-    const index_t spacing = turns ? turned_.line_step * from.entry.stride
-                                  : straight_.line_step * from.entry.cross_stride;
-    const T* next = from.elements;
-    NDFUSE_UNROLL
-    for (int index = 0; index < Width; ++index, next += spacing) {
-      (*raw)[index] = index < count ? *next : T{};
-    }
+    const int spacing = turns ? turned_.line_step * static_cast<int>(from.entry.stride)
+                              : straight_.line_step * static_cast<int>(from.entry.cross_stride);
+    *raw = generate<Width>([&](int index) {
+      return index < count ? this->to_slot(*advance(from.elements, spacing, index))
+                           : this->to_slot(T{});
+    });
     if (turns) {
-      turn(*raw);
+      turn<T>(*raw);
     }
   }
 
   template <class T>
   __device__ __forceinline__ void store(const Cursor<T>& to, int step,
                                         const math::Values<T, Width>& values) const {
-    const index_t spacing = straight_.line_step * to.entry.cross_stride;
-    T* next = to.elements;
-    NDFUSE_UNROLL
-    for (int index = 0; index < Width; ++index, next += spacing) {
+    const int spacing = straight_.line_step * static_cast<int>(to.entry.cross_stride);
+    NDFUSE_DEVICE_UNROLL
+    for (int index = 0; index < Width; ++index) {
       if (has(step, index)) {
-        *next = values[index];
+        *advance(to.elements, spacing, index) = values[index];
       }
     }
   }
@@ -115,22 +114,24 @@ class TiledWalk : public RawElements<Width> {
                                : 0) {}
   };
 
-  template <class T>
-  __device__ __forceinline__ void turn(math::Values<T, Width>& values) const {
+  template <class T, class Raw>
+  __device__ __forceinline__ void turn(Raw& slots) const {
     const int pitch = Tile::pitch(1 << geometry_.row_bits, sizeof(T));
     T* const tile = shared_memory<T>();
     if (has_turned_) {
       __syncthreads();
     }
     has_turned_ = true;
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int index = 0; index < Width; ++index) {
-      tile[(turned_.line + index * turned_.line_step) * pitch + turned_.place] = values[index];
+      tile[(turned_.line + index * turned_.line_step) * pitch + turned_.place] =
+          this->template from_slot<T>(slots[index]);
     }
     __syncthreads();
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int index = 0; index < Width; ++index) {
-      values[index] = tile[straight_.place * pitch + straight_.line + index * straight_.line_step];
+      slots[index] = this->to_slot(
+          tile[straight_.place * pitch + straight_.line + index * straight_.line_step]);
     }
   }
 

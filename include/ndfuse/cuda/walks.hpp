@@ -10,7 +10,8 @@
 //   takes(step)                       whether the thread has any elements in that step
 //   has(step, index)                  whether that element of such a step exists
 //   Raw<T>, registers<T>              a step's elements as they are loaded, and what they take
-//   fetch<Count>(cursor, first, raw)  loads the steps from `first` into raw[0] to raw[Count - 1]
+//   fetch<Count>(cursor, first, raw)  loads the steps from `first` into raw[0] to raw[Count - 1];
+//                                     missing elements are zeros
 //   unpack<T>(raw)                    the elements of a step
 //   store(cursor, step, values)
 //
@@ -20,6 +21,9 @@
 //   PackedWalk      0 0 1 1 2 2 3 3    0 0 1 1 2 2 3 3
 //   ElementWalk     0 1 2 3 0 1 2 3    0 1 2 3 0 1 2 3
 #pragma once
+
+#include <bit>
+#include <type_traits>
 
 #include <ndfuse/cuda/group.hpp>
 #include <ndfuse/cuda/packs.hpp>
@@ -37,18 +41,58 @@ struct Cursor {
       : entry(array), elements(reinterpret_cast<T*>(array.data) + walk.start(array)) {}
 };
 
-// The storage of a walk that loads one element at a time.
+// elements + spacing * count, for a constant count. Left to itself, the compiler takes up to four
+// instructions for each such address, where one will do.
+template <class T>
+__device__ __forceinline__ T* advance(T* elements, int spacing, int count) {
+#if defined(__CUDA_ARCH__)
+  T* moved = elements;
+  if (count != 0) {
+    asm("mad.wide.s32 %0, %1, %2, %3;"
+        : "=l"(moved)
+        : "r"(spacing), "r"(count * int{sizeof(T)}), "l"(elements));
+    __builtin_assume(__isGlobal(moved));
+  }
+  return moved;
+#else
+  return elements + index_t{spacing} * count;
+#endif
+}
+
+// The storage of a walk that loads one element at a time. A narrow element fills a whole register,
+// since setting part of one takes further instructions.
 template <int Width>
 struct RawElements {
   template <class T>
-  using Raw = math::Values<T, Width>;
+  using Slot = std::conditional_t<(sizeof(T) < 4), unsigned, T>;
 
   template <class T>
-  static constexpr int registers = Width * static_cast<int>(divide_up(size_of<T>, 4));
+  using Raw = math::Values<Slot<T>, Width>;
 
   template <class T>
-  __device__ __forceinline__ static Raw<T> unpack(const Raw<T>& raw) {
-    return raw;
+  static constexpr int registers = sizeof(Raw<T>) / 4;
+
+  template <class T>
+  __device__ __forceinline__ static Slot<T> to_slot(T element) {
+    if constexpr (sizeof(T) < 4) {
+      return std::bit_cast<unsigned_t<sizeof(T)>>(element);
+    } else {
+      return element;
+    }
+  }
+
+  template <class T>
+  __device__ __forceinline__ static T from_slot(Slot<T> slot) {
+    if constexpr (sizeof(T) < 4) {
+      return std::bit_cast<T>(static_cast<unsigned_t<sizeof(T)>>(slot));
+    } else {
+      return slot;
+    }
+  }
+
+  template <class T>
+  __device__ __forceinline__ static math::Values<T, Width> unpack(const Raw<T>& raw) {
+    return generate<Width>([&](int index) { return from_slot<T>(raw[index]); });
   }
 };
 
@@ -64,9 +108,17 @@ struct RawPacks {
 
   template <class T>
   __device__ __forceinline__ static math::Values<T, Width> unpack(const Raw<T>& raw) {
-    math::Values<T, Width> values;
-    memcpy(&values, &raw, sizeof values);
-    return values;
+    if constexpr (sizeof(T) < 4) {
+      constexpr int per_word = 4 / sizeof(T);
+      return generate<Width>([&](int index) {
+        return RawElements<1>::from_slot<T>(raw[index / per_word] >>
+                                            (index % per_word * 32 / per_word));
+      });
+    } else {
+      math::Values<T, Width> values;
+      memcpy(&values, &raw, sizeof values);
+      return values;
+    }
   }
 
   template <class T>
@@ -132,7 +184,7 @@ class RowWalk : public Group {
   // Calls the function with each of `Count` steps that the thread takes.
   template <int Count, class Function>
   __device__ __forceinline__ void for_steps(int first, Function function) const {
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int taken = 0; taken < Count; ++taken) {
       if (!takes(first + taken)) {
         return;
@@ -142,6 +194,16 @@ class RowWalk : public Group {
   }
 
  protected:
+  // Every step is set on every path. A register that is not would be reserved from the kernel's
+  // start.
+  template <int Count, class Raw, class Load>
+  __device__ __forceinline__ void load_steps(int first, Raw* raw, Load load) const {
+    NDFUSE_DEVICE_UNROLL
+    for (int taken = 0; taken < Count; ++taken) {
+      raw[taken] = takes(first + taken) ? load(first + taken) : Raw{};
+    }
+  }
+
   // From the thread's first element. It is the same in every thread, and so takes no register.
   [[nodiscard]] __device__ __forceinline__ int distance(int step, int index) const {
     const int slot = step * Width + index;
@@ -180,13 +242,12 @@ class PackedWalk : public RowWalk<Width, Steps, Width>, public RawPacks<Width> {
   template <int Count, class T, class Raw>
   __device__ __forceinline__ void fetch(const Cursor<T>& from, int first, Raw* raw) const {
     if (is_dense(from.entry)) [[likely]] {
-      this->template for_steps<Count>(first, [&](int step) {
-        raw[step - first] = this->load_aligned(dense_pack_at(from, step));
-      });
+      this->template load_steps<Count>(
+          first, raw, [&](int step) { return this->load_aligned(dense_pack_at(from, step)); });
     } else {
-      this->template for_steps<Count>(first, [&](int step) {
-        raw[step - first] = this->load(pack_at(from, step), from.entry.layout,
-                                       [&](int index) { return has(step, index); });
+      this->template load_steps<Count>(first, raw, [&](int step) {
+        return this->load(pack_at(from, step), from.entry.layout,
+                          [&](int index) { return has(step, index); });
       });
     }
   }
@@ -203,7 +264,7 @@ class PackedWalk : public RowWalk<Width, Steps, Width>, public RawPacks<Width> {
       store_pack(elements, pack);
       return;
     }
-    NDFUSE_UNROLL
+    NDFUSE_DEVICE_UNROLL
     for (int index = 0; index < Width; ++index) {
       if (has(step, index)) {
         elements[index] = pack[index];
@@ -219,7 +280,7 @@ class PackedWalk : public RowWalk<Width, Steps, Width>, public RawPacks<Width> {
   template <class T>
   [[nodiscard]] __device__ __forceinline__ T* dense_pack_at(const Cursor<T>& cursor,
                                                             int step) const {
-    return cursor.elements + index_t{this->geometry().group_size} * (step * Width);
+    return advance(cursor.elements, this->geometry().group_size, step * Width);
   }
 
   template <class T>
@@ -242,44 +303,44 @@ class ElementWalk : public RowWalk<Width, Steps, 1>, public RawElements<Width> {
     return index == 0 || this->reaches(step, index);
   }
 
-  template <int Count, class T>
-  __device__ __forceinline__ void fetch(const Cursor<T>& from, int first,
-                                        math::Values<T, Width>* raw) const {
-    visit<Count>(from, first, [&](int step, int index, const T* element) {
-      raw[step - first][index] = has(step, index) ? *element : T{};
+  template <int Count, class T, class Raw>
+  __device__ __forceinline__ void fetch(const Cursor<T>& from, int first, Raw* raw) const {
+    with_addresses(from, [&](auto address) {
+      this->template load_steps<Count>(first, raw, [&](int step) {
+        return generate<Width>([&](int index) {
+          return has(step, index) ? this->to_slot(*address(step, index)) : this->to_slot(T{});
+        });
+      });
     });
   }
 
   template <class T>
   __device__ __forceinline__ void store(const Cursor<T>& to, int step,
                                         const math::Values<T, Width>& values) const {
-    visit<1>(to, step, [&](int /*step*/, int index, T* element) {
-      if (has(step, index)) {
-        *element = values[index];
+    with_addresses(to, [&](auto address) {
+      NDFUSE_DEVICE_UNROLL
+      for (int index = 0; index < Width; ++index) {
+        if (has(step, index)) {
+          *address(step, index) = values[index];
+        }
       }
     });
   }
 
  private:
-  // Calls function(step, index, address) for the elements of some steps, missing ones too.
-  template <int Count, class T, class Function>
-  __device__ __forceinline__ void visit(const Cursor<T>& cursor, int first,
-                                        Function function) const {
-    const index_t spacing = cursor.entry.stride * this->geometry().group_size;
-    T* next = cursor.elements + first * Width * spacing;
-    const auto with_jumps = [&](auto jumps) {
-      this->template for_steps<Count>(first, [&](int step) {
-        NDFUSE_UNROLL
-        for (int index = 0; index < Width; ++index) {
-          function(step, index, next + jumps(step, index));
-          next += spacing;
-        }
+  // Calls use(address), where address(step, index) is the quickest way to an array's elements.
+  template <class T, class Use>
+  __device__ __forceinline__ void with_addresses(const Cursor<T>& cursor, Use use) const {
+    if (cursor.entry.layout == Entry::Layout::even) [[likely]] {
+      const int spacing = static_cast<int>(cursor.entry.stride) * this->geometry().group_size;
+      use([&](int step, int index) {
+        return advance(cursor.elements, spacing, step * Width + index);
       });
-    };
-    if (cursor.entry.has_jumps != 0) {
-      with_jumps([&](int step, int index) { return this->jumps(cursor.entry, step, index); });
     } else {
-      with_jumps([](int, int) { return 0; });
+      use([&](int step, int index) {
+        return cursor.elements + this->distance(step, index) * cursor.entry.stride +
+               this->jumps(cursor.entry, step, index);
+      });
     }
   }
 };

@@ -16,11 +16,27 @@ struct Relu : OnReals<T> {
   }
 };
 
+// a / b, where it need not be rounded correctly. A device then takes no branch, and is out by up to
+// 2 ULP.
+template <class V>
+NDFUSE_FN V quick_quotient(V a, V b) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (std::same_as<V, float>) {
+    asm("div.full.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+  } else {
+    return a / b;
+  }
+#else
+  return a / b;
+#endif
+}
+
 template <class T>
 struct Sigmoid : OnFloats<T> {
   template <class V>
   NDFUSE_FN V operator()(V x) const {
-    return V(T{1}) / (V(T{1}) + exponential(-x));
+    return quick_quotient(V(T{1}), V(T{1}) + exponential(-x));
   }
 };
 
@@ -28,7 +44,7 @@ template <class T>
 struct Silu : OnFloats<T> {
   template <class V>
   NDFUSE_FN V operator()(V x) const {
-    return x / (V(T{1}) + exponential(-x));
+    return quick_quotient(x, V(T{1}) + exponential(-x));
   }
 };
 
@@ -107,7 +123,7 @@ struct GeluTanh : OnFloats<T> {
   NDFUSE_FN V operator()(V x) const {
     constexpr double factor = -2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
     const V slope = fma(x * x, V(static_cast<T>(0.044715 * factor)), V(static_cast<T>(factor)));
-    return x / (V(T{1}) + exponential(x * slope));
+    return quick_quotient(x, V(T{1}) + exponential(x * slope));
   }
 };
 
