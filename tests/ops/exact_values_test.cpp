@@ -84,7 +84,8 @@ struct WithStandardLibrary {
   NDFUSE_FN void operator()(nd::index_t /*index*/) const {
     std::copy(row + 1, row + 4, row);
     row[2] = std::gcd(row[1], row[2]);
-    row[3] = static_cast<std::uint64_t>(10 * std::popcount(row[3]) + std::countr_zero(row[3]));
+    const int bit_counts = 10 * std::popcount(row[3]) + std::countr_zero(row[3]);
+    row[3] = static_cast<std::uint64_t>(bit_counts);
   }
 };
 

@@ -131,7 +131,10 @@ struct cudaMemPoolProps {
   cudaMemLocation location;
 };
 
-enum cudaLaunchAttributeID : unsigned { cudaLaunchAttributeClusterDimension = 4 };
+enum cudaLaunchAttributeID : unsigned {
+  cudaLaunchAttributeIgnore = 0,
+  cudaLaunchAttributeClusterDimension = 4
+};
 
 struct cudaLaunchAttribute {
   cudaLaunchAttributeID id;
