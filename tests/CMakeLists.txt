@@ -20,6 +20,9 @@ target_link_libraries(ndfuse_test_settings INTERFACE ndfuse::dlpack ndfuse::mdsp
 # The demo and the benchmarks check their answers at -O3. Here it would only add compile time.
 target_compile_options(ndfuse_test_settings
                        INTERFACE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>>:-O2>)
+target_compile_options(
+  ndfuse_test_settings
+  INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--pre-include=support/nvcc_prelude.hpp>)
 
 # The shared helpers, and the precompiled header, which needs a source file to belong to.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)

@@ -7,7 +7,6 @@
 
 #include <ndfuse/cuda.hpp>
 
-// Before any test case of its unit: if it follows one, nvcc 13.0 never finishes.
 #include "support/arrays.hpp"
 
 TEST_CASE("a DArray moves between places, and is read and written on a device") {
