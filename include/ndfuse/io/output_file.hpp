@@ -91,10 +91,11 @@ class OutputFile final : public ByteSink {
 
   /// A rename needs no right to the file itself, so only this refuses one that is read-only.
   void open_old_file() {
-    old_file_ = FileHandle::try_open(target_, O_WRONLY);
-    if (!old_file_.is_open() && errno != ENOENT) {
+    FileHandle file = FileHandle::try_open(target_, O_WRONLY);
+    if (!file.is_open() && errno != ENOENT) {
       throw_system_error();
     }
+    old_file_ = std::move(file);
   }
 
   void create_temporary() {
