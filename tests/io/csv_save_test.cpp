@@ -80,6 +80,7 @@ TEST_CASE("saved column names never run as formulas, and read back as they were"
                                                        {"'-1", "''-1"},
                                                        {"'dec1", "''dec1"},
                                                        {"'x1", "'x1"},
+                                                       {"'tis", "'tis"},
                                                        {"$5", "$5"},
                                                        {"SEPT2", "SEPT2"},
                                                        {"TRUE", "TRUE"},
@@ -102,9 +103,9 @@ TEST_CASE("saved column names never run as formulas, and read back as they were"
 
 TEST_CASE("an apostrophe that marks a CSV name as text is not part of it") {
   const auto table = nd::load_csv_table(
-      bytes_in("'2019,'dec1,'Jan-5,'$5,'TRUE,'=A1,'-1,''007,'tis,'col1'\n0,1,2,3,4,5,6,7,8,9\n"));
+      bytes_in("'2019,'dec1,'Jan-5,'$5,'TRUE,'=A1,'-1,''007,'abc1,'col1'\n0,1,2,3,4,5,6,7,8,9\n"));
   CHECK(table.names == std::vector<std::string>{"2019", "dec1", "Jan-5", "$5", "TRUE", "=A1", "-1",
-                                                "'007", "'tis", "'col1'"});
+                                                "'007", "'abc1", "'col1'"});
   const std::vector<std::string> empty = {"", ""};
   const std::string text = text_of(nd::NDArray<float>{{1, 2}}, {.names = empty});
   CHECK(nd::load_csv_table(bytes_in(text), {.header = true}).names == empty);

@@ -23,16 +23,23 @@ inline bool is_formula(std::string_view name) {
   return (name.find_first_of("=+-@") == 0 && !is_number) || name.starts_with("sep=");
 }
 
-/// Whether the name begins with an apostrophe that only marks the rest as text. That is so before
-/// what a spreadsheet might convert: '=A1, '007, 'TRUE, or a word and a number, as in 'SEPT2.
+/// Whether the name begins with an apostrophe that only marks the rest as text, as in '=A1, '007,
+/// 'TRUE or 'SEPT2. Saved files depend on exactly this set: any other apostrophe is part of a name.
 inline bool has_text_mark(std::string_view name) {
   const std::string_view rest = without_apostrophes(name);
   const std::size_t digit = rest.find_first_of("0123456789");
-  const bool has_number =
-      digit != std::string_view::npos &&
-      (digit == rest.find_first_not_of("+-$(.,") || (digit >= 3 && !rest.ends_with('\'')));
+  const bool has_digit = digit != std::string_view::npos;
+  const std::string_view word = rest.substr(0, rest.find_last_not_of(" -/.", digit - 1) + 1);
+  bool is_month = false;
+  for (const std::string_view month :
+       {"january", "february", "march", "april", "may", "june", "july", "august", "september",
+        "october", "november", "december"}) {
+    is_month =
+        is_month || (word.size() >= 3 && equals_ignoring_case(word, month.substr(0, word.size())));
+  }
   return name.starts_with('\'') &&
-         (is_formula(rest) || has_number || rest.find_first_of("+-") == 0 ||
+         (is_formula(rest) || rest.find_first_of("+-") == 0 ||
+          (has_digit && (is_month || digit == rest.find_first_not_of("$(.,"))) ||
           equals_ignoring_case(rest, "true") || equals_ignoring_case(rest, "false"));
 }
 
