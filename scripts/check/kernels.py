@@ -13,7 +13,7 @@ from pathlib import Path
 # many arrays it reads.
 HOT = {
     "layer_norm(x + r, w, b)": ("Standardize", 4),
-    "softmax(x * s + mask)": ("ShiftedExp", 2),
+    "softmax(x * s + mask)": ("Softmax", 2),
     "normalize(x)": ("Normalize", 1),
     "layer norm from mean, sqrt": ("Sqrt", 1),
     "x + r": ("Add", 2),

@@ -131,9 +131,15 @@ __global__ void __launch_bounds__(most_threads)
   const auto reducer = arguments.entries[0].parameter<Reducer>();
   const index_t first = lane * arguments.states_per_lane;
   const index_t end = smaller(first + arguments.states_per_lane, count);
-  Partial<Reducer> total = first < end ? load(first) : Partial<Reducer>{};
-  for (index_t number = first + 1; number < end; ++number) {
-    total = total.then(reducer, load(number));
+  // A long run is taken in parts, which keeps every chain of roundings short.
+  constexpr int longest_chain = 32;
+  Partial<Reducer> total{};
+  for (index_t start = first; start < end; start += longest_chain) {
+    Partial<Reducer> part = load(start);
+    for (index_t number = start + 1; number < smaller(start + longest_chain, end); ++number) {
+      part = part.then(reducer, load(number));
+    }
+    total = start == first ? part : total.then(reducer, part);
   }
   total = merge_group(reducer, total, lanes);
   if (lane == 0 && count > 0) {
