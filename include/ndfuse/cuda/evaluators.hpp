@@ -12,6 +12,10 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
+// A reducer that scans a row again where its arithmetic overflowed, which takes more registers.
+template <class Reducer>
+concept Rescuing = Reducer::has_rescue;
+
 struct Traits {
   int entries = 0;
   int reductions = 0;
@@ -20,12 +24,13 @@ struct Traits {
   int widest = 1;            // The largest element, in bytes.
   int widest_in_memory = 0;  // The same among the arrays.
   bool varies = false;       // It is more than a function of reductions and constants.
+  bool rescues = false;      // A reducer in it is Rescuing.
 
   friend constexpr Traits operator+(Traits a, Traits b) {
     return {a.entries + b.entries,      a.reductions + b.reductions,
             a.row_nodes + b.row_nodes,  a.nestable + b.nestable,
             larger(a.widest, b.widest), larger(a.widest_in_memory, b.widest_in_memory),
-            a.varies || b.varies};
+            a.varies || b.varies,       a.rescues || b.rescues};
   }
 };
 

@@ -17,18 +17,20 @@ inline constexpr std::size_t memo_count = Fuses ? Tree::traits.reductions : 1;
 // get there; with one, it takes all that the bounds leave. So a light kernel that holds a row
 // claims a larger block than it is ever given: 1,024 threads leave each 64 registers, and 768
 // leave 80.
-template <class Tree, class Walk, bool Fuses>
+template <class Tree, class Walk, bool Fuses, bool Rescues = Tree::traits.rescues>
 struct Bounds {
-  static constexpr Traits traits = Tree::traits;
-  static constexpr int operands = traits.entries - traits.reductions;
-  static constexpr bool holds_row = Walk::holds_row;
-  static constexpr bool is_light =
-      holds_row && traits.widest <= 4 && traits.reductions == int{Fuses};
-
-  static constexpr bool has_weights = is_light && Fuses && operands <= 4;
-  static constexpr int threads_with_weights = has_weights ? 768 : most_threads;
-  static constexpr int threads = is_light && operands == 1 ? 1024 : threads_with_weights;
-  static constexpr int blocks = holds_row || (!Fuses && traits.row_nodes > 0) ? 1 : 0;
+  static constexpr int threads = [] {
+    constexpr Traits traits = Tree::traits;
+    constexpr int operands = traits.entries - traits.reductions;
+    if (!Walk::holds_row || traits.widest > 4 || traits.reductions != int{Fuses}) {
+      return most_threads;
+    }
+    if (operands == 1) {
+      return Rescues ? 768 : 1024;
+    }
+    return Fuses && Walk::has_packs && operands <= 4 ? 768 : most_threads;
+  }();
+  static constexpr int blocks = Walk::holds_row || (!Fuses && Tree::traits.reductions > 0) ? 1 : 0;
 };
 
 template <class Tree, class Walk, bool Fuses, class Bound = Bounds<Tree, Walk, Fuses>>
@@ -74,7 +76,7 @@ __device__ __forceinline__ void store_results(const Common& common, const Reduce
 
 // The first entry is the reduction's own.
 template <class Reducer, class Input, class After, class Walk, bool Fuses,
-          class Bound = Bounds<Input, Walk, Fuses>>
+          class Bound = Bounds<Input, Walk, Fuses, Input::traits.rescues || Rescuing<Reducer>>>
 __global__ void __launch_bounds__(Bound::threads, Bound::blocks)
     reduce_kernel(const __grid_constant__ KernelArguments<1 + Input::traits.entries> arguments) {
   const Geometry& geometry = arguments.geometry;

@@ -86,7 +86,8 @@ struct ReadReduction {
       Input::traits.reductions == 0 && requires { typename Reducer::Combine; };
 
   static constexpr Traits traits = [] {
-    Traits sum = Traits{.entries = 1, .reductions = 1} + Input::traits;
+    Traits sum =
+        Traits{.entries = 1, .reductions = 1, .rescues = Rescuing<Reducer>} + Input::traits;
     sum.nestable = int{is_nestable};
     sum.varies = false;
     return sum;
@@ -145,8 +146,12 @@ struct ReadReduction {
 // A kernel that Fuses computes the results of every row node, and any other reads them.
 template <class Reducer, class Input>
 struct MapRow {
-  static constexpr Traits traits =
-      Traits{.entries = 1, .reductions = 1, .row_nodes = 1, .varies = true} + Input::traits;
+  static constexpr Traits traits = Traits{.entries = 1,
+                                          .reductions = 1,
+                                          .row_nodes = 1,
+                                          .varies = true,
+                                          .rescues = Rescuing<Reducer>} +
+                                   Input::traits;
 
   using Element = lane_t<typename Reducer::Input>;
 

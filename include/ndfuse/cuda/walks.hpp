@@ -63,6 +63,8 @@ __device__ __forceinline__ T* advance(T* elements, int spacing, int count) {
 // since setting part of one takes further instructions.
 template <int Width>
 struct RawElements {
+  static constexpr bool has_packs = false;
+
   template <class T>
   using Slot = std::conditional_t<(sizeof(T) < 4), unsigned, T>;
 
@@ -100,6 +102,8 @@ struct RawElements {
 // apart next to its load would make the thread wait for it before it issues the next.
 template <int Width>
 struct RawPacks {
+  static constexpr bool has_packs = true;
+
   template <class T>
   static constexpr int registers = static_cast<int>(divide_up(Width * size_of<T>, 4));
 

@@ -15,6 +15,7 @@ struct Norm {
   using Input = T;
   static constexpr int states = 2;
   static constexpr int results = 1;
+  static constexpr bool has_rescue = true;
 
   T p;
   T eps;
