@@ -1,8 +1,10 @@
 // -ffast-math lets the compiler reorder the steps of a range reduction, which can ruin a vectorised
-// function on ordinary inputs.
+// function on ordinary inputs. It also lets it assume that no number is infinite.
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <iostream>
+#include <vector>
 
 #include <ndfuse/ndfuse.hpp>
 
@@ -28,6 +30,17 @@ bool is_close(Function function, double input, double expected, double relative_
   });
 }
 
+bool refuses_to_load_as_float(double value) {
+  std::vector<std::byte> bytes;
+  nd::save_npy(bytes, nd::full<double>({3}, value));
+  try {
+    static_cast<void>(nd::load_npy<float>(bytes));
+  } catch (const nd::TypeError&) {
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 int main() {
@@ -43,5 +56,6 @@ int main() {
     is_right &= is_close<double>(exp, input, std::exp(input), 1e-15);
     is_right &= is_close<float>(sin, input, std::sin(input), 5e-4);
   }
+  is_right &= refuses_to_load_as_float(1e300) && !refuses_to_load_as_float(1e30);
   return is_right ? 0 : 1;
 }

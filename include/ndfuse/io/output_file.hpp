@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 #include <ndfuse/core/error.hpp>
 #include <ndfuse/io/byte_stream.hpp>

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -94,14 +93,23 @@ template <class Value>
   fail_to_convert(source, stored, wanted, ", and its value " + text + " does not fit ");
 }
 
+/// As std::isinf, but -ffast-math does not take it to be false.
+template <class Number>
+bool has_infinite_bits(Number value) {
+  if constexpr (std::is_same_v<Number, double>) {
+    return std::bit_cast<std::uint64_t>(value) << 1U == 0xFFE0'0000'0000'0000U;
+  } else {
+    return std::bit_cast<std::uint32_t>(static_cast<float>(value)) << 1U == 0xFF00'0000U;
+  }
+}
+
 /// Whether a real number, or a part of a complex one, neither wraps nor becomes infinite as a T.
 template <class T, class Value>
 bool fits_element(Value value) {
   if constexpr (std::is_integral_v<T>) {
     return side_of_range<T>(value) == 0;
   } else {
-    return !std::isinf(static_cast<double>(static_cast<part_t<T>>(value))) ||
-           std::isinf(static_cast<double>(value));
+    return !has_infinite_bits(static_cast<part_t<T>>(value)) || has_infinite_bits(value);
   }
 }
 
@@ -113,9 +121,9 @@ bool may_not_fit(Stored value, T result) {
   } else if constexpr (sizeof(part_t<T>) > smaller(sizeof(part_t<Stored>), sizeof(float))) {
     return false;
   } else if constexpr (ComplexNumber<T>) {
-    return std::isinf(result.real()) || std::isinf(result.imag());
+    return has_infinite_bits(result.real()) || has_infinite_bits(result.imag());
   } else {
-    return std::isinf(static_cast<float>(result));
+    return has_infinite_bits(result);
   }
 }
 
