@@ -124,6 +124,10 @@ __global__ void __launch_bounds__(most_threads)
   const index_t count = result < partials.results ? partials.rows_per_result * geometry.chunks : 0;
   const auto* const states = reinterpret_cast<const state_of<Reducer>*>(partials.states);
   const auto load = [&](index_t number) {
+    if (partials.rows_per_result == 1) {
+      return Partial<Reducer>{states[result * geometry.chunks + number],
+                              geometry.columns_in(number)};
+    }
     const index_t row = arguments.chunk_divider.divide(number);
     const index_t chunk = number - row * geometry.chunks;
     return Partial<Reducer>{states[(row * partials.results + result) * geometry.chunks + chunk],

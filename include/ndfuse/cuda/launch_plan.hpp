@@ -114,7 +114,9 @@ class LaunchPlan {
     const bool is_long = nest_.extent(0) >= shortest_long_loop || nest_.rank() == 1;
     const bool packs = (whole_packs || is_long) && nest_.has_packs(width, true);
     choose(packs ? code_.plain.packed : code_.plain.elements, packs);
-    const bool spans_loops = packs ? whole_packs : !is_long;
+    const bool fills_blocks =
+        nest_.rank() <= 3 && nest_.extent(0) >> map_block_bits >= index_t{2} * kernel.elements();
+    const bool spans_loops = packs ? whole_packs && !fills_blocks : !is_long;
     nest_.bind(launch.common, nest_.loops_in_row(spans_loops ? most_column_loops : 1));
     shape_grid(smaller(lane_bits_for_row(), map_block_bits), 0, false);
   }
