@@ -187,9 +187,19 @@ TEST_CASE("a reduction inside a reduction is right, and stores no array of its r
     const Tensor distances = reference::without_axes(reference::sum(gaps * gaps, {2}), {2});
     const auto nearest = nd::argmin(nd::sum(nd::square(p.array - c.array), -1), 1);
     CAPTURE(points, centres, depth);
-    CHECK_THAT(nd::explain(nearest), ContainsSubstring("passes: 1\n"));
+    CHECK_THAT(nd::explain(nearest),
+               ContainsSubstring("passes: 1\n") && ContainsSubstring("arrays read: 2"));
     CHECK_THAT(read(nearest), Equals(first_minima(distances)));
   }
+}
+
+TEST_CASE("a reduction inside a reduction may overwrite its own operand") {
+  test::Random random(71);
+  const auto x = dense_sample(random, {64, 64, 1});
+  const auto m = dense_sample(random, {64, 1, 1, 2});
+  const Tensor sums = reference::without_axes(reference::sum(m.values * x.values, {3}), {3});
+  x.array.assign(nd::sum(nd::sum(m.array * x.array, -1), -1, nd::keepdims));
+  CHECK_THAT(read(x.array), Equals(reference::sum(sums, {2})));
 }
 
 TEST_CASE("a reduction of row functions is right in every tier") {

@@ -21,7 +21,7 @@ inline constexpr int most_column_loops = 3;
 // An array's offsets come from a flat position, with no coordinates. Where an inner loop ends, the
 // offset jumps by the outer stride less the inner loop's reach. So the first 3 columns of a matrix
 // of 5 have stride 1 and jump 2, and position p lies at p * 1 + (p / 3) * 2. A dense array has no
-// jumps, and needs no division.
+// jumps, so most walks need no division for it.
 //
 // Flags are whole words, here and in Geometry, since a device takes two more instructions for a
 // byte.

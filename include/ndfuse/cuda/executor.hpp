@@ -37,14 +37,17 @@ class CudaExecutor final : public Executor {
                  std::has_single_bit(inner.axes) && depth > 1 && depth <= longest_axis &&
                  pass.frame().size() >= fewest_results &&
                  pass.frame().size() * depth == inner.operand.size();
-    const auto is_small = [&](const Operand& array) {
+    // Many results read each element of a broadcast array, so it must not be the destination.
+    const auto can_nest = [&](const Operand& array) {
       const AddressRange range = address_range(array);
-      return array.size() < inner.operand.size() && range.end - range.begin < to_size(largest<int>);
+      return array.size() < inner.operand.size() &&
+             range.end - range.begin < to_size(largest<int>) &&
+             (array.data == nullptr || array.data != pass.destination().data);
     };
     for (int id = 0; nests && id < pass.target(); ++id) {
       const Value& value = graph[id];
       nests = value.type == Value::Type::array || value.type == Value::Type::position
-                  ? is_small(value.operand)
+                  ? can_nest(value.operand)
                   : value.type != Value::Type::reduction || &value == &inner || !pass.uses(id);
     }
     return nests;

@@ -12,11 +12,13 @@ inline constexpr int most_fused_reductions = 8;
 template <class Tree, bool Fuses>
 inline constexpr std::size_t memo_count = Fuses ? Tree::traits.reductions : 1;
 
-// A kernel's launch bounds, which set how many registers the compiler allows itself, and so how
-// many threads a multiprocessor runs at once. With no count of blocks it aims low, and may spill to
-// get there; with one, it takes all that the bounds leave. So a light kernel that holds a row
-// claims a larger block than it is ever given: 1,024 threads leave each 64 registers, and 768
-// leave 80.
+// A kernel's launch bounds. They set how many registers the compiler allows itself, and so how many
+// threads a multiprocessor runs at once.
+//
+// With `blocks` at 0 the compiler aims for few registers, which suits plain maps but makes larger
+// kernels spill. At 1 it takes all that `threads` leaves: 64 for 1,024 threads, 80 for 768 and 128
+// for 512. So a kernel that holds one row of one array, with at most a residual, a weight and a
+// bias beside it, claims a larger block than it is ever given.
 template <class Tree, class Walk, bool Fuses, bool Rescues = Tree::traits.rescues>
 struct Bounds {
   static constexpr int threads = [] {

@@ -8,8 +8,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// How the threads share a reduction depends on shapes and strides, and never on addresses or on the
-// number of rows, so neither changes how a sum is rounded.
+// How the threads share a reduction depends on shapes and strides and never on addresses, so
+// alignment does not change how a sum is rounded. Along memory, nor does the number of rows.
 class LaunchPlan {
  public:
   NDFUSE_COMPACT LaunchPlan(const Pass& pass, Lowered& lowered, int nested)
@@ -47,18 +47,17 @@ class LaunchPlan {
   Kernel kernel;
 
  private:
-  // Counts of threads, as powers of two. They were chosen by timing on an H100.
+  // Each of these is the base-2 logarithm of a count of threads.
   static constexpr int warp_bits = bits_for(warp_size);
   static constexpr int large_block_bits = bits_for(most_threads);
-  static constexpr int small_block_bits = 7;   // The least that holds several groups.
-  static constexpr int map_block_bits = 7;     // The most that share a chunk of a map.
-  static constexpr int reduce_block_bits = 7;  // The same for a reduction along memory,
-  static constexpr int across_block_bits = 8;  // and the block of one across it.
-  static constexpr int lone_block_bits =
-      8;  // The most that hold a row without a cluster, given one.
-  static constexpr int cluster_block_bits = 8;  // The least in each block of a cluster.
-  static constexpr int pack_lane_bits = 1;      // The least that share a row of packs,
-  static constexpr int element_lane_bits = 3;   // and one of single elements.
+  static constexpr int small_block_bits = 7;    // A block that holds several short rows.
+  static constexpr int map_block_bits = 7;      // A chunk of a map.
+  static constexpr int reduce_block_bits = 7;   // A chunk of a reduction along memory.
+  static constexpr int across_block_bits = 8;   // A block of a reduction across memory.
+  static constexpr int lone_block_bits = 8;     // A row that needs more takes a cluster, if it can.
+  static constexpr int cluster_block_bits = 8;  // The smallest block of a cluster.
+  static constexpr int pack_lane_bits = 1;      // The smallest group for a row of packs.
+  static constexpr int element_lane_bits = 3;   // The smallest group for a row of single elements.
 
   static constexpr int shortest_packed_row = 5;
   static constexpr int shortest_long_loop = 192;
@@ -182,8 +181,8 @@ class LaunchPlan {
     }
   }
 
-  // A row takes the kernel for few elements if it needs only one thread of that, or a sector's
-  // worth of them along memory. Packs do better still, as soon as a row has several.
+  // The longest row for the kernel of few elements: what one of its threads holds across memory, or
+  // its smallest group along memory. Packs do better still, as soon as a row has several.
   [[nodiscard]] int longest_short_row(const RowKernels& kernels, bool packs) const {
     if (packs) {
       return shortest_packed_row - 1;

@@ -116,8 +116,8 @@ class LoopNest {
     }
   }
 
-  // Then says how the arrays lie, for a walk in packs of `width`, or of single elements if that is
-  // 0.
+  // After bind(), sets the layout of each array, for a walk in packs of `width`, or of single
+  // elements if that is 0.
   NDFUSE_COMPACT void set_layouts(Common& common, int width) {
     for (const Array& array : arrays_) {
       array.entry->layout = layout_of(array, width, common.geometry.group_size);
@@ -191,7 +191,8 @@ class LoopNest {
     return fit;
   }
 
-  // Of the elements, and of the starts of threads, which leave out the jumps within a row.
+  // Whether an int holds every position, and the offset at which each thread starts in each array.
+  // That offset leaves out the jumps within a row.
   [[nodiscard]] bool offsets_fit(int loops) const {
     const index_t columns = plan_.size(0, loops);
     bool fit = larger<index_t>(columns, 1) * plan_.size(loops, rank()) < limit;

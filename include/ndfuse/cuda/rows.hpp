@@ -57,7 +57,7 @@ struct GroupRow {
   [[nodiscard]] __device__ bool any(bool condition) const { return walk.any(condition); }
   [[nodiscard]] __device__ GroupRow<T, Walk, true> plain() const { return {held, walk}; }
 
-  // Of the first step.
+  // The mean of the group's elements in the first step.
   [[nodiscard]] __device__ __forceinline__ T sample_mean() const {
     math::Values<T, 1> sum{};
     if (walk.takes(0)) {

@@ -92,7 +92,7 @@ class TiledWalk : public RawElements<Width> {
     }
   }
 
-  // Every thread does, since a load may meet the others at a barrier.
+  // Every thread takes the one step, since a load may meet the others at a barrier.
   [[nodiscard]] __device__ static bool takes(int /*step*/) { return true; }
 
  private:

@@ -20,7 +20,9 @@ class Report {
     int arrays = 0;
     int fused = 0;
     for (int id = 0; id < pass.target(); ++id) {
-      arrays += int{pass.uses(id) && pass.graph()[id].type == Value::Type::array};
+      // What lies before a reduction that runs nested in the pass is that reduction's input.
+      const bool is_read = pass.uses(id) || id < pass.first_unfused();
+      arrays += int{is_read && pass.graph()[id].type == Value::Type::array};
       fused += int{pass.uses(id) && pass.graph()[id].type == Value::Type::reduction};
     }
     lines_ += concatenate_text("pass ", ++passes_, ": ", pass.reduces() ? "reduce " : "map ",
