@@ -6,7 +6,7 @@
 #include <limits>
 #include <vector>
 
-#include <ndfuse/cpu/simd.hpp>
+#include <ndfuse/backend/cpu/simd/simd.hpp>
 
 #include "problem.hpp"
 

@@ -8,8 +8,8 @@
 #undef min
 #undef max
 
-#include <ndfuse/io/csv_reader.hpp>
-#include <ndfuse/io/csv_writer.hpp>
+#include <ndfuse/io/csv/reader.hpp>
+#include <ndfuse/io/csv/writer.hpp>
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

@@ -6,10 +6,10 @@
 #include <ndfuse/ndfuse.hpp>
 
 #if NDFUSE_EVALUATES_CUDA
-#include <ndfuse/cuda/backend.hpp>
-#include <ndfuse/cuda/capture.hpp>
-#include <ndfuse/cuda/gemm.hpp>
-#include <ndfuse/cuda/std_routines.hpp>
+#include <ndfuse/backend/cuda/backend.hpp>
+#include <ndfuse/backend/cuda/capture.hpp>
+#include <ndfuse/backend/cuda/gemm.hpp>
+#include <ndfuse/backend/cuda/std_routines.hpp>
 
 namespace ndfuse {
 

@@ -9,8 +9,8 @@
 #undef min
 #undef max
 
-#include <ndfuse/io/dlpack_export.hpp>
-#include <ndfuse/io/dlpack_import.hpp>
+#include <ndfuse/interop/dlpack/export.hpp>
+#include <ndfuse/interop/dlpack/import.hpp>
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

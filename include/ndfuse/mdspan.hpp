@@ -11,7 +11,7 @@
 
 #include <version>
 
-#include <ndfuse/io/mdspan_layout.hpp>
+#include <ndfuse/interop/mdspan/layout.hpp>
 
 // Kokkos's header and namespace changed after its release 0.6.
 #if defined(__cpp_lib_mdspan)

@@ -11,7 +11,7 @@
 #undef min
 #undef max
 
-#include <ndfuse/io/python_casters.hpp>
+#include <ndfuse/interop/python/casters.hpp>
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

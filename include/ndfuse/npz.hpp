@@ -8,8 +8,8 @@
 #undef min
 #undef max
 
-#include <ndfuse/io/npz_reader.hpp>
-#include <ndfuse/io/npz_writer.hpp>
+#include <ndfuse/io/npz/reader.hpp>
+#include <ndfuse/io/npz/writer.hpp>
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

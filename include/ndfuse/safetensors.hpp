@@ -8,7 +8,7 @@
 #undef min
 #undef max
 
-#include <ndfuse/io/safetensors_file.hpp>
+#include <ndfuse/io/safetensors/file.hpp>
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

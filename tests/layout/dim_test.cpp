@@ -8,7 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include <ndfuse/layout/dim_functions.hpp>
+#include <ndfuse/shape/dim_functions.hpp>
 
 #include "support/matchers.hpp"
 

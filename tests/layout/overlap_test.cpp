@@ -4,7 +4,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 
-#include <ndfuse/layout/overlap.hpp>
+#include <ndfuse/shape/overlap.hpp>
 
 #include "support/random.hpp"
 

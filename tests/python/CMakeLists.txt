@@ -22,7 +22,7 @@ target_include_directories(ndfuse_python_sources PRIVATE ..)
 target_link_libraries(ndfuse_python_sources PRIVATE ndfuse::nanobind nanobind-static ndfuse_warnings)
 target_compile_options(ndfuse_python_sources PRIVATE -O0 -fvisibility=hidden -fsyntax-only)
 file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
-     ${PROJECT_SOURCE_DIR}/include/ndfuse/io/python_*.hpp)
+     ${PROJECT_SOURCE_DIR}/include/ndfuse/interop/python/*.hpp)
 foreach(header IN LISTS headers ITEMS ndfuse/nanobind.hpp)
   file(CONFIGURE OUTPUT headers/${header}.cpp CONTENT "#include <${header}>\n")
   target_sources(ndfuse_python_sources PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <ndfuse/array/concepts.hpp>
-#include <ndfuse/layout/dim_functions.hpp>
+#include <ndfuse/shape/dim_functions.hpp>
 
 namespace ndfuse {
 

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include <ndfuse/array/to_node.hpp>
-#include <ndfuse/cpu/backend.hpp>
-#include <ndfuse/expr/evaluate.hpp>
+#include <ndfuse/backend/cpu/backend.hpp>
+#include <ndfuse/plan/evaluate.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 

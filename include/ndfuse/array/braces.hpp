@@ -7,7 +7,7 @@
 #include <initializer_list>
 
 #include <ndfuse/core/promotion.hpp>
-#include <ndfuse/layout/components.hpp>
+#include <ndfuse/shape/components.hpp>
 
 namespace ndfuse::detail {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <ndfuse/array/lazy.hpp>
-#include <ndfuse/layout/components.hpp>
+#include <ndfuse/shape/components.hpp>
 
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {

@@ -3,9 +3,9 @@
 
 #include <type_traits>
 
+#include <ndfuse/core/memory/place.hpp>
 #include <ndfuse/core/vec.hpp>
-#include <ndfuse/layout/dim.hpp>
-#include <ndfuse/memory/place.hpp>
+#include <ndfuse/shape/dim.hpp>
 
 namespace ndfuse {
 

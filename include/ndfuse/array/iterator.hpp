@@ -6,7 +6,7 @@
 #include <iterator>
 #include <type_traits>
 
-#include <ndfuse/layout/dim_functions.hpp>
+#include <ndfuse/shape/dim_functions.hpp>
 
 namespace ndfuse::detail::sealed {
 

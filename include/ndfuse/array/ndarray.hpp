@@ -10,7 +10,7 @@
 #include <ndfuse/array/concepts.hpp>
 #include <ndfuse/array/iterator.hpp>
 #include <ndfuse/array/view_methods.hpp>
-#include <ndfuse/memory/array_keeper.hpp>
+#include <ndfuse/core/memory/array_keeper.hpp>
 
 namespace ndfuse {
 

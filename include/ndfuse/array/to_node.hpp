@@ -6,10 +6,10 @@
 #include <ndfuse/array/concepts.hpp>
 #include <ndfuse/core/promotion.hpp>
 #include <ndfuse/expr/nodes.hpp>
-#include <ndfuse/layout/components.hpp>
-#include <ndfuse/math/comparison.hpp>
-#include <ndfuse/math/convert.hpp>
-#include <ndfuse/math/sign_bit.hpp>
+#include <ndfuse/functors/comparison.hpp>
+#include <ndfuse/functors/convert.hpp>
+#include <ndfuse/functors/sign_bit.hpp>
+#include <ndfuse/shape/components.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 

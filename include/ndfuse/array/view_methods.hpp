@@ -4,8 +4,8 @@
 #include <cstddef>
 
 #include <ndfuse/array/concepts.hpp>
-#include <ndfuse/layout/slice.hpp>
-#include <ndfuse/layout/views.hpp>
+#include <ndfuse/shape/slice.hpp>
+#include <ndfuse/shape/views.hpp>
 
 namespace ndfuse {
 class DArray;

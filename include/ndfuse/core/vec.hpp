@@ -1,5 +1,6 @@
 // Vec and Mat: small vectors and matrices, as values and as elements. Every elementwise function
-// and operator takes them (ops/componentwise.hpp), and ops/vec_algebra.hpp has their products.
+// and operator takes them (ops/common/componentwise.hpp), and ops/linalg/vec_algebra.hpp has their
+// products.
 #pragma once
 
 #include <cstddef>

@@ -9,9 +9,9 @@
 #include <utility>
 
 #include <ndfuse/core/compound.hpp>
-#include <ndfuse/layout/axes.hpp>
-#include <ndfuse/memory/buffer.hpp>
-#include <ndfuse/memory/place.hpp>
+#include <ndfuse/core/memory/buffer.hpp>
+#include <ndfuse/core/memory/place.hpp>
+#include <ndfuse/shape/axes.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <string_view>
 
-#include <ndfuse/cuda/std_routines.hpp>
+#include <ndfuse/backend/cuda/std_routines.hpp>
 
 // The built-in functions must still serve in constants.
 static_assert(__builtin_strlen("four") == 4 && __builtin_ctz(8) == 3 && std::gcd(12L, 18L) == 6);

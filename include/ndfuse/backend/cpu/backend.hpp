@@ -1,0 +1,159 @@
+// The back end for host arrays.
+#pragma once
+
+#include <ndfuse/backend/cpu/algorithms/compact.hpp>
+#include <ndfuse/backend/cpu/algorithms/scan.hpp>
+#include <ndfuse/backend/cpu/algorithms/select.hpp>
+#include <ndfuse/backend/cpu/algorithms/sort.hpp>
+#include <ndfuse/backend/cpu/flat.hpp>
+#include <ndfuse/backend/cpu/lower.hpp>
+#include <ndfuse/backend/cpu/passes/reduction_pass.hpp>
+#include <ndfuse/backend/cpu/passes/worker.hpp>
+#include <ndfuse/backend/cpu/user_loops.hpp>
+#include <ndfuse/plan/backend.hpp>
+#include <ndfuse/plan/executor.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+class CpuExecutor final : public Executor {
+ public:
+  using Executor::Executor;
+
+ private:
+  Buffer allocate(index_t bytes) override { return allocate_host(bytes); }
+
+  NDFUSE_COMPACT bool run(const Pass& pass) override {
+    if (pass.frame().size() == 0) {
+      if (report() != nullptr) {
+        report()->add_pass(pass, "no elements");
+      } else {
+        reduce_nothing(pass);
+      }
+      return true;
+    }
+    const Program program(pass);
+    if (!program.fits) {
+      return false;
+    }
+    if (report() != nullptr) {
+      report()->add_pass(pass, program.describe());
+    } else if (pass.reduces()) {
+      ReductionPass(program).run();
+    } else {
+      parallel_for_gated(
+          program.tiling.tiles(), program.threads, Worker::may_allocate(program),
+          [&](index_t begin, index_t end, Gate& gate) { map_tiles(program, begin, end, gate); });
+    }
+    return true;
+  }
+
+  // Out of line, to keep the worker's scratch memory off the stack while passes are scheduled.
+  NDFUSE_NOINLINE static void map_tiles(const Program& program, index_t begin, index_t end,
+                                        Gate& gate) {
+    Worker worker(program);
+    if (gate.pass()) {
+      worker.map_tiles(begin, end);
+    }
+  }
+};
+
+template <>
+struct Backend<Cpu> {
+  static Buffer allocate(index_t bytes, Cpu /*place*/) { return allocate_host(bytes); }
+
+  static void synchronize(Cpu /*place*/) {}
+
+  template <class Node, class T, class D>
+  static bool evaluate(const Node& node, const Destination<T, D, Cpu>& destination,
+                       Report* report = nullptr) {
+    if constexpr (Lower<Node>::is_flat) {
+      if (report == nullptr && FlatSegment<Node, T, D>(destination).run(node)) {
+        return true;
+      }
+    }
+    return plan_and_run(node, destination, report);
+  }
+
+  template <class Function>
+  static void for_each(index_t count, index_t cost, const Function& function, Cpu /*place*/) {
+    run_items(count, cost, function);
+  }
+
+  template <class D, class Function>
+  static void for_each_index(const D& shape, const Function& function, Cpu /*place*/) {
+    parallel_for_any_cost(product(shape), [&](index_t begin, index_t end) {
+      run_indices(shape, begin, end, function);
+    });
+  }
+
+  template <class Function, class... Ts>
+  static void for_each_element(const DDim& shape, const Function& function, Cpu /*place*/,
+                               const LoopArray<Ts, Cpu>&... arrays) {
+    parallel_for_any_cost(product(shape), [&](index_t begin, index_t end) {
+      run_elements(shape, begin, end, function, arrays...);
+    });
+  }
+
+  template <class T>
+  static void sort(const SortTask<T>& task, Cpu /*place*/) {
+    sort_on_host(task);
+  }
+
+  template <class T>
+  static void argsort(const SortTask<T>& task, Cpu /*place*/) {
+    sort_on_host(task);
+  }
+
+  template <class T>
+  static void select_leading(const SortTask<T>& task, Cpu /*place*/) {
+    select_leading_on_host(task);
+  }
+
+  template <class T>
+  static void select_ranked(const RankTask<T>& task, Cpu /*place*/) {
+    select_ranked_on_host(task);
+  }
+
+  static constexpr bool scans_in_place_only = true;
+
+  template <class Op, class T>
+  static void scan(const ScanTask<T, T>& task, Cpu /*place*/) {
+    scan_on_host<Op>(task);
+  }
+
+  template <class Source, class Allocate>
+  static void compact(const std::uint8_t* flags, index_t size, const Source& source,
+                      Allocate allocate, Cpu /*place*/) {
+    compact_on_host(flags, size, source, allocate);
+  }
+
+  template <class T>
+  static Extremes<T> extremes(const T* elements, index_t size, Cpu /*place*/) {
+    return find_extremes_on_host(elements, size);
+  }
+
+  template <class T>
+  static void count_bins(const T* elements, index_t size, T first_bin, index_t* counts,
+                         index_t /*bins*/, Cpu /*place*/) {
+    count_bins_on_host(elements, size, first_bin, counts);
+  }
+
+ private:
+  template <class Node, class T, class D>
+  NDFUSE_COMPACT static bool plan_and_run(const Node& node,
+                                          const Destination<T, D, Cpu>& destination,
+                                          Report* report) {
+    const Operand out = operand_of(destination.data, destination.shape, destination.strides);
+    Graph graph;
+    int root = 0;
+    if constexpr (is_call<Node>) {
+      root = Lower<Node>::add(node, graph);
+    } else {
+      root =
+          reduces_into(node, out.size()) ? Lower<Node>::add(node, graph) : add_segment(node, graph);
+    }
+    return CpuExecutor(graph, report).evaluate(root, out);
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

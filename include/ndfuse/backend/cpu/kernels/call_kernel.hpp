@@ -1,0 +1,82 @@
+// The loop of a call. Its types differ in their number of lanes, so it is a step of its own, shared
+// by all expressions, and the compiler is left to vectorise it.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include <ndfuse/backend/cpu/kernels/copy.hpp>
+#include <ndfuse/backend/cpu/kernels/kernel_table.hpp>
+#include <ndfuse/backend/cpu/simd/simd.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+template <class Function, class... Inputs>
+class CallKernel {
+ public:
+  NDFUSE_FLATTEN static void run(const MapCall& call) {
+    run_rows(call, std::index_sequence_for<Inputs...>{});
+  }
+
+ private:
+  using Output = lane_t<typename Function::Output>;
+
+  static constexpr index_t block = (std::max)({lanes_of<Output>, lanes_of<Inputs>...});
+
+  template <class T>
+  class Row {
+   public:
+    Row(const Slot& slot, index_t row)
+        : data_(reinterpret_cast<const T*>(slot.data + row * slot.row_stride)), mask_(slot.mask) {
+      if (mask_ == 0) {
+        std::fill_n(splat_, block, *data_);
+        data_ = splat_;
+      }
+    }
+
+    // A block of elements can be read from there.
+    [[nodiscard]] const T* at(index_t column) const { return data_ + (column & mask_); }
+
+    [[nodiscard]] bool is_splat() const { return mask_ == 0; }
+
+   private:
+    T splat_[to_size(block)];
+    const T* data_;
+    index_t mask_;
+  };
+
+  template <std::size_t... Index>
+  static void run_rows(const MapCall& call, std::index_sequence<Index...> /*inputs*/) {
+    const auto function = read_parameters<Function>(call.parameters);
+    for (index_t row = 0; row < call.rows; ++row) {
+      run_row(function, reinterpret_cast<Output*>(call.out + row * call.out_row_stride),
+              call.columns, Row<Inputs>(call.slot_table[call.inputs[Index]], row)...);
+    }
+  }
+
+  static void run_row(Function function, Output* out, index_t columns, const Row<Inputs>&... rows) {
+    const index_t whole = columns & ~(block - 1);
+    const index_t run = (rows.is_splat() || ...) ? block : whole;
+    for (index_t column = 0; column < whole; column += run) {
+      run_blocks(function, out + column, run, rows.at(column)...);
+    }
+    for (index_t column = whole; column < columns; ++column) {
+      out[column] = function(*rows.at(column)...);
+    }
+  }
+
+  // At -O2, g++ vectorises only a loop that plainly leaves no remainder.
+  static void run_blocks(Function function, Output* out, index_t length, const Inputs*... inputs) {
+    const index_t whole = length & ~(block - 1);
+    NDFUSE_INDEPENDENT
+    for (index_t column = 0; column < whole; ++column) {
+      out[column] = function(inputs[column]...);
+    }
+  }
+};
+
+template <class Function, class... Inputs>
+inline constexpr Code call_code{.copy = Copier<size_of<typename Function::Output>>::copy,
+                                .map = CallKernel<Function, Inputs...>::run};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,184 @@
+// Copies between strided memory and the dense buffers that the vector loops use.
+#pragma once
+
+#include <cstring>
+#include <utility>
+
+#include <ndfuse/backend/cpu/kernels/kernel_table.hpp>
+#include <ndfuse/backend/cpu/simd/shuffles.hpp>
+#include <ndfuse/core/memory/buffer.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// Copies of elements of one size. Their type does not matter, so all types of a size share them.
+template <index_t Size>
+class Copier {
+ public:
+  NDFUSE_FLATTEN static void copy(Strided to, Strided from, index_t rows, index_t columns) {
+    if (to.column_stride != Size && to.row_stride == Size && rows > 1) {
+      swap_axes(to, from, rows, columns);
+    }
+    const bool dense = to.column_stride == Size;
+    const bool transposed = dense && from.row_stride == Size && from.column_stride != 0;
+    if (dense && from.column_stride == 0 && columns >= lanes) {
+      splat_rows(to, from, rows, columns);
+    } else if (dense && from.column_stride == Size && columns * Size >= 16) {
+      for (index_t row = 0; row < rows; ++row) {
+        std::memcpy(at(to, row, 0), at(from, row, 0), to_size(columns * Size));
+      }
+    } else if (transposed && rows <= most_channels && rows > 1 && columns >= lanes &&
+               from.column_stride == rows * Size) {
+      reorder_channels<true>(to, from, rows, columns);
+    } else if (transposed && columns <= most_channels && columns > 1 && rows >= lanes &&
+               to.row_stride == columns * Size) {
+      swap_axes(to, from, rows, columns);
+      reorder_channels<false>(to, from, rows, columns);
+    } else if (dense && from.column_stride == 2 * Size && columns >= lanes) {
+      take_every_other(to, from, rows, columns);
+    } else if (transposed && rows >= block && columns >= block) {
+      transpose(to, from, rows, columns);
+    } else {
+      copy_each(to, from, rows, columns);
+    }
+  }
+
+ private:
+  using Bits = unsigned_t<to_size(Size)>;
+  using V = Batch<Bits>;
+  static constexpr index_t lanes = lanes_of<Bits>;
+  static constexpr index_t block = 16 / Size;
+  static constexpr index_t most_channels = 4;
+
+  static std::byte* at(Strided array, index_t row, index_t column) {
+    return array.data + (row * array.row_stride + column * array.column_stride);
+  }
+
+  static void swap_axes(Strided& to, Strided& from, index_t& rows, index_t& columns) {
+    std::swap(to.row_stride, to.column_stride);
+    std::swap(from.row_stride, from.column_stride);
+    std::swap(rows, columns);
+  }
+
+  static void splat_rows(Strided to, Strided from, index_t rows, index_t columns) {
+    const index_t last = columns * Size - batch_bytes;
+    for (index_t row = 0; row < rows; ++row) {
+      Bits bits;
+      std::memcpy(&bits, at(from, row, 0), Size);
+      const V batch(bits);
+      for (index_t offset = 0; offset < last; offset += batch_bytes) {
+        store_batch(at(to, row, 0) + offset, batch);
+      }
+      store_batch(at(to, row, 0) + last, batch);
+    }
+  }
+
+  // Square blocks are transposed in registers. Those at the edges overlap their neighbours.
+  static void transpose(Strided to, Strided from, index_t rows, index_t columns) {
+    for (index_t next_column = 0; next_column < columns; next_column += block) {
+      const index_t column = smaller(next_column, columns - block);
+      for (index_t next_row = 0; next_row < rows; next_row += block) {
+        const index_t row = smaller(next_row, rows - block);
+        if (next_row * Size % cache_line == 0) {  // The same lines of the next tile.
+          NDFUSE_UNROLL
+          for (index_t line = 0; line < block; ++line) {
+            prefetch(reinterpret_cast<std::uintptr_t>(at(from, row, column + line)) +
+                     static_cast<std::uintptr_t>(columns * from.column_stride));
+          }
+        }
+        ShortBatch<Bits> lines[to_size(block)];
+        NDFUSE_UNROLL
+        for (index_t line = 0; line < block; ++line) {
+          lines[line] = load_batch<ShortBatch<Bits>>(at(from, row, column + line));
+        }
+        transpose_block<Bits>(lines);
+        NDFUSE_UNROLL
+        for (index_t line = 0; line < block; ++line) {
+          store_batch(at(to, row + line, column), lines[line]);
+        }
+      }
+    }
+  }
+
+  // Splits interleaved channels, as in RGBRGB, into rows; or joins them. The last batch of pixels
+  // overlaps the one before.
+  template <bool Split, std::size_t... Channel>
+  static void reorder_channels(Strided to, Strided from, index_t columns,
+                               std::index_sequence<Channel...> /*channels*/) {
+    constexpr std::size_t channels = sizeof...(Channel);
+    const index_t from_step = Split ? batch_bytes : from.row_stride;
+    const index_t to_step = Split ? to.row_stride : batch_bytes;
+    for (index_t next = 0; next < columns; next += lanes) {
+      const index_t column = smaller(next, columns - lanes);
+      // The next tile most likely follows this one.
+      (prefetch(reinterpret_cast<std::uintptr_t>(at(Split ? from : to, 0, column)) +
+                to_size(columns * Size) * channels + Channel * sizeof(V)),
+       ...);
+      const V batches[] = {load_batch<V>(at(from, 0, column) + index_t{Channel} * from_step)...};
+      (store_batch(at(to, 0, column) + index_t{Channel} * to_step,
+                   Gather<std::conditional_t<Split, OneChannel<channels, Channel>,
+                                             Interleaved<V::size, channels, Channel>>,
+                          channels, V>::from(batches)),
+       ...);
+    }
+  }
+
+  template <bool Split>
+  static void reorder_channels(Strided to, Strided from, index_t channels, index_t columns) {
+    if (channels == 2) {
+      reorder_channels<Split>(to, from, columns, std::make_index_sequence<2>{});
+    } else if (channels == 3) {
+      reorder_channels<Split>(to, from, columns, std::make_index_sequence<3>{});
+    } else {
+      reorder_channels<Split>(to, from, columns, std::make_index_sequence<most_channels>{});
+    }
+  }
+
+  // The second of two batches starts an element early, so that nothing past the last is read.
+  struct EveryOther {
+    static constexpr std::size_t source(std::size_t lane) {
+      return 2 * lane + (2 * lane < V::size ? 0 : 1);
+    }
+  };
+
+  static void take_every_other(Strided to, Strided from, index_t rows, index_t columns) {
+    for (index_t row = 0; row < rows; ++row) {
+      for (index_t next = 0; next < columns; next += lanes) {
+        const index_t column = smaller(next, columns - lanes);
+        const std::byte* const first = at(from, row, column);
+        store_batch(at(to, row, column),
+                    shuffle_lanes<EveryOther>(load_batch<V>(first),
+                                              load_batch<V>(first + batch_bytes - Size)));
+      }
+    }
+  }
+
+  NDFUSE_NOINLINE static void copy_each(Strided to, Strided from, index_t rows, index_t columns) {
+    constexpr index_t unrolled = 8;
+    if (columns < unrolled && rows > columns) {
+      swap_axes(to, from, rows, columns);
+    }
+    for (index_t row = 0; row < rows; ++row) {
+      index_t column = 0;
+      for (; column + unrolled <= columns; column += unrolled) {
+        NDFUSE_UNROLL
+        for (index_t step = 0; step < unrolled; ++step) {
+          std::memcpy(at(to, row, column + step), at(from, row, column + step), Size);
+        }
+      }
+      for (; column < columns; ++column) {
+        std::memcpy(at(to, row, column), at(from, row, column), Size);
+      }
+    }
+  }
+};
+
+// An element that is wider than any lane moves whole, in one register.
+template <>
+inline void Copier<16>::copy(Strided to, Strided from, index_t rows, index_t columns) {
+  copy_each(to, from, rows, columns);
+}
+
+template <index_t Size>
+inline constexpr Code array_code{.copy = Copier<Size>::copy};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,211 @@
+// The vector loop of a segment.
+#pragma once
+
+#include <cstring>
+#include <utility>
+
+#include <ndfuse/backend/cpu/kernels/copy.hpp>
+#include <ndfuse/backend/cpu/kernels/kernel_table.hpp>
+#include <ndfuse/backend/cpu/simd/narrow_storage.hpp>
+#include <ndfuse/backend/cpu/simd/simd.hpp>
+#include <ndfuse/expr/nodes.hpp>
+#include <ndfuse/functors/elementwise.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// An evaluator is a tree of the three types below. It is built as a local from the call, so its
+// pointers and constants stay in registers. Its members are:
+//
+//   reads_statistic      whether it may run between the folds of a fused pass
+//   is_usual()           whether each slot has the kind of mask that its place in the tree suggests
+//   start_row(row)
+//   at<Usual>(column)    the batch that starts at a column; the usual form needs no masks
+struct CallReader {
+  const Slot* slot_table;
+  const int* inputs;
+  const std::byte* parameters;
+
+  template <class T>
+  NDFUSE_HOST_CALLEE T take() {
+    const T value = read_parameters<T>(parameters);
+    parameters += std::is_empty_v<T> ? 0 : sizeof(T);
+    return value;
+  }
+};
+
+template <class T, bool UsuallySplat, class Stored = T>
+class Load {
+ public:
+  using V = Batch<T>;
+
+  static constexpr bool reads_statistic = UsuallySplat;
+
+  NDFUSE_HOST_CALLEE explicit Load(CallReader& reader)
+      : slot_(reader.slot_table[*reader.inputs++]) {}
+
+  [[nodiscard]] bool is_usual() const { return (slot_.mask == 0) == UsuallySplat; }
+
+  void start_row(index_t row) {
+    row_ = slot_.data + row * slot_.row_stride;
+    if constexpr (UsuallySplat) {
+      splat_ = Storage<T, Stored>::load(row_);
+    }
+  }
+
+  template <bool Usual>
+  [[nodiscard]] V at(index_t column) const {
+    if constexpr (Usual && UsuallySplat) {
+      return splat_;
+    } else {
+      return Storage<T, Stored>::load(row_ +
+                                      (Usual ? column : column & slot_.mask) * size_of<Stored>);
+    }
+  }
+
+ private:
+  Slot slot_;
+  const std::byte* row_ = nullptr;
+  V splat_{T{0}};
+};
+
+template <class T>
+class Splat {
+ public:
+  using V = Batch<T>;
+
+  static constexpr bool reads_statistic = false;
+
+  NDFUSE_HOST_CALLEE explicit Splat(CallReader& reader) : batch_(reader.take<T>()) {}
+
+  [[nodiscard]] bool is_usual() const { return true; }
+  void start_row(index_t /*row*/) {}
+
+  template <bool Usual>
+  [[nodiscard]] V at(index_t /*column*/) const {
+    return batch_;
+  }
+
+ private:
+  V batch_;
+};
+
+template <class T, class Op, class... Inputs>
+class Apply {
+ public:
+  using V = Batch<T>;
+
+  static constexpr bool reads_statistic = (Inputs::reads_statistic || ...);
+
+  // Braces evaluate left to right, which is the order of the inputs and the parameters.
+  NDFUSE_HOST_CALLEE explicit Apply(CallReader& reader)
+      : op_(reader.take<Op>()), inputs_{{Inputs(reader)}...} {}
+
+  [[nodiscard]] bool is_usual() const {
+    return inputs_.apply([](const Inputs&... inputs) { return (inputs.is_usual() && ...); });
+  }
+
+  void start_row(index_t row) {
+    inputs_.apply([row](Inputs&... inputs) { (inputs.start_row(row), ...); });
+  }
+
+  template <bool Usual>
+  [[nodiscard]] V at(index_t column) const {
+    return inputs_.apply([this, column](const Inputs&... inputs) {
+      return apply_to_lanes(op_, inputs.template at<Usual>(column)...);
+    });
+  }
+
+ private:
+  [[no_unique_address]] Op op_;  // Empty, unless it is a user's.
+  Children<Inputs...> inputs_;
+};
+
+// Fetches the next tile of two arrays, a line for each batch that a loop computes of this one.
+class Prefetcher {
+ public:
+  explicit Prefetcher(const MapCall& call) : call_(&call) {}
+
+  void start_row(index_t row) {
+    if (call_->upcoming[0] != nullptr) {
+      first_ = row_of(*call_->upcoming[0], call_->rows + row);
+      second_ = row_of(*call_->upcoming[1], call_->rows + row);
+    }
+  }
+
+  void fetch(index_t offset) const {
+    if (first_ != 0) {
+      prefetch(first_ + to_size(offset));
+    }
+    if (second_ != first_) {
+      prefetch(second_ + to_size(offset));
+    }
+  }
+
+ private:
+  static std::uintptr_t row_of(const Slot& slot, index_t row) {
+    return reinterpret_cast<std::uintptr_t>(slot.data) +
+           static_cast<std::uintptr_t>(row * slot.row_stride);
+  }
+
+  const MapCall* call_;
+  std::uintptr_t first_ = 0;
+  std::uintptr_t second_ = 0;
+};
+
+// The forms of the loop. A test in it would slow the usual one, which runs from the cache.
+enum class Loop : std::uint8_t { usual, beyond_cache, masked };
+
+template <class Stored, Loop Form, class Evaluator>
+void map_tile(Evaluator& evaluator, const MapCall& call) {
+  using V = typename Evaluator::V;
+  using T = typename V::value_type;
+  constexpr bool usual = Form != Loop::masked;
+  const MapCall local = call;
+  const bool stream = Form != Loop::usual && std::same_as<T, Stored> && local.stream;
+  const index_t last = local.columns - lanes_of<T>;
+  Prefetcher prefetcher(call);
+
+  for (index_t row = 0; row < local.rows; ++row) {
+    std::byte* const out = local.out + row * local.out_row_stride;
+    const auto store = [out](index_t column, const V& batch, bool streamed) {
+      if (streamed) {
+        store_streaming(reinterpret_cast<T*>(out) + column, batch);
+      } else {
+        Storage<T, Stored>::store(out + column * size_of<Stored>, batch);
+      }
+    };
+    evaluator.start_row(row);
+    // After a fold, this loop's input is in the L1 cache and memory would stand idle.
+    if constexpr (Form == Loop::beyond_cache && Evaluator::reads_statistic) {
+      prefetcher.start_row(row);
+    }
+    // The last batch ends with the row and may overlap the one before, so there is no scalar tail.
+    // It is computed first, because the output may be one of the inputs.
+    const V tail = evaluator.template at<usual>(last);
+    for (index_t column = 0; column < last; column += lanes_of<T>) {
+      prefetcher.fetch(column * size_of<Stored>);
+      store(column, evaluator.template at<usual>(column), stream);
+    }
+    prefetcher.fetch(last * size_of<Stored>);
+    store(last, tail, stream && last % lanes_of<T> == 0);
+  }
+}
+
+template <class Evaluator, class Stored = typename Evaluator::V::value_type>
+NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map(const MapCall& call) {
+  CallReader reader{call.slot_table, call.inputs, call.parameters};
+  Evaluator evaluator(reader);
+  if (!evaluator.is_usual()) {
+    map_tile<Stored, Loop::masked>(evaluator, call);
+  } else if (call.stream || call.upcoming[0] != nullptr) {
+    map_tile<Stored, Loop::beyond_cache>(evaluator, call);
+  } else {
+    map_tile<Stored, Loop::usual>(evaluator, call);
+  }
+}
+
+template <class Evaluator, class Stored = typename Evaluator::V::value_type>
+inline constexpr Code map_code{.copy = Copier<size_of<Stored>>::copy,
+                               .map = run_map<Evaluator, Stored>};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,148 @@
+// Runs a reducer over a tile.
+#pragma once
+
+#include <ndfuse/backend/cpu/kernels/kernel_table.hpp>
+#include <ndfuse/backend/cpu/kernels/map_kernel.hpp>
+#include <ndfuse/backend/cpu/kernels/rows.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+template <class Reducer>
+class ReduceKernel {
+ public:
+  NDFUSE_FLATTEN NDFUSE_NOINLINE static void scan_rows(const ScanCall& call) {
+    scan_source(call, StoredRows<T>{call.input->data, call.input->row_stride});
+  }
+
+  // The one loop here that is compiled for each expression.
+  template <class Evaluator>
+  NDFUSE_FLATTEN static void map_and_scan_rows(const MapCall& map, const ScanCall& scan) {
+    CallReader reader{map.slot_table, map.inputs, map.parameters};
+    const ComputedRows<T, Evaluator> source{Evaluator(reader), Prefetcher(map), map.out,
+                                            map.out_row_stride};
+    if (source.evaluator.is_usual()) {
+      scan_source(scan, source);
+    } else {
+      run_map<Evaluator>(map);
+      scan_rows(scan);
+    }
+  }
+
+  NDFUSE_FLATTEN static void scan_columns(const ScanCall& call) {
+    const auto reducer = read_parameters<Reducer>(call.parameters);
+    const ScanCall local = call;
+    const Slot input = *call.input;
+    const index_t bytes = local.columns * size_of<T>;
+    const bool in_bands = Reducer::states == 1 && local.rows <= Bands::most_rows;
+    if (in_bands) {
+      const index_t whole_bands = local.rows / Bands::rows * Bands::rows;
+      scan_bands<Bands::rows>(reducer, input, local.out, bytes, 0, whole_bands);
+      scan_bands<1>(reducer, input, local.out, bytes, whole_bands, local.rows);
+    }
+    for (index_t next = 0; next < bytes; next += batch_bytes) {
+      const index_t offset = smaller(next, bytes - batch_bytes);
+      const DownLanes<T> elements{{}, input.data + offset, input.row_stride, local.rows};
+      const auto state = in_bands ? load(local.out, next) : reducer.scan(elements);
+      if (offset != next && !local.finish) {
+        store(local.out, next, state);  // merge() reads whole batches, so pad with valid states.
+      }
+      store_outcome(reducer, state, local.rows, local.finish, local.out, offset);
+    }
+  }
+
+  NDFUSE_FLATTEN static void merge(const MergeCall& call) {
+    const auto reducer = read_parameters<Reducer>(call.parameters);
+    const MergeCall local = call;
+    for (index_t offset = 0; offset < local.bytes; offset += batch_bytes) {
+      const auto state = reducer.merge(load(local.earlier, offset), local.earlier_count,
+                                       load(local.later, offset), local.later_count);
+      store_outcome(reducer, state, local.earlier_count + local.later_count, local.finish,
+                    local.earlier, offset);
+    }
+  }
+
+ private:
+  using T = lane_t<typename Reducer::Input>;
+
+  // Merges rows `begin` to `end` into the states of those before. The last batch of columns may
+  // overlap its neighbour, but its state does not.
+  template <index_t Rows>
+  static void scan_bands(const Reducer& reducer, Slot input, Planes states, index_t bytes,
+                         index_t begin, index_t end) {
+    for (index_t row = begin; row < end; row += Rows) {
+      const std::byte* const top = input.data + row * input.row_stride;
+      for (index_t next = 0; next < bytes; next += batch_bytes) {
+        const auto band = reducer.scan(
+            DownLanes<T>{{}, top + smaller(next, bytes - batch_bytes), input.row_stride, Rows});
+        store(states, next, row == 0 ? band : reducer.merge(load(states, next), row, band, Rows));
+      }
+    }
+  }
+
+  template <class Source>
+  static void scan_source(const ScanCall& call, const Source& source) {
+    const auto reducer = read_parameters<Reducer>(call.parameters);
+    const ScanCall local = call;
+    for (index_t first = 0; first < local.rows; first += lanes_of<T>) {
+      const AlongLanes<T, Source> rows{
+          {}, source, first, smaller(local.rows - first, lanes_of<T>), local.columns};
+      constexpr int planes = larger(Reducer::states, Reducer::results);
+      T outcome[to_size(planes)][Batch<T>::size];
+      const Planes lanes = local.splat
+                               ? Planes{reinterpret_cast<std::byte*>(outcome), batch_bytes}
+                               : Planes{local.out.data + first * size_of<T>, local.out.stride};
+      store_outcome(reducer, reducer.scan(rows), local.columns, local.finish, lanes, 0);
+      for (int plane = 0; local.splat && plane < Reducer::results; ++plane) {
+        std::byte* const out = local.out.data + plane * local.out.stride + first * batch_bytes;
+        NDFUSE_ROLLED
+        for (index_t row = 0; row < rows.rows; ++row) {
+          store_batch(out + row * batch_bytes, Batch<T>(outcome[plane][row]));
+        }
+      }
+    }
+  }
+
+  static math::Values<Batch<T>, Reducer::states> load(Planes planes, index_t offset) {
+    math::Values<Batch<T>, Reducer::states> values;
+    NDFUSE_UNROLL
+    for (int index = 0; index < Reducer::states; ++index) {
+      values[index] = load_batch<Batch<T>>(planes.data + index * planes.stride + offset);
+    }
+    return values;
+  }
+
+  template <int N>
+  static void store(Planes planes, index_t offset, const math::Values<Batch<T>, N>& values) {
+    NDFUSE_UNROLL
+    for (int index = 0; index < N; ++index) {
+      store_batch(planes.data + index * planes.stride + offset, values[index]);
+    }
+  }
+
+  template <class State>
+  static void store_outcome(const Reducer& reducer, const State& state, index_t count, bool finish,
+                            Planes planes, index_t offset) {
+    if (finish) {
+      store(planes, offset, reducer.finish(state, count));
+    } else {
+      store(planes, offset, state);
+    }
+  }
+};
+
+template <class Reducer>
+inline constexpr Code reduce_code{.copy = Copier<size_of<typename Reducer::Input>>::copy,
+                                  .scan_rows = ReduceKernel<Reducer>::scan_rows,
+                                  .scan_columns = ReduceKernel<Reducer>::scan_columns,
+                                  .merge = ReduceKernel<Reducer>::merge,
+                                  .planes = larger(Reducer::states, Reducer::results)};
+
+// For a reduction whose input is a segment.
+template <class Reducer, class Evaluator>
+inline constexpr Code map_reduce_code = [] {
+  Code code = reduce_code<Reducer>;
+  code.map_and_scan_rows = ReduceKernel<Reducer>::template map_and_scan_rows<Evaluator>;
+  return code;
+}();
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,329 @@
+// The two ways in which the rows that a reducer scans can lie in a tile. Either way, a statistic is
+// a batch with one lane per row, so the arithmetic between folds is done for many rows at once.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include <ndfuse/backend/cpu/kernels/map_kernel.hpp>
+#include <ndfuse/backend/cpu/simd/shuffles.hpp>
+#include <ndfuse/functors/elementwise.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+template <class V, int N>
+math::Values<V, N> splat_values(typename V::value_type value) {
+  math::Values<V, N> values;
+  NDFUSE_UNROLL
+  for (int index = 0; index < N; ++index) {
+    values[index] = V(value);
+  }
+  return values;
+}
+
+template <class Combine, class V, int N>
+math::Values<V, N> combine_values(Combine combine, math::Values<V, N> a,
+                                  const math::Values<V, N>& b) {
+  NDFUSE_UNROLL
+  for (int index = 0; index < N; ++index) {
+    a[index] = combine(a[index], b[index]);
+  }
+  return a;
+}
+
+// The most batches that are folded one after another. With twice as many, a long sum of equal
+// floats misses the bound in docs/accuracy.md.
+inline constexpr index_t fold_block = 64;
+
+// Calls step(values, i) for `count` positions i from `first` on, `Stride` apart, and joins the
+// results lane by lane. Four sums in flight hide the latency of a step.
+template <class V, int N, index_t Stride, class Combine, class Step>
+math::Values<V, N> fold_batches(index_t first, index_t count, Combine combine,
+                                typename V::value_type identity, Step step) {
+  constexpr index_t chains = N == 1 ? 4 : 2;
+  const index_t rest = count <= chains ? first : first + (count & -chains) * Stride;
+  auto total = splat_values<V, N>(identity);
+  if (rest != first) {
+    math::Values<V, N> chain[to_size(chains)];
+    NDFUSE_UNROLL
+    for (auto& values : chain) {
+      values = total;
+    }
+    for (index_t at = first; at < rest; at += chains * Stride) {
+      NDFUSE_UNROLL
+      for (index_t index = 0; index < chains; ++index) {
+        step(chain[index], at + index * Stride);
+      }
+    }
+    total = combine_values(combine, chain[0], chain[1]);
+    if constexpr (chains == 4) {
+      total = combine_values(combine, total, combine_values(combine, chain[2], chain[3]));
+    }
+  }
+  NDFUSE_ROLLED
+  for (index_t at = rest; at < first + count * Stride; at += Stride) {
+    step(total, at);
+  }
+  return total;
+}
+
+// Calls fold(first, length) for each block of `count` batches, and joins the results pairwise, so
+// that the rounding error grows with the logarithm of the count.
+template <class V, int N, class Combine, class Fold>
+math::Values<V, N> fold_blocks(index_t count, Combine combine, Fold fold) {
+  math::Values<V, N> pending[16];  // Tiles have far fewer than 2^16 blocks.
+  int depth = 0;
+  for (index_t block = 0;; ++block) {
+    const index_t left = count - block * fold_block;
+    const bool is_last = left <= fold_block;
+    auto total = fold(block * fold_block, smaller(left, fold_block));
+    for (index_t carry = block; depth > 0 && (carry % 2 == 1 || is_last); carry /= 2) {
+      total = combine_values(combine, pending[--depth], total);
+    }
+    if (is_last) {
+      return total;
+    }
+    pending[depth++] = total;
+  }
+}
+
+template <class T>
+inline constexpr auto lane_numbers = [] {
+  std::array<T, Batch<T>::size> numbers{};
+  for (std::size_t lane = 0; lane < numbers.size(); ++lane) {
+    numbers[lane] = static_cast<T>(lane);
+  }
+  return numbers;
+}();
+
+template <class T>
+struct LanePerRow {
+  using Stat = Batch<T>;
+
+  static constexpr index_t sample_size = 16;
+
+  template <class Mask>
+  NDFUSE_HOST_CALLEE static bool any(const Mask& condition) {
+    using math::any;
+    return any(condition);
+  }
+};
+
+// A source of rows has start_row(row), and read(column), which gives the batch that starts there.
+// This one reads them from memory.
+template <class T>
+struct StoredRows {
+  const std::byte* data;
+  index_t row_stride;
+  const std::byte* row_data = nullptr;
+
+  void start_row(index_t row) { row_data = data + row * row_stride; }
+  [[nodiscard]] Batch<T> read(index_t column) const {
+    return load_batch<Batch<T>>(row_data + column * size_of<T>);
+  }
+  [[nodiscard]] StoredRows stored(index_t, index_t, index_t) const { return *this; }
+};
+
+// This one computes them as they are folded, so that the fold's arithmetic hides behind the wait
+// for the operands. It also stores them, for whatever else uses the row.
+template <class T, class Evaluator>
+struct ComputedRows {
+  Evaluator evaluator;
+  Prefetcher prefetcher;
+  std::byte* data;
+  index_t row_stride;
+  std::byte* row_data = nullptr;
+
+  void start_row(index_t row) {
+    evaluator.start_row(row);
+    // After an earlier fold, this loop's input is in the L1 cache and memory would stand idle.
+    if constexpr (Evaluator::reads_statistic) {
+      prefetcher.start_row(row);
+    }
+    row_data = data + row * row_stride;
+  }
+
+  [[nodiscard]] Batch<T> read(index_t column) const {
+    const index_t offset = column * size_of<T>;
+    if constexpr (Evaluator::reads_statistic) {
+      prefetcher.fetch(offset);
+    }
+    const Batch<T> batch = evaluator.template at<true>(column);
+    store_batch(row_data + offset, batch);
+    return batch;
+  }
+
+  StoredRows<T> stored(index_t first_row, index_t rows, index_t columns) {
+    for (index_t row = first_row; row < first_row + rows; ++row) {
+      start_row(row);
+      for (index_t column = 0; column < columns; column += lanes_of<T>) {
+        static_cast<void>(read(smaller(column, columns - lanes_of<T>)));
+      }
+    }
+    return {data, row_stride};
+  }
+};
+
+// Up to a batch of rows, each of which lies along the lanes. Spare lanes repeat other rows.
+template <class T, class Source>
+struct AlongLanes : LanePerRow<T> {
+  using V = Batch<T>;
+
+  Source source;
+  index_t first_row;
+  index_t rows;
+  index_t count;
+
+  [[nodiscard]] NDFUSE_HOST_CALLEE index_t size() const { return count; }
+
+  [[nodiscard]] NDFUSE_HOST_CALLEE AlongLanes<T, StoredRows<T>> plain() const {
+    return {{}, Source(source).stored(first_row, rows, count), first_row, rows, count};
+  }
+
+  [[nodiscard]] NDFUSE_HOST_CALLEE V sample_mean() const { return mean_of_first_batches(); }
+
+  [[nodiscard]] NDFUSE_HOST_CALLEE V find(V wanted) const {
+    const StoredRows<T> stored = plain().source;
+    T found[V::size];
+    wanted.store_unaligned(found);
+    for (index_t row = 0; row < rows; ++row) {
+      const auto* elements =
+          reinterpret_cast<const T*>(stored.data + (first_row + row) * stored.row_stride);
+      const V target(found[row]);
+      const auto hits = [&](index_t at) {
+        return math::is_sought(V::load_unaligned(elements + at), target);
+      };
+      constexpr index_t lanes = lanes_of<T>;
+      index_t column = 0;
+      while (column + 2 * lanes <= count && !this->any(hits(column) || hits(column + lanes))) {
+        column += 2 * lanes;
+      }
+      // It is in the next two batches, which may overlap. A branch on where would be mispredicted.
+      const index_t last = larger<index_t>(count - lanes, 0);
+      const index_t first = smaller(column, last);
+      const index_t second = smaller(column + lanes, last);
+      static_assert(lanes <= 32);
+      const std::uint64_t bits = lane_bits(hits(first)) | lane_bits(hits(second))
+                                                              << (second - first);
+      found[row] = static_cast<T>(first + std::countr_zero(bits));
+    }
+    return V::load_unaligned(found);
+  }
+
+  template <int N, class Combine, class Step>
+  [[nodiscard]] NDFUSE_HOST_CALLEE math::Values<V, N> fold(Combine combine, T identity, Step step,
+                                                           V given) const {
+    T givens[V::size];
+    given.store_unaligned(givens);
+    return fold_blocks<V, N>(count / lanes_of<T>, combine, [&](index_t first, index_t batches) {
+      V unjoined[to_size(N)][V::size];
+      fold_rows<N>(combine, identity, step, givens, first * lanes_of<T>, batches, unjoined);
+      math::Values<V, N> totals;
+      NDFUSE_UNROLL
+      for (int index = 0; index < N; ++index) {
+        totals[index] = join_rows(combine, unjoined[index], rows);
+      }
+      return totals;
+    });
+  }
+
+ private:
+  // Apart from its caller, since nvcc does not take this body as a host callee's.
+  [[nodiscard]] V mean_of_first_batches() const {
+    constexpr index_t most = larger<index_t>(LanePerRow<T>::sample_size / lanes_of<T>, 1);
+    const index_t batches = count < most * lanes_of<T> ? 1 : most;
+    Source elements = source;
+    V sums[V::size];
+    NDFUSE_ROLLED
+    for (index_t row = 0; row < rows; ++row) {
+      elements.start_row(first_row + row);
+      V sum = elements.read(0);
+      for (index_t batch = 1; batch < batches; ++batch) {
+        sum = sum + elements.read(batch * lanes_of<T>);
+      }
+      sums[row] = sum;
+    }
+    return join_rows(math::Add<T>{}, sums, rows) * V(1 / static_cast<T>(batches * lanes_of<T>));
+  }
+
+  // Folds some batches of each row, and with the last of them what is left of the row. It is out of
+  // line to have the registers to itself: an address that is spilled delays the next row's loads.
+  template <int N, class Combine, class Step>
+  NDFUSE_FLATTEN NDFUSE_NOINLINE void fold_rows(Combine combine, T identity, Step step,
+                                                const T* givens, index_t first, index_t batches,
+                                                V (*unjoined)[V::size]) const {
+    constexpr index_t lanes = lanes_of<T>;
+    const index_t rest = count - first - batches * lanes;
+    // The last batch ends with the row or, in a row shorter than a batch, with padding.
+    const index_t last = rest > 0 && rest < lanes ? larger<index_t>(count - lanes, 0) : -1;
+    const V numbers = V::load_unaligned(lane_numbers<T>.data());
+    const auto repeated = count < lanes ? numbers > V(static_cast<T>(rest - 1))
+                                        : numbers < V(static_cast<T>(lanes - rest));
+    Source elements = source;
+    const index_t start = first_row;
+    const index_t height = rows;
+    NDFUSE_ROLLED
+    for (index_t row = 0; row < height; ++row) {
+      elements.start_row(start + row);
+      const auto take = [&, given = V(givens[row])](auto& values, index_t column) {
+        step(values, elements.read(column), given);
+      };
+      auto values = fold_batches<V, N, lanes>(first, batches, combine, identity, take);
+      if (last >= 0) {
+        auto stepped = values;
+        take(stepped, last);
+        values = combine_values([&](V old, V anew) { return select(repeated, old, anew); }, values,
+                                stepped);
+      }
+      NDFUSE_UNROLL
+      for (int index = 0; index < N; ++index) {
+        unjoined[index][row] = values[index];
+      }
+    }
+  }
+};
+
+// A batch of rows, each running down one lane.
+template <class T>
+struct DownLanes : LanePerRow<T> {
+  using V = Batch<T>;
+
+  const std::byte* data;
+  index_t stride;
+  index_t count;
+
+  [[nodiscard]] NDFUSE_HOST_CALLEE index_t size() const { return count; }
+  [[nodiscard]] NDFUSE_HOST_CALLEE DownLanes plain() const { return *this; }
+
+  [[nodiscard]] NDFUSE_HOST_CALLEE V sample_mean() const {
+    const index_t taken = smaller(count, this->sample_size);
+    V sum(T{0});
+    for (index_t row = 0; row < taken; ++row) {
+      sum = sum + load_batch<V>(data + row * stride);
+    }
+    return sum * V(1 / static_cast<T>(taken));
+  }
+
+  [[nodiscard]] NDFUSE_HOST_CALLEE V find(V wanted) const {
+    V found(T{0});
+    for (index_t row = count - 1; row >= 0; --row) {
+      const auto hit = math::is_sought(load_batch<V>(data + row * stride), wanted);
+      found = select(hit, V(static_cast<T>(row)), found);
+    }
+    return found;
+  }
+
+  template <int N, class Combine, class Step>
+  [[nodiscard]] NDFUSE_HOST_CALLEE math::Values<V, N> fold(Combine combine, T identity, Step step,
+                                                           V given) const {
+    const auto take = [&](auto& values, index_t row) {
+      step(values, load_batch<V>(data + row * stride), given);
+    };
+    return fold_blocks<V, N>(count, combine, [&](index_t first, index_t rows) {
+      return fold_batches<V, N, 1>(first, rows, combine, identity, take);
+    });
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

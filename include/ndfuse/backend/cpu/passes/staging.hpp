@@ -1,0 +1,100 @@
+// Moves one step's part of a tile between its array and its buffer.
+#pragma once
+
+#include <ndfuse/backend/cpu/kernels/box_copy.hpp>
+#include <ndfuse/backend/cpu/passes/program.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+class Staging {
+ public:
+  Staging(const Program& program, const Tile& tile, const Step& step)
+      : program_(program),
+        tile_(tile),
+        step_(step),
+        value_(program.graph[step.id]),
+        item_size_(value_.operand.item_size) {}
+
+  // Of the tile's first element in the array, in elements.
+  [[nodiscard]] index_t offset() const {
+    index_t elements = 0;
+    for (int loop = 0; loop < program_.plan.rank(); ++loop) {
+      elements += tile_.start[loop] * program_.plan.stride(step_.operand, loop);
+    }
+    return elements;
+  }
+
+  NDFUSE_COMPACT void gather(std::byte* buffer) const {
+    if (value_.type == Value::Type::position) {
+      count(reinterpret_cast<index_t*>(buffer));
+    } else {
+      BoxCopy box;
+      box.add_axis(step_.splat ? batch_bytes / item_size_ : 1, item_size_, 0);
+      for_each_loop([&](int /*loop*/, index_t length, index_t in_buffer, index_t in_array) {
+        box.add_axis(length, in_buffer, in_array * item_size_);
+      });
+      box.run(code_of(value_), item_size_, buffer, value_.operand.data + offset() * item_size_);
+    }
+    if (program_.padded && !step_.splat) {
+      // Padding repeats a real element, so that idle lanes meet nothing slow or invalid.
+      code_of(value_).copy({buffer + tile_.columns * item_size_, step_.row_stride, item_size_},
+                           {buffer, step_.row_stride, 0}, step_.one_row ? 1 : tile_.rows,
+                           program_.lanes - tile_.columns);
+    }
+  }
+
+  NDFUSE_COMPACT void scatter(std::byte* buffer, std::byte* array) const {
+    BoxCopy box;
+    for_each_loop([&](int /*loop*/, index_t length, index_t in_buffer, index_t in_array) {
+      box.add_axis(length, in_array * item_size_, in_buffer);
+    });
+    box.run(code_of(value_), item_size_, array + offset() * item_size_, buffer);
+  }
+
+ private:
+  // Calls visit(loop, length, bytes per step in the buffer, elements per step in the array) for
+  // each loop that the buffer spans, innermost first.
+  template <class Visit>
+  void for_each_loop(Visit visit) const {
+    const auto visit_side = [&](LoopRange side, index_t stride) {
+      for (int loop = side.begin; loop < side.end; stride *= tile_.length[loop++]) {
+        visit(loop, tile_.length[loop], stride, program_.plan.stride(step_.operand, loop));
+      }
+    };
+    if (!step_.splat) {
+      visit_side(program_.tiling.columns(), item_size_);
+    }
+    if (!step_.one_row) {
+      visit_side(program_.tiling.rows(), step_.row_stride);
+    }
+  }
+
+  // Fills the buffer of a position. Each loop repeats what the loops inside it wrote, moved on.
+  NDFUSE_COMPACT void count(index_t* positions) const {
+    const index_t pitch = step_.row_stride / item_size_;
+    index_t columns = step_.splat ? lanes_of<index_t> : 1;
+    index_t rows = 1;
+    for (index_t column = 0; column < columns; ++column) {
+      positions[column] = offset();
+    }
+    for_each_loop([&](int loop, index_t length, index_t in_buffer, index_t in_array) {
+      for (index_t index = 1; index < length; ++index) {
+        index_t* const copy = positions + index * in_buffer / size_of<index_t>;
+        for (index_t row = 0; row < rows; ++row) {
+          for (index_t column = 0; column < columns; ++column) {
+            copy[row * pitch + column] = positions[row * pitch + column] + index * in_array;
+          }
+        }
+      }
+      (loop < program_.tiling.columns().end ? columns : rows) *= length;
+    });
+  }
+
+  const Program& program_;
+  const Tile& tile_;
+  const Step& step_;
+  const Value& value_;
+  index_t item_size_;
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,123 @@
+// Products by CBLAS, in files that are built with NDFUSE_USE_BLAS.
+#pragma once
+
+#if defined(NDFUSE_USE_BLAS)
+
+#include <mutex>
+
+#include <cblas.h>
+
+#include <ndfuse/plan/gemm.hpp>
+
+namespace ndfuse::detail {
+
+#if defined(OPENBLAS_THREAD)
+// Keeps OpenBLAS's own pool of threads out of the calls made while any of these lives. After a job
+// that pool and OpenMP's both spin, each on the cores that the other needs next.
+class OpenBlasPoolPause {
+ public:
+  OpenBlasPoolPause() {
+    const std::scoped_lock lock(mutex);
+    if (pauses++ == 0 && openblas_get_parallel() == OPENBLAS_THREAD) {
+      threads = openblas_get_num_threads();
+      openblas_set_num_threads(1);
+    }
+  }
+
+  OpenBlasPoolPause(const OpenBlasPoolPause&) = delete;
+  OpenBlasPoolPause& operator=(const OpenBlasPoolPause&) = delete;
+
+  ~OpenBlasPoolPause() {
+    const std::scoped_lock lock(mutex);
+    if (--pauses == 0 && threads > 1) {
+      openblas_set_num_threads(threads);
+    }
+  }
+
+ private:
+  static inline std::mutex mutex;
+  static inline int pauses = 0;
+  static inline int threads = 1;
+};
+#endif
+
+inline namespace NDFUSE_BUILD {
+
+// Calls work(true) if OpenMP's threads should share the calls to BLAS, and otherwise work(false).
+template <class Work>
+void with_blas_threads(const Work& work) {
+#if defined(OPENBLAS_THREAD) && defined(_OPENMP)
+  const OpenBlasPoolPause pause;
+  // An OpenBLAS without threads may be without locks too.
+  work(openblas_get_parallel() != OPENBLAS_SEQUENTIAL);
+#else
+  work(false);
+#endif
+}
+
+inline bool fits_blas_integers(const MatrixLoops& loops) {
+  bool fits = true;
+  for (const index_t size :
+       {loops.rows.extent, loops.columns.extent, loops.depth.extent, loops.form_of_a().leading,
+        loops.form_of_b().leading, loops.form_of_c().leading}) {
+    fits = fits && size <= largest<int>;
+  }
+  return fits;
+}
+
+// Calls whichever of four routines is for T, with the factors 1 and 0 in the form that it takes.
+template <class T, class Call, class S, class D, class C, class Z>
+void call_blas(const Call& call, S* for_float, D* for_double, C* for_complex64, Z* for_complex128) {
+  const T one(1);
+  const T zero(0);
+  if constexpr (std::same_as<T, float>) {
+    call(for_float, one, zero);
+  } else if constexpr (std::same_as<T, double>) {
+    call(for_double, one, zero);
+  } else if constexpr (std::same_as<T, std::complex<float>>) {
+    call(for_complex64, &one, &zero);
+  } else {
+    call(for_complex128, &one, &zero);
+  }
+}
+
+// For loops that have a BLAS form and fit its integers.
+template <class T>
+void multiply_by_blas(MatrixLoops loops, ProductData<lane_t<T>> data) {
+  if (loops.has_vector() ? loops.columns.extent > 1 : loops.form_of_c().transposed) {
+    transpose_product(loops, data);
+  }
+  const BlasForm a = loops.form_of_a();
+  const BlasForm b = loops.form_of_b();
+  const auto flag = [](const BlasForm& form) {
+    return form.transposed ? CblasTrans : CblasNoTrans;
+  };
+  const auto rows = static_cast<int>(loops.rows.extent);
+  const auto columns = static_cast<int>(loops.columns.extent);
+  const auto depth = static_cast<int>(loops.depth.extent);
+  const auto a_leading = static_cast<int>(a.leading);
+  const auto b_leading = static_cast<int>(b.leading);
+  const auto c_leading = static_cast<int>(loops.form_of_c().leading);
+  if (columns == 1) {
+    // Some gemv multiply what c holds by the 0, which keeps a NaN.
+    for (index_t row = 0; row < rows; ++row) {
+      data.c[row * c_leading] = {};
+    }
+    const auto gemv = [&](auto* routine, auto one, auto /*zero*/) {
+      routine(CblasRowMajor, flag(a), a.transposed ? depth : rows, a.transposed ? rows : depth, one,
+              data.a, a_leading, data.b, b_leading, one, data.c, c_leading);
+    };
+    call_blas<T>(gemv, cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv);
+  } else {
+    const auto gemm = [&](auto* routine, auto one, auto zero) {
+      routine(CblasRowMajor, flag(a), flag(b), rows, columns, depth, one, data.a, a_leading, data.b,
+              b_leading, zero, data.c, c_leading);
+    };
+    call_blas<T>(gemm, cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm);
+  }
+}
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse::detail
+
+#endif

@@ -1,0 +1,253 @@
+// The built-in product of two matrices, on one thread.
+#pragma once
+
+#include <algorithm>
+
+#include <ndfuse/backend/cpu/kernels/copy.hpp>
+#include <ndfuse/core/memory/buffer.hpp>
+#include <ndfuse/functors/multiply_add.hpp>
+#include <ndfuse/plan/gemm.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// For loops that are small: see MatrixLoops::is_small. With a square b, which is how points are
+// turned and transforms composed, the depth is a constant too, and b stays in registers.
+template <class T, index_t Columns, bool Square>
+NDFUSE_FLATTEN void multiply_small(const MatrixLoops& loops, const lane_t<T>* a, const lane_t<T>* b,
+                                   lane_t<T>* __restrict c) {
+  using Lane = lane_t<T>;
+  for (index_t row = 0; row < loops.rows.extent; ++row) {
+    Lane sums[to_size(Columns)] = {};
+    const auto add_step = [&](index_t step) {
+      const Lane factor = a[row * loops.rows.steps.a + step * loops.depth.steps.a];
+      NDFUSE_UNROLL
+      for (index_t column = 0; column < Columns; ++column) {
+        sums[column] = math::MultiplyAdd<T>{}(
+            factor, b[step * loops.depth.steps.b + column * loops.columns.steps.b], sums[column]);
+      }
+    };
+    if constexpr (Square) {
+      NDFUSE_UNROLL
+      for (index_t step = 0; step < Columns; ++step) {
+        add_step(step);
+      }
+    } else {
+      for (index_t step = 0; step < loops.depth.extent; ++step) {
+        add_step(step);
+      }
+    }
+    NDFUSE_UNROLL
+    for (index_t column = 0; column < Columns; ++column) {
+      c[row * loops.rows.steps.c + column * loops.columns.steps.c] = sums[column];
+    }
+  }
+}
+
+// A block of b is packed into panels, which stay in the L2 cache. A strip of a, which stays in the
+// L1 cache and is read where it lies, meets each panel in a tile of registers.
+//
+// Every element is summed in the order of the depth, in blocks that depend on the depth alone, so
+// it is the same however the rows and columns are shared out.
+//
+// A complex product is a real one of twice the depth and width: packing turns each x + iy of b into
+// the rows (x, y) and (-y, x).
+template <class T>
+class BlockedProduct {
+  using Lane = lane_t<T>;
+  using Real = lane_t<part_t<T>>;
+  using V = Batch<Real>;
+
+  static constexpr index_t parts = size_of<Lane> / size_of<Real>;
+  static constexpr index_t lanes = lanes_of<Real>;
+  // The tile takes three quarters of the registers, of which AVX-512 has twice as many.
+  static constexpr index_t tile_batches = batch_bytes == 64 ? 4 : 2;
+  static constexpr index_t tile_width = tile_batches * lanes;
+  static constexpr index_t most_depth = 384 / parts;
+  static constexpr index_t block_bytes = tile_batches * (index_t{128} << 10);
+
+ public:
+  static constexpr index_t tile_rows = 6;
+  static constexpr index_t tile_columns = tile_width / parts;
+
+  // Roughly in cycles, to choose between a product and its transpose.
+  static double cost(const MatrixLoops& loops) {
+    const auto rows = static_cast<double>(round_up(loops.rows.extent, tile_rows));
+    const auto columns = static_cast<double>(round_up(loops.columns.extent, tile_columns));
+    const auto depth = static_cast<double>(loops.depth.extent);
+    const double passes = static_cast<double>(divide_up(loops.depth.extent, most_depth));
+    return rows * columns * depth * parts * parts / (2 * lanes) +
+           columns * depth * (loops.columns.steps.b == 1 ? 0.25 : 0.75) +
+           rows * depth * (loops.depth.steps.a == 1 ? 0 : 1) +
+           rows * columns * passes * (loops.columns.steps.c == 1 ? 0 : 1.5);
+  }
+
+  // It then takes products of this depth, with up to this many columns.
+  explicit BlockedProduct(const MatrixLoops& loops)
+      : block_depth_(even_share(loops.depth.extent, most_depth)),
+        panel_size_(block_depth_ * parts * tile_width),
+        block_panels_(smaller(divide_up(loops.columns.extent, tile_columns),
+                              block_bytes / (panel_size_ * size_of<Real>))),
+        scratch_(allocate_host((block_panels_ * panel_size_ + tile_rows * block_depth_ * parts) *
+                               size_of<Real>)) {}
+
+  NDFUSE_NOINLINE void operator()(const MatrixLoops& loops, ProductData<Lane> data) const {
+    const index_t block_columns =
+        even_share(divide_up(loops.columns.extent, tile_columns), block_panels_) * tile_columns;
+    MatrixLoops block = loops;
+    for (index_t column = 0; column < loops.columns.extent; column += block_columns) {
+      block.columns.extent = smaller(block_columns, loops.columns.extent - column);
+      for (index_t step = 0; step < loops.depth.extent; step += block_depth_) {
+        block.depth.extent = smaller(block_depth_, loops.depth.extent - step);
+        const auto start = data + loops.columns.steps * column + loops.depth.steps * step;
+        pack(block, start.b);
+        multiply_block(block, start, step > 0);
+      }
+    }
+  }
+
+ private:
+  // Up to `tile_rows` rows of a, each dense.
+  struct Strip {
+    const Real* data;
+    index_t stride;
+    index_t rows;
+    index_t depth;
+  };
+
+  // The size of the fewest equal parts that are no larger than `most`.
+  static index_t even_share(index_t total, index_t most) {
+    return divide_up(total, divide_up(total, most));
+  }
+
+  static Strided strided(const void* data, index_t row_stride, index_t column_stride) {
+    return {static_cast<std::byte*>(const_cast<void*>(data)), row_stride * size_of<Lane>,
+            column_stride * size_of<Lane>};
+  }
+
+  [[nodiscard]] Real* panel_at(index_t column) const {
+    return reinterpret_cast<Real*>(scratch_.data) + column / tile_columns * panel_size_;
+  }
+
+  void pack(const MatrixLoops& block, const Lane* b) const {
+    const index_t depth = block.depth.extent;
+    constexpr index_t row_size = parts * tile_width;
+    for (index_t column = 0; column < block.columns.extent; column += tile_columns) {
+      Real* const panel = panel_at(column);
+      const Lane* const from = b + column * block.columns.steps.b;
+      const index_t columns = smaller(tile_columns, block.columns.extent - column);
+      if (columns == tile_columns && block.columns.steps.b == 1) {
+        for (index_t step = 0; step < depth; ++step) {
+          std::memcpy(panel + step * row_size, from + step * block.depth.steps.b,
+                      sizeof(Real) * tile_width);
+        }
+      } else {
+        if (columns < tile_columns) {
+          std::fill_n(panel, depth * row_size, Real{0});  // Stray subnormals would be slow.
+        }
+        Copier<size_of<Lane>>::copy(strided(panel, tile_width, 1),
+                                    strided(from, block.depth.steps.b, block.columns.steps.b),
+                                    depth, columns);
+      }
+      if constexpr (parts == 2) {
+        for (Real* row = panel; row < panel + depth * row_size; row += row_size) {
+          for (index_t lane = 0; lane < tile_width; lane += 2) {
+            row[tile_width + lane] = -row[lane + 1];
+            row[tile_width + lane + 1] = row[lane];
+          }
+        }
+      }
+    }
+  }
+
+  void multiply_block(const MatrixLoops& block, ProductData<Lane> data, bool adds) const {
+    const index_t depth = block.depth.extent;
+    for (index_t row = 0; row < block.rows.extent; row += tile_rows) {
+      const auto start = data + block.rows.steps * row;
+      Strip strip{reinterpret_cast<const Real*>(start.a), block.rows.steps.a * parts,
+                  smaller(tile_rows, block.rows.extent - row), depth * parts};
+      if (block.depth.steps.a != 1 && depth > 1) {
+        strip.data = panel_at(block_panels_ * tile_columns);
+        strip.stride = strip.depth;
+        Copier<size_of<Lane>>::copy(strided(strip.data, depth, 1),
+                                    strided(start.a, block.rows.steps.a, block.depth.steps.a),
+                                    strip.rows, depth);
+      }
+      for (index_t column = 0; column < block.columns.extent; column += tile_columns) {
+        Real* const c = reinterpret_cast<Real*>(start.c + column * block.columns.steps.c);
+        const index_t columns = smaller(tile_columns, block.columns.extent - column);
+        if (columns == tile_columns && block.columns.steps.c == 1) {
+          multiply_tile(strip, panel_at(column), c, block.rows.steps.c * parts, adds);
+        } else {
+          Real tile[to_size(tile_rows * tile_width)];
+          multiply_tile(strip, panel_at(column), tile, tile_width, false);
+          scatter(tile, strip.rows, columns, block, c, adds);
+        }
+      }
+    }
+  }
+
+  static void scatter(const Real* tile, index_t rows, index_t columns, const MatrixLoops& block,
+                      Real* c, bool adds) {
+    for (index_t row = 0; row < rows; ++row) {
+      for (index_t lane = 0; lane < columns * parts; ++lane) {
+        Real& to = c[(row * block.rows.steps.c + lane / parts * block.columns.steps.c) * parts +
+                     lane % parts];
+        const Real sum = tile[row * tile_width + lane];
+        to = adds ? math::Add<part_t<T>>{}(to, sum) : sum;
+      }
+    }
+  }
+
+  NDFUSE_NOINLINE NDFUSE_FLATTEN static void multiply_tile(const Strip& strip, const Real* panel,
+                                                           Real* c, index_t c_stride, bool adds) {
+    const Real* a[to_size(tile_rows)];
+    V sums[to_size(tile_rows)][to_size(tile_batches)];
+    NDFUSE_UNROLL
+    for (index_t row = 0; row < tile_rows; ++row) {
+      // A short strip repeats its last row.
+      const index_t source = smaller(row, strip.rows - 1);
+      a[row] = strip.data + source * strip.stride;
+      prefetch(reinterpret_cast<std::uintptr_t>(c + source * c_stride + tile_width - 1));
+      NDFUSE_UNROLL
+      for (index_t batch = 0; batch < tile_batches; ++batch) {
+        sums[row][batch] = V(Real{0});
+      }
+    }
+    for (index_t step = 0; step < strip.depth; ++step, panel += tile_width) {
+      V b[to_size(tile_batches)];
+      NDFUSE_UNROLL
+      for (index_t batch = 0; batch < tile_batches; ++batch) {
+        b[batch] = V::load_unaligned(panel + batch * lanes);
+      }
+      NDFUSE_UNROLL
+      for (index_t row = 0; row < tile_rows; ++row) {
+        const V factor(a[row][step]);
+        NDFUSE_UNROLL
+        for (index_t batch = 0; batch < tile_batches; ++batch) {
+          sums[row][batch] =
+              apply_to_lanes(math::MultiplyAdd<part_t<T>>{}, factor, b[batch], sums[row][batch]);
+        }
+      }
+    }
+    const index_t rows = strip.rows;
+    NDFUSE_UNROLL
+    for (index_t row = 0; row < tile_rows; ++row) {
+      NDFUSE_UNROLL
+      for (index_t batch = 0; batch < tile_batches; ++batch) {
+        if (row < rows) {
+          Real* const to = c + row * c_stride + batch * lanes;
+          const V sum = sums[row][batch];
+          (adds ? apply_to_lanes(math::Add<part_t<T>>{}, V::load_unaligned(to), sum) : sum)
+              .store_unaligned(to);
+        }
+      }
+    }
+  }
+
+  index_t block_depth_;
+  index_t panel_size_;
+  index_t block_panels_;
+  Buffer scratch_;  // The panels, and then a strip of a that was not dense.
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,129 @@
+// Splits work over OpenMP threads, or runs it in place when the file is built without OpenMP.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <utility>
+
+#include <ndfuse/backend/cpu/threads/forks.hpp>
+#include <ndfuse/core/integers.hpp>
+
+#if defined(_OPENMP)
+#include <omp.h>
+#endif
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// The least work worth a thread, in elements times the kernels that each goes through. It is about
+// 20 microseconds, several times the cost of waking a team that is still spinning.
+inline constexpr index_t work_per_thread = index_t{1} << 17;
+
+inline int threads_for([[maybe_unused]] index_t work) {
+#if defined(_OPENMP)
+  if (work >= 2 * work_per_thread && omp_in_parallel() == 0 && !threads_were_lost) {
+    return static_cast<int>(smaller<index_t>(omp_get_max_threads(), work / work_per_thread));
+  }
+#endif
+  return 1;
+}
+
+// Holds a thread until all the others have the memory that they need, so that none has written
+// anything if one runs out. Each thread has its own, and they share `shut`.
+class Gate {
+ public:
+  Gate() = default;  // It stands open.
+  explicit Gate(std::atomic<bool>* shut) : shut_(shut) {}
+
+  // Waits for the others, and says whether to go on.
+  bool pass() {
+    const std::atomic<bool>* const shut = std::exchange(shut_, nullptr);
+#if defined(_OPENMP)
+    if (shut != nullptr) {
+#pragma omp barrier
+    }
+#endif
+    return shut == nullptr || !*shut;
+  }
+
+  // Stops the others, unless this thread has passed already.
+  void shut() {
+    if (shut_ != nullptr) {
+      *shut_ = true;
+      pass();
+    }
+  }
+
+ private:
+  std::atomic<bool>* shut_ = nullptr;
+};
+
+// Calls body(begin, end, gate) on one contiguous share of 0..count per thread. The body allocates,
+// passes the gate, and then writes. Unless it `may_allocate`, nobody waits there. The first
+// exception reaches the caller.
+template <class Body>
+void parallel_for_gated(index_t count, [[maybe_unused]] int threads,
+                        [[maybe_unused]] bool may_allocate, const Body& body) {
+#if defined(_OPENMP)
+  if (threads > 1 && count > 1 && !threads_were_lost) {
+    watch_for_forks();
+    std::exception_ptr error;
+    std::atomic<bool> shut = false;
+#pragma omp parallel num_threads(threads)
+    {
+      const index_t shares = omp_get_num_threads();
+      const index_t share = omp_get_thread_num();
+      const auto edge = [&](index_t at) {
+        return count / shares * at + smaller(at, count % shares);
+      };
+      Gate gate(may_allocate ? &shut : nullptr);
+      try {
+        if (share < count) {
+          body(edge(share), edge(share + 1), gate);
+        }
+        gate.pass();
+      } catch (...) {
+#pragma omp critical(ndfuse_error)
+        error = error ? error : std::current_exception();
+        gate.shut();
+      }
+    }
+    if (error) {
+      std::rethrow_exception(error);
+    }
+    return;
+  }
+#endif
+  Gate open;
+  body(0, count, open);
+}
+
+// The same for a body(begin, end) that needs no gate.
+template <class Body>
+void parallel_for(index_t count, int threads, const Body& body) {
+  parallel_for_gated(count, threads, false,
+                     [&](index_t begin, index_t end, Gate& /*gate*/) { body(begin, end); });
+}
+
+// The same for items whose cost is unknown: a thousand bodies that each feel all the others are
+// worth threads, and a thousand additions are not. The first few items are timed to tell which.
+template <class Body>
+void parallel_for_any_cost(index_t count, const Body& body) {
+#if defined(_OPENMP)
+  if (count > 1 && omp_get_max_threads() > 1 && omp_in_parallel() == 0) {
+    constexpr double seconds_per_thread = 20e-6;
+    const index_t sample =
+        count < 1024 ? 1 + count / 64 : smaller<index_t>(count / 1024 * 16, 4096);
+    const double start = omp_get_wtime();
+    body(0, sample);
+    const double rest = (omp_get_wtime() - start) * static_cast<double>(count - sample) /
+                        static_cast<double>(sample);
+    const double threads = smaller<double>(rest / seconds_per_thread, omp_get_max_threads());
+    parallel_for(count - sample, static_cast<int>(threads),
+                 [&](index_t begin, index_t end) { body(sample + begin, sample + end); });
+    return;
+  }
+#endif
+  body(0, count);
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

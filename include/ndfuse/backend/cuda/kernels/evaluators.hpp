@@ -1,0 +1,232 @@
+// The nodes of a tree as device code. No rank appears in these types.
+//
+// Each has `Traits`, and a class template On<Walk, Fuses>. A thread builds that from the node's
+// entries, which is when a kernel that Fuses computes its reductions. It then calls
+// fetch<Count>(walk, first) to start the loads of some steps, which take `registers` each, and
+// at<Uniform>(walk, step) for the elements of each. Uniform promises that every reduction has one
+// result for the whole row. This file has the nodes that are no reductions.
+#pragma once
+
+#include <ndfuse/backend/cuda/kernels/rows.hpp>
+#include <ndfuse/expr/nodes.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
+
+// A reducer that scans a row again where its arithmetic overflowed, which takes more registers.
+template <class Reducer>
+concept Rescuing = Reducer::has_rescue;
+
+struct Traits {
+  int entries = 0;
+  int reductions = 0;
+  int row_nodes = 0;
+  int nestable = 0;          // The reductions that one thread can compute, under no other.
+  int widest = 1;            // The largest element, in bytes.
+  int widest_in_memory = 0;  // The same among the arrays.
+  bool varies = false;       // It is more than a function of reductions and constants.
+  bool rescues = false;      // A reducer in it is Rescuing.
+
+  friend constexpr Traits operator+(Traits a, Traits b) {
+    return {a.entries + b.entries,      a.reductions + b.reductions,
+            a.row_nodes + b.row_nodes,  a.nestable + b.nestable,
+            larger(a.widest, b.widest), larger(a.widest_in_memory, b.widest_in_memory),
+            a.varies || b.varies,       a.rescues || b.rescues};
+  }
+};
+
+// Room for any one element.
+using Memo = math::Values<std::uint64_t, 2>;
+
+// What the constructors of one thread's evaluators share.
+template <class Walk>
+struct Context {
+  const Walk& walk;
+  const Entry* next;
+  Memo* memos;
+
+  // The first of the next entries.
+  const __device__ Entry& take(int count) {
+    const Entry& first = *next;
+    next += count;
+    return first;
+  }
+};
+
+// The row that a reduction scans. `context` is at the first entry of its input.
+template <class Input, bool Fuses, class Walk>
+__device__ __forceinline__ auto hold(Context<Walk>& context) {
+  using Source = typename Input::template On<Walk, Fuses>;
+  return Held<typename Source::T, Walk>(Source(context), context.walk,
+                                        std::bool_constant<(Input::traits.reductions > 0)>{});
+}
+
+// The base of the evaluators that have nothing to load ahead.
+struct FetchesNothing {
+  static constexpr int registers = 0;
+
+  template <int Count, class Walk>
+  __device__ void fetch(const Walk& /*walk*/, int /*first*/) {}
+};
+
+template <class Element>
+struct ReadArray {
+  static constexpr Traits traits{
+      .entries = 1, .widest = sizeof(Element), .widest_in_memory = sizeof(Element), .varies = true};
+
+  template <class Walk, bool Fuses>
+  class On {
+   public:
+    using T = Element;
+    static constexpr int registers = Walk::template registers<T>;
+
+    __device__ __forceinline__ explicit On(Context<Walk>& context)
+        : cursor_(context.walk, context.take(1)) {}
+
+    template <int Count>
+    __device__ __forceinline__ void fetch(const Walk& walk, int first) {
+      walk.template fetch<Count>(cursor_, first, raw_ + first);
+    }
+
+    template <bool Uniform>
+    [[nodiscard]] __device__ __forceinline__ auto at(const Walk& /*walk*/, int step) const {
+      return Walk::template unpack<T>(raw_[step]);
+    }
+
+   private:
+    Cursor<T> cursor_;
+    typename Walk::template Raw<T> raw_[to_size(Walk::steps)];
+  };
+};
+
+struct ReadPosition {
+  static constexpr Traits traits{.entries = 1, .widest = sizeof(index_t), .varies = true};
+
+  template <class Walk, bool Fuses>
+  class On : public FetchesNothing {
+   public:
+    using T = index_t;
+
+    __device__ __forceinline__ explicit On(Context<Walk>& context)
+        : entry_(context.take(1)), start_(context.walk.start(entry_)) {}
+
+    template <bool Uniform>
+    [[nodiscard]] __device__ __forceinline__ auto at(const Walk& walk, int step) const {
+      return generate<Walk::width>(
+          [&](int index) { return start_ + walk.offset(entry_, step, index); });
+    }
+
+   private:
+    const Entry& entry_;
+    index_t start_;
+  };
+};
+
+template <class Element>
+struct ReadConstant {
+  static constexpr Traits traits{.entries = 1, .widest = sizeof(Element)};
+
+  template <class Walk, bool Fuses>
+  class On : public FetchesNothing {
+   public:
+    using T = Element;
+
+    __device__ __forceinline__ explicit On(Context<Walk>& context)
+        : value_(context.take(1).template parameter<T>()) {}
+
+    template <bool Uniform>
+    [[nodiscard]] __device__ __forceinline__ auto at(const Walk& /*walk*/, int /*step*/) const {
+      return generate<Walk::width>([&](int) { return value_; });
+    }
+
+    // An evaluator whose traits do not vary says whether it has one value for the row, and which.
+    [[nodiscard]] __device__ bool is_uniform() const { return true; }
+    [[nodiscard]] __device__ T value() const { return value_; }
+
+   private:
+    T value_;
+  };
+};
+
+// An op, or the function of a call. One that holds constants has entries, before its inputs'.
+template <class Element, class Op, class... Inputs>
+struct ApplyOp {
+  static constexpr bool has_constants = !std::is_empty_v<Op>;
+  static constexpr int own_entries = has_constants ? Entry::count_for<Op> : 0;
+  // A constant may be a pointer, which must be indexed only for elements that exist.
+  static constexpr Traits traits =
+      (Traits{.entries = own_entries, .widest = sizeof(Element), .varies = has_constants} + ... +
+       Inputs::traits);
+
+  template <class Walk, bool Fuses>
+  class On {
+   public:
+    using T = Element;
+    static constexpr int registers = (0 + ... + Inputs::template On<Walk, Fuses>::registers);
+
+    // Braces evaluate left to right, which is the order of the entries.
+    __device__ __forceinline__ explicit On(Context<Walk>& context)
+        : op_(has_constants ? context.take(own_entries).template parameter<Op>() : Op{}),
+          inputs_{{typename Inputs::template On<Walk, Fuses>(context)}...} {
+      if constexpr (is_statistic) {
+        if (is_uniform()) {
+          value_ = inputs_.apply([&](const auto&... inputs) { return T(op_(inputs.value()...)); });
+        }
+      }
+    }
+
+    template <int Count>
+    __device__ __forceinline__ void fetch(const Walk& walk, int first) {
+      if constexpr (fetches_ahead) {
+        inputs_.apply([&](auto&... inputs) { (inputs.template fetch<Count>(walk, first), ...); });
+      }
+    }
+
+    template <bool Uniform>
+    [[nodiscard]] __device__ __forceinline__ auto at(const Walk& walk, int step) {
+      if constexpr (is_statistic) {
+        if (Uniform || is_uniform()) [[likely]] {
+          return generate<Walk::width>([&](int) { return value_; });
+        }
+      }
+      return inputs_.apply(
+          [&](auto&... inputs) { return zip(walk, step, read<Uniform>(inputs, walk, step)...); });
+    }
+
+    [[nodiscard]] __device__ bool is_uniform() const {
+      return inputs_.apply([](const auto&... inputs) { return (inputs.is_uniform() && ...); });
+    }
+
+    [[nodiscard]] __device__ T value() const { return value_; }
+
+   private:
+    // Arithmetic on the results of reductions is done once for the row, where they allow.
+    static constexpr bool is_statistic = !traits.varies;
+
+    // With too many arrays for the registers, each input is loaded when it is needed.
+    static constexpr bool fetches_ahead = registers <= fetch_registers;
+
+    template <bool Uniform, class Input>
+    __device__ __forceinline__ static auto read(Input& input, const Walk& walk, int step) {
+      if constexpr (!fetches_ahead) {
+        input.template fetch<1>(walk, step);
+      }
+      return input.template at<Uniform>(walk, step);
+    }
+
+    template <class... Packs>
+    [[nodiscard]] __device__ __forceinline__ auto zip(const Walk& walk, int step,
+                                                      const Packs&... packs) const {
+      return generate<Walk::width>([&](int index) {
+        return !has_constants || (walk.takes(step) && walk.has(step, index))
+                   ? T(op_(packs[index]...))
+                   : T{};
+      });
+    }
+
+    Op op_;
+    Children<typename Inputs::template On<Walk, Fuses>...> inputs_;
+    T value_{};
+  };
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

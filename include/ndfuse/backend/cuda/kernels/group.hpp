@@ -1,0 +1,207 @@
+// A thread's place among the threads that share its chunk of a row, and what they do together.
+#pragma once
+
+#include <ndfuse/backend/cuda/kernels/arguments.hpp>
+#include <ndfuse/functors/primitives.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
+
+// function(0) to function(Count - 1).
+template <int Count, class Function>
+__device__ __forceinline__ auto generate(Function function) {
+  math::Values<decltype(function(0)), Count> values;
+  NDFUSE_DEVICE_UNROLL
+  for (int index = 0; index < Count; ++index) {
+    values[index] = function(index);
+  }
+  return values;
+}
+
+// The value of the lane whose number differs from this one's in `bit`.
+template <class T>
+__device__ T exchange(T value, int bit) {
+  if constexpr (math::Number<T>) {
+    return static_cast<T>(__shfl_xor_sync(whole_warp, +value, bit));
+  } else {
+    return {exchange(value.re, bit), exchange(value.im, bit)};
+  }
+}
+
+// The chunk of a row that a thread works on. Its row may be past the last.
+template <class Index>
+struct Task {
+  Index row;
+  Index chunk;
+
+  __device__ __forceinline__ explicit Task(const Geometry& geometry) {
+    const Index block = static_cast<Index>(geometry.first_block) + blockIdx.x;
+    Index slow;
+    if constexpr (sizeof(Index) == 4) {
+      slow = geometry.narrow_block_divider.divide(block);
+    } else {
+      slow = geometry.fast_block_divider.divide(block);
+    }
+    const Index fast = block - slow * static_cast<Index>(geometry.fast_blocks);
+    const unsigned row_in_block = (threadIdx.x >> geometry.row_shift) % (1U << geometry.row_bits);
+    row = ((geometry.across != 0 ? fast : slow) << geometry.row_bits) + row_in_block;
+    chunk = geometry.across != 0 ? slow : fast;
+  }
+};
+
+// Every thread of a block must make the same calls to join() and any(). So a thread past the last
+// row does not leave: it gets a chunk with no elements.
+//
+// A thread has only a few dozen elements, so finding its place in 64 bits would cost as much as its
+// work. That is done out of line, for the geometries that need it.
+class Group {
+ public:
+  // A warp's shared memory is two halves, which the joins use in turn. A thread can then write for
+  // the next join while others still read for the last, so each takes only one barrier.
+  static constexpr int bytes_per_thread = 16;
+
+  NDFUSE_FN static constexpr int shared_bytes(int threads) {
+    return 2 * threads * bytes_per_thread;
+  }
+
+  __device__ __forceinline__ explicit Group(const Geometry& geometry)
+      : geometry_(geometry),
+        task_(geometry),
+        outer_row_(geometry.narrow_row_divider.divide(task_.row)),
+        lane_(static_cast<int>(threadIdx.x >> geometry.lane_shift) & (geometry.group_size - 1)),
+        size_(signed_size(geometry, task_)) {
+    if (geometry.is_narrow == 0) [[unlikely]] {
+      size_ = wide_size(geometry);
+      task_.chunk = static_cast<std::uint32_t>(wide_task(geometry).chunk);
+    }
+  }
+
+  [[nodiscard]] const __device__ Geometry& geometry() const { return geometry_; }
+  [[nodiscard]] __device__ int lane() const { return lane_; }
+  [[nodiscard]] __device__ bool leads() const { return lane_ == 0 && size_ >= 0; }
+
+  // The columns in the block's chunk, and those of them that this thread's row has.
+  [[nodiscard]] __device__ int size() const { return size_ < 0 ? ~size_ : size_; }
+  [[nodiscard]] __device__ int valid() const { return larger(size_, 0); }
+
+  // For rows of less than 2^31 columns.
+  [[nodiscard]] __device__ std::uint32_t chunk() const { return task_.chunk; }
+  [[nodiscard]] __device__ std::uint32_t first_column() const {
+    return task_.chunk * static_cast<std::uint32_t>(geometry_.chunk_size);
+  }
+
+  // The number of the group's chunk among those of all rows.
+  [[nodiscard]] __device__ __forceinline__ index_t task_number() const {
+    if (geometry_.is_narrow == 0) [[unlikely]] {
+      const Task<index_t> task = wide_task(geometry_);
+      return task.row * geometry_.chunks + task.chunk;
+    }
+    return task_.row * static_cast<std::uint32_t>(geometry_.chunks) + task_.chunk;
+  }
+
+  // Of a column of the chunk, without its jumps.
+  [[nodiscard]] __device__ __forceinline__ index_t offset_of(const Entry& entry, int column) const {
+    const auto low = [](index_t value) { return static_cast<std::uint32_t>(value); };
+    index_t offset = static_cast<int>(task_.row * low(entry.row_steps[0]) +
+                                      outer_row_ * low(entry.row_steps[1]) +
+                                      (first_column() + low(column)) * low(entry.stride));
+    if (geometry_.is_narrow == 0) [[unlikely]] {
+      offset = wide_offset(geometry_, entry, column);
+    }
+    return offset;
+  }
+
+  // The condition is the same throughout a group, so a block of one group needs no vote.
+  [[nodiscard]] __device__ bool any(bool condition) const {
+    if (geometry_.spans_warps != 0 && geometry_.row_bits > 0) {
+      return __syncthreads_or(int{condition}) != 0;
+    }
+    return __any_sync(whole_warp, int{condition}) != 0;
+  }
+
+  // Combines each value over the group, and gives every thread the totals.
+  template <class T, int N, class Combine>
+  [[nodiscard]] __device__ __forceinline__ math::Values<T, N> join(math::Values<T, N> values,
+                                                                   Combine combine) const {
+    static_assert(sizeof values <= bytes_per_thread);
+    const auto add = [&](const math::Values<T, N>& others) {
+      values = generate<N>([&](int index) { return combine(values[index], others[index]); });
+    };
+    const auto add_lane = [&](int bit) {
+      add(generate<N>([&](int index) { return exchange(values[index], bit); }));
+    };
+    const auto lanes = static_cast<unsigned>(geometry_.group_size - 1) << geometry_.lane_shift;
+    if (lanes % warp_size == warp_size - 1) {
+      NDFUSE_DEVICE_UNROLL
+      for (int bit = 1; bit < warp_size; bit *= 2) {
+        add_lane(bit);
+      }
+    } else {
+      NDFUSE_NO_UNROLL
+      for (unsigned bit = 1U << geometry_.lane_shift; (bit & lanes % warp_size) != 0; bit *= 2) {
+        add_lane(static_cast<int>(bit));
+      }
+    }
+    if (geometry_.spans_warps != 0) {
+      constexpr unsigned half_bytes = warp_size * bytes_per_thread;
+      half_ ^= half_bytes;
+      const auto slot = [&](unsigned thread) {
+        return half_ + thread / warp_size * 2 * half_bytes +
+               thread % warp_size * unsigned{sizeof values};
+      };
+      const auto at = [](unsigned offset) {
+        return shared_memory<math::Values<T, N>>(static_cast<int>(offset));
+      };
+      *at(slot(threadIdx.x)) = values;
+      __syncthreads();
+      // From the group's first warp to its last, so that every thread gets the same bits.
+      const unsigned warps = lanes / warp_size * warp_size;
+      const unsigned step = (warps & -warps) * 2 * bytes_per_thread;
+      unsigned next = slot(threadIdx.x & ~warps);
+      const unsigned last = next + warps * 2 * bytes_per_thread;
+      values = *at(next);
+      NDFUSE_NO_UNROLL
+      do {
+        next += step;
+        add(*at(next));
+      } while (next != last);
+    }
+    return values;
+  }
+
+  // Counts the times that the block has met the others of its cluster, and returns the earlier
+  // count.
+  __device__ int next_meeting() const { return meetings_++; }
+
+ private:
+  // The complement of the size stands for a thread with no row.
+  template <class Index>
+  __device__ __forceinline__ static int signed_size(const Geometry& geometry, Task<Index> task) {
+    const int size = geometry.columns_in(task.chunk);
+    return task.row < static_cast<Index>(geometry.rows) ? size : ~size;
+  }
+
+  __device__ NDFUSE_NOINLINE static Task<index_t> wide_task(const Geometry& geometry) {
+    return Task<index_t>(geometry);
+  }
+
+  __device__ NDFUSE_NOINLINE static int wide_size(const Geometry& geometry) {
+    return signed_size(geometry, Task<index_t>(geometry));
+  }
+
+  __device__ NDFUSE_NOINLINE static index_t wide_offset(const Geometry& geometry,
+                                                        const Entry& entry, int column) {
+    const Task<index_t> task(geometry);
+    return geometry.row_offset(entry, task.row < geometry.rows ? task.row : 0) +
+           (task.chunk * geometry.chunk_size + column) * entry.stride;
+  }
+
+  const Geometry& geometry_;
+  Task<std::uint32_t> task_;
+  std::uint32_t outer_row_;  // The position in the second row loop.
+  int lane_;
+  int size_;
+  mutable unsigned half_ = 0;
+  mutable int meetings_ = 0;
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

@@ -1,0 +1,151 @@
+// The row that a reducer scans, held in the registers of a group of threads.
+#pragma once
+
+#include <bit>
+
+#include <ndfuse/backend/cuda/kernels/merge.hpp>
+#include <ndfuse/backend/cuda/kernels/walks.hpp>
+#include <ndfuse/functors/elementwise.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
+
+// The most registers that a thread fills with loads before it uses any.
+inline constexpr int fetch_registers = 64;
+
+// Loads an evaluator's steps, as many at a time as fit in so many registers, and calls use(step)
+// for each, whether or not it has elements.
+template <int Registers, class Source, class Walk, class Use>
+__device__ __forceinline__ void fetch_steps(Source& source, const Walk& walk, Use use) {
+  constexpr auto fitting = static_cast<unsigned>(Registers / larger(Source::registers, 1));
+  constexpr int batch = smaller(static_cast<int>(std::bit_floor(larger(fitting, 1U))), Walk::steps);
+  NDFUSE_DEVICE_UNROLL
+  for (int step = 0; step < Walk::steps; ++step) {
+    if (step % batch == 0) {
+      source.template fetch<batch>(walk, step);
+    }
+    use(step);
+  }
+}
+
+// A thread's elements of a row, evaluated once.
+template <class T, class Walk>
+struct Held {
+  using Step = math::Values<T, Walk::width>;
+
+  Step steps[to_size(Walk::steps)];
+
+  // Skipping the steps that have no elements costs more than a little arithmetic on their zeros.
+  template <class Source, bool Skips>
+  __device__ __forceinline__ Held(Source source, const Walk& walk,
+                                  std::bool_constant<Skips> /*skips*/) {
+    fetch_steps<fetch_registers>(source, walk, [&](int step) {
+      steps[step] = !Skips || walk.takes(step) ? source.template at<false>(walk, step) : Step{};
+    });
+  }
+};
+
+// The row interface of functors/reducers/reducers.hpp. A Rolled row has the code of only one step,
+// which then has to pick its elements out of the registers.
+template <class T, class Walk, bool Rolled = false>
+struct GroupRow {
+  using Stat = T;
+
+  const Held<T, Walk>& held;
+  const Walk& walk;
+
+  [[nodiscard]] __device__ index_t size() const { return walk.size(); }
+  [[nodiscard]] __device__ bool any(bool condition) const { return walk.any(condition); }
+  [[nodiscard]] __device__ GroupRow<T, Walk, true> plain() const { return {held, walk}; }
+
+  // The mean of the group's elements in the first step.
+  [[nodiscard]] __device__ __forceinline__ T sample_mean() const {
+    math::Values<T, 1> sum{};
+    if (walk.takes(0)) {
+      for_elements(0, [&](int /*index*/, T x) { sum[0] += x; });
+    }
+    const int count = smaller(walk.size(), walk.geometry().group_size * Walk::width);
+    return walk.join(sum, math::Add<T>{})[0] / static_cast<T>(count);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ T find(T wanted) const {
+    math::Values<int, 1> first{largest<int>};
+    for_steps([&](int step) {
+      for_elements(step, [&](int index, T x) {
+        if (math::is_sought(x, wanted)) {
+          first[0] = smaller(first[0], walk.position(step, index));
+        }
+      });
+    });
+    return static_cast<T>(walk.join(first, math::Minimum<int>{})[0]);
+  }
+
+  // Even and odd elements have running values of their own, which halves the chain of roundings.
+  template <int N, class Combine, class Step>
+  [[nodiscard]] __device__ __forceinline__ math::Values<T, N> fold(Combine combine, T identity,
+                                                                   Step take, T given) const {
+    auto even = generate<N>([=](int) { return identity; });
+    auto odd = even;
+    for_steps([&](int step) {
+      for_elements(step, [&](int index, T x) { take(index % 2 == 0 ? even : odd, x, given); });
+    });
+    return walk.join(generate<N>([&](int index) { return combine(even[index], odd[index]); }),
+                     combine);
+  }
+
+ private:
+  template <class Function>
+  __device__ __forceinline__ void for_steps(Function function) const {
+    if constexpr (Rolled) {
+      NDFUSE_NO_UNROLL
+      for (int step = 0; walk.takes(step); ++step) {
+        function(step);
+      }
+    } else {
+      walk.template for_steps<Walk::steps>(0, function);
+    }
+  }
+
+  template <class Function>
+  __device__ __forceinline__ void for_elements(int step, Function function) const {
+    auto elements = held.steps[Rolled ? 0 : step];
+    NDFUSE_DEVICE_UNROLL
+    for (int other = 1; other < (Rolled ? Walk::steps : 0); ++other) {
+      elements = generate<Walk::width>([&](int index) {
+        const T candidate = held.steps[other][index];
+        return other == step ? candidate : T(elements[index]);
+      });
+    }
+    NDFUSE_DEVICE_UNROLL
+    for (int index = 0; index < Walk::width; ++index) {
+      if (walk.has(step, index)) {
+        function(index, elements[index]);
+      }
+    }
+  }
+};
+
+// The state of the group's chunk.
+template <class Reducer, class T, class Walk>
+__device__ __forceinline__ auto scan_chunk(const Reducer& reducer, const Held<T, Walk>& held,
+                                           const Walk& walk) {
+  return reducer.scan(GroupRow<T, Walk>{held, walk});
+}
+
+// The state of the whole row, which the group or its cluster holds, from that of the group's chunk.
+template <class Reducer, class Walk>
+__device__ __forceinline__ auto whole_row(const Reducer& reducer, state_of<Reducer> state,
+                                          const Walk& walk) {
+  if constexpr (Walk::holds_row) {
+    return Cluster::merge(reducer, state, walk);
+  } else {
+    return state;
+  }
+}
+
+template <class Reducer, class T, class Walk>
+__device__ __forceinline__ auto scan_row(const Reducer& reducer, const Held<T, Walk>& held,
+                                         const Walk& walk) {
+  return whole_row(reducer, scan_chunk(reducer, held, walk), walk);
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

@@ -1,0 +1,243 @@
+// Chooses the kernel for a pass and the shape of its grid.
+#pragma once
+
+#include <bit>
+#include <string>
+
+#include <ndfuse/backend/cuda/loop_nest.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
+
+// How the threads share a reduction depends on shapes and strides and never on addresses, so
+// alignment does not change how a sum is rounded. Along memory, nor does the number of rows.
+class LaunchPlan {
+ public:
+  NDFUSE_COMPACT LaunchPlan(const Pass& pass, Lowered& lowered, int nested)
+      : pass_(pass),
+        code_(*static_cast<const Code*>(pass.graph()[pass.target()].code)),
+        nest_(pass, lowered, nested),
+        fuses_(pass.first_fused() >= 0) {
+    launch.place = lowered.place;
+    launch.entries = nest_.entries();
+    if (nested >= 0) {
+      plan_nesting(pass.graph()[nested]);
+    } else if (fuses_ || pass.reduces()) {
+      plan_folds(fuses_ ? code_.fused : code_.plain);
+    } else if (code_.tiled && nest_.arrange_tiles()) {
+      plan_tiles();
+    } else {
+      plan_map();
+    }
+  }
+
+  // False if no kernel can compute the pass until more of its reductions are stored.
+  [[nodiscard]] bool fits() const { return static_cast<bool>(kernel); }
+
+  [[nodiscard]] const Code& code() const { return code_; }
+
+  [[nodiscard]] NDFUSE_COLD std::string describe() const {
+    const Geometry& shape = launch.common.geometry;
+    return concatenate_text("cuda: ", method_, shape.across != 0 ? ", across the rows" : "",
+                            shape.clustered != 0 ? ", in clusters" : "",
+                            ", blocks: ", launch.blocks, ", threads: ", launch.threads,
+                            ", threads per row: ", shape.group_size);
+  }
+
+  Launch launch{};
+  Kernel kernel;
+
+ private:
+  // Each of these is the base-2 logarithm of a count of threads.
+  static constexpr int warp_bits = bits_for(warp_size);
+  static constexpr int large_block_bits = bits_for(most_threads);
+  static constexpr int small_block_bits = 7;    // A block that holds several short rows.
+  static constexpr int map_block_bits = 7;      // A chunk of a map.
+  static constexpr int reduce_block_bits = 7;   // A chunk of a reduction along memory.
+  static constexpr int across_block_bits = 8;   // A block of a reduction across memory.
+  static constexpr int lone_block_bits = 8;     // A row that needs more takes a cluster, if it can.
+  static constexpr int cluster_block_bits = 8;  // The smallest block of a cluster.
+  static constexpr int pack_lane_bits = 1;      // The smallest group for a row of packs.
+  static constexpr int element_lane_bits = 3;   // The smallest group for a row of single elements.
+
+  static constexpr int shortest_packed_row = 5;
+  static constexpr int shortest_long_loop = 192;
+
+  static constexpr int sector_bytes = 32;  // The unit in which memory moves.
+  static constexpr int line_bytes = 128;
+
+  Geometry& geometry() { return launch.common.geometry; }
+
+  void choose(const Kernel& chosen, bool packs) {
+    kernel = chosen;
+    packs_ = packs;
+    method_ = packs ? "16-byte packs in registers" : "single elements in registers";
+  }
+
+  // The group that holds a whole row.
+  int lane_bits_for_row() { return bits_for(divide_up(geometry().columns, kernel.elements())); }
+
+  // A group of 2^lane_bits threads takes each chunk, and a block has at least 2^row_bits groups.
+  void shape_grid(int lane_bits, int row_bits, bool across) {
+    Geometry& shape = geometry();
+    shape.across = int{across};
+    shape.group_size = 1 << lane_bits;
+    shape.lane_bits = lane_bits;
+    shape.row_bits =
+        larger(row_bits, !across && lane_bits > warp_bits ? 0 : small_block_bits - lane_bits);
+    shape.lane_shift = across ? shape.row_bits : 0;
+    shape.row_shift = across ? 0 : lane_bits;
+    shape.spans_warps = int{lane_bits > 0 && lane_bits + shape.lane_shift > warp_bits};
+
+    // Chunks are of even sizes, and start on whole cache lines.
+    const index_t most = index_t{kernel.elements()} << lane_bits;
+    const index_t columns = larger<index_t>(shape.columns, 1);
+    const index_t even = round_up(divide_up(columns, divide_up(columns, most)), line_bytes);
+    shape.chunk_size = static_cast<int>(smaller(even, most));
+    shape.chunks = divide_up(columns, shape.chunk_size);
+    shape.last_chunk_size = static_cast<int>(shape.columns - (shape.chunks - 1) * shape.chunk_size);
+
+    const index_t row_blocks = divide_up(shape.rows, index_t{1} << shape.row_bits);
+    shape.fast_blocks = across ? row_blocks : shape.chunks;
+    shape.fast_block_divider = Divider(shape.fast_blocks);
+    shape.narrow_block_divider = Divider32(shape.is_narrow != 0 ? shape.fast_blocks : 1);
+    launch.blocks = row_blocks * shape.chunks;
+    launch.threads = 1 << (lane_bits + shape.row_bits);
+    nest_.set_layouts(launch.common, packs_ ? kernel.width : 0);
+  }
+
+  // A row takes in further loops while that costs less than a short row would waste: a division for
+  // each pack, or for each single element.
+  void plan_map() {
+    const int width = code_.plain.packed.width;
+    const bool whole_packs = nest_.extent(0) % width == 0;
+    const bool is_long = nest_.extent(0) >= shortest_long_loop || nest_.rank() == 1;
+    const bool packs = (whole_packs || is_long) && nest_.has_packs(width, true);
+    choose(packs ? code_.plain.packed : code_.plain.elements, packs);
+    const bool fills_blocks =
+        nest_.rank() <= 3 && nest_.extent(0) >> map_block_bits >= index_t{2} * kernel.elements();
+    const bool spans_loops = packs ? whole_packs && !fills_blocks : !is_long;
+    nest_.bind(launch.common, nest_.loops_in_row(spans_loops ? most_column_loops : 1));
+    shape_grid(smaller(lane_bits_for_row(), map_block_bits), 0, false);
+  }
+
+  void plan_tiles() {
+    kernel = code_.tiled;
+    method_ = "tiles in shared memory";
+    nest_.bind_tiles(launch.common);
+    // As square as the matrix allows.
+    Geometry& shape = geometry();
+    const int area = Tile::threads * kernel.width;
+    const int second_bits = smaller(bits_for(shape.depth), bits_for(area) / 2);
+    shape.lane_bits = smaller(bits_for(shape.columns), bits_for(area) - second_bits);
+    shape.row_bits = bits_for(area) - shape.lane_bits;
+
+    const index_t first_side = index_t{1} << shape.lane_bits;
+    const int second_side = 1 << shape.row_bits;
+    const index_t tiles_across = divide_up(shape.columns, first_side);
+    shape.column_dividers[0] = Divider32(tiles_across);
+    shape.chunks = tiles_across * divide_up(shape.depth, second_side);
+    shape.fast_block_divider = Divider(shape.chunks);
+    launch.blocks = shape.chunks * shape.rows;
+    launch.threads = Tile::threads;
+    // Narrower elements have more spare ones in a line, but never more bytes.
+    const int bytes = code_.traits.widest_in_memory;
+    launch.shared_bytes = to_size(first_side * Tile::pitch(second_side, bytes) * bytes);
+  }
+
+  void plan_nesting(const Value& nested) {
+    if (nest_.reduced_loops() == 1 && !fuses_) {
+      kernel = code_.nesting;
+      method_ = "a nested reduction in each thread";
+      nest_.bind(launch.common, 1);
+      geometry().depth = nested.operand.size(nested.axes);
+      shape_across();
+      reserve_shared_memory();
+    }
+  }
+
+  void plan_folds(const RowKernels& kernels) {
+    const bool is_empty = pass_.frame().size() == 0;
+    const int loops = is_empty ? nest_.reduced_loops() : nest_.loops_in_row(nest_.reduced_loops());
+    if (fuses_ && (!kernels.packed || !nest_.can_fuse() || loops < nest_.reduced_loops())) {
+      return;
+    }
+    const int width = kernels.packed.width;
+    const bool packs = !nest_.across() && loops > 0 && nest_.extent(0) % width == 0 &&
+                       nest_.has_packs(width, false);
+    nest_.bind(launch.common, loops);
+    if (kernels.few_elements && geometry().columns <= longest_short_row(kernels, packs)) {
+      choose(kernels.few_elements, false);
+    } else {
+      choose(packs ? kernels.packed : kernels.elements, packs);
+    }
+    if (nest_.across()) {
+      shape_across();
+    } else {
+      shape_along();
+    }
+    reserve_shared_memory();
+    if (fuses_ && geometry().chunks > 1 && geometry().clustered == 0) {
+      kernel = {};
+    }
+  }
+
+  // The longest row for the kernel of few elements: what one of its threads holds across memory, or
+  // its smallest group along memory. Packs do better still, as soon as a row has several.
+  [[nodiscard]] int longest_short_row(const RowKernels& kernels, bool packs) const {
+    if (packs) {
+      return shortest_packed_row - 1;
+    }
+    return kernels.few_elements.elements() << (nest_.across() ? 0 : element_lane_bits);
+  }
+
+  // The tiers: a few lanes for a short row, then a warp, a block, and a cluster of blocks.
+  void shape_along() {
+    Geometry& shape = geometry();
+    const int needed = lane_bits_for_row();
+    // Enough lanes to read whole sectors together, while each has two packs or four elements.
+    const int least = packs_
+                          ? smaller(bits_for(shape.columns / kernel.width + 1) - 2, pack_lane_bits)
+                          : smaller(bits_for(divide_up(shape.columns, 4)), element_lane_bits);
+    const int cluster_bits = bits_for(Cluster::most_blocks);
+    const bool clustered =
+        fuses_ && needed > lone_block_bits && needed <= large_block_bits + cluster_bits &&
+        kernel.has_clusters != nullptr && kernel.has_clusters(launch.place.device);
+    int most = fuses_ ? large_block_bits : reduce_block_bits;
+    if (clustered) {
+      most = larger(needed - cluster_bits, cluster_block_bits);
+    }
+    shape_grid(smaller(larger(needed, least), most), 0, false);
+    shape.clustered = int{clustered};
+    launch.cluster_size = clustered ? static_cast<int>(shape.chunks) : 1;
+  }
+
+  // Neighbouring threads take neighbouring rows, up to a cache line of them, and the rest of the
+  // block shares their length. To hold whole rows, a block makes do with a sector.
+  void shape_across() {
+    const int bytes = larger(code_.traits.widest_in_memory, 2);
+    const int neighbours = bits_for(nest_.neighbouring_rows());
+    const int needed = lane_bits_for_row();
+    int row_bits = smaller(neighbours, bits_for(line_bytes / bytes));
+    if (fuses_) {
+      const int fewest = smaller(row_bits, bits_for(sector_bytes / bytes));
+      row_bits = larger(smaller(row_bits, large_block_bits - needed), fewest);
+    }
+    shape_grid(smaller(needed, (fuses_ ? large_block_bits : across_block_bits) - row_bits),
+               row_bits, true);
+  }
+
+  void reserve_shared_memory() {
+    if (geometry().spans_warps != 0) {
+      launch.shared_bytes = to_size(Group::shared_bytes(launch.threads) + Cluster::shared_bytes);
+    }
+  }
+
+  const Pass& pass_;
+  const Code& code_;
+  LoopNest nest_;
+  bool fuses_;
+  bool packs_ = false;
+  const char* method_ = "";
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

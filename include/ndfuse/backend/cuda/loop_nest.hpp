@@ -1,0 +1,326 @@
+// The loops of a pass as rows by columns, and the way of each entry through them.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include <ndfuse/backend/cuda/lower.hpp>
+#include <ndfuse/plan/pass.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
+
+class LoopNest {
+ public:
+  // `nested` is the reduction that each thread computes for its own elements, or -1.
+  NDFUSE_COMPACT LoopNest(const Pass& pass, Lowered& lowered, int nested)
+      : pass_(pass), plan_(pass.frame(), pass.axes()) {
+    InlineVector<int, 32> operands;
+    arrays_.push_back(
+        {&destination_, &pass.destination(), pass.add_operands(plan_, operands), false, false});
+    assign_roles(lowered, operands, nested);
+    if (pass.reduces() || pass.first_fused() >= 0) {
+      across_ = plan_.rank() > 0 && (nested >= 0 || !plan_.is_reduced(0));
+      plan_.gather_inside(true);
+    }
+    plan_.merge();
+    while (reduced_loops_ < plan_.rank() && plan_.is_reduced(reduced_loops_)) {
+      ++reduced_loops_;
+    }
+    neighbouring_rows_ = extent(reduced_loops_);
+  }
+
+  [[nodiscard]] const Entry* entries() const { return entries_; }
+  [[nodiscard]] int rank() const { return plan_.rank(); }
+  [[nodiscard]] index_t extent(int loop) const { return loop < rank() ? plan_.extent(loop) : 1; }
+  [[nodiscard]] int reduced_loops() const { return reduced_loops_; }
+
+  // Whether neighbours in memory belong to different rows of the reductions.
+  [[nodiscard]] bool across() const { return across_; }
+  [[nodiscard]] index_t neighbouring_rows() const { return neighbouring_rows_; }
+
+  // A kernel that fuses cannot read a stored row node. Nor can its last loop, over the results,
+  // read a stored reduction that varies along the row.
+  [[nodiscard]] bool can_fuse() const {
+    bool can = true;
+    for (const Array& array : arrays_) {
+      can = can && !array.has_siblings;
+      for (int loop = 0; array.is_outer_statistic && loop < reduced_loops_; ++loop) {
+        can = can && stride(array, loop) == 0;
+      }
+    }
+    return can;
+  }
+
+  // Puts second the loop along which some array is transposed, if there is one that fills a tile.
+  bool arrange_tiles() {
+    const auto is_near = [&](int loop) {
+      return std::all_of(arrays_.begin(), arrays_.end(), [&](const Array& array) {
+        return magnitude(stride(array, loop)) <= Tile::longest_stride;
+      });
+    };
+    for (const Array& array : arrays_) {
+      const int loop = plan_.transposed_loop(array.number);
+      if (loop > 0 && smaller(extent(0), extent(loop)) >= Tile::least_side && is_near(0) &&
+          is_near(loop)) {
+        plan_.move(loop, 1);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Whether the strides let a row be taken in packs of `width`. With `aligned`, so must the
+  // addresses, of all but the arrays that are broadcast.
+  [[nodiscard]] bool has_packs(int width, bool aligned) const {
+    bool packs = rank() > 0 && (pass_.reduces() || stride(arrays_[0], 0) == 1);
+    for (const Array& array : swept_arrays()) {
+      const bool is_large = array.operand->size() == pass_.frame().size();
+      const bool on_grid =
+          has_pack_strides(array, width, 1) && (!aligned || is_aligned(array, width));
+      packs = packs && (stride(array, 0) == 0 || (stride(array, 0) == 1 && (on_grid || !is_large)));
+    }
+    return packs;
+  }
+
+  // How many of the first `wanted` loops a row can span, with its jumps in 32 bits.
+  [[nodiscard]] int loops_in_row(int wanted) const {
+    int loops = smaller(smaller(wanted, rank()), most_column_loops);
+    while (loops > 1 && !jumps_fit(loops)) {
+      --loops;
+    }
+    return loops;
+  }
+
+  // Describes the loops and every array, for rows of the first `loops` loops.
+  NDFUSE_COMPACT void bind(Common& common, int loops) {
+    for (int kept = reduced_loops_; loops < reduced_loops_ && kept < rank(); ++kept) {
+      plan_.move(kept, loops + kept - reduced_loops_);
+    }
+    Geometry& geometry = common.geometry;
+    geometry.columns = plan_.size(0, loops);
+    geometry.rows = plan_.size(loops, rank());
+    geometry.row_loops = rank() - loops;
+    for (int loop = 0; loop < most_column_loops - 1; ++loop) {
+      geometry.column_dividers[loop] = Divider32(loop + 1 < loops ? extent(loop) : 1);
+    }
+    for (int loop = loops; loop + 1 < rank(); ++loop) {
+      geometry.row_dividers[loop - loops] = Divider(extent(loop));
+    }
+    geometry.is_narrow = int{geometry.row_loops <= 2 && offsets_fit(loops)};
+    geometry.narrow_row_divider = Divider32(geometry.is_narrow != 0 ? extent(loops) : 1);
+    const int kept_loops = rank() - reduced_loops_;
+    common.partials.results = plan_.size(loops, smaller(loops + kept_loops, rank()));
+    common.partials.rows_per_result = plan_.size(loops + kept_loops, rank());
+    for (const Array& array : arrays_) {
+      bind(array, loops);
+    }
+  }
+
+  // After bind(), sets the layout of each array, for a walk in packs of `width`, or of single
+  // elements if that is 0.
+  NDFUSE_COMPACT void set_layouts(Common& common, int width) {
+    for (const Array& array : arrays_) {
+      array.entry->layout = layout_of(array, width, common.geometry.group_size);
+    }
+    common.destination = destination_;
+  }
+
+  // The same for a map after arrange_tiles().
+  void bind_tiles(Common& common) {
+    bind(common, 2);
+    common.geometry.columns = extent(0);
+    common.geometry.depth = extent(1);
+    for (const Array& array : arrays_) {
+      array.entry->cross_stride = stride(array, 1);
+      // Only what is loaded can be turned: not the destination, nor positions, which have no data.
+      const bool is_loaded = &array != arrays_.begin() && array.operand->data != nullptr;
+      const bool turns = is_loaded && plan_.transposed_loop(array.number) == 1;
+      array.entry->layout = turns ? Entry::Layout::transposed : Entry::Layout::strided;
+    }
+    common.destination = destination_;
+  }
+
+ private:
+  struct Array {
+    Entry* entry;
+    const Operand* operand;
+    int number;               // In the loop plan.
+    bool has_siblings;        // Of a stored row node, whose further results follow it in memory.
+    bool is_outer_statistic;  // A stored reduction that is no part of a fused one's input.
+  };
+
+  // The margin is for the rest of a chunk or a block, which may lie past the end.
+  static constexpr index_t limit = largest<std::int32_t> - (index_t{1} << 20);
+
+  [[nodiscard]] index_t stride(const Array& array, int loop) const {
+    return loop < rank() ? plan_.stride(array.number, loop) : 0;
+  }
+
+  [[nodiscard]] index_t jump(const Array& array, int loop) const {
+    return stride(array, loop) - extent(loop - 1) * stride(array, loop - 1);
+  }
+
+  // Those that the kernel reads or writes along its rows.
+  [[nodiscard]] std::span<const Array> swept_arrays() const {
+    return {arrays_.begin() + int{pass_.reduces()}, arrays_.end()};
+  }
+
+  [[nodiscard]] bool has_pack_strides(const Array& array, int width, int first_loop) const {
+    bool even = true;
+    for (int loop = first_loop; loop < rank(); ++loop) {
+      even = even && stride(array, loop) % width == 0;
+    }
+    return even;
+  }
+
+  static bool is_aligned(const Array& array, int width) {
+    const index_t bytes = smaller<index_t>(width * array.operand->item_size, widest_access);
+    return reinterpret_cast<std::uintptr_t>(array.operand->data) % to_size(bytes) == 0 &&
+           (!array.has_siblings || array.operand->size() % width == 0);
+  }
+
+  [[nodiscard]] bool jumps_fit(int loops) const {
+    bool fit = plan_.size(0, loops) < limit;
+    for (const Array& array : arrays_) {
+      for (index_t loop = 1, left = limit; fit && loop < loops; ++loop) {
+        const index_t size = magnitude(jump(array, static_cast<int>(loop)));
+        left -= smaller(size, limit) * plan_.size(static_cast<int>(loop), loops);
+        fit = left > 0;
+      }
+    }
+    return fit;
+  }
+
+  // Whether an int holds every position, and the offset at which each thread starts in each array.
+  // That offset leaves out the jumps within a row.
+  [[nodiscard]] bool offsets_fit(int loops) const {
+    const index_t columns = plan_.size(0, loops);
+    bool fit = larger<index_t>(columns, 1) * plan_.size(loops, rank()) < limit;
+    for (const Array& array : arrays_) {
+      index_t reach =
+          loops > 0 && fit ? smaller(magnitude(stride(array, 0)), limit) * (columns - 1) : 0;
+      for (int loop = loops; loop < rank(); ++loop) {
+        reach += magnitude(stride(array, loop)) * (extent(loop) - 1);
+      }
+      fit = fit && reach < limit;
+    }
+    return fit;
+  }
+
+  void bind(const Array& array, int loops) const {
+    Entry& entry = *array.entry;
+    entry.data = array.operand->data;
+    entry.stride = loops > 0 ? stride(array, 0) : 0;
+    entry.has_jumps = 0;
+    for (int loop = 1; loop < most_column_loops; ++loop) {
+      entry.jumps[loop - 1] = loop < loops ? static_cast<std::int32_t>(jump(array, loop)) : 0;
+      entry.has_jumps |= int{entry.jumps[loop - 1] != 0};
+    }
+    entry.row_steps[0] = stride(array, loops);
+    entry.row_steps[1] = 0;
+    for (int loop = loops + 1; loop < rank(); ++loop) {
+      entry.row_steps[loop - loops] = jump(array, loop);
+    }
+  }
+
+  [[nodiscard]] Entry::Layout layout_of(const Array& array, int width, int group_size) const {
+    const Entry& entry = *array.entry;
+    if (entry.role == Entry::Role::nested) {
+      const bool whole = entry.cross_stride == 1 && depth_ % nested_width == 0;
+      return whole && has_pack_strides(array, nested_width, 0) && is_aligned(array, nested_width)
+                 ? Entry::Layout::packs
+                 : Entry::Layout::strided;
+    }
+    if (width == 0) {
+      return entry.has_jumps == 0 && magnitude(entry.stride) < limit / group_size
+                 ? Entry::Layout::even
+                 : Entry::Layout::strided;
+    }
+    if (entry.stride == 0) {
+      return Entry::Layout::constant_packs;
+    }
+    if (!has_pack_strides(array, width, 1) || !is_aligned(array, width)) {
+      return Entry::Layout::strided;
+    }
+    return entry.has_jumps != 0 ? Entry::Layout::packs : Entry::Layout::dense_packs;
+  }
+
+  // Walks the entries of the pass's tree, and lists those that are arrays.
+  void assign_roles(Lowered& lowered, const InlineVector<int, 32>& operands, int nested) {
+    const Graph& graph = pass_.graph();
+    int number = 0;
+    int end = lowered.entries.size();
+    if (pass_.reduces()) {
+      while (lowered.sources[number].id != pass_.target()) {
+        ++number;
+      }
+      end = number + lowered.sources[number].span;
+    }
+    entries_ = &lowered.entries[number];
+    destination_.cross_stride = pass_.destination().size();
+
+    InlineVector<int, most_fused_reductions> computed;
+    int held_end = pass_.reduces() ? end : 0;  // Entries before this are input to a reduction.
+    for (number += int{pass_.reduces()}; number < end;) {
+      const auto [id, span, maps_row] = lowered.sources[number];
+      Entry& entry = lowered.entries[number];
+      entry.role = Entry::Role::in_memory;
+      bool descend = maps_row;
+      if (id == nested) {
+        entry.role = Entry::Role::nested;
+        add_nested_arrays(lowered, number);
+      } else if (pass_.uses(id) && graph[id].type == Value::Type::reduction) {
+        // A row node must evaluate its child in any case, so it does not look for a twin.
+        const int* const twin =
+            maps_row ? computed.end() : std::find(computed.begin(), computed.end(), id);
+        entry.memo = static_cast<int>(twin - computed.begin());
+        descend = twin == computed.end();
+        entry.role = descend ? Entry::Role::fused : Entry::Role::repeated;
+        if (descend) {
+          held_end = larger(held_end, number + span);
+          // A row node keeps no memo, so no later entry may take it for its twin.
+          computed.push_back(maps_row ? -1 : id);
+        }
+      } else if (pass_.uses(id) && operands[id] >= 0) {
+        entry.cross_stride = graph[id].operand.size();
+        arrays_.push_back(
+            {&entry, &graph[id].operand, operands[id], maps_row, span > 1 && number >= held_end});
+      }
+      number += descend ? 1 : span;
+    }
+  }
+
+  // The arrays below a nested reduction join the loops without the axis that it reduces.
+  void add_nested_arrays(Lowered& lowered, int number) {
+    const Value& reduction = pass_.graph()[lowered.sources[number].id];
+    const int axis = std::countr_zero(reduction.axes);
+    depth_ = reduction.operand.extent(axis);
+    for (int below = number + 1; below < number + lowered.sources[number].span; ++below) {
+      const Value& value = pass_.graph()[lowered.sources[below].id];
+      if (value.type == Value::Type::map) {
+        continue;
+      }
+      Operand outer = value.operand;
+      for (int back = 0; back < outer.rank; ++back) {
+        const int from = back + int{!reduction.keepdims && back >= axis};
+        outer.strides[back] = from == axis ? 0 : value.operand.stride(from);
+      }
+      Entry& entry = lowered.entries[below];
+      entry.role = Entry::Role::nested;
+      entry.cross_stride = value.operand.stride(axis);
+      arrays_.push_back({&entry, &value.operand, plan_.add(outer), false, false});
+    }
+  }
+
+  const Pass& pass_;
+  LoopPlan plan_;
+  InlineVector<Array, 16> arrays_;  // The first is the destination.
+  Entry destination_{};
+  const Entry* entries_ = nullptr;
+  index_t depth_ = 0;
+  index_t neighbouring_rows_ = 1;
+  int reduced_loops_ = 0;
+  bool across_ = false;
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

@@ -1,0 +1,130 @@
+// The activation functions of neural networks.
+#pragma once
+
+#include <numbers>
+
+#include <ndfuse/functors/math/exponential.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::math {
+
+template <class T>
+struct Relu : OnReals<T> {
+  template <class V>
+  NDFUSE_FN V operator()(V x) const {
+    const V zero(lane_t<T>{0});
+    return select(x < zero, zero, x);
+  }
+};
+
+// a / b, where it need not be rounded correctly. A device then takes no branch, and is out by up to
+// 2 ULP.
+template <class V>
+NDFUSE_FN V quick_quotient(V a, V b) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (std::same_as<V, float>) {
+    asm("div.full.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+  } else {
+    return a / b;
+  }
+#else
+  return a / b;
+#endif
+}
+
+template <class T>
+struct Sigmoid : OnFloats<T> {
+  template <class V>
+  NDFUSE_FN V operator()(V x) const {
+    return quick_quotient(V(T{1}), V(T{1}) + exponential(-x));
+  }
+};
+
+template <class T>
+struct Silu : OnFloats<T> {
+  template <class V>
+  NDFUSE_FN V operator()(V x) const {
+    return quick_quotient(x, V(T{1}) + exponential(-x));
+  }
+};
+
+template <class T>
+struct Erf : OnFloats<T> {
+  template <class V>
+  NDFUSE_FN V operator()(V x) const {
+    // For doubles, xsimd's is out by up to 68 ULP.
+    if constexpr (Simd<V> && std::same_as<T, float>) {
+      return copysign(erf(x), x);
+    } else {
+      return each_lane([](T lane) { return std::erf(lane); }, x);
+    }
+  }
+};
+
+// Minimax fits, lowest power first. The first is of the base-2 logarithm of the normal
+// distribution's tail from 0 to 6, weighted by the tail; the second of 2^r for |r| <= 1/2.
+constexpr double normal_tail_fit(int power) {
+  constexpr double fit[] = {-1,
+                            -1.15110719,
+                            -0.459185034,
+                            -0.052582223,
+                            7.20749982e-3,
+                            -2.60295754e-4,
+                            -1.30397297e-4,
+                            2.6763315e-5,
+                            -1.71665852e-6};
+  return fit[power];
+}
+
+constexpr double power_of_two_fit(int power) {
+  constexpr double fit[] = {
+      1, 0.693147004, 0.240222424, 0.0555073358, 9.67151299e-3, 1.32647273e-3};
+  return fit[power];
+}
+
+// The probability that a standard normal number is above `distance`, which is not negative, to
+// within 1e-7. It takes no division and no branch, where erf takes both.
+template <Simd V>
+V normal_tail(V distance) {
+  const auto within = distance < V(6);
+  const V exponent = series<normal_tail_fit, 0, 8>(select(within, distance, V(6)));
+  const V whole = nearbyint(exponent);
+  return select(within, ldexp(series<power_of_two_fit, 0, 5>(exponent - whole), to_int(whole)),
+                V(0));
+}
+
+#if defined(__CUDA_ARCH__)
+// A device has an instruction for the power of two. The fit keeps it above the subnormal numbers.
+__device__ inline float normal_tail(float distance) {
+  float power;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(series<normal_tail_fit, 0, 8>(distance)));
+  return distance < 6 ? power : 0;
+}
+#endif
+
+template <class T>
+struct Gelu : OnFloats<T> {
+  template <class V>
+  NDFUSE_FN V operator()(V x) const {
+    if constexpr ((Simd<V> || on_device) && std::same_as<T, float>) {
+      const V tail = normal_tail(abs(x));
+      return x * select(x < V(0), tail, V(1) - tail);
+    } else {
+      constexpr T inverse_root_two = std::numbers::sqrt2_v<T> / 2;
+      return x * V(T{0.5}) * (V(T{1}) + Erf<T>{}(x * V(inverse_root_two)));
+    }
+  }
+};
+
+// x (1 + tanh(u)) / 2 is x sigmoid(2u), which does not cancel.
+template <class T>
+struct GeluTanh : OnFloats<T> {
+  template <class V>
+  NDFUSE_FN V operator()(V x) const {
+    constexpr double factor = -2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+    const V slope = fma(x * x, V(static_cast<T>(0.044715 * factor)), V(static_cast<T>(factor)));
+    return quick_quotient(x, V(T{1}) + exponential(x * slope));
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::math

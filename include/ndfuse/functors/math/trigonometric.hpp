@@ -1,0 +1,186 @@
+// Circular and hyperbolic functions, and their inverses.
+#pragma once
+
+#include <numbers>
+
+#include <ndfuse/functors/math/complex_trigonometric.hpp>
+#include <ndfuse/functors/math/exponential.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::math {
+
+// |x| = n pi/2 + r, with n whole and |r| <= pi/4. xsimd picks its method by the largest lane, so
+// that a value depends on its neighbours.
+template <Simd V>
+class Quadrants {
+ public:
+  using Mask = typename V::batch_bool_type;
+
+  explicit Quadrants(V x) : n_(nearbyint(abs(x) * splat<V>(2 / std::numbers::pi))) {
+    // pi/2 in parts, all but the last so short that their products with n are exact.
+    constexpr double single[] = {0x1.92p+0, 0x1.fcp-12, -0x1.58p-21, 0x1.10b462p-30};
+    constexpr double twice[] = {0x1.921fb544p+0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69,
+                                0x1.b839a252049c1p-104};
+    const auto part = [&](int index) { return splat<V>(-(is_single<V> ? single : twice)[index]); };
+    // What the first subtraction that can round drops is recovered.
+    constexpr int rounding = is_single<V> ? 2 : 1;
+    const V start = fma(n_, part(0), abs(x));
+    const V first = is_single<V> ? fma(n_, part(1), start) : start;
+    const V second = fma(n_, part(rounding), first);
+    const V dropped = fma(n_, part(rounding), first - second);
+    const V rest = fma(n_, part(3), is_single<V> ? dropped : fma(n_, part(2), dropped));
+    r_ = second + rest;
+    low_ = rest + (second - r_);
+  }
+
+  // Where n is too large, or r so small that the parts of pi/2 run out.
+  [[nodiscard]] Mask unsure() const {
+    const V smallest = n_ * splat<V>(is_single<V> ? 0x1p-26 : 0x1p-60);
+    return n_ > splat<V>(is_single<V> ? 0x1p16 : 0x1p20) || abs(r_) < smallest;
+  }
+
+  // Whether n + `turns` has this bit set.
+  template <int Bit>
+  [[nodiscard]] Mask has_bit(int turns = 0) const {
+    const auto quadrant = to_int(n_) + turns;
+    using Integers = std::remove_const_t<decltype(quadrant)>;
+    return batch_bool_cast<typename V::value_type>((quadrant & Integers(Bit)) != Integers(0));
+  }
+
+  [[nodiscard]] V sine() const {
+    const V z = -r_ * r_;
+    return r_ + fma(z * r_, series<inverse_factorial, 3, is_single<V> ? 9 : 17, 2>(z), low_);
+  }
+
+  [[nodiscard]] V cosine() const {
+    const V z = -r_ * r_;
+    return fma(z, series<inverse_factorial, 2, is_single<V> ? 10 : 16, 2>(z), V(1));
+  }
+
+  // The sine of |x| + turns pi/2.
+  [[nodiscard]] V turned_sine(int turns) const {
+    const V size = select(has_bit<1>(turns), cosine(), sine());
+    return select(has_bit<2>(turns), -size, size);
+  }
+
+ private:
+  V n_;
+  V r_;
+  V low_;  // What rounding took from r.
+};
+
+// f(x) from f(|x|), for an odd function.
+template <Simd V>
+V odd(V of_size, V x) {
+  return of_size ^ bitofsign(x);
+}
+
+template <Simd V>
+V sine(V x) {
+  const Quadrants<V> angle(x);
+  const auto careful = [](auto lane) { return std::sin(lane); };
+  return repaired(odd(angle.turned_sine(0), x), angle.unsure(), careful, x);
+}
+
+template <Simd V>
+V cosine(V x) {
+  const Quadrants<V> angle(x);
+  const auto careful = [](auto lane) { return std::cos(lane); };
+  return repaired(angle.turned_sine(1), angle.unsure(), careful, x);
+}
+
+template <Simd V>
+V tangent(V x) {
+  const Quadrants<V> angle(x);
+  const auto turned = angle.template has_bit<1>();
+  const V ratio =
+      select(turned, -angle.cosine(), angle.sine()) / select(turned, angle.sine(), angle.cosine());
+  const auto careful = [](auto lane) { return std::tan(lane); };
+  return repaired(odd(ratio, x), angle.unsure(), careful, x);
+}
+
+// atan(|x|) = atan(c) + atan((|x| - c) / (1 + c |x|)), for a nearby c. For doubles, xsimd's is out
+// by nearly 2 ULP.
+template <Simd V>
+V arc_tangent(V x) {
+  if constexpr (is_single<V>) {
+    return atan(x);
+  } else {
+    const V size = abs(x);
+    const auto by_size = [&](double half, double one, double two, double beyond) {
+      const V low = select(size < V(0.3), V(0), V(half));
+      return select(size < V(0.72), low,
+                    select(size < V(1.4), V(one), select(size < V(3.4), V(two), V(beyond))));
+    };
+    const V centre = by_size(0.5, 1, 2, 0);
+    const V high = by_size(0x1.dac670561bb4fp-2, 0x1.921fb54442d18p-1, 0x1.1b6e192ebbe44p+0,
+                           0x1.921fb54442d18p+0);
+    const V low = by_size(0x1.a2b7f222f65e2p-56, 0x1.1a62633145c07p-55, 0x1.b1b466a88828ep-54,
+                          0x1.1a62633145c07p-54);
+    const auto centred = size < V(3.4);
+    const V t =
+        select(centred, size - centre, V(-1)) / select(centred, fma(centre, size, V(1)), size);
+    const V z = -t * t;
+    return copysign(high + (t + fma(t * z, series<inverse, 3, 29, 2>(z), low)), x);
+  }
+}
+
+template <Simd V>
+V hyperbolic_sine(V x) {
+  const V z = x * x;
+  const V near_zero = fma(x * z, series<inverse_factorial, 3, is_single<V> ? 11 : 19, 2>(z), x);
+  const V growth = exponential(abs(x));
+  const V elsewhere = odd(fma(growth, V(0.5), V(-0.5) / growth), x);
+  const auto careful = [](auto lane) { return std::sinh(lane); };
+  return repaired(select(z < V(1), near_zero, elsewhere), abs(x) > steep<V>(), careful, x);
+}
+
+template <Simd V>
+V hyperbolic_cosine(V x) {
+  const V growth = exponential(abs(x));
+  const auto careful = [](auto lane) { return std::cosh(lane); };
+  return repaired(fma(growth, V(0.5), V(0.5) / growth), abs(x) > steep<V>(), careful, x);
+}
+
+template <Simd V>
+V hyperbolic_tangent(V x) {
+  const V size = select(abs(x) > V(20), V(20), abs(x));
+  const V growth = moderate_exponential_minus_one(size + size);
+  return copysign(growth / (growth + V(2)), x);
+}
+
+// xsimd gives a number for some x far below 1.
+template <Simd V>
+V area_cosine(V x) {
+  return select(x < V(1), V(std::numeric_limits<typename V::value_type>::quiet_NaN()), acosh(x));
+}
+
+NDFUSE_ELEMENTARY_OP(Sin, sin, sine)
+NDFUSE_ELEMENTARY_OP(Cos, cos, cosine)
+NDFUSE_ELEMENTARY_OP(Tan, tan, tangent)
+NDFUSE_ELEMENTARY_OP(Asin, asin, asin)
+NDFUSE_ELEMENTARY_OP(Acos, acos, acos)
+NDFUSE_ELEMENTARY_OP(Atan, atan, arc_tangent)
+NDFUSE_ELEMENTARY_OP(Sinh, sinh, hyperbolic_sine)
+NDFUSE_ELEMENTARY_OP(Cosh, cosh, hyperbolic_cosine)
+NDFUSE_ELEMENTARY_OP(Tanh, tanh, hyperbolic_tangent)
+NDFUSE_ELEMENTARY_OP(Asinh, asinh, asinh)
+NDFUSE_ELEMENTARY_OP(Acosh, acosh, area_cosine)
+NDFUSE_ELEMENTARY_OP(Atanh, atanh, atanh)
+
+template <class T>
+struct Atan2 : OnFloats<T> {
+  template <class V>
+  NDFUSE_FN V operator()(V y, V x) const {
+    const auto careful = [](T a, T b) { return std::atan2(a, b); };
+    if constexpr (Simd<V>) {
+      const V slope = abs(y / x);
+      const V angle = Atan<T>{}(slope);
+      const V size = select(copysign(V(1), x) < V(0), splat<V>(std::numbers::pi) - angle, angle);
+      return repaired(copysign(size, y), slope != slope, careful, y, x);
+    } else {
+      return careful(y, x);
+    }
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::math

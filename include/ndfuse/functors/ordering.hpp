@@ -1,0 +1,96 @@
+// The order of elements, as unsigned keys. Sorting and searching work on those, so they
+// are compiled for two key types and not for every element type.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <limits>
+
+#include <ndfuse/functors/convert.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::math {
+
+template <class T>
+using key_t = unsigned_t<(sizeof(T) <= 4 ? 4 : 8)>;
+
+// All ones in the exponent, which lies between the sign and the stored digits.
+template <Floating T>
+inline constexpr key_t<T> infinite_bits =
+    (key_t<T>{1} << (8 * sizeof(T) - 1)) - (key_t<T>{1} << (std::numeric_limits<T>::digits - 1));
+
+// The zeros are equal. So are all NaNs, which are the largest. A key has as many bits as an
+// element, so a sort by radix takes no more passes than it must.
+template <class T>
+struct OrderKey : OnReals<T> {
+  using Output = key_t<T>;
+  using Bits = unsigned_t<sizeof(T)>;
+
+  static constexpr int bits = 8 * sizeof(T);
+  static constexpr Output last = largest<Bits>;
+
+  Output flip;  // `last` for a descending order.
+
+  static OrderKey sorting(bool descending) { return {{}, descending ? last : 0}; }
+
+  NDFUSE_FN Output operator()(lane_t<T> x) const {
+    const Output raw = std::bit_cast<Bits>(x);
+    if constexpr (Floating<T>) {
+      const Output size = raw & ~sign;
+      // Masks, since a compiler may turn a choice into a branch and then not vectorise.
+      const Output negative = 0 - (raw >> (bits - 1));
+      const Output is_nan = 0 - ((infinite_bits<T> - size) >> (8 * sizeof(Output) - 1));
+      return (((sign + ((size ^ negative) - negative)) | is_nan) & last) ^ flip;
+    } else {
+      return raw ^ (std::is_signed_v<T> ? sign : 0) ^ flip;
+    }
+  }
+
+  // An element that has this key: the only one, unless the key is shared.
+  [[nodiscard]] NDFUSE_FN lane_t<T> element(Output key) const {
+    Output raw = key ^ flip;
+    if constexpr (Floating<T>) {
+      raw = raw >= sign ? raw - sign : (sign - raw) | sign;
+    } else if constexpr (std::is_signed_v<T>) {
+      raw ^= sign;
+    }
+    return std::bit_cast<lane_t<T>>(static_cast<Bits>(raw));
+  }
+
+  // The two keys of a floating type that several elements share.
+  [[nodiscard]] NDFUSE_FN Output zero_key() const { return sign ^ flip; }
+  [[nodiscard]] NDFUSE_FN Output nan_key() const { return last ^ flip; }
+
+  [[nodiscard]] NDFUSE_FN bool is_shared(Output key) const {
+    return Floating<T> && (key == zero_key() || key == nan_key());
+  }
+
+ private:
+  static constexpr Output sign = Output{1} << (bits - 1);
+};
+
+// How many of the sorted keys are below `key`, or no larger than it.
+template <class Key>
+NDFUSE_FN index_t count_below(const Key* sorted, index_t count, Key key, bool or_equal) {
+  index_t below = 0;
+  while (count > 0) {
+    const index_t half = count / 2;
+    const Key probe = sorted[below + half];
+    below += probe < key || (or_equal && probe == key) ? count - half : 0;
+    count = half;
+  }
+  return below;
+}
+
+template <class Key>
+struct Search {
+  using Output = index_t;
+
+  const Key* sorted;
+  index_t count;
+
+  NDFUSE_FN index_t operator()(Key key, lane_t<bool> or_equal) const {
+    return count_below(sorted, count, key, or_equal != 0);
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::math

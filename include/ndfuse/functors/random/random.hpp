@@ -1,0 +1,218 @@
+// Random numbers as a function of their position.
+//
+// Every step is an integer operation or one that IEEE 754 rounds exactly, with each fused
+// multiply-add spelled out, so all places and instruction sets give the same bits. A change to any
+// of it changes the numbers that users get from a seed.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+
+#include <ndfuse/functors/convert.hpp>
+#include <ndfuse/functors/math/exponential.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::math {
+
+// 128 random bits.
+struct RandomBlock {
+  std::uint32_t words[4];
+
+  // The index-th of its 32- or 64-bit parts.
+  template <class Bits>
+  [[nodiscard]] NDFUSE_FN Bits part(int index) const {
+    if constexpr (sizeof(Bits) == 4) {
+      return words[index];
+    } else {
+      const int low = 2 * index;
+      return words[low] | Bits{words[low + 1]} << 32U;
+    }
+  }
+
+  // A multiple of the last place of 0.5, from 0 up to and without 1.
+  template <std::floating_point T>
+  [[nodiscard]] NDFUSE_FN T fraction(int index) const {
+    constexpr int digits = std::numeric_limits<T>::digits;
+    constexpr T unit = power_of_two<T>(-digits);
+    const auto bits = part<unsigned_t<sizeof(T)>>(index) >> (8 * sizeof(T) - digits);
+    return static_cast<T>(static_cast<signed_t<sizeof(T)>>(bits)) * unit;
+  }
+};
+
+// Left to itself, nvcc multiplies in 64 bits and then adds an upper half of zero.
+NDFUSE_FN inline std::uint64_t wide_product(std::uint32_t a, std::uint32_t b) {
+#if defined(__CUDA_ARCH__)
+  std::uint64_t product;
+  asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+  return product;
+#else
+  return std::uint64_t{a} * b;
+#endif
+}
+
+// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). The counter is `block`, then `draw`.
+NDFUSE_FN inline RandomBlock philox(std::uint64_t seed, std::uint64_t draw, std::uint64_t block) {
+  const auto low = [](std::uint64_t bits) { return static_cast<std::uint32_t>(bits); };
+  const auto high = [](std::uint64_t bits) { return static_cast<std::uint32_t>(bits >> 32U); };
+  RandomBlock state{{low(block), high(block), low(draw), high(draw)}};
+  NDFUSE_UNROLL
+  for (std::uint32_t round = 0; round < 10; ++round) {
+    const std::uint64_t first = wide_product(0xD251'1F53, state.words[0]);
+    const std::uint64_t second = wide_product(0xCD9E'8D57, state.words[2]);
+    state = {{high(second) ^ state.words[1] ^ (low(seed) + round * 0x9E37'79B9U), low(second),
+              high(first) ^ state.words[3] ^ (high(seed) + round * 0xBB67'AE85U), low(first)}};
+  }
+  return state;
+}
+
+// A distribution turns a block into `per_block` elements of type `Output`, one at a time or
+// all at once with `fill`.
+template <class T>
+struct Uniform {
+  using Output = T;
+  using Wide = compute_t<T>;
+  static constexpr int per_block = 16 / sizeof(Wide);
+
+  Wide low;
+  Wide span;
+  Wide last;  // The largest T below the upper limit, which rounding could otherwise reach.
+
+  NDFUSE_FN T operator()(const RandomBlock& block, int index) const {
+    return convert<T>(smaller(std::fma(block.fraction<Wide>(index), span, low), last));
+  }
+};
+
+// x = 2^exponent fraction, for a normal x above 0.
+struct NearOne {
+  int exponent;
+  double fraction;  // From the square root of 1/2 up to that of 2.
+};
+
+NDFUSE_FN inline NearOne split_near_one(double x) {
+  const auto bits = std::bit_cast<std::int64_t>(x);
+  const std::int64_t n = (bits - std::bit_cast<std::int64_t>(std::numbers::sqrt2 / 2)) >> 52;
+  return {static_cast<int>(n), std::bit_cast<double>(bits - n * (std::int64_t{1} << 52))};
+}
+
+// One coordinate of an angle within a quarter turn, which three spare bits of the block mirror
+// around the circle.
+NDFUSE_FN inline double mirrored(const RandomBlock& block, int index, double sine, double cosine) {
+  const std::uint32_t mirrors = block.words[2];
+  const double size = (mirrors & 1U) == static_cast<unsigned>(index) ? sine : cosine;
+  const std::uint64_t sign = std::uint64_t{mirrors >> (1 + index)} << 63U;
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) ^ sign);
+}
+
+// Box and Muller's transform. The radius takes 53 bits for every type, so the tails reach 8.5
+// standard deviations.
+template <class T>
+struct Normal {
+  using Output = T;
+  static constexpr int per_block = 2;
+
+  double mean;
+  double deviation;
+
+  NDFUSE_FN T operator()(const RandomBlock& block, int index) const {
+    const double radius = std::sqrt(-2 * portable_log(1 - block.fraction<double>(0)));
+    const double angle = (block.fraction<double>(1) - 0.5) * (std::numbers::pi / 2);
+    const double square = -angle * angle;
+    const double sine = angle * polynomial<inverse_factorial, 1, 17>(square);
+    const double cosine = polynomial<inverse_factorial, 0, 16>(square);
+    return convert<T>(std::fma(radius * mirrored(block, index, sine, cosine), deviation, mean));
+  }
+
+ private:
+  template <double Coefficient(int), int First, int Last>
+  NDFUSE_FN static double polynomial(double x) {
+    constexpr auto coefficient = static_cast<double>(Coefficient(First));
+    if constexpr (First == Last) {
+      return coefficient;
+    } else {
+      return std::fma(polynomial<Coefficient, First + 2, Last>(x), x, coefficient);
+    }
+  }
+
+  // x = 2^n m, with m near 1, and log(m) = 2 atanh((m - 1) / (m + 1)).
+  NDFUSE_FN static double portable_log(double x) {
+    const auto [n, m] = split_near_one(x);
+    const double ratio = (m - 1) / (m + 1);
+    return std::fma(static_cast<double>(n), double{std::numbers::ln2},
+                    2 * ratio * polynomial<inverse, 1, 21>(ratio * ratio));
+  }
+};
+
+// The whole part of `count` times a fraction of 128 bits, whose bias is below 2^-64.
+template <class T>
+struct Integers {
+  using Output = T;
+  static constexpr int per_block = 1;
+
+  std::uint64_t low;
+  std::uint64_t count;
+
+  NDFUSE_FN lane_t<T> operator()(const RandomBlock& block, int /*index*/) const {
+    std::uint64_t carry = 0;
+    for (const std::uint64_t word : block.words) {
+      const std::uint64_t lower = word * (count & 0xFFFF'FFFFU) + (carry & 0xFFFF'FFFFU);
+      carry = word * (count >> 32U) + (carry >> 32U) + (lower >> 32U);
+    }
+    return static_cast<lane_t<T>>(low + carry);
+  }
+};
+
+// An item of work fills the elements of one block. For a distribution with `fill`, it takes enough
+// blocks for 16 bytes, which share the keys of Philox's rounds.
+template <class Distribution>
+struct Draw {
+  using Lane = lane_t<typename Distribution::Output>;
+
+  static constexpr int per_block = Distribution::per_block;
+  static constexpr bool fills_blocks = requires { &Distribution::fill; };
+  static constexpr int blocks = fills_blocks ? 16 / (per_block * sizeof(Lane)) : 1;
+  static constexpr int per_item = blocks * per_block;
+
+  Distribution distribution;
+  Lane* elements;
+  index_t size;
+  std::uint64_t seed;
+  std::uint64_t draw;
+  const std::uint64_t* draw_offset = nullptr;  // In a CUDA graph, it differs for each launch.
+
+  NDFUSE_FLATTEN NDFUSE_FN void operator()(index_t item) const {
+    const std::uint64_t number = draw_offset == nullptr ? draw : draw + *draw_offset;
+    // A device stores these in one instruction, which a new array is aligned for.
+    struct alignas(sizeof(Lane) * per_item) Values {
+      Lane lanes[to_size(per_item)];
+    } values;
+    NDFUSE_UNROLL
+    for (int step = 0; step < blocks; ++step) {
+      const RandomBlock block =
+          philox(seed, number, static_cast<std::uint64_t>(item * blocks + step));
+      if constexpr (fills_blocks) {
+        distribution.fill(block, &values.lanes[step * per_block]);
+      } else {
+        NDFUSE_UNROLL
+        for (int index = 0; index < per_block; ++index) {
+          values.lanes[step * per_block + index] = distribution(block, index);
+        }
+      }
+    }
+    const index_t first = item * per_item;
+#if defined(__CUDA_ARCH__)
+    if (first + per_item <= size) {
+      *reinterpret_cast<Values*>(elements + first) = values;
+      return;
+    }
+#endif
+    NDFUSE_UNROLL
+    for (int index = 0; index < per_item; ++index) {
+      if (first + index < size) {
+        elements[first + index] = values.lanes[index];
+      }
+    }
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::math

@@ -1,0 +1,150 @@
+// The p-norm of a row, for any p, free of overflow and underflow on the way.
+#pragma once
+
+#include <ndfuse/functors/reducers/reducers.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::math {
+
+// The p-norm of each row. Below `eps` it need not be accurate.
+//
+// The state is two factors of the norm. For p = 1 or 2 the usual row takes one plain fold and its
+// second factor is 1. Any other row is redone: its elements are divided by the dominant one, which
+// is the first factor, so that every power lies between 0 and 1.
+template <class T>
+struct Norm {
+  using Input = T;
+  static constexpr int states = 2;
+  static constexpr int results = 1;
+  static constexpr bool has_rescue = true;
+
+  T p;
+  T eps;
+
+  template <class Row>
+  NDFUSE_FN Values<typename Row::Stat, 2> scan(const Row& row) const {
+    using Stat = typename Row::Stat;
+    Stat total(infinity<T>);
+    T least_accurate = 0;
+    if (p == 2) {
+      const auto add_square = [](auto& values, auto x, auto) { values[0] = fma(x, x, values[0]); };
+      total = row.template fold<1>(Add<T>{}, T{0}, add_square, total)[0];
+      // Squares that underflow do not matter to a norm that eps replaces.
+      least_accurate = eps > range_step<T, -3> ? 0 : range_step<T, -6>;
+    } else if (p == 1) {
+      total = fold_with(row.plain(), Add<T>{}, T{0}, [](auto x, auto) { return abs(x); }, total);
+    }
+    Values<Stat, 2> state{p == 2 ? sqrt(total) : total, Stat(T{1})};
+    const auto redo = total > Stat(largest<T>) || total < Stat(least_accurate);
+    if (row.any(redo)) [[unlikely]] {
+      const Values<Stat, 2> careful = scan_scaled(row.plain());
+      state = {select(redo, careful[0], state[0]), select(redo, careful[1], state[1])};
+    }
+    return state;
+  }
+
+  template <class V>
+  NDFUSE_FN Values<V, 2> merge(Values<V, 2> a, index_t, Values<V, 2> b, index_t) const {
+    if (p == 0) {
+      return {a[0] + b[0], V(T{1})};
+    }
+    const V scale = p > 0 ? Maximum<T>{}(a[0], b[0]) : Minimum<T>{}(a[0], b[0]);
+    return factors(scale, power(a[0] / scale * a[1], p) + power(b[0] / scale * b[1], p));
+  }
+
+  template <class V>
+  NDFUSE_FN Values<V, 1> finish(Values<V, 2> state, index_t /*count*/) const {
+    return {state[0] * state[1]};
+  }
+
+ private:
+  // For x >= 0. The power 0 of 0 is 0, so that the 0-norm counts nonzero elements.
+  template <class V>
+  NDFUSE_FN NDFUSE_NOINLINE static V power(V x, T exponent) {
+    if (exponent == 0) {
+      return select(x == V(T{0}), x, V(T{1}));
+    }
+    if (exponent == 1 || exponent == 2) {
+      return exponent == 1 ? x : x * x;
+    }
+    return exponent == T{0.5} ? sqrt(x) : exponential(logarithm(x) * V(exponent));
+  }
+
+  // Where the dominant element is 0 or infinite, or p is infinite, it is the whole norm.
+  template <class V>
+  NDFUSE_FN Values<V, 2> factors(V scale, V sum_of_powers) const {
+    const V one(T{1});
+    if (abs(p) > largest<T>) {
+      return {scale, one};
+    }
+    const auto whole = scale == V(T{0}) || scale > V(largest<T>);
+    return {scale, select(whole, one, power(sum_of_powers, 1 / p))};
+  }
+
+  template <class Row>
+  NDFUSE_FN NDFUSE_RARE Values<typename Row::Stat, 2> scan_scaled(Row row) const {
+    using Stat = typename Row::Stat;
+    const T exponent = p;
+    Stat scale(T{1});
+    if (exponent != 0) {
+      const Stat sign(exponent > 0 ? T{1} : T{-1});
+      const auto signed_size = [](auto x, auto factor) { return abs(x) * factor; };
+      scale =
+          abs(fold_with(row, Maximum<T>{}, exponent > 0 ? T{0} : -infinity<T>, signed_size, sign));
+    }
+    Stat sum(T{1});
+    if (abs(exponent) <= largest<T>) {
+      const auto term = [=](auto x, auto unit) { return power(abs(x) / unit, exponent); };
+      sum = fold_with(row, Add<T>{}, T{0}, term, scale);
+    }
+    return exponent == 0 ? Values<Stat, 2>{sum, scale} : factors(scale, sum);
+  }
+};
+
+struct ScaleTwice {
+  template <class V>
+  NDFUSE_FN V operator()(V x, V first, V second) const {
+    return x * first * second;
+  }
+};
+
+// x / max(norm(x), eps), along each row.
+template <class T>
+struct Normalize : Norm<T> {
+  static constexpr int results = 2;
+  using Apply = ScaleTwice;
+
+  // The reciprocal of a very large or very small norm is out of range, so it is applied in two
+  // steps, the first a power of two.
+  template <class V>
+  NDFUSE_FN Values<V, 2> finish(Values<V, 2> state, index_t /*count*/) const {
+    V divisor = Maximum<T>{}(state[0] * state[1], V(this->eps));
+    V first(T{1});
+    const auto huge = divisor > V(range_step<T, 6>);
+    const auto tiny = divisor < V(range_step<T, -6>);
+    if (any(huge || tiny)) {
+      first = select(huge, V(range_step<T, -4>), select(tiny, V(range_step<T, 4>), first));
+      divisor = Maximum<T>{}(state[0] * first * state[1], V(this->eps) * first);
+    }
+    return {first, V(T{1}) / divisor};
+  }
+};
+
+// x / sqrt(mean(x^2) + eps^2), along each row, for p = 2. It scales in two steps as Normalize does.
+template <class T>
+struct RmsNormalize : Norm<T> {
+  static constexpr int results = 2;
+  using Apply = ScaleTwice;
+
+  template <class V>
+  NDFUSE_FN Values<V, 2> finish(Values<V, 2> state, index_t count) const {
+    const V root_mean = state[0] * (state[1] * V(1 / sqrt(static_cast<T>(count))));
+    const V size = QuickMaximum{}(root_mean, V(this->eps));
+    const V first = select(size > V(range_step<T, 3>), V(range_step<T, -5>),
+                           select(size < V(range_step<T, -3>), V(range_step<T, 6>), V(T{1})));
+    const V spread = root_mean * first;
+    const V least = V(this->eps) * first;
+    return {first, V(T{1}) / sqrt(fma(spread, spread, least * least))};
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::math

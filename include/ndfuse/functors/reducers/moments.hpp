@@ -1,0 +1,147 @@
+// Mean and variance, and what is built on them: var, stddev and layer_norm.
+#pragma once
+
+#include <ndfuse/functors/reducers/reducers.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::math {
+
+// Within a run, deviations are summed about the mean of a small sample, and then corrected. That
+// is accurate while the sample's mean is within a standard deviation of the true one. Where it is
+// not, the run is summed again about the true mean, which makes it the corrected two-pass
+// algorithm. Runs are merged by Chan's formula.
+//
+// The mean is kept as two numbers, since its rounding error can exceed the spread of the data. The
+// sum of squared deviations has a scaled twin, which is set only where the sum itself overflows.
+template <class T>
+struct Moments {
+  using Input = T;
+  static constexpr int states = 4;
+  static constexpr bool has_rescue = true;
+  enum Field : std::uint8_t { mean, mean_error, squares, scaled_squares };
+
+  static constexpr T shrink = range_step<T, -5>;
+  static constexpr T grow = range_step<T, 5>;
+
+  template <class Row>
+  NDFUSE_FN Values<typename Row::Stat, states> scan(const Row& row) const {
+    auto state = measure<false>(row);
+    if (row.any(overflowed(state))) [[unlikely]] {
+      state = rescue(row.plain(), state);
+    }
+    return state;
+  }
+
+  template <class V>
+  NDFUSE_FN Values<V, states> merge(Values<V, states> a, index_t a_count, Values<V, states> b,
+                                    index_t b_count) const {
+    const T share = static_cast<T>(b_count) / static_cast<T>(a_count + b_count);
+    const V weight(static_cast<T>(a_count) * share);
+    const V gap = (b[mean] - a[mean]) + (b[mean_error] - a[mean_error]);
+    auto state = normalized(a[mean], fma(gap, V(share), a[mean_error]),
+                            fma(gap * weight, gap, a[squares] + b[squares]));
+    if (any(overflowed(state))) {
+      const V small_gap = gap * V(shrink);
+      state[scaled_squares] = fma(small_gap * weight, small_gap, scaled(a) + scaled(b));
+    }
+    return state;
+  }
+
+  template <class V>
+  NDFUSE_FN static auto overflowed(const Values<V, states>& state) {
+    // Infinity minus infinity on the way leaves a NaN.
+    return !(state[squares] <= V(largest<T>));
+  }
+
+ private:
+  template <class V>
+  NDFUSE_FN static V scaled(const Values<V, states>& state) {
+    return select(overflowed(state), state[scaled_squares], state[squares] * V(shrink) * V(shrink));
+  }
+
+  template <class V>
+  NDFUSE_FN static Values<V, states> normalized(V estimate, V correction, V sum_of_squares) {
+    const V rounded = estimate + correction;
+    return {rounded, correction - (rounded - estimate), sum_of_squares, V(T{0})};
+  }
+
+  template <bool Shrunk, class Row>
+  NDFUSE_FN static Values<typename Row::Stat, states> measure(const Row& row) {
+    using Stat = typename Row::Stat;
+
+    const auto add_deviation = [](auto& values, auto x, auto centre) {
+      const auto deviation = Subtract<T>{}(Shrunk ? x * decltype(x)(T{shrink}) : x, centre);
+      values[0] = values[0] + deviation;
+      values[1] = fma(deviation, deviation, values[1]);
+    };
+    const Stat inverse_count(1 / static_cast<T>(row.size()));
+    Stat estimate = Shrunk ? Stat(T{0}) : row.sample_mean();
+    for (int tries_left = Shrunk ? 2 : 1;; --tries_left) {
+      const auto sums = row.template fold<2>(Add<T>{}, T{0}, add_deviation, estimate);
+      const Stat correction = sums[0] * inverse_count;
+      const Stat excess = correction * sums[0];
+      const auto off_centre = excess + excess > sums[1];
+      if (tries_left == 0 || !row.any(off_centre)) [[likely]] {
+        // Rounding may leave the difference just below 0.
+        return normalized(estimate, correction, abs(sums[1] - excess));
+      }
+      estimate = select(off_centre, estimate + correction, estimate);
+    }
+  }
+
+  template <class Row, class State>
+  NDFUSE_FN NDFUSE_RARE static State rescue(Row row, State state) {
+    using Stat = typename Row::Stat;
+    const State shrunk = measure<true>(row);
+    const auto redo = overflowed(state);
+    return {select(redo, shrunk[mean] * Stat(grow), state[mean]),
+            select(redo, shrunk[mean_error] * Stat(grow), state[mean_error]),
+            select(redo, shrunk[squares] * Stat(grow) * Stat(grow), state[squares]),
+            shrunk[squares]};
+  }
+};
+
+template <class T, bool Root>
+struct Spread : Moments<T> {
+  static constexpr int results = 1;
+
+  T ddof;
+
+  template <class V>
+  NDFUSE_FN Values<V, 1> finish(Values<V, 4> state, index_t count) const {
+    using Base = Moments<T>;
+    const V divisor(larger(static_cast<T>(count) - ddof, T{0}));
+    const auto wide = Base::overflowed(state);
+    const V unit = select(wide, V(Base::grow), V(T{1}));
+    const V variance = select(wide, state[Base::scaled_squares], state[Base::squares]) / divisor;
+    return {Root ? sqrt(variance) * unit : variance * unit * unit};
+  }
+};
+
+// (x - mean) / sqrt(variance + eps), along each row.
+template <class T>
+struct Standardize : Moments<T> {
+  static constexpr int results = 3;
+
+  T eps;
+
+  template <class V>
+  NDFUSE_FN Values<V, 3> finish(Values<V, 4> state, index_t count) const {
+    using Base = Moments<T>;
+    const V inverse_count(1 / static_cast<T>(count));
+    V scale = V(T{1}) / sqrt(fma(state[Base::squares], inverse_count, V(eps)));
+    if (any(Base::overflowed(state))) {
+      const V wide = V(Base::shrink) / sqrt(state[Base::scaled_squares] * inverse_count);
+      scale = select(Base::overflowed(state), wide, scale);
+    }
+    return {state[Base::mean], scale, -state[Base::mean_error] * scale};
+  }
+
+  struct Apply {
+    template <class V>
+    NDFUSE_FN V operator()(V x, V centre, V scale, V shift) const {
+      return fma(Subtract<T>{}(x, centre), scale, shift);
+    }
+  };
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::math

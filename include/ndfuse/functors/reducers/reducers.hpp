@@ -1,0 +1,175 @@
+// The plain reductions, and the form that every reducer has.
+//
+// A reducer over elements of type `Input` is three functions, written once for all back ends:
+//
+//   scan(row)                    the state of a run of elements, as `states` values
+//   merge(a, a_count, b, b_count)  the state of two runs together
+//   finish(state, count)         the `results` values that the state stands for
+//
+// A back end supplies the row, which may lie along SIMD lanes, down them, or over a block of CUDA
+// threads. It offers:
+//
+//   Stat                                 the type of one value per row: a number or a batch
+//   size()                               how many elements there are
+//   sample_mean()                        the mean of a part of the row that is cheap to read
+//   plain()                              the same row in the form that is cheapest to compile,
+//                                        for rare paths
+//   fold<N>(combine, identity, step, given)
+//                                        N running values. step(values, x, given) takes in one
+//                                        more element, with its row's lane of the Stat `given`;
+//                                        combine joins two values.
+//   find(wanted)                         the position of the first element that is_sought();
+//                                        there must be one
+//   any(condition)                       true if it holds for this row or one computed with it
+//
+// A fold may group the elements in any way, and must do so the same way every time.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include <ndfuse/functors/elementwise.hpp>
+#include <ndfuse/functors/math/logarithm.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::math {
+
+// Joins transform(x, given) for every x in the row.
+template <class Row, class Combine, class T, class Transform>
+NDFUSE_FN typename Row::Stat fold_with(const Row& row, Combine combine, T identity,
+                                       Transform transform, typename Row::Stat given) {
+  const auto step = [=](auto& values, auto x, auto lane) {
+    values[0] = combine(values[0], transform(x, lane));
+  };
+  return row.template fold<1>(combine, identity, step, given)[0];
+}
+
+// One instruction, which may pass over a NaN.
+struct QuickMaximum {
+  template <class V>
+  NDFUSE_FN V operator()(V a, V b) const {
+    if constexpr (Simd<V>) {
+      return fmax(a, b);
+    } else if constexpr (on_device && std::floating_point<V>) {
+      return std::fmax(a, b);
+    } else {
+      return select(a < b, b, a);
+    }
+  }
+};
+
+struct Itself {
+  template <class V>
+  NDFUSE_FN V operator()(V x, V /*given*/) const {
+    return x;
+  }
+};
+
+enum class Identity : std::uint8_t { zero, one, below_all, above_all };
+
+template <class T, Identity Which>
+NDFUSE_FN constexpr lane_t<T> identity_of() {
+  if constexpr (Which == Identity::zero || Which == Identity::one) {
+    return lane_t<T>{Which == Identity::one};
+  } else if constexpr (std::floating_point<T>) {
+    return Which == Identity::below_all ? -infinity<T> : infinity<T>;
+  } else {
+    return Which == Identity::below_all ? lane_t<T>{lowest<T>} : lane_t<T>{largest<T>};
+  }
+}
+
+// A reduction that is one associative op.
+template <class T, class Op, Identity Start>
+struct Fold {
+  using Input = T;
+  using Combine = Op;
+  static constexpr int states = 1;
+  static constexpr int results = 1;
+
+  NDFUSE_FN static constexpr lane_t<T> identity() { return identity_of<T, Start>(); }
+
+  template <class Row>
+  NDFUSE_FN Values<typename Row::Stat, 1> scan(const Row& row) const {
+    return {fold_with(row, Op{}, identity(), Itself{}, typename Row::Stat(identity()))};
+  }
+
+  template <class V>
+  NDFUSE_FN Values<V, 1> merge(Values<V, 1> a, index_t, Values<V, 1> b, index_t) const {
+    return {Op{}(a[0], b[0])};
+  }
+
+  template <class V>
+  NDFUSE_FN Values<V, 1> finish(Values<V, 1> state, index_t /*count*/) const {
+    return state;
+  }
+};
+
+template <class T>
+struct Sum : Fold<T, Add<T>, Identity::zero> {};
+
+template <class T>
+struct Product : Fold<T, Multiply<T>, Identity::one> {};
+
+template <class T>
+struct Largest : Fold<T, Maximum<T>, Identity::below_all> {
+  static constexpr bool needs_elements = true;
+};
+
+template <class T>
+struct Smallest : Fold<T, Minimum<T>, Identity::above_all> {
+  static constexpr bool needs_elements = true;
+};
+
+template <class T>
+struct AnyTrue : Fold<T, Maximum<T>, Identity::below_all> {};
+
+template <class T>
+struct AllTrue : Fold<T, Minimum<T>, Identity::above_all> {};
+
+// The position of the first element that is the result of Extreme. A float cannot count far, so a
+// lane holds the position as the bits of an unsigned integer.
+template <class T, template <class> class Extreme>
+struct FirstExtreme {
+  using Input = T;
+  using Count = unsigned_t<sizeof(T)>;
+  static constexpr int states = 2;
+  static constexpr int results = 1;
+
+  template <class Row>
+  NDFUSE_FN Values<typename Row::Stat, 2> scan(const Row& row) const {
+    const auto extreme = Extreme<T>{}.scan(row)[0];
+    const auto to_bits = [](T position) { return std::bit_cast<T>(static_cast<Count>(position)); };
+    return {extreme, each_lane(to_bits, row.find(extreme))};
+  }
+
+  template <class V>
+  NDFUSE_FN Values<V, 2> merge(Values<V, 2> a, index_t a_count, Values<V, 2> b, index_t) const {
+    const V extreme = Extreme<T>{}.template merge<V>({a[0]}, 0, {b[0]}, 0)[0];
+    const auto move_on = [=](T bits) {
+      return std::bit_cast<T>(std::bit_cast<Count>(bits) + static_cast<Count>(a_count));
+    };
+    return {extreme, select(is_sought(a[0], extreme), a[1], each_lane(move_on, b[1]))};
+  }
+
+  template <class V>
+  NDFUSE_FN Values<V, 1> finish(Values<V, 2> state, index_t /*count*/) const {
+    return {state[1]};
+  }
+
+  struct ToIndex {
+    using Output = index_t;
+
+    NDFUSE_FN index_t operator()(T bits) const {
+      return static_cast<index_t>(std::bit_cast<Count>(bits));
+    }
+  };
+};
+
+template <class T>
+struct Mean : Sum<T> {
+  template <class V>
+  NDFUSE_FN Values<V, 1> finish(Values<V, 1> state, index_t count) const {
+    return {state[0] / V(static_cast<lane_t<T>>(count))};
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::math

@@ -1,0 +1,212 @@
+// Views a Python array, through DLPack.
+//
+// On a device, an array of PyTorch or CuPy is put on that library's current stream. Our work is
+// then ordered as the library's own is, and nothing waits. Any other library works on streams that
+// we cannot know, so it makes ours wait, and the host waits for ours before giving the array back.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include <ndfuse/interop/dlpack/import.hpp>
+#include <ndfuse/interop/python/producer.hpp>
+
+namespace ndfuse::detail {
+
+// Gives back an array that came from Python. The array's owner holds it, and so knows the library.
+struct PythonDeleter {
+  Peer peer;
+  std::optional<Cuda> place = {};          // Where we work, on a device.
+  std::optional<Cuda> lenders_place = {};  // Where the library works, if that is known.
+  PyObject* stream_object = nullptr;       // A reference that keeps the library's stream alive.
+
+  template <class Managed>
+  void operator()(Managed* managed) const noexcept {
+    if (place && lent_calls != nullptr) {
+      ignoring_errors([this] {
+        if (lenders_place) {
+          lent_calls->wait_for(*lenders_place, *place);
+        } else {
+          lent_calls->synchronize_stream(*place);
+        }
+      });
+    }
+    release_in_python([this, managed] {
+      if constexpr (std::same_as<Managed, PyObject>) {
+        Py_XDECREF(managed);
+      } else {
+        run_deleter(managed);
+      }
+      Py_XDECREF(stream_object);
+    });
+  }
+};
+
+inline namespace NDFUSE_BUILD {
+
+inline bool offers_dlpack(nanobind::handle object) {
+  return is_plain_tensor(object) || nanobind::hasattr(object, "__dlpack__");
+}
+
+inline void announce_write(nanobind::handle object) {
+  if (peer_of(object) == Peer::torch) {
+    Torch::load().announce_write(object);
+  }
+}
+
+// The import of one object. `stream` is the one that the caller asked for, or null.
+class Import {
+ public:
+  Import(nanobind::handle object, CUstream_st* stream)
+      : object_(object),
+        peer_(peer_of(object)),
+        stream_(stream),
+        // Without the runtime, only the library can order another stream after its own.
+        knows_stream_((peer_ == Peer::torch || peer_ == Peer::cupy) &&
+                      (stream == nullptr || lent_calls != nullptr)) {}
+
+  [[nodiscard]] DArray run() const {
+    try {
+      if (peer_ != Peer::torch) {
+        return view_of_capsule(request_capsule(object_));
+      }
+      const Torch& torch = Torch::load();
+      torch.require_shareable(object_);
+      // `module.double()` or `tensor.data = other` would free the storage of a tensor that we held.
+      // So we hold the storage itself, or another tensor of it.
+      DLManagedTensor described{};  // NOLINT(bugprone-invalid-enum-default-initialization)
+      if (describe_by_table(torch, described.dl_tensor)) {
+        return view(described,
+                    Owner(torch.storage_of(object_).release().ptr(), PythonDeleter{peer_}));
+      }
+      return view_of_capsule(request_capsule(object_.attr("detach")()));
+    } catch (const nanobind::python_error& error) {
+      if (!error.matches(PyExc_Exception) || error.matches(PyExc_MemoryError)) {
+        throw;
+      }
+      fail<TypeError>("from_python: this ", nanobind::inst_name(object_).c_str(),
+                      " cannot share its elements: ", nanobind::str(error.value()).c_str());
+    }
+  }
+
+ private:
+  // False leaves the tensor to `__dlpack__`, which has the better errors.
+  bool describe_by_table(const Torch& torch, DLTensor& tensor) const {
+    const DLPackExchangeAPI* const table = torch.table();
+    if (!knows_stream_ || table == nullptr || table->dltensor_from_py_object_no_sync == nullptr ||
+        !torch.is_plain_tensor(object_)) {
+      return false;
+    }
+    if (table->dltensor_from_py_object_no_sync(object_.ptr(), &tensor) != 0) {
+      PyErr_Clear();
+      return false;
+    }
+    return tensor.dtype.code != kDLComplex || !torch.is_conjugated(object_);
+  }
+
+  // None already means the default stream, but PyTorch has taken it to mean no order at all.
+  [[nodiscard]] nanobind::object stream_argument(nanobind::handle object) const {
+    const bool may_queue_work = lent_calls != nullptr || stream_ != nullptr;
+    if (peer_ == Peer::numpy || !may_queue_work ||
+        !is_cuda_memory(nanobind::cast<std::int64_t>(object.attr("__dlpack_device__")()[0]))) {
+      return nanobind::none();
+    }
+    if (knows_stream_) {
+      return nanobind::int_(python_no_stream);
+    }
+    return nanobind::int_(stream_ == nullptr ? python_default_stream
+                                             : reinterpret_cast<std::intptr_t>(stream_));
+  }
+
+  [[nodiscard]] nanobind::object request_capsule(nanobind::handle object) const {
+    const nanobind::object method = object.attr("__dlpack__");
+    const nanobind::object number = stream_argument(object);
+    try {
+      return method(nanobind::arg("stream") = number,
+                    nanobind::arg("max_version") =
+                        nanobind::make_tuple(DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION),
+                    nanobind::arg("copy") = false);
+    } catch (const nanobind::python_error& error) {
+      if (!error.matches(PyExc_TypeError)) {
+        throw;
+      }
+    }
+    // A producer from before DLPack 1.0 knows no other keyword.
+    return number.is_none() ? method() : method(nanobind::arg("stream") = number);
+  }
+
+  [[nodiscard]] DArray view_of_capsule(nanobind::handle capsule) const {
+    if (PyCapsule_IsValid(capsule.ptr(), capsule_name<DLManagedTensorVersioned>) != 0) {
+      return take<DLManagedTensorVersioned>(capsule);
+    }
+    if (PyCapsule_IsValid(capsule.ptr(), capsule_name<DLManagedTensor>) != 0) {
+      // A legacy tensor cannot say that it is read-only, and JAX's arrays are. The libraries that
+      // we know export only writable arrays in this way.
+      const DArray array = take<DLManagedTensor>(capsule);
+      return peer_ == Peer::unknown ? read_only(array) : array;
+    }
+    fail<TypeError>("from_python: __dlpack__ gave ", nanobind::repr(capsule).c_str(),
+                    ", and not an unused DLPack capsule");
+  }
+
+  template <class Managed>
+  [[nodiscard]] DArray take(nanobind::handle capsule) const {
+    auto* const managed =
+        static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), capsule_name<Managed>));
+    PyCapsule_SetName(capsule.ptr(), used_capsule_name<Managed>);
+    return view(*managed, Owner(managed, PythonDeleter{peer_}));
+  }
+
+  template <class Managed>
+  [[nodiscard]] DArray view(const Managed& managed, Owner owner) const {
+    CUstream_st* stream = stream_;
+    if (is_readable(managed) && is_cuda_memory(managed.dl_tensor.device.device_type)) {
+      stream = choose_stream(device_of(managed.dl_tensor), *std::get_deleter<PythonDeleter>(owner));
+    }
+    // Writes to a copy would never reach the caller.
+    return view_of_tensor("from_python", managed, std::move(owner), stream,
+                          DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED);
+  }
+
+  // Gives the stream of the array, and tells the deleter what it will have to wait for.
+  CUstream_st* choose_stream(int device, PythonDeleter& deleter) const {
+    Cuda place{device, stream_};
+    if (knows_stream_) {
+      Cuda lenders{device, nullptr};
+      if (peer_ == Peer::torch) {
+        lenders.stream = Torch::load().current_stream(device);
+      } else {
+        nanobind::object current = cupy_stream(device);
+        lenders.stream = stream_from_number(current.attr("ptr"));
+        deleter.stream_object = current.release().ptr();
+      }
+      if (stream_ == nullptr) {
+        place = lenders;
+      } else {
+        lent_calls->wait_for(place, lenders);
+      }
+      deleter.lenders_place = lenders;
+    }
+    deleter.place = place;
+    return place.stream;
+  }
+
+  nanobind::handle object_;
+  Peer peer_;
+  CUstream_st* stream_;
+  bool knows_stream_;
+};
+
+inline DArray import_object(nanobind::handle object, CUstream_st* stream) {
+  // One of our own results on a device is on a known stream already.
+  const DArray* const own = offered_array(object);
+  if (own != nullptr && own->place().is_cuda() && stream == nullptr) {
+    return *own;
+  }
+  return Import(object, stream).run();
+}
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse::detail

@@ -1,0 +1,142 @@
+// Named arrays, as the .npz and safetensors loaders give them and their savers take them.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <ndfuse/dynamic/darray.hpp>
+#include <ndfuse/io/file/file_text.hpp>
+
+namespace ndfuse {
+
+/// The text that a safetensors file keeps beside its tensors.
+using Metadata = std::map<std::string, std::string>;
+
+namespace detail {
+
+struct NamedArrays;
+
+/// What an .npz file holds beside its arrays, such as a meta.json.
+struct ZipExtras {
+  std::vector<std::pair<std::string, std::string>> members;  ///< Names and contents.
+  std::string comment;
+};
+
+}  // namespace detail
+
+/// An open file of named arrays, each of which is read only when it is asked for.
+///
+/// A copy shares the file, and threads and forked processes may share an archive. Arrays outlive
+/// it.
+class Archive {
+ public:
+  /// An archive with no arrays.
+  Archive() = default;
+
+  /// Throws IndexError for a name that is not there, and IoError or TypeError for an array that
+  /// cannot be loaded. The other arrays can still be had. Throws IoError too if another program has
+  /// written to the file since it was loaded.
+  [[nodiscard]] DArray at(std::string_view name) const {
+    const auto found = positions_.find(name);
+    if (found == positions_.end()) {
+      fail_to_find(name);
+    }
+    return read_(found->second);
+  }
+
+  [[nodiscard]] bool contains(std::string_view name) const { return positions_.contains(name); }
+  [[nodiscard]] std::size_t size() const { return names_.size(); }
+  [[nodiscard]] bool empty() const { return names_.empty(); }
+
+  /// In the file's order. A temporary gives a copy, so that a loop over it does not dangle.
+  [[nodiscard]] const std::vector<std::string>& names() const& { return names_; }
+  [[nodiscard]] std::vector<std::string> names() const&& { return names_; }
+
+  /// Empty for .npz.
+  [[nodiscard]] const Metadata& metadata() const& { return metadata_; }
+  [[nodiscard]] Metadata metadata() const&& { return metadata_; }
+
+ private:
+  friend struct detail::Access;
+  friend struct detail::NamedArrays;
+
+  // `read` takes a position among the names.
+  Archive(detail::Access /*key*/, std::string label, std::vector<std::string> names,
+          std::function<DArray(std::size_t)> read, Metadata metadata,
+          std::function<detail::ZipExtras()> read_extras = {})
+      : label_(std::move(label)),
+        names_(std::move(names)),
+        read_(std::move(read)),
+        metadata_(std::move(metadata)),
+        read_extras_(std::move(read_extras)) {
+    for (const std::string& name : names_) {
+      if (!positions_.emplace(name, positions_.size()).second) {
+        detail::fail<IoError>(label_, " has two arrays named ", detail::quote_name(name));
+      }
+    }
+  }
+
+  [[noreturn]] void fail_to_find(std::string_view name) const {
+    constexpr std::size_t most_shown = 8;
+    std::string shown = empty() ? "none" : "";
+    for (std::size_t index = 0; index < detail::smaller(size(), most_shown); ++index) {
+      shown += (index == 0 ? "" : ", ") + detail::quote_name(names_[index]);
+    }
+    if (size() > most_shown) {
+      shown += detail::concatenate_text(" and ", size() - most_shown, " more");
+    }
+    detail::fail<IndexError>(label_, " has no array named ", detail::quote_name(name), "; it has ",
+                             shown);
+  }
+
+  std::string label_ = "at: the archive";
+  std::vector<std::string> names_;
+  std::map<std::string, std::size_t, std::less<>> positions_;
+  std::function<DArray(std::size_t)> read_;
+  Metadata metadata_;
+  std::function<detail::ZipExtras()> read_extras_;
+};
+
+namespace detail {
+
+using NamedArray = std::pair<std::string, DArray>;
+
+/// What a saver takes: braces, a map or another range of pairs, or an Archive.
+struct NamedArrays {
+  NamedArrays(std::initializer_list<NamedArray> list) : items(list) {}
+
+  template <class Range, class B = Build>
+    requires requires(const Range& range) { NamedArray(*std::begin(range)); }
+  NamedArrays(const Range& range) : items(std::begin(range), std::end(range)) {}
+
+  NamedArrays(const Archive& archive)
+      : metadata(archive.metadata()), read_extras(archive.read_extras_) {
+    for (const std::string& name : archive.names()) {
+      items.emplace_back(name, archive.at(name));
+    }
+  }
+
+  void require_distinct_names(const char* operation) const {
+    std::set<std::string_view> seen;
+    for (const auto& [name, array] : items) {
+      if (!seen.insert(name).second) {
+        fail<ValueError>(operation, ": two arrays are named ", quote_name(name));
+      }
+    }
+  }
+
+  std::vector<NamedArray> items;
+  Metadata metadata;
+  std::function<ZipExtras()> read_extras;  ///< Empty unless the arrays are an .npz file's.
+};
+
+}  // namespace detail
+}  // namespace ndfuse

@@ -1,0 +1,77 @@
+// The elements of any view in row-major order, without a full-size copy.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <ndfuse/array/components.hpp>
+#include <ndfuse/core/config.hpp>
+#include <ndfuse/dynamic/darray.hpp>
+#include <ndfuse/io/file/byte_stream.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+/// The most of a strided view, or of a device's array, that is copied at a time.
+inline constexpr std::size_t write_chunk_bytes = std::size_t{4} << 20U;
+
+/// What a saver takes.
+template <class X>
+concept Savable = Expression<X> || std::same_as<X, DArray>;
+
+/// A DArray, or an NDArray of run-time rank, so that a typed array compiles for its one dtype.
+template <Savable X>
+auto for_saving(const X& x) {
+  if constexpr (Expression<X>) {
+    return evaluate_for_reading(ndfuse::as_scalars(x));
+  } else {
+    return x;
+  }
+}
+
+/// Gives an array from `for_saving` piece by piece, each contiguous and on the host.
+template <class A>
+class Pieces {
+ public:
+  explicit Pieces(const A& array) : pending_{array} {}
+
+  /// Of size 0 at the end.
+  auto next() {
+    using Piece = decltype(pending_.back().to(Cpu{}));
+    while (!pending_.empty()) {
+      const A array = std::move(pending_.back());
+      pending_.pop_back();
+      const index_t limit =
+          static_cast<index_t>(write_chunk_bytes) / itemsize(DArray(array).dtype());
+      if (array.size() <= limit || (array.is_contiguous() && array.place() == AnyPlace(Cpu{}))) {
+        return array.contiguous().to(Cpu{});
+      }
+      const index_t rows = array.shape(0);
+      const index_t fitting = larger<index_t>(limit / (array.size() / rows), 1);
+      if (fitting < rows) {
+        pending_.push_back(array.slice(range(fitting, none)));
+      }
+      pending_.push_back(fitting == 1 ? array.slice(0) : array.slice(range(0, fitting)));
+    }
+    return Piece();
+  }
+
+ private:
+  std::vector<A> pending_;  // The last comes first.
+};
+
+inline std::span<const std::byte> bytes_of(const DArray& piece) {
+  return {static_cast<const std::byte*>(piece.data()),
+          to_size(piece.size() * itemsize(piece.dtype()))};
+}
+
+template <class A>
+void write_elements(ByteSink& sink, const A& array) {
+  Pieces<A> pieces(array);
+  for (DArray piece = pieces.next(); piece.size() != 0; piece = pieces.next()) {
+    sink.write(piece.data(), bytes_of(piece).size());
+  }
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,72 @@
+// The CSV fields that stand for no value, and what takes their place.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <complex>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <ndfuse/io/csv/numbers.hpp>
+#include <ndfuse/io/csv/options.hpp>
+
+namespace ndfuse::detail {
+
+/// What spreadsheets, R, pandas and databases write for no value.
+inline bool is_missing_word(std::string_view text) {
+  const std::string plain = plain_number(text, {});
+  return std::ranges::any_of(
+      std::array{"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"},
+      [&](const char* word) { return equals_ignoring_case(plain, word); });
+}
+
+class CsvMissing {
+ public:
+  CsvMissing(const LoadCsvOptions& options, const CsvMarks& marks, const CsvElement& element)
+      : words_(options.missing_words), size_(facts_of(element.dtype).size) {
+    const auto& fill = options.missing.text;
+    has_fill_ = element.parse(fill.value_or("nan"), {}, fill_.data()) == Parsed::ok;
+    if (fill && !has_fill_) {
+      fail<ValueError>("load_csv: .missing is ", *fill, ", which ", to_string(element.dtype),
+                       " cannot hold");
+    }
+    if (!has_fill_ && !words_.empty()) {
+      fail<ValueError>("load_csv: .missing_words needs .missing, the value that they stand for");
+    }
+    for (const std::string& word : words_) {
+      if (Value value{}; element.parse(word, marks, value.data()) == Parsed::ok) {
+        numbers_.push_back(value);
+      }
+    }
+  }
+
+  /// Whether a field that is no number of the type stands for no value.
+  [[nodiscard]] bool has_word(std::string_view text) const {
+    return is_missing_word(text) || std::ranges::count(words_, text) != 0;
+  }
+
+  /// The same for a number, so that -999 covers -999.0 too.
+  [[nodiscard]] bool has_number(const std::byte* element) const {
+    return std::ranges::any_of(numbers_, [&](const Value& number) {
+      return std::equal(element, element + size_, number.data());
+    });
+  }
+
+  /// False for a type that has no NaN, unless a value was given.
+  [[nodiscard]] bool has_fill() const { return has_fill_; }
+
+  void fill(std::byte* element) const { std::copy_n(fill_.data(), size_, element); }
+
+ private:
+  using Value = std::array<std::byte, sizeof(std::complex<double>)>;
+
+  const std::vector<std::string>& words_;
+  std::size_t size_;
+  Value fill_{};
+  bool has_fill_ = false;
+  std::vector<Value> numbers_;
+};
+
+}  // namespace ndfuse::detail

@@ -1,0 +1,319 @@
+// Reads the rows of a CSV file into a matrix, and refuses whatever has two readings.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <ndfuse/dynamic/darray.hpp>
+#include <ndfuse/io/csv/advice.hpp>
+#include <ndfuse/io/csv/comments.hpp>
+#include <ndfuse/io/csv/layout.hpp>
+#include <ndfuse/io/csv/start.hpp>
+#include <ndfuse/io/csv/values.hpp>
+
+namespace ndfuse::detail {
+
+class CsvReader {
+ public:
+  CsvReader(ByteSource& source, const LoadCsvOptions& options, const CsvElement& element)
+      : options_(options),
+        element_(element),
+        size_(facts_of(element.dtype).size),
+        at_{source.label()},
+        records_(source),
+        layout_(start_csv(records_, at_.label, options, element)),
+        table_line_(records_.next_line() + layout_.title_lines),
+        missing_(options, marks(), element),
+        values_(element.dtype) {}
+
+  /// Call it once.
+  DArray read() {
+    const index_t max_rows = options_.max_rows.value;
+    while ((!started() || values_.rows() < max_rows) &&
+           records_.read(at_.record, layout_.header && !started())) {
+      take_record();
+    }
+    if (!started()) {
+      take_empty_file();
+    }
+    return values_.take(values_.rows() - (values_.rows() < max_rows ? last_empty_rows_ : 0),
+                        missing_);
+  }
+
+  /// The bytes that were taken from the source and lie after the last row.
+  [[nodiscard]] index_t read_ahead() const { return std::ssize(records_.unread()); }
+
+  /// Of the columns that were read. None without a header.
+  [[nodiscard]] std::vector<std::string> names() const {
+    std::vector<std::string> names;
+    for (std::size_t index = 0; layout_.header && started() && index < columns(); ++index) {
+      const std::size_t column = options_.columns.given ? chosen_[index] : index;
+      names.push_back(column < at_.header.size() ? at_.header[column] : "");
+    }
+    return names;
+  }
+
+ private:
+  [[nodiscard]] const CsvMarks& marks() const { return layout_.notation.marks(); }
+  [[nodiscard]] bool started() const { return at_.first_line != 0; }
+  [[nodiscard]] std::size_t columns() const {
+    return options_.columns.given ? chosen_.size() : at_.width;
+  }
+
+  [[nodiscard]] CsvAdvice advice() const {
+    return {at_, layout_, element_, values_.rows(), records_.is_past_last_number()};
+  }
+
+  void take_record() {
+    const CsvRecord& record = at_.record;
+    if (record.count == 0 && !record.comment.empty()) {
+      take_comment();
+    } else if (record.line < table_line_) {
+      return;
+    } else if (record.is_empty(layout_.header && !started())) {
+      take_empty_row();
+    } else {
+      last_empty_rows_ = 0;
+      if (started() || take_first_record()) {
+        take_row();
+      }
+    }
+  }
+
+  void take_empty_file() {
+    for (const CsvColumn& column : options_.columns.list) {
+      if (column.name) {
+        fail<IoError>(at_.label, " has no rows, so .columns cannot find ",
+                      quote_name(*column.name));
+      }
+    }
+    values_.set_columns(options_.columns.list.size());
+  }
+
+  // It is skipped, unless there is a value for it and a row follows. In a table of one column, a
+  // spreadsheet writes an empty cell as a blank line.
+  void take_empty_row() {
+    const std::size_t count = at_.record.count;
+    const bool is_row = count == 0 ? at_.width == 1 : count >= at_.width || options_.ragged;
+    if (!options_.missing.text || !is_row ||
+        (!started() && (layout_.header || !take_first_record()))) {
+      return;
+    }
+    for (std::size_t column = 0; column < columns(); ++column) {
+      missing_.fill(values_.extend_row(size_));
+    }
+    values_.end_row();
+    ++last_empty_rows_;
+  }
+
+  void take_comment() {
+    comment_line_ = at_.record.line;
+    if (!options_.comment) {
+      comments_.note(at_.record, marks().separator, started());
+    }
+    if (started()) {
+      require_certain_comments();
+    }
+  }
+
+  void require_certain_comments() const {
+    const std::size_t least = options_.ragged ? smaller<std::size_t>(at_.width, 2) : at_.width;
+    if (const auto* line = comments_.find(least, reads_first_column_, !options_.columns.given)) {
+      advice().refuse_comment(*line, reads_first_column_);
+    }
+  }
+
+  // It sets the number of columns. False if it is not to be read as values.
+  bool take_first_record() {
+    const CsvRecord& record = at_.record;
+    at_.first_line = record.line;
+    if (!layout_.reading.empty()) {
+      advice().refuse(0,
+                      "the table has two readings: " + layout_.rival + ", or " + layout_.reading);
+    }
+    at_.width = options_.missing.text ? record.count : record.width;
+    least_count_ = record.count;
+    if (layout_.header) {
+      take_header();
+    }
+    if (options_.columns.given) {
+      choose_columns();
+    }
+    require_certain_comments();
+    values_.set_columns(columns());
+    return !layout_.header && options_.max_rows.value > 0;
+  }
+
+  void take_header() {
+    // No row comes before the header.
+    comments_ = {};
+    CsvRecord& record = at_.record;
+    const std::size_t trailing = record.count - record.width;
+    remove_header_mark(record, marks().separator);
+    if (layout_.header_has_phrases) {
+      record.fields = join_words(record.fields);
+    }
+    do {
+      for (const CsvField& field : record.fields) {
+        if (comment_line_ >= table_line_ && element_.recognises(field.text, marks())) {
+          advice().refuse(
+              0, concatenate_text("the header may be this row of numbers or the comment on line ",
+                                  comment_line_, "; set .skip_rows = ", comment_line_ - 1,
+                                  ", .comment = '\\0' for the comment, or .skip_rows = ",
+                                  record.line - 1, " for the row"));
+        }
+        at_.header.push_back(read_column_name(field));
+      }
+    } while (records_.read_batch(record));
+    least_count_ = at_.header.size();
+    at_.width = least_count_ - trailing;
+    at_.header.resize(at_.width);
+  }
+
+  void choose_columns() {
+    std::multimap<std::string_view, std::size_t> positions;
+    for (const std::string& name : at_.header) {
+      positions.emplace(name, positions.size());
+    }
+    const index_t width = to_index(at_.width);
+    for (const CsvColumn& column : options_.columns.list) {
+      if (column.name && positions.count(*column.name) != 1) {
+        advice().refuse(
+            0, concatenate_text(positions.count(*column.name), " columns are named ",
+                                quote_name(*column.name), "; the first is ",
+                                quote_name(at_.header[0]), ", and .columns also takes positions"));
+      }
+      if (column.position < -width ||
+          (column.position >= to_index(least_count_) && !options_.ragged)) {
+        advice().refuse(at_.width,
+                        concatenate_text(".columns has ", column.position, ", but the row has ",
+                                         width, " values; positions count from 0"));
+      }
+      chosen_.push_back(column.name ? positions.find(*column.name)->second
+                                    : to_size(column.position + (column.position < 0 ? width : 0)));
+      // Empty fields that end the first row may be columns, which would move this one.
+      counts_from_end_ = counts_from_end_ || column.position < 0;
+    }
+    reads_first_column_ = std::ranges::count(chosen_, 0U) != 0;
+  }
+
+  void take_row() {
+    const CsvRecord& record = at_.record;
+    if (record.count != at_.width || least_count_ != at_.width) {
+      fit_width();
+    }
+    const bool may_settle =
+        !layout_.notation.knows_decimal() && record.text.find('.') != std::string_view::npos;
+    if (options_.columns.given) {
+      read_chosen_fields(may_settle);
+    } else {
+      read_all_fields(may_settle);
+    }
+    values_.end_row();
+    last_row_line_ = record.line;
+  }
+
+  // The last batch also stands for the fields that a short row lacks.
+  [[nodiscard]] std::size_t batch_end() const {
+    return at_.record.rest == nullptr ? SIZE_MAX : at_.record.offset + csv_batch_size;
+  }
+
+  void read_all_fields(bool may_settle) {
+    do {
+      const std::size_t begin = smaller(at_.record.offset, at_.width);
+      const std::size_t end = smaller(batch_end(), at_.width);
+      std::byte* destination = values_.extend_row((end - begin) * size_);
+      for (std::size_t column = begin; column < end; ++column, destination += size_) {
+        read_field(column, may_settle, destination);
+      }
+    } while (records_.read_batch(at_.record));
+  }
+
+  void read_chosen_fields(bool may_settle) {
+    std::byte* const row = values_.extend_row(chosen_.size() * size_);
+    do {
+      for (std::size_t index = 0; index < chosen_.size(); ++index) {
+        if (chosen_[index] >= at_.record.offset && chosen_[index] < batch_end()) {
+          read_field(chosen_[index], may_settle, row + index * size_);
+        }
+      }
+    } while (records_.read_batch(at_.record));
+  }
+
+  void read_field(std::size_t column, bool may_settle, std::byte* destination) {
+    const std::vector<CsvField>& fields = at_.record.fields;
+    const std::size_t index = column - at_.record.offset;
+    const std::string_view text = index < fields.size() ? fields[index].text : std::string_view();
+    if ((may_settle && text.find('.') != std::string_view::npos &&
+         !layout_.notation.knows_decimal()) ||
+        element_.parse(text, marks(), destination) != Parsed::ok ||
+        missing_.has_number(destination)) {
+      read_unusual_field(text, column, destination);
+    }
+  }
+
+  // A missing value, a number that says something new about the file's marks, or an error.
+  void read_unusual_field(std::string_view text, std::size_t column, std::byte* destination) {
+    if (!missing_.has_word(text)) {
+      const Parsed result = layout_.notation.settle(text)
+                                ? element_.parse(text, marks(), destination)
+                                : Parsed::not_a_number;
+      if (result != Parsed::ok) {
+        advice().refuse_field(text, result, column);
+      }
+      if (!missing_.has_number(destination)) {
+        return;
+      }
+    }
+    if (!missing_.has_fill()) {
+      advice().refuse_missing(text, at_.record.line, column);
+    }
+    missing_.fill(destination);
+  }
+
+  // Empty fields at the end of every row so far become columns once a row has a value there.
+  void fit_width() {
+    const CsvRecord& record = at_.record;
+    const bool is_long = record.width > (counts_from_end_ ? at_.width : least_count_);
+    if (!options_.ragged && (record.count < at_.width || is_long)) {
+      advice().refuse_width();
+    }
+    if (options_.columns.given) {
+      return;
+    }
+    least_count_ = smaller(least_count_, record.count);
+    if (record.width > at_.width) {
+      if (values_.rows() > 0 && !missing_.has_fill()) {
+        advice().refuse_missing("", last_row_line_, at_.width);
+      }
+      at_.width = record.width;
+      values_.set_columns(at_.width);
+    }
+  }
+
+  const LoadCsvOptions& options_;
+  CsvElement element_;
+  std::size_t size_;  // Of an element.
+  CsvProgress at_;
+  CsvRecords records_;
+  CsvLayout layout_;
+  index_t table_line_;  // The first after the title.
+  CsvMissing missing_;
+
+  std::size_t least_count_ = 0;  // Of the fields in a row so far, with the empty ones at its end.
+  std::vector<std::size_t> chosen_;
+  bool counts_from_end_ = false;
+  bool reads_first_column_ = true;
+  index_t last_row_line_ = 0;
+  index_t comment_line_ = 0;  // Of the last comment, or 0.
+  DoubtfulComments comments_;
+
+  CsvValues values_;
+  index_t last_empty_rows_ = 0;  // They count only if a row follows.
+};
+
+}  // namespace ndfuse::detail

@@ -1,0 +1,256 @@
+// The first rows of a CSV file as one separator splits them, and where the table begins in them.
+//
+//     Trial 7, spring       a title: it has words, and does not fit the columns below
+//
+//     day,mass,length       the header: just above the values, with no number in it
+//     Mon,,                 values: no words in a column of numbers
+//     Tue,1.5,20
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <ndfuse/io/csv/missing.hpp>
+#include <ndfuse/io/csv/names.hpp>
+#include <ndfuse/io/csv/notation.hpp>
+#include <ndfuse/io/csv/records.hpp>
+
+namespace ndfuse::detail {
+
+struct CsvCell {
+  /// `other` is text that may be meant as a value, such as a date or a number with a slip in it.
+  enum class Kind { number, missing, name, other };
+
+  CsvField field;
+  Kind kind = Kind::other;
+  bool is_plain = false;    ///< A number under the marks that the sample was split with.
+  bool is_grouped = false;  ///< A number only with a thousands mark that was not given.
+};
+
+struct CsvSampleRow {
+  std::vector<CsvCell> cells;  ///< Only the first ones, if the row is very wide.
+  std::size_t count = 0;       ///< As in CsvRecord.
+  std::size_t width = 0;
+  std::size_t phrases = 0;  ///< The number of names, if single spaces lie within them.
+  index_t line = 0;
+  bool follows_gap = false;  ///< Whether a blank line or an empty row lies above it.
+
+  [[nodiscard]] bool has(CsvCell::Kind kind) const {
+    return std::ranges::count(cells, kind, &CsvCell::kind) != 0;
+  }
+  [[nodiscard]] bool has_number() const { return has(CsvCell::Kind::number); }
+  [[nodiscard]] bool has_name() const { return has(CsvCell::Kind::name); }
+};
+
+struct CsvSample {
+  using Kind = CsvCell::Kind;
+
+  /// `text` is from `CsvRecords::look_ahead`. `named` says that there is known to be a header.
+  CsvSample(std::string_view text, const CsvMarks& choice, const LoadCsvOptions& options,
+            bool named, const CsvElement& element)
+      : marks(choice) {
+    split(text, options, named, element);
+    measure_columns();
+    find_table(named);
+    if (options.skip_rows && first > 0) {
+      start_at(rows[0].has_name() && !rows[0].has_number() ? 1 : 0, 0);
+    }
+  }
+
+  [[nodiscard]] bool has_header() const { return first != first_values; }
+
+  [[nodiscard]] std::span<const CsvSampleRow> value_rows() const {
+    return std::span(rows).subspan(first_values);
+  }
+
+  /// Whether the row has a field for each column, and nothing beyond them.
+  [[nodiscard]] bool spans_table(const CsvSampleRow& row) const {
+    return (row.count >= width && row.width <= count) ||
+           (row.phrases == width && !row.has_number());
+  }
+
+  CsvMarks marks;
+  std::vector<CsvSampleRow> rows;  ///< But for comments and empty rows.
+  std::size_t count = 0;           ///< Of the fields in the rows that hold most of the numbers.
+  std::size_t width = 0;           ///< The same, without columns at the end that are all empty.
+  std::vector<bool> has_numbers;   ///< For each column.
+  std::size_t first = 0;           ///< The table's first row. Those before it are its title.
+  std::size_t first_values = 0;    ///< The row after the header, or else the same.
+
+ private:
+  void split(std::string_view text, const LoadCsvOptions& options, bool named,
+             const CsvElement& element) {
+    CsvRecords records(text, marks);
+    bool follows_gap = false;
+    index_t rows_of_numbers = named ? -1 : 0;
+    try {
+      for (CsvRecord record; rows_of_numbers < larger<index_t>(options.max_rows.value, 1) &&
+                             records.read(record, named && rows.empty());) {
+        if (record.is_empty(named && rows.empty())) {
+          follows_gap = follows_gap || record.comment.empty();
+          continue;
+        }
+        CsvSampleRow& row = rows.emplace_back(describe(record, options, element));
+        // In a header the comment mark is text. But "Al,# unknown" may be read as a missing value.
+        const bool may_be_header = rows_of_numbers <= 0 && row.has_name() && !row.has_number() &&
+                                   (named || !options.missing.text || !options.columns.given);
+        if (may_be_header && !record.comment.empty()) {
+          CsvRecord header;
+          CsvRecords(record.text, marks).read(header, true);
+          row = describe(header, options, element);
+        }
+        row.line = record.line;
+        row.follows_gap = follows_gap;
+        follows_gap = false;
+        rows_of_numbers += row.has_number() || (named && rows.size() == 1) ? 1 : 0;
+      }
+    } catch (const IoError&) {
+      // The sample may end within quotes. The rows before those still count.
+      return;
+    }
+  }
+
+  [[nodiscard]] CsvSampleRow describe(const CsvRecord& record, const LoadCsvOptions& options,
+                                      const CsvElement& element) const {
+    CsvSampleRow row{{}, record.count, record.width};
+    // The start of a very wide row shows its layout, unless later columns are asked for.
+    const std::size_t most = options.columns.given ? csv_batch_size : 4096;
+    for (const CsvField& field :
+         std::span(record.fields).first(smaller(most, record.fields.size()))) {
+      row.cells.push_back(describe(field, options, element));
+    }
+    row.phrases = marks.separator == ' ' ? join_words(record.fields).size() : record.count;
+    return row;
+  }
+
+  [[nodiscard]] CsvCell describe(const CsvField& field, const LoadCsvOptions& options,
+                                 const CsvElement& element) const {
+    // Under the wrong separator a field is a whole line, which is not worth a close look.
+    constexpr std::size_t longest = 2000;
+    const std::string_view text = field.text.substr(0, longest);
+    if (text.size() < longest && element.recognises(text, marks)) {
+      return {field, Kind::number, true};
+    }
+    if (is_missing_word(text) || std::ranges::count(options.missing_words, text) != 0) {
+      return {field, Kind::missing};
+    }
+    // The comma that ends the first field of "1, 2" is no decimal mark.
+    if (text.size() < longest && std::ranges::any_of(text, is_digit) && !text.ends_with(',')) {
+      for (const char decimal : {',', '.'}) {
+        if (const auto thousands = thousands_mark_for(text, decimal, element)) {
+          return {field, Kind::number, false, *thousands != '\0'};
+        }
+      }
+    }
+    return {field, is_name(text) ? Kind::name : Kind::other};
+  }
+
+  void measure_columns() {
+    std::map<std::size_t, std::ptrdiff_t> numbers_by_count;
+    std::ptrdiff_t most = 1;
+    for (const CsvSampleRow& row : rows) {
+      const std::ptrdiff_t numbers = std::ranges::count(row.cells, Kind::number, &CsvCell::kind);
+      numbers_by_count[row.count] += numbers;
+      if (numbers > 0 && numbers_by_count[row.count] >= most) {
+        most = numbers_by_count[row.count];
+        count = row.count;
+      }
+    }
+    has_numbers.resize(smaller(count, csv_batch_size));
+    for (const CsvSampleRow& row : rows) {
+      if (row.count != count || !row.has_number()) {
+        continue;
+      }
+      width = larger(width, row.width);
+      for (std::size_t column = 0; column < row.cells.size(); ++column) {
+        has_numbers[column] = has_numbers[column] || row.cells[column].kind == Kind::number;
+      }
+    }
+  }
+
+  // Whether any words in the row are in the table's columns of text.
+  [[nodiscard]] bool may_be_values(const CsvSampleRow& row) const {
+    for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      if (row.cells[column].kind == Kind::name &&
+          (row.count < width || column >= has_numbers.size() || has_numbers[column])) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void find_table(bool named) {
+    if (count == 0) {
+      // With no number in sight, one phrase alone is not taken for a table.
+      const bool may_be_header = !rows.empty() && rows[0].has_name() &&
+                                 rows[0].count < csv_batch_size &&
+                                 (rows.size() > 1 || rows[0].width > 1);
+      start_at(may_be_header ? 1 : 0, 0);
+      return;
+    }
+    auto values = std::ranges::find_if(
+        rows, [&](const CsvSampleRow& row) { return row.has_number() && may_be_values(row); });
+    values = values != rows.end() ? values : std::ranges::find_if(rows, &CsvSampleRow::has_number);
+    find_header(to_size(values - rows.begin()), named);
+    for (std::size_t index = 0; index < first; ++index) {
+      if (rows[index].has_number() && !may_be_title_with_number(index)) {
+        find_header(index, named);
+      }
+    }
+  }
+
+  void find_header(std::size_t values, bool named) {
+    while (values > 0 && may_be_values(rows[values - 1])) {
+      --values;
+    }
+    if (values == 0 || rows[values - 1].has_number() || is_title(values - 1, named)) {
+      start_at(values, values);
+      return;
+    }
+    // Of two full rows of words, the lower may be values that are spelled out, so it is not
+    // skipped.
+    std::size_t header = values - 1;
+    while (header > 0 && !rows[header].follows_gap && rows[header - 1].width >= width &&
+           spans_table(rows[header - 1]) && !rows[header - 1].has_number()) {
+      --header;
+    }
+    start_at(header + 1, header);
+  }
+
+  // For a row of words just above the values.
+  [[nodiscard]] bool is_title(std::size_t index, bool named) const {
+    const CsvSampleRow& row = rows[index];
+    if (named) {
+      return !spans_table(row) && rows[index + 1].follows_gap &&
+             (row.phrases == 1 || rows[index + 1].has_name());
+    }
+    const bool is_double_spaced = index + 2 < rows.size() && rows[index + 2].follows_gap;
+    if (rows[index + 1].follows_gap && !is_double_spaced) {
+      return !spans_table(row) || row.width == 1 || row.phrases == 1;
+    }
+    return row.count == 1 && width > 1;
+  }
+
+  // Such a row could be values with a slip in them, so it must be set apart from the table.
+  [[nodiscard]] bool may_be_title_with_number(std::size_t index) const {
+    const CsvSampleRow& row = rows[index];
+    const auto below = std::span(rows).subspan(index + 1, first - index);
+    const bool is_apart = std::ranges::any_of(below, &CsvSampleRow::follows_gap);
+    const bool begins_with_name = row.cells[0].kind == Kind::name;
+    if (has_header()) {
+      return is_apart || (begins_with_name && !spans_table(row));
+    }
+    return is_apart && (row.phrases == 1 || (begins_with_name && !spans_table(row)));
+  }
+
+  void start_at(std::size_t values, std::size_t table) {
+    first_values = values;
+    first = table;
+  }
+};
+
+}  // namespace ndfuse::detail

@@ -1,0 +1,76 @@
+// The values of a CSV file while it is read, when neither its length nor its width is known.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include <ndfuse/dynamic/darray.hpp>
+#include <ndfuse/io/csv/missing.hpp>
+#include <ndfuse/io/file/byte_queue.hpp>
+
+namespace ndfuse::detail {
+
+class CsvValues {
+ public:
+  explicit CsvValues(DType dtype) : dtype_(dtype) {}
+
+  [[nodiscard]] index_t rows() const { return rows_; }
+
+  /// Later rows have this many values, which is never fewer than before.
+  void set_columns(std::size_t columns) { stretches_.push_back({rows_, columns}); }
+
+  /// Room for the next values of the current row. It lasts until the next call.
+  std::byte* extend_row(std::size_t bytes) {
+    if (bytes > latest_.size() - latest_size_) {
+      flush();
+      latest_.resize(larger(larger(bytes, latest_.size()), std::size_t{4096}));
+    }
+    latest_size_ += bytes;
+    return latest_.data() + (latest_size_ - bytes);
+  }
+
+  void end_row() { ++rows_; }
+
+  /// The first `rows` rows, with missing values after the narrower ones. Call it once.
+  DArray take(index_t rows, const CsvMissing& missing) {
+    flush();
+    const std::size_t size = facts_of(dtype_).size;
+    const std::size_t columns = stretches_.back().columns;
+    const std::size_t row_bytes = columns * size;
+    const index_t bytes = rows * to_index(row_bytes);
+    const Buffer buffer = bytes == 0 ? Buffer{} : allocate_host(bytes);
+    auto* next = static_cast<std::byte*>(buffer.data);
+    index_t row = 0;
+    for (std::size_t index = 0; index + 1 < stretches_.size(); ++index) {
+      for (; row < smaller(rows, stretches_[index + 1].first_row); ++row, next += row_bytes) {
+        const std::size_t stored = bytes_.pop(next, stretches_[index].columns * size);
+        for (std::size_t offset = stored; offset < row_bytes; offset += size) {
+          missing.fill(next + offset);
+        }
+      }
+    }
+    bytes_.pop(next, to_size(rows - row) * row_bytes);
+    return host_array(dtype_, buffer, make_ddim({rows, columns}), true);
+  }
+
+ private:
+  // Rows of one width.
+  struct Stretch {
+    index_t first_row;
+    std::size_t columns;
+  };
+
+  void flush() {
+    bytes_.push(latest_.data(), latest_size_);
+    latest_size_ = 0;
+  }
+
+  DType dtype_;
+  ByteQueue bytes_;
+  std::vector<std::byte> latest_;  // Short rows are gathered here, and join the queue together.
+  std::size_t latest_size_ = 0;
+  std::vector<Stretch> stretches_;
+  index_t rows_ = 0;
+};
+
+}  // namespace ndfuse::detail

@@ -1,0 +1,280 @@
+// An open file of the operating system's. Neither <fstream> nor <cstdio> can read at an offset,
+// choose who may open a new file, or wait for the disk.
+#pragma once
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#ifdef _WIN32
+#include <io.h>
+#include <share.h>
+#else
+#include <poll.h>
+#include <unistd.h>
+#endif
+
+#include <ndfuse/core/integers.hpp>
+#include <ndfuse/io/file/filesystem.hpp>
+#include <ndfuse/io/file/windows_calls.hpp>
+
+namespace ndfuse::detail {
+
+inline std::error_code last_system_error() { return {errno, std::generic_category()}; }
+
+[[noreturn]] inline void throw_system_error() { throw std::system_error(last_system_error()); }
+
+/// Makes a system call again for as long as a signal interrupts it.
+template <class Call>
+auto uninterrupted(Call call) {
+  auto result = call();
+  while (result < 0 && errno == EINTR) {
+    result = call();
+  }
+  return result;
+}
+
+/// What a write to a file changes. Renaming or removing the file does not.
+struct FileVersion {
+  std::uint64_t size = 0;
+  std::int64_t modified_seconds = 0;
+  std::int64_t modified_nanoseconds = 0;
+
+  bool operator==(const FileVersion&) const = default;
+};
+
+/// Owns a descriptor, which programs started from this one do not inherit. A call that fails throws
+/// std::system_error, for the caller to say which file it was.
+class FileHandle {
+ public:
+  FileHandle() = default;
+  explicit FileHandle(int descriptor) : descriptor_(descriptor) {}
+  FileHandle(const FileHandle&) = delete;
+  FileHandle& operator=(const FileHandle&) = delete;
+  FileHandle(FileHandle&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  FileHandle& operator=(FileHandle&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    return *this;
+  }
+  ~FileHandle() {
+    if (is_open()) {
+      close_descriptor(descriptor_);
+    }
+  }
+
+  /// Takes the flags and permissions of POSIX's `open`. On failure the handle is not open, and the
+  /// cause is in `errno`.
+  static FileHandle try_open(const std::filesystem::path& path, int flags,
+                             [[maybe_unused]] unsigned permissions = 0) {
+#ifdef _WIN32
+    // A new file has its folder's access list, so nobody else may open it while it is written.
+    const int sharing = (flags & O_CREAT) != 0 ? _SH_DENYRW : _SH_DENYNO;
+    int descriptor = -1;
+    ::_wsopen_s(&descriptor, path.c_str(), flags | _O_BINARY | _O_NOINHERIT, sharing,
+                _S_IREAD | _S_IWRITE);
+    return FileHandle(descriptor);
+#else
+    return FileHandle(uninterrupted(
+        [&] { return ::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, permissions); }));
+#endif
+  }
+
+  static FileHandle open(const std::filesystem::path& path, int flags) {
+    FileHandle file = try_open(path, flags);
+    if (!file.is_open()) {
+      throw_system_error();
+    }
+    return file;
+  }
+
+  /// Another handle to an open file, which shares its position.
+  static FileHandle duplicate(int descriptor) {
+#ifdef _WIN32
+    return FileHandle(checked(::_dup(descriptor)));
+#else
+    return FileHandle(checked(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0)));
+#endif
+  }
+
+  [[nodiscard]] bool is_open() const { return descriptor_ >= 0; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+#ifdef _WIN32
+  [[nodiscard]] void* windows_handle() const {
+    return reinterpret_cast<void*>(::_get_osfhandle(descriptor_));
+  }
+
+  [[nodiscard]] struct _stat64 status() const {
+    struct _stat64 facts = {};
+    checked(::_fstat64(descriptor_, &facts));
+    return facts;
+  }
+#else
+  [[nodiscard]] struct stat status() const {
+    struct stat facts = {};
+    checked(::fstat(descriptor_, &facts));
+    return facts;
+  }
+#endif
+
+  [[nodiscard]] FileVersion version() const {
+    const auto facts = status();
+    FileVersion result{static_cast<std::uint64_t>(facts.st_size), facts.st_mtime, 0};
+#if defined(__APPLE__)
+    result.modified_nanoseconds = facts.st_mtimespec.tv_nsec;
+#elif !defined(_WIN32)
+    result.modified_nanoseconds = facts.st_mtim.tv_nsec;
+#endif
+    return result;
+  }
+
+  /// Reads `count` bytes, or as many as there are, and says how many. It does not use the file's
+  /// position, which threads and forked processes share.
+  std::size_t read_at(std::uint64_t offset, void* destination, std::size_t count) const {
+    std::size_t done = 0;
+    while (done < count) {
+      const std::size_t part = read_once(offset + done, static_cast<char*>(destination) + done,
+                                         smaller(count - done, largest_transfer));
+      if (part == 0) {
+        break;
+      }
+      done += part;
+    }
+    return done;
+  }
+
+  void write(const void* bytes, std::size_t count) const {
+    for (std::size_t done = 0; done < count;) {
+      done += write_once(static_cast<const char*>(bytes) + done,
+                         smaller(count - done, largest_transfer));
+    }
+  }
+
+  /// Moves as `std::fseek` does, and gives the new position.
+  std::int64_t seek(std::int64_t offset, int origin) const {
+#ifdef _WIN32
+    return checked(::_lseeki64(descriptor_, offset, origin));
+#else
+    return checked(::lseek(descriptor_, offset, origin));
+#endif
+  }
+
+  void resize(std::uint64_t size) const {
+    const auto length = static_cast<std::int64_t>(size);
+#ifdef _WIN32
+    checked(::_chsize_s(descriptor_, length) == 0 ? 0 : -1);
+#else
+    checked(uninterrupted([&] { return ::ftruncate(descriptor_, length); }));
+#endif
+  }
+
+  /// Waits until the file is on the disk, if its file system has such a notion.
+  void sync() const {
+#ifdef _WIN32
+    checked(::_commit(descriptor_));
+#else
+#ifdef F_FULLFSYNC
+    // On macOS, fsync leaves the data in the drive's cache.
+    if (::fcntl(descriptor_, F_FULLFSYNC) == 0) {
+      return;
+    }
+#endif
+    if (uninterrupted([&] { return ::fsync(descriptor_); }) != 0 && errno != EINVAL &&
+        errno != ENOTSUP && errno != ENOSYS) {
+      throw_system_error();
+    }
+#endif
+  }
+
+  /// A network file system may report a full disk only now.
+  void close() {
+    if (close_descriptor(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) {
+      throw_system_error();
+    }
+  }
+
+ private:
+  /// Some systems fail a single read or write of 2 GiB or more.
+  static constexpr std::size_t largest_transfer = std::size_t{1} << 30U;
+
+  template <class Result>
+  static Result checked(Result result) {
+    if (result < 0) {
+      throw_system_error();
+    }
+    return result;
+  }
+
+#ifdef _WIN32
+  static int close_descriptor(int descriptor) { return ::_close(descriptor); }
+
+  std::size_t read_once(std::uint64_t offset, char* destination, std::size_t count) const {
+    constexpr unsigned long end_of_file = 38;
+    struct {
+      std::uintptr_t reserved[2];
+      std::uint64_t offset;
+      void* event;
+    } overlapped = {{}, offset, nullptr};
+    unsigned long done = 0;
+    if (::ReadFile(windows_handle(), destination, static_cast<unsigned long>(count), &done,
+                   reinterpret_cast<_OVERLAPPED*>(&overlapped)) == 0 &&
+        ::GetLastError() != end_of_file) {
+      throw std::system_error(last_windows_error());
+    }
+    return done;
+  }
+
+  std::size_t write_once(const char* bytes, std::size_t count) const {
+    return to_size(checked(::_write(descriptor_, bytes, static_cast<unsigned>(count))));
+  }
+#else
+  static int close_descriptor(int descriptor) { return ::close(descriptor); }
+
+  std::size_t read_once(std::uint64_t offset, char* destination, std::size_t count) const {
+    return to_size(checked(uninterrupted(
+        [&] { return ::pread(descriptor_, destination, count, static_cast<off_t>(offset)); })));
+  }
+
+  std::size_t write_once(const char* bytes, std::size_t count) const {
+    const auto done = uninterrupted([&] { return ::write(descriptor_, bytes, count); });
+    if (done < 0 && errno == EAGAIN) {
+      // The process that gave us our standard output may have made it non-blocking.
+      pollfd writable = {descriptor_, POLLOUT, 0};
+      checked(uninterrupted([&] { return ::poll(&writable, 1, -1); }));
+      return 0;
+    }
+    return to_size(checked(done));
+  }
+#endif
+
+  int descriptor_ = -1;
+};
+
+inline std::string quote_path(const std::filesystem::path& path) {
+  std::string text = "'";
+#ifdef _WIN32
+  text += reinterpret_cast<const char*>(path.u8string().c_str());
+#else
+  text += path.native();
+#endif
+  text += '\'';
+  return text;
+}
+
+/// The start of an error message: `load_npy: 'x.npy'`.
+inline std::string file_label(std::string_view operation, const std::filesystem::path& path) {
+  std::string label(operation);
+  label += ": ";
+  label += quote_path(path);
+  return label;
+}
+
+}  // namespace ndfuse::detail

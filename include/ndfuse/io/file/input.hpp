@@ -1,0 +1,110 @@
+// What a loader reads: a path, a stream or bytes in memory.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <istream>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <ndfuse/io/file/byte_queue.hpp>
+#include <ndfuse/io/file/byte_stream.hpp>
+#include <ndfuse/io/file/input_file.hpp>
+
+namespace ndfuse::detail {
+
+class MemorySource final : public ByteSource {
+ public:
+  MemorySource(const std::string& label, std::span<const std::byte> bytes)
+      : ByteSource(label), rest_(bytes) {}
+
+  std::uint64_t available(std::uint64_t wanted) override {
+    return smaller<std::uint64_t>(wanted, rest_.size());
+  }
+
+  std::size_t read_some(void* destination, std::size_t count) override {
+    count = smaller(count, rest_.size());
+    if (count != 0) {
+      std::memcpy(destination, rest_.data(), count);
+    }
+    rest_ = rest_.subspan(count);
+    return count;
+  }
+
+ private:
+  std::span<const std::byte> rest_;
+};
+
+/// Takes no more from the stream than it is asked about, so whatever follows an array stays there.
+class StreamSource final : public ByteSource {
+ public:
+  StreamSource(const std::string& label, std::istream& stream)
+      : ByteSource(label), stream_(*stream.rdbuf()) {}
+
+  // A stream that cannot seek shows that it has the bytes only by giving them.
+  std::uint64_t available(std::uint64_t wanted) override {
+    constexpr std::uint64_t chunk = 1U << 16U;
+    if (wanted > chunk && ahead_.size() == 0) {
+      const std::streamoff here = stream_.pubseekoff(0, std::ios::cur, std::ios::in);
+      const std::streamoff end =
+          here < 0 ? here : std::streamoff{stream_.pubseekoff(0, std::ios::end, std::ios::in)};
+      if (end >= 0) {
+        stream_.pubseekpos(here, std::ios::in);
+        return smaller(wanted, static_cast<std::uint64_t>(larger(end, here) - here));
+      }
+    }
+    std::vector<char> bytes(static_cast<std::size_t>(smaller(wanted, chunk)));
+    while (ahead_.size() < wanted) {
+      const std::size_t count = take(bytes.data(), smaller(wanted - ahead_.size(), chunk));
+      if (count == 0) {
+        break;
+      }
+      ahead_.push(bytes.data(), count);
+    }
+    return smaller(wanted, ahead_.size());
+  }
+
+  std::size_t read_some(void* destination, std::size_t count) override {
+    const std::size_t queued = ahead_.pop(destination, count);
+    return queued + take(static_cast<char*>(destination) + queued, count - queued);
+  }
+
+ private:
+  std::size_t take(char* destination, std::uint64_t count) {
+    try {
+      return to_size(stream_.sgetn(destination, static_cast<std::streamsize>(count)));
+    } catch (const std::ios::failure& error) {
+      fail<IoError>(label(), " cannot be read: ", error.what());
+    }
+  }
+
+  std::streambuf& stream_;
+  ByteQueue ahead_;
+};
+
+template <class X>
+concept Input = std::convertible_to<X, std::filesystem::path> ||
+                std::derived_from<std::remove_reference_t<X>, std::istream> ||
+                std::convertible_to<X, std::span<const std::byte>>;
+
+/// A ByteSource for the input.
+template <Input X>
+auto open_input(const std::string& operation, X&& input) {
+  if constexpr (std::convertible_to<X, std::filesystem::path>) {
+    return InputFile(operation, input);
+  } else if constexpr (std::convertible_to<X, std::span<const std::byte>>) {
+    return MemorySource(operation + ": the buffer", input);
+  } else {
+    if (input.fail()) {
+      fail<IoError>(operation, ": the stream is not open, or has failed");
+    }
+    return StreamSource(operation + ": the stream", input);
+  }
+}
+
+}  // namespace ndfuse::detail

@@ -1,0 +1,97 @@
+// A regular file as a source of bytes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include <ndfuse/core/error.hpp>
+#include <ndfuse/core/integers.hpp>
+#include <ndfuse/io/file/byte_stream.hpp>
+#include <ndfuse/io/file/file_handle.hpp>
+#include <ndfuse/io/file/filesystem.hpp>
+
+namespace ndfuse::detail {
+
+/// Several of these may share one open file. Each has a position of its own, so threads and forked
+/// processes do not disturb each other.
+class InputFile final : public ByteSource {
+ public:
+  InputFile(std::string_view operation, const std::filesystem::path& path)
+      : ByteSource(file_label(operation, path)) {
+    // The type is checked before opening, because opening a pipe waits for a writer.
+    std::error_code error;
+    const std::filesystem::file_status status = std::filesystem::status(path, error);
+    if (error) {
+      fail_to_read(error);
+    }
+    if (std::filesystem::is_directory(status)) {
+      fail<IoError>(label(), " is a folder, not a file");
+    }
+    if (!std::filesystem::is_regular_file(status)) {
+      fail<IoError>(label(), " is a pipe or a device, not a regular file");
+    }
+    try {
+      file_ = std::make_shared<FileHandle>(FileHandle::open(path, O_RDONLY));
+      version_ = file_->version();
+    } catch (const std::system_error& failure) {
+      fail_to_read(failure.code());
+    }
+  }
+
+  /// Another reader of the file that `other` opened, even if its path now names a different one.
+  InputFile(const InputFile& other, std::uint64_t start)
+      : ByteSource(other.label()), file_(other.file_), version_(other.version_) {
+    seek(start);
+  }
+
+  std::uint64_t available(std::uint64_t wanted) override {
+    return smaller(wanted, size() - position_);
+  }
+
+  std::size_t read_some(void* destination, std::size_t count) override {
+    count = static_cast<std::size_t>(available(count));
+    try {
+      if (file_->read_at(position_, destination, count) != count) {
+        fail<IoError>(label(), " was truncated after it was opened");
+      }
+    } catch (const std::system_error& failure) {
+      fail_to_read(failure.code());
+    }
+    position_ += count;
+    return count;
+  }
+
+  /// Bytes read from a file that was being rewritten may be of two versions, or of the wrong one.
+  void verify() override {
+    try {
+      if (file_->version() != version_) {
+        fail<IoError>(label(), " was changed after it was opened; load it again");
+      }
+    } catch (const std::system_error& failure) {
+      fail_to_read(failure.code());
+    }
+  }
+
+  /// As it was when the file was opened.
+  [[nodiscard]] std::uint64_t size() const { return version_.size; }
+
+  [[nodiscard]] std::uint64_t position() const { return position_; }
+  void seek(std::uint64_t offset) { position_ = smaller(offset, size()); }
+
+  [[nodiscard]] const FileHandle& handle() const { return *file_; }
+
+ private:
+  [[noreturn]] void fail_to_read(const std::error_code& error) const {
+    fail<IoError>(label(), " cannot be read: ", error.message());
+  }
+
+  std::shared_ptr<const FileHandle> file_;
+  FileVersion version_;
+  std::uint64_t position_ = 0;
+};
+
+}  // namespace ndfuse::detail

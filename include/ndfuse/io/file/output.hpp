@@ -1,0 +1,73 @@
+// What a saver writes: a path, a stream or a vector of bytes.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <ostream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <ndfuse/io/file/byte_stream.hpp>
+#include <ndfuse/io/file/output_file.hpp>
+
+namespace ndfuse::detail {
+
+/// Replaces the vector's contents only when all is written.
+class MemorySink final : public ByteSink {
+ public:
+  explicit MemorySink(std::vector<std::byte>& target) : target_(target) {}
+
+  void write(const void* bytes, std::size_t count) override {
+    const auto* const first = static_cast<const std::byte*>(bytes);
+    bytes_.insert(bytes_.end(), first, first + count);
+  }
+
+  void commit() override { target_.swap(bytes_); }
+
+ private:
+  std::vector<std::byte>& target_;
+  std::vector<std::byte> bytes_;
+};
+
+class StreamSink final : public ByteSink {
+ public:
+  StreamSink(std::string operation, std::ostream& stream)
+      : operation_(std::move(operation)), stream_(stream) {}
+
+  void write(const void* bytes, std::size_t count) override {
+    check(stream_.write(static_cast<const char*>(bytes), static_cast<std::streamsize>(count)));
+  }
+
+  // A full disk may show only now.
+  void commit() override { check(stream_.flush()); }
+
+ private:
+  void check(const std::ostream& stream) const {
+    if (stream.fail()) {
+      fail<IoError>(operation_, ": the stream cannot be written");
+    }
+  }
+
+  std::string operation_;
+  std::ostream& stream_;
+};
+
+template <class X>
+concept Output = std::convertible_to<X, std::filesystem::path> ||
+                 std::derived_from<std::remove_reference_t<X>, std::ostream> ||
+                 std::same_as<X, std::vector<std::byte>&>;
+
+/// A ByteSink for the output.
+template <Output X>
+auto open_output([[maybe_unused]] const std::string& operation, X&& output) {
+  if constexpr (std::convertible_to<X, std::filesystem::path>) {
+    return OutputFile(operation, output);
+  } else if constexpr (std::same_as<X, std::vector<std::byte>&>) {
+    return MemorySink(output);
+  } else {
+    return StreamSink(operation, output);
+  }
+}
+
+}  // namespace ndfuse::detail

@@ -1,0 +1,186 @@
+// Saves to a path. Replacing a file never widens access to it, and never loses both versions.
+#pragma once
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include <ndfuse/core/error.hpp>
+#include <ndfuse/io/file/byte_stream.hpp>
+#include <ndfuse/io/file/file_access.hpp>
+#include <ndfuse/io/file/file_handle.hpp>
+#include <ndfuse/io/file/filesystem.hpp>
+#include <ndfuse/io/file/output_path.hpp>
+#include <ndfuse/io/file/overwrite.hpp>
+#include <ndfuse/io/file/temporary_file.hpp>
+
+namespace ndfuse::detail {
+
+/// Whether a format goes back to fill in what it has written.
+enum class WriteOrder { sequential, seeking };
+
+/// Writes a temporary file, which `commit` puts in the target's place. Destroying the object first
+/// leaves the target as it was. A stream, such as a pipe, is written directly if the order allows.
+class OutputFile final : public ByteSink {
+ public:
+  OutputFile(std::string_view operation, const std::filesystem::path& path,
+             WriteOrder order = WriteOrder::sequential)
+      : label_(file_label(operation, path)) {
+    reporting_failure([&] { open(path, order); });
+  }
+
+  void write(const void* bytes, std::size_t count) override {
+    reporting_failure([&] { destination().write(bytes, count); });
+  }
+
+  /// Moves as `std::fseek` does, and gives the new position. It needs `WriteOrder::seeking`.
+  std::int64_t seek(std::int64_t offset, int origin) {
+    std::int64_t position = 0;
+    reporting_failure([&] { position = destination().seek(offset, origin); });
+    return position;
+  }
+
+  [[nodiscard]] const std::string& label() const { return label_; }
+
+  void commit() override {
+    reporting_failure([&] {
+      if (stream_.is_open()) {
+        finish_stream();
+      } else {
+        finish_file();
+      }
+    });
+  }
+
+ private:
+  template <class Action>
+  void reporting_failure(Action action) const {
+    try {
+      action();
+    } catch (const std::system_error& failure) {
+      fail<IoError>(label_, " cannot be written: ", failure.code().message());
+    }
+  }
+
+  [[nodiscard]] const FileHandle& destination() const {
+    return temporary_ ? temporary_->file() : stream_;
+  }
+
+  void open(const std::filesystem::path& path, WriteOrder order) {
+    std::error_code error;
+    const std::filesystem::file_status status = std::filesystem::status(path, error);
+    if (error && status.type() != std::filesystem::file_type::not_found) {
+      throw std::system_error(error);
+    }
+    if (std::filesystem::is_directory(status)) {
+      fail<IoError>(label_, " is a folder, not a file");
+    }
+    target_ = follow_links(path);
+    stream_ = open_if_stream(target_, status);
+    if (!stream_.is_open()) {
+      open_old_file();
+      create_temporary();
+    } else if (order == WriteOrder::seeking) {
+      create_temporary_elsewhere();
+    }
+  }
+
+  /// A rename needs no right to the file itself, so only this refuses one that is read-only.
+  void open_old_file() {
+    FileHandle file = FileHandle::try_open(target_, O_WRONLY);
+    if (!file.is_open() && errno != ENOENT) {
+      throw_system_error();
+    }
+    old_file_ = std::move(file);
+  }
+
+  void create_temporary() {
+    if (as_descriptor_path(target_)) {
+      create_temporary_elsewhere();
+      return;
+    }
+    try {
+      temporary_ = std::make_unique<TemporaryFile>(
+          folder_of(target_), old_file_.is_open() ? TemporaryFile::private_permissions
+                                                  : TemporaryFile::usual_permissions);
+      is_beside_target_ = true;
+    } catch (const std::system_error& failure) {
+      if (!old_file_.is_open() || !is_refusal(failure.code())) {
+        fail<IoError>(label_, " cannot be written, as no file can be created in its folder: ",
+                      failure.code().message());
+      }
+      create_temporary_elsewhere();
+    }
+  }
+
+  /// /var/tmp comes first because it is on a disk and outlasts a restart, as /tmp often does not.
+  void create_temporary_elsewhere() {
+    constexpr unsigned permissions = TemporaryFile::private_permissions;
+    try {
+      temporary_ = std::make_unique<TemporaryFile>("/var/tmp", permissions);
+    } catch (const std::system_error&) {
+      temporary_ =
+          std::make_unique<TemporaryFile>(std::filesystem::temp_directory_path(), permissions);
+    }
+  }
+
+  /// Whether the folder may not be changed, or the file is a mount point, as in a container.
+  static bool is_refusal(const std::error_code& error) {
+    return error == std::errc::permission_denied || error == std::errc::operation_not_permitted ||
+           error == std::errc::read_only_file_system || error == std::errc::device_or_resource_busy;
+  }
+
+  void finish_stream() {
+    if (temporary_) {
+      temporary_->copy_to(stream_, 0, temporary_->file().version().size);
+    }
+    stream_.close();
+  }
+
+  void finish_file() {
+    if (!old_file_.is_open()) {
+      open_old_file();  // Someone may have created it meanwhile.
+    }
+    const bool is_replacing = old_file_.is_open();
+    const bool may_rename =
+        !is_replacing || (is_beside_target_ && copy_access(target_, old_file_, *temporary_));
+    if (is_replacing) {
+      // Otherwise the rename may reach the disk before the data, and a power cut lose both files.
+      temporary_->file().sync();
+    }
+    // The temporary file has a name from here on, so it is removed before a signal can take effect.
+    [[maybe_unused]] const DeferredSignals deferred;
+    const std::unique_ptr<TemporaryFile> replacement = std::move(temporary_);
+    if (!may_rename || !try_rename(*replacement)) {
+      overwrite(old_file_, *replacement, label_);
+    } else if (is_replacing) {
+      sync_folder(replacement->folder());
+    }
+  }
+
+  /// False if the old file has to be overwritten instead.
+  bool try_rename(TemporaryFile& replacement) {
+#ifdef _WIN32
+    old_file_ = FileHandle();  // Windows does not replace a file that anyone has open.
+#endif
+    const std::error_code error = replacement.move_to(target_);
+    if (error && !(old_file_.is_open() && is_refusal(error))) {
+      throw std::system_error(error);
+    }
+    return !error;
+  }
+
+  std::string label_;
+  std::filesystem::path target_;
+  FileHandle stream_;
+  FileHandle old_file_;
+  std::unique_ptr<TemporaryFile> temporary_;
+  bool is_beside_target_ = false;
+};
+
+}  // namespace ndfuse::detail

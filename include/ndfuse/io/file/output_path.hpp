@@ -1,0 +1,87 @@
+// Finds what a saver's path leads to: a name in a folder, or a file that a process has open, as
+// with /dev/stdout.
+#pragma once
+
+#include <charconv>
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <system_error>
+
+#include <ndfuse/io/file/file_handle.hpp>
+#include <ndfuse/io/file/filesystem.hpp>
+
+namespace ndfuse::detail {
+
+inline std::filesystem::path folder_of(const std::filesystem::path& path) {
+  return path.has_parent_path() ? path.parent_path() : std::filesystem::path(".");
+}
+
+/// A path such as /dev/fd/1 or /proc/1234/fd/1.
+struct DescriptorPath {
+  int descriptor = -1;
+  bool is_ours = false;  ///< Whether it is this process's.
+};
+
+inline std::optional<DescriptorPath> as_descriptor_path(
+    [[maybe_unused]] const std::filesystem::path& path) {
+#ifndef _WIN32
+  const std::string name = path.filename();
+  const char* const end = name.c_str() + name.size();
+  int descriptor = -1;
+  if (std::from_chars(name.c_str(), end, descriptor).ptr != end || descriptor < 0) {
+    return std::nullopt;
+  }
+  std::error_code ignored;
+  const std::string folder = std::filesystem::canonical(folder_of(path), ignored);
+  if (folder == "/dev/fd") {
+    return DescriptorPath{descriptor, true};
+  }
+  if (folder.starts_with("/proc/") && folder.ends_with("/fd")) {
+    const std::string ours = std::filesystem::canonical("/proc/self", ignored) / "";
+    return DescriptorPath{descriptor, folder.starts_with(ours)};
+  }
+#endif
+  return std::nullopt;
+}
+
+/// Unlike `canonical`, this follows a link whose target does not exist yet, and stops at the path
+/// of a descriptor.
+inline std::filesystem::path follow_links(std::filesystem::path path) {
+  constexpr int most_links = 64;
+  for (int links = 0; links < most_links; ++links) {
+    std::error_code not_a_link;
+    const std::filesystem::path next = std::filesystem::read_symlink(path, not_a_link);
+    if (not_a_link || as_descriptor_path(path)) {
+      return path;
+    }
+    path = path.parent_path() / next;
+  }
+  throw std::system_error(std::make_error_code(std::errc::too_many_symbolic_link_levels));
+}
+
+/// Opens a target that takes bytes as they come, and has no contents to replace: a pipe, a device,
+/// or a descriptor that was opened for output. For any other, the handle is not open.
+inline FileHandle open_if_stream(const std::filesystem::path& target,
+                                 const std::filesystem::file_status& status) {
+  const bool is_special = std::filesystem::is_other(status);
+#ifndef _WIN32
+  if (const std::optional<DescriptorPath> named = as_descriptor_path(target)) {
+    if (!named->is_ours) {
+      return FileHandle::open(target, O_WRONLY | O_APPEND);
+    }
+    // Opening the path again would start at byte 0, and not where the program's output has got to.
+    FileHandle file = FileHandle::duplicate(named->descriptor);
+    const int flags = ::fcntl(file.descriptor(), F_GETFL);
+    if (is_special || named->descriptor <= STDERR_FILENO || (flags & O_APPEND) != 0 ||
+        (flags & O_ACCMODE) == O_WRONLY) {
+      // What the program has printed comes first.
+      static_cast<void>(std::fflush(stdout));
+      return file;
+    }
+  }
+#endif
+  return is_special ? FileHandle::open(target, O_WRONLY) : FileHandle();
+}
+
+}  // namespace ndfuse::detail

@@ -1,0 +1,96 @@
+// Copies a finished save into the old file itself, for when a rename is not allowed or would change
+// who may open the file.
+#pragma once
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include <ndfuse/core/error.hpp>
+#include <ndfuse/io/file/file_handle.hpp>
+#include <ndfuse/io/file/filesystem.hpp>
+#include <ndfuse/io/file/temporary_file.hpp>
+
+namespace ndfuse::detail {
+
+/// Whether this process has the file mapped. Only Linux tells.
+inline bool is_mapped([[maybe_unused]] const FileHandle& file) {
+#ifdef __linux__
+  const FileHandle maps = FileHandle::try_open("/proc/self/maps", O_RDONLY);
+  std::string lines;
+  for (bool has_more = maps.is_open(); has_more;) {
+    constexpr std::size_t chunk = 1U << 16U;
+    const std::size_t start = lines.size();
+    lines.resize(start + chunk);
+    lines.resize(start + maps.read_at(start, lines.data() + start, chunk));
+    has_more = lines.size() == start + chunk;
+  }
+  // A line ends with the file's inode number, some spaces and its path, whose folders may differ
+  // from ours. Its device number is no use: on some file systems it is not the one that stat gives.
+  std::error_code ignored;
+  const std::filesystem::path path =
+      std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(file.descriptor()), ignored);
+  const std::string name = path.filename();
+  const std::string inode = concatenate_text(" ", file.status().st_ino, " ");
+  for (std::size_t at = lines.find(inode); at != std::string::npos;
+       at = lines.find(inode, at + 1)) {
+    if (std::string_view(lines).substr(at, lines.find('\n', at) - at).ends_with(name)) {
+      return true;
+    }
+  }
+#endif
+  return false;
+}
+
+/// Finds out that the disk is full before any byte of the file is changed.
+inline void reserve_space([[maybe_unused]] const FileHandle& file,
+                          [[maybe_unused]] std::uint64_t size) {
+#ifdef FALLOC_FL_KEEP_SIZE
+  if (::fallocate(file.descriptor(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size)) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT)) {
+    throw_system_error();
+  }
+#endif
+}
+
+/// At every moment one version is whole on the disk, and no mixture of the two can be loaded:
+///
+///     step                                  old file       temporary file
+///     1. sync and name the temporary file   old            new
+///     2. spoil the old file's first bytes   not loadable   new
+///     3. copy the rest                      not loadable   new
+///     4. copy the first bytes               new            new, until its owner removes it
+inline void overwrite(const FileHandle& old_file, TemporaryFile& replacement,
+                      const std::string& label) {
+  if (is_mapped(old_file)) {
+    fail<IoError>(label,
+                  " can only be overwritten in place by this user, which would change the arrays "
+                  "that are mapped from it; drop them first");
+  }
+  const std::uint64_t size = replacement.file().version().size;
+  reserve_space(old_file, size);
+  replacement.file().sync();
+  const std::string spare = quote_path(replacement.name());
+  sync_folder(replacement.folder());
+  try {
+    const std::string spoiled(static_cast<std::size_t>(smaller<std::uint64_t>(size, 8)), '\xFF');
+    old_file.write(spoiled.data(), spoiled.size());
+    old_file.sync();
+    replacement.copy_to(old_file, spoiled.size(), size);
+    old_file.resize(size);
+    old_file.sync();
+    old_file.seek(0, SEEK_SET);
+    replacement.copy_to(old_file, 0, spoiled.size());
+    old_file.sync();
+  } catch (const std::system_error& failure) {
+    replacement.keep();
+    fail<IoError>(label, " was only partly overwritten: ", failure.code().message(),
+                  "; the new contents are whole in ", spare);
+  }
+}
+
+}  // namespace ndfuse::detail

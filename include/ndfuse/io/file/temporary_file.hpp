@@ -1,0 +1,170 @@
+// The file that a save writes first, so that the old file stays whole until the new one is.
+#pragma once
+
+#include <cerrno>
+#include <cstdint>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
+
+#include <ndfuse/io/file/file_handle.hpp>
+#include <ndfuse/io/file/filesystem.hpp>
+
+namespace ndfuse::detail {
+
+/// On Linux, keeps this thread's signals waiting, so that none ends a short run of steps midway.
+class DeferredSignals {
+ public:
+  DeferredSignals(const DeferredSignals&) = delete;
+  DeferredSignals& operator=(const DeferredSignals&) = delete;
+
+  // Those three processors number the call's arguments differently.
+#if defined(__linux__) && !defined(__alpha__) && !defined(__mips__) && !defined(__sparc__)
+  DeferredSignals() : before_(exchange_mask(~std::uint64_t{0})) {}
+  ~DeferredSignals() { exchange_mask(before_); }
+
+ private:
+  // This is pthread_sigmask without <signal.h>, which would take the name `signal` from every user.
+  static std::uint64_t exchange_mask(std::uint64_t blocked) {
+    constexpr long set_mask = 2;
+    std::uint64_t before = 0;
+    ::syscall(SYS_rt_sigprocmask, set_mask, &blocked, &before, sizeof blocked);
+    return before;
+  }
+
+  std::uint64_t before_;
+#else
+  DeferredSignals() = default;
+  ~DeferredSignals() = default;
+#endif
+};
+
+/// Waits until the folder's list of names is on the disk. Not every folder can be opened for that.
+inline void sync_folder([[maybe_unused]] const std::filesystem::path& folder) {
+#ifndef _WIN32
+  const FileHandle list = FileHandle::try_open(folder, O_RDONLY);
+  if (list.is_open()) {
+    ::fsync(list.descriptor());
+  }
+#endif
+}
+
+/// Where Linux allows it, the file has no name until it needs one, so it vanishes with a process
+/// that is killed. Failures throw std::system_error.
+class TemporaryFile {
+ public:
+  static constexpr unsigned private_permissions = 0600;
+  static constexpr unsigned usual_permissions = 0666;  ///< The system takes the umask from these.
+
+  TemporaryFile(const std::filesystem::path& folder, unsigned permissions) : folder_(folder) {
+#ifdef O_TMPFILE
+    file_ = FileHandle::try_open(folder_, O_TMPFILE | O_RDWR, permissions);
+    if (file_.is_open() && ::access(path_of_descriptor().c_str(), F_OK) == 0) {
+      return;
+    }
+#endif
+    take_free_name([&](const std::filesystem::path& candidate) {
+      file_ = FileHandle::try_open(candidate, O_RDWR | O_CREAT | O_EXCL, permissions);
+      return file_.is_open();
+    });
+  }
+
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() {
+    file_ = FileHandle();
+    if (!name_.empty()) {
+      std::error_code ignored;
+      std::filesystem::remove(name_, ignored);
+    }
+  }
+
+  [[nodiscard]] const FileHandle& file() const { return file_; }
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+
+  /// Gives the file a name, if it has none yet.
+  const std::filesystem::path& name() {
+    if (name_.empty()) {
+      take_free_name([&](const std::filesystem::path& candidate) { return link_as(candidate); });
+    }
+    return name_;
+  }
+
+  /// Puts the file at `target` in one step, in place of any that is there.
+  [[nodiscard]] std::error_code move_to(const std::filesystem::path& target) {
+#ifdef _WIN32
+    file_.close();  // An open file cannot be renamed.
+#else
+    FileHandle::duplicate(file_.descriptor()).close();  // Closing reports writes that failed late.
+#endif
+    std::error_code error;
+    if (!name_.empty() || !link_as(target)) {
+      std::filesystem::rename(name(), target, error);
+    }
+    if (!error) {
+      keep();
+    }
+    return error;
+  }
+
+  /// Stops the destructor from removing the file.
+  void keep() { name_.clear(); }
+
+  /// Writes the bytes from `begin` up to `end` at the destination's position.
+  void copy_to(const FileHandle& destination, std::uint64_t begin, std::uint64_t end) const {
+    constexpr std::uint64_t chunk = 1U << 20U;
+    std::vector<char> bytes;
+    for (std::uint64_t offset = begin; offset < end; offset += chunk) {
+      bytes.resize(static_cast<std::size_t>(smaller(chunk, end - offset)));
+      if (file_.read_at(offset, bytes.data(), bytes.size()) != bytes.size()) {
+        throw std::system_error(std::make_error_code(std::errc::io_error));
+      }
+      destination.write(bytes.data(), bytes.size());
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string path_of_descriptor() const {
+    return "/proc/self/fd/" + std::to_string(file_.descriptor());
+  }
+
+  [[nodiscard]] bool link_as([[maybe_unused]] const std::filesystem::path& path) const {
+#ifdef O_TMPFILE
+    return ::linkat(AT_FDCWD, path_of_descriptor().c_str(), AT_FDCWD, path.c_str(),
+                    AT_SYMLINK_FOLLOW) == 0;
+#else
+    return false;
+#endif
+  }
+
+  /// `create` must refuse a name that is taken, which keeps concurrent saves apart; the clock only
+  /// makes a retry rare. The target's name is no part of it, as that may be as long as names can
+  /// be.
+  template <class Create>
+  void take_free_name(Create create) {
+    constexpr std::uint64_t most_attempts = 1000;
+    const auto ticks = static_cast<std::uint64_t>(
+        std::filesystem::file_time_type::clock::now().time_since_epoch().count());
+    for (std::uint64_t attempt = 1;; ++attempt) {
+      std::filesystem::path candidate =
+          folder_ / (".ndfuse-" + std::to_string(ticks + attempt) + ".tmp");
+      if (create(candidate)) {
+        name_.swap(candidate);
+        return;
+      }
+      if (errno != EEXIST || attempt == most_attempts) {
+        throw_system_error();
+      }
+    }
+  }
+
+  std::filesystem::path folder_;
+  std::filesystem::path name_;
+  FileHandle file_;
+};
+
+}  // namespace ndfuse::detail

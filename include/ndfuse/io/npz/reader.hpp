@@ -1,0 +1,145 @@
+// Reads the members of an .npz file, which is a ZIP archive of .npy files.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <ndfuse/io/common/archive.hpp>
+#include <ndfuse/io/npy/npy.hpp>
+#include <ndfuse/io/npz/zip_reader.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+inline constexpr std::string_view npz_member_suffix = ".npy";
+
+/// macOS's archiver adds a member of attributes for each file, under the file's name.
+inline bool is_array_member(std::string_view name) {
+  return name.ends_with(npz_member_suffix) && !name.starts_with("__MACOSX/");
+}
+
+class NpzReader {
+ public:
+  /// Reads the archive's directory, and no member.
+  static Archive open(const std::filesystem::path& path, std::uint64_t most_unpacked) {
+    const auto reader = std::make_shared<NpzReader>(path, most_unpacked);
+    std::vector<std::string> names;
+    for (const zip_stat_t& member : reader->arrays_) {
+      const std::string_view name = member.name;
+      names.emplace_back(name.substr(0, name.size() - npz_member_suffix.size()));
+    }
+    return Access::make<Archive>(
+        reader->file_.label(), std::move(names),
+        [reader](std::size_t index) { return reader->read(reader->arrays_[index], read_npy); },
+        Metadata{}, [reader] { return reader->read_extras(); });
+  }
+
+  NpzReader(const std::filesystem::path& path, std::uint64_t most_unpacked)
+      : file_("load_npz", path), most_unpacked_(most_unpacked) {
+    const std::string start = read_text(file_, 32);
+    if (!start.starts_with("PK")) {
+      const char* const seems = describe_file(start);
+      fail<IoError>(file_.label(),
+                    " is not an .npz file: ", seems != nullptr ? seems : "it is not a ZIP archive");
+    }
+    slots_[0].reader = std::make_unique<ZipReader>(file_);
+    read_directory(*slots_[0].reader);
+    if (arrays_.empty() && !others_.empty()) {
+      fail<IoError>(file_.label(), " is a ZIP archive with no .npy file in it");
+    }
+  }
+
+ private:
+  struct Slot {
+    std::mutex in_use;
+    std::unique_ptr<ZipReader> reader;
+  };
+
+  /// The members' names stay in the reader.
+  void read_directory(ZipReader& reader) {
+    zip_t* const archive = reader.archive();
+    const zip_int64_t count = zip_get_num_entries(archive, 0);
+    for (zip_int64_t index = 0; index < count; ++index) {
+      zip_stat_t member{};
+      if (zip_stat_index(archive, static_cast<zip_uint64_t>(index), 0, &member) != 0) {
+        reader.fail_to_read(file_.label(), " is damaged: ", zip_strerror(archive));
+      }
+      (is_array_member(member.name) ? arrays_ : others_).push_back(member);
+    }
+    int length = 0;
+    if (const char* const comment = zip_get_archive_comment(archive, &length, 0)) {
+      comment_.assign(comment, to_size(length));
+    }
+  }
+
+  // The size that the directory claims is what a header is checked against, so it is checked first.
+  void check_size(const std::string& label, const zip_stat_t& member) const {
+    constexpr std::uint64_t best_deflate_ratio = 1032;
+    const bool deflated = member.comp_method == ZIP_CM_DEFLATE;
+    if (!deflated && member.comp_method != ZIP_CM_STORE) {
+      fail<IoError>(label, " is packed by method ", member.comp_method,
+                    "; only stored and deflated members can be loaded");
+    }
+    if (member.comp_size > file_.size() ||
+        member.size / (deflated ? best_deflate_ratio : 1) > member.comp_size) {
+      fail<IoError>(label, " is damaged: it claims ", member.size, " bytes, packed into ",
+                    member.comp_size, ", in a file of ", file_.size());
+    }
+    if (deflated && member.size > most_unpacked_) {
+      fail<IoError>(label, " unpacks to ", member.size, " bytes, above the limit of ",
+                    most_unpacked_, "; .max_decompressed_bytes raises it");
+    }
+  }
+
+  /// Gives what `parse` makes of the member. It takes a reader that is free, and never waits for
+  /// one: after a fork, the thread that holds it no longer exists.
+  template <class Result>
+  Result read(const zip_stat_t& member, Result (*parse)(ByteSource&)) {
+    const std::string label = file_.label() + ": the member " + quote_name(member.name);
+    check_size(label, member);
+    const auto read_with = [&](Slot& slot) {
+      file_.verify();
+      if (!slot.reader) {
+        slot.reader = std::make_unique<ZipReader>(file_);
+      }
+      ZipMemberSource source(label, *slot.reader, member);
+      return parse(source);
+    };
+    for (Slot& slot : slots_) {
+      if (const std::unique_lock lock(slot.in_use, std::try_to_lock); lock.owns_lock()) {
+        return read_with(slot);
+      }
+    }
+    Slot spare;
+    return read_with(spare);
+  }
+
+  static std::string read_whole(ByteSource& source) {
+    std::string text = read_text(source, UINT64_MAX);
+    source.verify();
+    return text;
+  }
+
+  ZipExtras read_extras() {
+    ZipExtras extras{{}, comment_};
+    for (const zip_stat_t& member : others_) {
+      extras.members.emplace_back(member.name, read(member, read_whole));
+    }
+    return extras;
+  }
+
+  InputFile file_;
+  std::uint64_t most_unpacked_;
+  std::array<Slot, 64> slots_;
+  std::vector<zip_stat_t> arrays_;
+  std::vector<zip_stat_t> others_;
+  std::string comment_;
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,189 @@
+// Writes an .npz file. libzip calls back for each member's bytes, and to write the archive's.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <exception>
+#include <span>
+#include <string>
+#include <utility>
+
+#include <ndfuse/io/common/archive.hpp>
+#include <ndfuse/io/file/output_file.hpp>
+#include <ndfuse/io/npy/npy.hpp>
+#include <ndfuse/io/npz/reader.hpp>
+#include <ndfuse/io/npz/zip.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+/// The archive, which libzip sees as one that does not exist yet.
+class ZipTarget final : public ZipCallback {
+ public:
+  ZipTarget(OutputFile& file, std::exception_ptr& failure) : ZipCallback(failure), file_(file) {}
+
+ private:
+  zip_int64_t answer(zip_source_cmd_t command, void* data, std::size_t length) override {
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_WRITABLE;
+      case ZIP_SOURCE_STAT:
+        return refuse(ZIP_ER_READ, ENOENT);
+      case ZIP_SOURCE_WRITE:
+        file_.write(data, length);
+        return static_cast<zip_int64_t>(length);
+      case ZIP_SOURCE_SEEK_WRITE: {
+        const auto& target = *static_cast<const zip_source_args_seek_t*>(data);
+        file_.seek(target.offset, target.whence);
+        return 0;
+      }
+      case ZIP_SOURCE_TELL_WRITE:
+        return file_.seek(0, SEEK_CUR);
+      default:
+        return 0;
+    }
+  }
+
+  OutputFile& file_;
+};
+
+/// A member of known size, whose bytes come piece by piece.
+class ZipMember : public ZipCallback {
+ public:
+  ZipMember(std::uint64_t size, std::exception_ptr& failure) : ZipCallback(failure), size_(size) {}
+
+ private:
+  /// Valid until the next call, and empty at the end.
+  virtual std::span<const std::byte> next_piece() = 0;
+
+  zip_int64_t answer(zip_source_cmd_t command, void* data, std::size_t length) override {
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_READABLE;
+      case ZIP_SOURCE_STAT:
+        return report_size(data, size_);
+      case ZIP_SOURCE_READ:
+        return static_cast<zip_int64_t>(read(data, length));
+      default:
+        return 0;
+    }
+  }
+
+  std::size_t read(void* destination, std::size_t count) {
+    if (rest_.empty()) {
+      rest_ = next_piece();
+    }
+    count = smaller(count, rest_.size());
+    std::copy_n(rest_.data(), count, static_cast<std::byte*>(destination));
+    rest_ = rest_.subspan(count);
+    return count;
+  }
+
+  std::uint64_t size_;
+  std::span<const std::byte> rest_;  // Of the current piece.
+};
+
+/// An array as a .npy file. A is DArray: as a parameter, it is compiled only where it is used.
+template <class A>
+class NpyMember final : public ZipMember {
+ public:
+  NpyMember(const NpyContents<A>& contents, std::exception_ptr& failure)
+      : ZipMember(contents.header.size() + bytes_of(contents.elements).size(), failure),
+        header_(contents.header),
+        pieces_(contents.elements) {}
+
+ private:
+  std::span<const std::byte> next_piece() override {
+    if (!std::exchange(gave_header_, true)) {
+      return std::as_bytes(std::span(header_));
+    }
+    piece_ = pieces_.next();
+    return bytes_of(piece_);
+  }
+
+  std::string header_;
+  bool gave_header_ = false;
+  Pieces<A> pieces_;
+  DArray piece_;
+};
+
+/// A member that is not an array. The text must outlive this.
+class TextMember final : public ZipMember {
+ public:
+  TextMember(const std::string& text, std::exception_ptr& failure)
+      : ZipMember(text.size(), failure), rest_(std::as_bytes(std::span(text))) {}
+
+ private:
+  std::span<const std::byte> next_piece() override { return std::exchange(rest_, {}); }
+
+  std::span<const std::byte> rest_;
+};
+
+inline std::string npz_member_name(const std::string& name) {
+  std::string member = name + std::string(npz_member_suffix);
+  if (member.size() > UINT16_MAX || name.find('\0') != std::string::npos ||
+      !is_array_member(member)) {
+    fail<ValueError>("save_npz: ", quote_name(name), " cannot name a member of a ZIP archive");
+  }
+  return member;
+}
+
+/// Adds a member, dated as NumPy dates them so that equal arrays give equal files.
+inline void add_npz_member(zip_t* archive, const std::string& name, ZipCallback& contents,
+                           bool compress) {
+  constexpr zip_uint16_t first_day_of_1980 = 0x21;
+  constexpr zip_uint32_t usual_level = 6;
+  zip_source_t* const source = contents.make_source();
+  const zip_int64_t added = zip_file_add(archive, name.c_str(), source, ZIP_FL_ENC_UTF_8);
+  if (added < 0) {
+    zip_source_free(source);
+    fail<ValueError>("save_npz: ", quote_name(name),
+                     " is repeated, or is not a name in UTF-8: ", zip_strerror(archive));
+  }
+  const auto index = static_cast<zip_uint64_t>(added);
+  if (zip_set_file_compression(archive, index, compress ? ZIP_CM_DEFLATE : ZIP_CM_STORE,
+                               usual_level) != 0 ||
+      zip_file_set_dostime(archive, index, 0, first_day_of_1980, 0) != 0) {
+    fail<IoError>("save_npz: ", quote_name(name), " cannot be added: ", zip_strerror(archive));
+  }
+}
+
+template <class A>
+void write_npz(OutputFile& file, const std::vector<std::pair<std::string, A>>& arrays,
+               const ZipExtras& extras, bool compress) {
+  // The callbacks must outlive the archive.
+  std::exception_ptr failure;
+  ZipTarget target(file, failure);
+  std::deque<NpyMember<A>> members;
+  std::deque<TextMember> other_members;
+  ZipError error;
+  ZipHandle<zip_t> archive = open_zip(target.make_source(), ZIP_CREATE | ZIP_TRUNCATE, error);
+  if (!archive) {
+    fail<IoError>(file.label(), " cannot be written: ", zip_error_strerror(&error));
+  }
+  zip_set_archive_flag(archive.get(), ZIP_AFL_CREATE_OR_KEEP_FILE_FOR_EMPTY_ARCHIVE, 1);
+  for (const auto& [name, array] : arrays) {
+    members.emplace_back(NpyContents<A>(array, "save_npz: " + quote_name(name)), failure);
+    add_npz_member(archive.get(), npz_member_name(name), members.back(), compress);
+  }
+  for (const auto& [name, text] : extras.members) {
+    add_npz_member(archive.get(), name, other_members.emplace_back(text, failure), compress);
+  }
+  if (extras.comment.size() > UINT16_MAX ||
+      zip_set_archive_comment(archive.get(), extras.comment.c_str(),
+                              static_cast<zip_uint16_t>(extras.comment.size())) != 0) {
+    fail<IoError>(file.label(), " cannot be given the archive's comment");
+  }
+  if (zip_close(archive.get()) == 0) {
+    [[maybe_unused]] const zip_t* const freed_by_closing = archive.release();
+  }
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+  if (archive) {
+    fail<IoError>(file.label(), " cannot be written: ", zip_strerror(archive.get()));
+  }
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,122 @@
+// Reads the members of a ZIP archive through libzip.
+#pragma once
+
+#include <array>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <string>
+#include <utility>
+
+#include <ndfuse/io/file/byte_stream.hpp>
+#include <ndfuse/io/file/input_file.hpp>
+#include <ndfuse/io/npz/zip.hpp>
+
+namespace ndfuse::detail {
+
+/// libzip's view of an open file. It serves one thread at a time, and has a position of its own.
+class ZipReader final : public ZipCallback {
+ public:
+  explicit ZipReader(const InputFile& file) : ZipCallback(failure_of_file_), file_(file, 0) {
+    ZipError error;
+    archive_ = open_zip(make_source(), ZIP_RDONLY, error);
+    if (!archive_) {
+      fail_to_read(file_.label(), " is truncated or damaged: ", zip_error_strerror(&error));
+    }
+  }
+  ZipReader(const ZipReader&) = delete;
+  ZipReader& operator=(const ZipReader&) = delete;
+  // Closing calls `answer`, so it must come while this object is whole.
+  ~ZipReader() override { archive_.reset(); }
+
+  [[nodiscard]] zip_t* archive() const { return archive_.get(); }
+  void verify() { file_.verify(); }
+
+  /// Reports a failure of libzip's. If the file could not be read, or has changed, it says that.
+  [[noreturn]] void fail_to_read(const std::string& label, const char* problem, const char* cause) {
+    if (failure_of_file_) {
+      std::rethrow_exception(std::exchange(failure_of_file_, nullptr));
+    }
+    verify();
+    fail<IoError>(label, problem, cause);
+  }
+
+ private:
+  zip_int64_t answer(zip_source_cmd_t command, void* data, std::size_t length) override {
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_SEEKABLE;
+      case ZIP_SOURCE_STAT:
+        return report_size(data, file_.size());
+      case ZIP_SOURCE_READ:
+        return static_cast<zip_int64_t>(file_.read_some(data, length));
+      case ZIP_SOURCE_TELL:
+        return static_cast<zip_int64_t>(file_.position());
+      case ZIP_SOURCE_SEEK: {
+        const zip_int64_t offset =
+            zip_source_seek_compute_offset(file_.position(), file_.size(), data, length, nullptr);
+        if (offset < 0) {
+          return refuse(ZIP_ER_SEEK, EINVAL);
+        }
+        file_.seek(static_cast<std::uint64_t>(offset));
+        return 0;
+      }
+      default:
+        return 0;
+    }
+  }
+
+  std::exception_ptr failure_of_file_;
+  InputFile file_;
+  ZipHandle<zip_t> archive_;
+};
+
+/// One member, unpacked as it is read.
+class ZipMemberSource final : public ByteSource {
+ public:
+  ZipMemberSource(const std::string& member_label, ZipReader& reader, const zip_stat_t& member)
+      : ByteSource(member_label),
+        reader_(reader),
+        member_(zip_fopen_index(reader.archive(), member.index, 0)),
+        remaining_(member.size) {
+    if (!member_) {
+      reader_.fail_to_read(label(), " cannot be read: ", zip_strerror(reader.archive()));
+    }
+  }
+
+  std::uint64_t available(std::uint64_t wanted) override { return smaller(wanted, remaining_); }
+
+  std::size_t read_some(void* destination, std::size_t count) override {
+    const std::size_t done = unpack(destination, available(count));
+    remaining_ -= done;
+    return done;
+  }
+
+  /// libzip compares the checksum when a read reaches the end.
+  void verify() override {
+    std::array<char, 4096> rest{};
+    while (remaining_ != 0) {
+      read(rest.data(), static_cast<std::size_t>(available(rest.size())));
+    }
+    if (unpack(rest.data(), 1) != 0) {
+      fail<IoError>(label(), " is damaged: it is longer than the archive says");
+    }
+    reader_.verify();
+  }
+
+ private:
+  std::size_t unpack(void* destination, std::uint64_t count) {
+    const zip_int64_t done = zip_fread(member_.get(), destination, count);
+    if (done < 0) {
+      reader_.fail_to_read(label(), " is damaged: ", zip_file_strerror(member_.get()));
+    }
+    return to_size(done);
+  }
+
+  ZipReader& reader_;
+  ZipHandle<zip_file_t> member_;
+  std::uint64_t remaining_;
+};
+
+}  // namespace ndfuse::detail

@@ -1,0 +1,160 @@
+// The tensors of a safetensors file, read one at a time or mapped.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <ndfuse/io/common/archive.hpp>
+#include <ndfuse/io/common/mapping.hpp>
+#include <ndfuse/io/common/read_elements.hpp>
+#include <ndfuse/io/file/input.hpp>
+#include <ndfuse/io/safetensors/header.hpp>
+
+namespace ndfuse::detail {
+
+class SafetensorsFile {
+ public:
+  enum class Mode { read, mapped };
+
+  /// Checks the whole header against the data, of which it reads nothing.
+  static Archive open(InputFile& input, Mode mode) {
+    const std::string& label = input.label();
+    SafetensorsHeader header = SafetensorsHeaderReader::parse(read_header_text(input), label);
+    const auto file = std::make_shared<SafetensorsFile>();
+    file->label_ = label;
+    file->data_start_ = input.position();
+    file->entries_ = std::move(header.tensors);
+    file->check_entries(input.size() - input.position());
+    if (mode == Mode::mapped) {
+      file->mapping_ = map_file(input);
+    } else {
+      file->input_ = std::make_unique<InputFile>(input, 0);
+    }
+
+    std::vector<std::string> names;
+    for (const TensorEntry& entry : file->entries_) {
+      names.push_back(entry.name);
+    }
+    return Access::make<Archive>(
+        label, std::move(names), [file](std::size_t index) { return file->tensor(index); },
+        std::move(header.metadata));
+  }
+
+ private:
+  static constexpr std::size_t length_bytes = 8;
+
+  /// Leaves `input` at the first tensor.
+  static std::string read_header_text(InputFile& input) {
+    const std::string& label = input.label();
+    const std::string start = read_text(input, 32);
+    const std::uint64_t length = little_endian_number(start.substr(0, length_bytes));
+    const bool too_long = length > safetensors_header_limit;
+    // JSON allows white space before the object.
+    const bool opens = start.find_first_of("{ \t\r\n", length_bytes) == length_bytes;
+    if (!opens || too_long) {
+      if (const char* const seems = describe_file(start)) {
+        fail<IoError>(label, " is not a safetensors file: ", seems);
+      }
+      if (start.size() <= length_bytes) {
+        fail<IoError>(label, " is truncated: it ends before its header");
+      }
+      if (start[length_bytes] != '{' && (!opens || looks_like_text(start))) {
+        fail<IoError>(label, " is not a safetensors file: it has no JSON header");
+      }
+      fail<IoError>(label, " has a header of ", length, " bytes, above the limit of ",
+                    safetensors_header_limit);
+    }
+    input.seek(length_bytes);
+    if (input.available(length) < length) {
+      fail<IoError>(label, " is truncated: it ends inside its header");
+    }
+    return read_text(input, length);
+  }
+
+  static std::optional<DType> dtype_of_entry(const TensorEntry& entry) {
+    for (const auto& [name, dtype] : safetensors_dtypes) {
+      if (name == entry.dtype) {
+        return dtype;
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::string label_of(const TensorEntry& entry) const {
+    return label_ + ": the tensor " + quote_name(entry.name);
+  }
+
+  // Sorts the tensors by their offsets, which must cover the data exactly.
+  void check_entries(std::uint64_t size) {
+    std::stable_sort(
+        entries_.begin(), entries_.end(),
+        [](const TensorEntry& a, const TensorEntry& b) { return a.offsets < b.offsets; });
+    std::uint64_t covered = 0;
+    for (const TensorEntry& entry : entries_) {
+      const std::uint64_t begin = entry.offsets[0];
+      const std::uint64_t end = entry.offsets[1];
+      if (begin != covered || end < begin) {
+        fail<IoError>(label_of(entry), " has data_offsets ", entry.offsets,
+                      ", but must run on from ", covered, " with no gap or overlap");
+      }
+      if (end > size) {
+        fail<IoError>(label_, " is truncated: the tensor ", quote_name(entry.name),
+                      " ends at byte ", end, " of the data, which has ", size);
+      }
+      const std::optional<DType> dtype = dtype_of_entry(entry);
+      if (dtype && entry.shape.size() <= to_size(max_rank)) {
+        const DDim shape = make_ddim(entry.shape);
+        if (checked_bytes(shape, *dtype, label_of(entry)) != end - begin) {
+          fail<IoError>(label_of(entry), " has ", end - begin, " bytes, which is not shape ", shape,
+                        " of ", to_string(*dtype));
+        }
+      }
+      covered = end;
+    }
+    if (covered != size) {
+      fail<IoError>(label_, " has ", size - covered, " bytes after its last tensor");
+    }
+  }
+
+  [[nodiscard]] DArray tensor(std::size_t index) const {
+    const TensorEntry& entry = entries_[index];
+    const std::optional<DType> dtype = dtype_of_entry(entry);
+    if (!dtype) {
+      fail<TypeError>(label_of(entry), " holds ", quote_file_text(entry.dtype),
+                      ", a dtype that ndfuse lacks");
+    }
+    if (entry.shape.size() > to_size(max_rank)) {
+      fail<IoError>(label_of(entry), " has rank ", entry.shape.size(), ", above the limit of ",
+                    max_rank);
+    }
+    const StoredType stored{*dtype, std::endian::little};
+    const DDim shape = make_ddim(entry.shape);
+    const std::uint64_t begin = data_start_ + entry.offsets[0];
+    if (input_) {
+      InputFile source(*input_, begin);
+      return read_array(source, stored, shape);
+    }
+    const Buffer elements{mapping_.data + begin, mapping_.owner};
+    if (obstacle_to_mapping(stored, elements.data, product(shape)) == nullptr) {
+      return host_array(*dtype, elements, shape, false);
+    }
+    MemorySource source(label_, {elements.data, mapping_.data + data_start_ + entry.offsets[1]});
+    return read_array(source, stored, shape, false);
+  }
+
+  std::string label_;
+  std::uint64_t data_start_ = 0;
+  std::vector<TensorEntry> entries_;
+  std::unique_ptr<const InputFile> input_;  // Null if the file is mapped.
+  Buffer mapping_;
+};
+
+}  // namespace ndfuse::detail

@@ -1,0 +1,146 @@
+// Builds the expression for an elementwise op.
+#pragma once
+
+#include <utility>
+
+#include <ndfuse/ops/common/componentwise.hpp>
+#include <ndfuse/ops/common/operands.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// The node as an expression over these operands, broadcast together. Moving an expression's tree
+// into the node leaves its shape and place as they were.
+template <class Node, class... Xs>
+auto lazy_over(const char* operation, Node node, const Xs&... operands) {
+  return make_lazy(std::move(node), common_shape(operation, operands...),
+                   place_among(operation, operands...));
+}
+
+// The op on operands that are promoted to T.
+template <template <class> class Op, class T, class... Xs>
+NDFUSE_FLATTEN auto apply_op_as(const char* operation, Xs&&... operands) {
+  using Result = typename Op<T>::Input;
+  using Wide = compute_t<Result>;
+  using P = decltype(place_among(operation, operands...));
+  if constexpr (math::SetsSignBit<Op<Wide>> && std::same_as<P, Cuda>) {
+    return lazy_over(operation,
+                     to_result_with_sign<Result>(make_map<Op<Wide>>(
+                         to_input_with_sign<Wide>(operation, std::forward<Xs>(operands))...)),
+                     operands...);
+  } else {
+    return lazy_over(operation,
+                     to_result<Result>(make_map<Op<Wide>>(
+                         to_input<Wide>(operation, std::forward<Xs>(operands))...)),
+                     operands...);
+  }
+}
+
+template <template <class> class Op, class... Xs>
+auto apply_op(const char* operation, Xs&&... operands) {
+  if constexpr (HasComponents<Xs...>) {
+    return componentwise(
+        operation,
+        [=]<class... Ys>(Ys&&... parts) {
+          return apply_op<Op>(operation, std::forward<Ys>(parts)...);
+        },
+        std::forward<Xs>(operands)...);
+  } else {
+    return apply_op_as<Op, common_t<Xs...>>(operation, std::forward<Xs>(operands)...);
+  }
+}
+
+// A call of the function on operands that are converted to T.
+template <class T, class Function, class... Xs>
+auto apply_call(const char* operation, Function function, Xs&&... operands) {
+  return lazy_over(operation,
+                   make_call(function, to_node<T>(operation, std::forward<Xs>(operands))...),
+                   operands...);
+}
+
+// The offsets of an array with this shape and these strides, as an expression.
+template <class D, class P>
+auto positions(const D& shape, const D& strides, const P& place) {
+  return make_lazy(Position<D>{shape, strides}, shape, place);
+}
+
+// The same expression, with another type of shape or with a shape that it broadcasts to.
+template <class E, class D>
+auto with_shape(E&& expression, const D& shape) {
+  return make_lazy(to_node<value_of<E>>("broadcast", std::forward<E>(expression)), shape,
+                   expression.place());
+}
+
+// target = target op operand, elementwise and in place.
+template <template <class> class Op, class Target, class X>
+void update(const char* operation, const Target& target, X&& operand) {
+  if constexpr (Array<Target>) {
+    assign_to(operation, target, apply_op<Op>(operation, target, std::forward<X>(operand)));
+  } else {
+    target.assign(operand);  // Explains why it cannot.
+  }
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
+
+// Each of these exposes a functor of math/ as a function that builds a lazy expression. A binary
+// function broadcasts its operands, of which one may be a C++ scalar. Given only Vec or Mat values
+// and scalars, it computes a value at once.
+#define NDFUSE_UNARY_FUNCTION(name, Op)                                   \
+  template <Expression X>                                                 \
+  auto name(X&& x) {                                                      \
+    return detail::apply_op<detail::math::Op>(#name, std::forward<X>(x)); \
+  }                                                                       \
+  template <detail::VecOrMat X>                                           \
+  NDFUSE_FN auto name(const X& x) {                                       \
+    return detail::each_component<detail::math::Op>(#name, x);            \
+  }
+
+#define NDFUSE_BINARY_FUNCTION(name, Op)                                                      \
+  template <class A, class B>                                                                 \
+    requires detail::Operands<A, B>                                                           \
+  auto name(A&& a, B&& b) {                                                                   \
+    return detail::apply_op<detail::math::Op>(#name, std::forward<A>(a), std::forward<B>(b)); \
+  }                                                                                           \
+  template <class A, class B>                                                                 \
+    requires detail::ComponentValues<A, B>                                                    \
+  NDFUSE_FN auto name(const A& a, const B& b) {                                               \
+    return detail::each_component<detail::math::Op>(#name, a, b);                             \
+  }
+
+// The operator for a named function.
+#define NDFUSE_OPERATOR(name, op)                                \
+  template <class A, class B>                                    \
+    requires detail::Operands<A, B>                              \
+  auto operator op(A&& a, B&& b) {                               \
+    return ndfuse::name(std::forward<A>(a), std::forward<B>(b)); \
+  }
+
+#define NDFUSE_UNARY_OPERATOR(name, op)      \
+  template <Expression X>                    \
+  auto operator op(X&& x) {                  \
+    return ndfuse::name(std::forward<X>(x)); \
+  }                                          \
+  template <detail::VecOrMat X>              \
+  NDFUSE_FN auto operator op(const X& x) {   \
+    return ndfuse::name(x);                  \
+  }
+
+// The named function, its operator, and the compound assignment.
+#define NDFUSE_BINARY_OPERATOR(name, op, Op)                         \
+  NDFUSE_BINARY_FUNCTION(name, Op)                                   \
+  NDFUSE_OPERATOR(name, op)                                          \
+  template <Expression A, detail::ExpressionOrScalar B>              \
+  A operator op## = (A && a, B && b) {                               \
+    detail::update<detail::math::Op>(#name, a, std::forward<B>(b));  \
+    return std::forward<A>(a);                                       \
+  }                                                                  \
+  template <class A, class B>                                        \
+    requires detail::ComponentValues<A, B>                           \
+  NDFUSE_FN auto operator op(const A& a, const B& b) {               \
+    return ndfuse::name(a, b);                                       \
+  }                                                                  \
+  template <detail::VecOrMat A, class B>                             \
+    requires detail::ComponentValues<A, B>                           \
+  NDFUSE_FN A& operator op## = (A & a, const B& b) {                 \
+    return detail::update_components<detail::math::Op>(#name, a, b); \
+  }

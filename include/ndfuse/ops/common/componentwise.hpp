@@ -1,0 +1,111 @@
+// Elementwise functions of Vec and Mat, as values and as elements: each is the function of numbers,
+// on every component. A number beside them stands for all the components.
+#pragma once
+
+#include <utility>
+
+#include <ndfuse/array/components.hpp>
+#include <ndfuse/ops/common/operands.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+template <class... Xs>
+concept HasComponents = (Compound<element_of<Xs>> || ...);
+
+// Vec and Mat values and numbers, with at least one of the first.
+template <class... Xs>
+concept ComponentValues = ((VecOrMat<Xs> || Scalar<Xs>) && ...) && (VecOrMat<Xs> || ...);
+
+template <class T, class... Rest>
+constexpr auto find_form() {
+  if constexpr (!Compound<T>) {
+    return find_form<Rest...>();
+  } else {
+    static_assert(!(Record<T> || ... || Record<Rest>),
+                  "ndfuse: struct elements have no arithmetic; use nd::map or nd::for_each");
+    static_assert(((Scalar<Rest> || SameForm<T, Rest>) && ...),
+                  "ndfuse: these Vec or Mat elements differ in shape; their product is nd::matmul");
+    return std::type_identity<T>{};
+  }
+}
+
+// The operands' Vec or Mat, with components of type T.
+template <class T, class... Xs>
+using form_with_t = with_components_t<typename decltype(find_form<element_of<Xs>...>())::type, T>;
+
+template <class... Xs>
+using common_component_t =
+    typename decltype((... + Promoted<component_t<element_of<Xs>>, Scalar<Xs>>{}))::type;
+
+// An operand as numbers that broadcast against components with `Rank` axes.
+template <int Rank, class X, class P>
+auto spread_over_components(const char* operation, X&& x, [[maybe_unused]] const P& place) {
+  if constexpr (Scalar<X>) {
+    return x;
+  } else if constexpr (!Expression<X>) {
+    return to_components(array_of_value(x, place));
+  } else if constexpr (Compound<value_of<X>>) {
+    return to_components(std::forward<X>(x));
+  } else {
+    return make_lazy(AppendAxes{Rank}(to_node<value_of<X>>(operation, std::forward<X>(x))),
+                     resized_dim_t<dim_of<X>, Rank>(with_unit_axes(x.shape(), Rank)), x.place());
+  }
+}
+
+// The expression that `build` makes from the operands' components, as Vec or Mat elements again.
+template <class Build, class... Xs>
+auto componentwise(const char* operation, Build build, Xs&&... operands) {
+  // An error names the shapes that the user knows.
+  static_cast<void>(common_shape(operation, operands...));
+  const auto place = place_among(operation, operands...);
+  constexpr int rank = component_rank<form_with_t<bool, Xs...>>;
+  auto components =
+      build(spread_over_components<rank>(operation, std::forward<Xs>(operands), place)...);
+  return from_components<form_with_t<value_of<decltype(components)>, Xs...>>(operation,
+                                                                             std::move(components));
+}
+
+template <class T, class X>
+NDFUSE_FN lane_t<T> component_as([[maybe_unused]] const char* operation, const X& x,
+                                 [[maybe_unused]] int index) {
+  if constexpr (Scalar<X>) {
+    return static_cast<lane_t<T>>(convert_scalar<T>(operation, x));
+  } else {
+    return math::convert<T>(component(x, index));
+  }
+}
+
+// The values of function(index), for each component of the operands' Vec or Mat.
+template <class T, class... Xs, class Function>
+NDFUSE_FN auto from_each_index(Function function) {
+  form_with_t<T, Xs...> result;
+  NDFUSE_UNROLL
+  for (int index = 0; index < component_count<decltype(result)>; ++index) {
+    component(result, index) = static_cast<T>(function(index));
+  }
+  return result;
+}
+
+// The op on values, with the types and the rounding that it has on arrays.
+template <template <class> class Op, class... Xs>
+NDFUSE_FN auto each_component(const char* operation, const Xs&... operands) {
+  using T = typename Op<common_component_t<Xs...>>::Input;
+  return from_each_index<T, Xs...>([&](int index) {
+    return math::convert<T>(
+        Op<compute_t<T>>{}(component_as<compute_t<T>>(operation, operands, index)...));
+  });
+}
+
+template <template <class> class Op, class A, class B>
+NDFUSE_FN A& update_components(const char* operation, A& target, const B& operand) {
+  static_assert(
+      !std::is_const_v<A>,
+      "ndfuse: this Vec or Mat is const; a kernel writes through T& or auto&, not auto&&");
+  const auto result = each_component<Op>(operation, target, operand);
+  static_assert(
+      converts_implicitly<component_t<std::remove_const_t<decltype(result)>>, component_t<A>>,
+      "ndfuse: floats do not convert to integers implicitly; use nd::cast<T>");
+  return target = result;
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,0 +1,83 @@
+// The pieces of option structs, which users fill in with designated initialisers.
+#pragma once
+
+#include <initializer_list>
+
+#include <ndfuse/core/error.hpp>
+#include <ndfuse/core/promotion.hpp>
+#include <ndfuse/shape/shape.hpp>
+
+namespace ndfuse::detail {
+
+// The first member of each struct. Nothing converts to it, so a bare {1} does not compile.
+class NamedFieldsOnly {
+  [[maybe_unused]] char unused_ = 0;
+};
+
+// An axis from any integer, or left to the function's default.
+struct AxisOption {
+  constexpr AxisOption() = default;
+
+  template <Integer I>
+  constexpr AxisOption(I axis) : value(to_index(axis)), given(true) {}
+
+  [[nodiscard]] constexpr index_t value_or(index_t fallback) const {
+    return given ? value : fallback;
+  }
+
+  index_t value = 0;
+  bool given = false;
+};
+
+// Axes or extents from one integer, braces, a Dim or a range, where their number is not part of the
+// result's type.
+struct IntegerList {
+  IntegerList(std::initializer_list<Extent> list) : values(make_ddim(list)) {}
+
+  template <ShapeLike List>
+  IntegerList(const List& list) : values(to_shape(list)) {}
+
+  DDim values;
+};
+
+// A real number from any number, with no narrowing error in braces.
+struct RealOption {
+  template <Scalar S>
+  constexpr RealOption(S number) : value(static_cast<double>(number)) {}
+
+  double value;
+};
+
+// A real number, or left to the function's default.
+struct OptionalReal {
+  constexpr OptionalReal() = default;
+
+  template <Scalar S>
+  constexpr OptionalReal(S number) : value(static_cast<double>(number)), given(true) {}
+
+  [[nodiscard]] constexpr double value_or(double fallback) const {
+    return given ? value : fallback;
+  }
+
+  double value = 0;
+  bool given = false;
+};
+
+// An element from any number that converts to one.
+template <class T>
+struct ElementOption {
+  template <Scalar S>
+  constexpr ElementOption(S number) : value(convert_scalar<component_t<T>>("value", number)) {}
+
+  component_t<T> value;  // It fills every component of a Vec or a Mat.
+};
+
+template <class T>
+T checked_eps(const char* operation, RealOption eps) {
+  if (!(eps.value >= 0)) {
+    fail<ValueError>(operation, ": eps is ", eps.value, ", and must be 0 or more");
+  }
+  return static_cast<T>(eps.value);
+}
+
+}  // namespace ndfuse::detail

@@ -1,0 +1,196 @@
+// Comparisons, tests and logic, which give bools; and where(), which takes them.
+#pragma once
+
+#include <utility>
+
+#include <ndfuse/functors/bitwise.hpp>
+#include <ndfuse/functors/comparison.hpp>
+#include <ndfuse/ops/elementwise/elementwise.hpp>
+
+namespace ndfuse {
+namespace detail::inline NDFUSE_BUILD {
+
+// Integers are compared as they are, so `u8 < 300` is true. Anything else is compared as the
+// promoted type would store it, so a 16-bit expression equals its own evaluation.
+template <class Relation, class... Xs>
+  requires(!HasComponents<Xs...>)
+auto apply_test(const char* operation, Xs&&... operands) {
+  using T = real_t<common_t<Xs...>>;
+  static_assert(
+      !ComplexNumber<T> || !requires { requires Relation::orders; },
+      "ndfuse: complex numbers have no order; compare their real() or abs()");
+  const auto input = [&]<class X>(X&& x) {
+    if constexpr (sizeof...(Xs) == 2 && (std::integral<element_of<Xs>> && ...)) {
+      return to_node<element_of<X>>(operation, std::forward<X>(x));
+    } else if constexpr (std::same_as<Relation, math::HasSignBit>) {
+      return to_node<T>(operation, std::forward<X>(x));  // Widening might lose the sign of a NaN.
+    } else if constexpr (Scalar<X>) {
+      return to_node<compute_t<T>>(operation, convert_scalar<T>(operation, x));
+    } else {
+      return convert_node<compute_t<T>>(to_node<T>(operation, std::forward<X>(x)));
+    }
+  };
+  return lazy_over(operation,
+                   make_call(math::Test<Relation>{}, input(std::forward<Xs>(operands))...),
+                   operands...);
+}
+
+template <class Relation, class... Xs>
+  requires HasComponents<Xs...>
+auto apply_test(const char* operation, Xs&&... operands) {
+  return componentwise(
+      operation,
+      [=]<class... Ys>(Ys&&... parts) {
+        return apply_test<Relation>(operation, std::forward<Ys>(parts)...);
+      },
+      std::forward<Xs>(operands)...);
+}
+
+// The same on Vec and Mat values.
+template <class Relation, class... Xs>
+NDFUSE_FN auto test_components([[maybe_unused]] const char* operation, const Xs&... operands) {
+  using T = real_t<common_component_t<Xs...>>;
+  return from_each_index<bool, Xs...>([&](int index) {
+    if constexpr (sizeof...(Xs) == 2 && (std::integral<component_t<Xs>> && ...)) {
+      return math::Test<Relation>{}(
+          static_cast<lane_t<component_t<Xs>>>(component(operands, index))...);
+    } else {
+      return math::Test<Relation>{}(
+          math::convert<compute_t<T>>(component_as<T>(operation, operands, index))...);
+    }
+  });
+}
+
+template <class X>
+NDFUSE_FN auto truth_of_components(const X& x) {
+  if constexpr (Scalar<X>) {
+    return x != X{};
+  } else {
+    return ndfuse::cast<bool>(x);
+  }
+}
+
+// Whether each element, or a scalar, is nonzero.
+template <class X>
+auto truth(X&& x) {
+  if constexpr (Scalar<X>) {
+    return x != element_of<X>{};
+  } else {
+    return ndfuse::cast<bool>(std::forward<X>(x));
+  }
+}
+
+}  // namespace detail::inline NDFUSE_BUILD
+
+#define NDFUSE_COMPARISON(name, op, Relation)                                    \
+  template <class A, class B>                                                    \
+    requires detail::Operands<A, B>                                              \
+  auto name(A&& a, B&& b) {                                                      \
+    return detail::apply_test<detail::math::Relation>(#name, std::forward<A>(a), \
+                                                      std::forward<B>(b));       \
+  }                                                                              \
+  template <class A, class B>                                                    \
+    requires detail::ComponentValues<A, B>                                       \
+  NDFUSE_FN auto name(const A& a, const B& b) {                                  \
+    return detail::test_components<detail::math::Relation>(#name, a, b);         \
+  }                                                                              \
+  NDFUSE_OPERATOR(name, op)
+
+// On Vec and Mat values, == and != give one bool, and these a bool for each component.
+#define NDFUSE_ORDERING(name, op, Relation)            \
+  NDFUSE_COMPARISON(name, op, Relation)                \
+  template <class A, class B>                          \
+    requires detail::ComponentValues<A, B>             \
+  NDFUSE_FN auto operator op(const A& a, const B& b) { \
+    return ndfuse::name(a, b);                         \
+  }
+
+#define NDFUSE_TEST_FUNCTION(name, Relation)                                      \
+  template <Expression X>                                                         \
+  auto name(X&& x) {                                                              \
+    return detail::apply_test<detail::math::Relation>(#name, std::forward<X>(x)); \
+  }                                                                               \
+  template <detail::VecOrMat X>                                                   \
+  NDFUSE_FN auto name(const X& x) {                                               \
+    return detail::test_components<detail::math::Relation>(#name, x);             \
+  }
+
+#define NDFUSE_LOGICAL_FUNCTION(name, Op)                                                  \
+  template <class A, class B>                                                              \
+    requires detail::Operands<A, B>                                                        \
+  auto name(A&& a, B&& b) {                                                                \
+    return detail::apply_op<detail::math::Op>(#name, detail::truth(std::forward<A>(a)),    \
+                                              detail::truth(std::forward<B>(b)));          \
+  }                                                                                        \
+  template <class A, class B>                                                              \
+    requires detail::ComponentValues<A, B>                                                 \
+  NDFUSE_FN auto name(const A& a, const B& b) {                                            \
+    return detail::each_component<detail::math::Op>(#name, detail::truth_of_components(a), \
+                                                    detail::truth_of_components(b));       \
+  }
+
+inline namespace NDFUSE_BUILD {
+
+NDFUSE_COMPARISON(equal, ==, Equal)
+NDFUSE_COMPARISON(not_equal, !=, NotEqual)
+NDFUSE_ORDERING(less, <, Less)
+NDFUSE_ORDERING(less_equal, <=, LessEqual)
+NDFUSE_ORDERING(greater, >, Greater)
+NDFUSE_ORDERING(greater_equal, >=, GreaterEqual)
+
+NDFUSE_TEST_FUNCTION(isnan, IsNan)
+NDFUSE_TEST_FUNCTION(isinf, IsInfinite)
+NDFUSE_TEST_FUNCTION(isfinite, IsFinite)
+NDFUSE_TEST_FUNCTION(signbit, HasSignBit)
+
+/// Any element but zero counts as true.
+NDFUSE_LOGICAL_FUNCTION(logical_and, BitwiseAnd)
+NDFUSE_LOGICAL_FUNCTION(logical_or, BitwiseOr)
+NDFUSE_LOGICAL_FUNCTION(logical_xor, BitwiseXor)
+
+template <Expression X>
+auto logical_not(X&& x) {
+  return ndfuse::bitwise_invert(detail::truth(std::forward<X>(x)));
+}
+
+template <detail::VecOrMat X>
+NDFUSE_FN auto logical_not(const X& x) {
+  return ndfuse::equal(x, 0);
+}
+
+NDFUSE_UNARY_OPERATOR(logical_not, !)
+
+/// `a` where the condition is nonzero, and `b` elsewhere. Any two of the three may be scalars.
+template <class Condition, class A, class B>
+  requires detail::Operands<Condition, A, B>
+auto where(Condition&& condition, A&& a, B&& b) {
+  if constexpr (detail::HasComponents<Condition, A, B>) {
+    return detail::componentwise(
+        "where",
+        []<class... Ys>(Ys&&... parts) { return ndfuse::where(std::forward<Ys>(parts)...); },
+        std::forward<Condition>(condition), std::forward<A>(a), std::forward<B>(b));
+  } else {
+    return detail::apply_op_as<detail::math::Where, detail::common_t<A, B>>(
+        "where", detail::truth(std::forward<Condition>(condition)), std::forward<A>(a),
+        std::forward<B>(b));
+  }
+}
+
+template <class Condition, class A, class B>
+  requires detail::ComponentValues<Condition, A, B>
+NDFUSE_FN auto where(const Condition& condition, const A& a, const B& b) {
+  using T = detail::common_component_t<A, B>;
+  const auto chosen = detail::truth_of_components(condition);
+  return detail::from_each_index<T, Condition, A, B>([&](int index) {
+    return detail::component(chosen, index) ? detail::component_as<T>("where", a, index)
+                                            : detail::component_as<T>("where", b, index);
+  });
+}
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse
+
+#undef NDFUSE_COMPARISON
+#undef NDFUSE_ORDERING
+#undef NDFUSE_TEST_FUNCTION
+#undef NDFUSE_LOGICAL_FUNCTION

@@ -1,0 +1,41 @@
+// Copies into an array, or into another element type.
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <iterator>
+
+#include <ndfuse/array/eval.hpp>
+#include <ndfuse/ops/elementwise/elementwise.hpp>
+
+namespace ndfuse::inline NDFUSE_BUILD {
+
+/// A new array, with the elements converted as by `cast<T>`.
+template <detail::Element T, Expression X>
+[[nodiscard]] auto astype(const X& x) {
+  return ndfuse::eval(ndfuse::cast<T>(x));
+}
+
+/// An array as it is, an expression evaluated, a number, Vec or Mat at rank 0, or a copy of a
+/// range of elements.
+template <class X>
+[[nodiscard]] auto asarray(const X& x) {
+  if constexpr (Expression<X>) {
+    return ndfuse::eval(x);
+  } else if constexpr (detail::Scalar<X> || detail::VecOrMat<X>) {
+    return detail::array_of_value(x, Cpu{});
+  } else {
+    const Dim<1> shape(std::distance(std::begin(x), std::end(x)));
+    auto array =
+        detail::allocate_array<std::iter_value_t<decltype(std::begin(x))>>("asarray", shape, Cpu{});
+    std::copy(std::begin(x), std::end(x), array.data());
+    return array;
+  }
+}
+
+template <detail::Element T>
+[[nodiscard]] auto asarray(std::initializer_list<T> values) {
+  return ndfuse::asarray<std::initializer_list<T>>(values);
+}
+
+}  // namespace ndfuse::inline NDFUSE_BUILD

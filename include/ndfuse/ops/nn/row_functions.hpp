@@ -1,0 +1,45 @@
+// What the functions of whole rows are built from.
+#pragma once
+
+#include <utility>
+
+#include <ndfuse/ops/common/apply.hpp>
+#include <ndfuse/ops/reduce/reduce.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// The types of a normalisation's result and of its arithmetic.
+template <class... Xs>
+using normal_t = typename math::OnFloats<common_t<Xs...>>::Input;
+
+template <class... Xs>
+using normal_compute_t = compute_t<normal_t<Xs...>>;
+
+template <class Reducer, class X>
+auto map_rows(const char* operation, X&& x, Reducer reducer, AxisSet axes) {
+  auto reduction = make_reduce(operation, std::forward<X>(x), reducer, axes, true);
+  using Node = RowMap<Reducer, decltype(reduction.child), dim_of<X>>;
+  return make_lazy(Node{std::move(reduction)}, x.shape(), x.place());
+}
+
+// rows * weight + bias, for as many of those as are given, as elements of type T.
+template <class T, class Rows>
+auto affine(const char* /*operation*/, Rows&& rows) {
+  return make_lazy(to_result<T>(Access::node(std::forward<Rows>(rows))), rows.shape(),
+                   rows.place());
+}
+
+template <class T, class Rows, class Weight, class... Bias>
+auto affine(const char* operation, Rows&& rows, Weight&& weight, Bias&&... bias) {
+  auto scaled = apply_op_as<math::Multiply, T>(operation, std::forward<Rows>(rows),
+                                               std::forward<Weight>(weight));
+  if constexpr (sizeof...(Bias) == 0) {
+    return with_shape(std::move(scaled), rows.shape());
+  } else {
+    return with_shape(
+        apply_op_as<math::Add, T>(operation, std::move(scaled), std::forward<Bias>(bias)...),
+        rows.shape());
+  }
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

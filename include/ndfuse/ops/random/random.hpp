@@ -1,0 +1,132 @@
+// A seeded generator of random arrays.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <ndfuse/functors/math/rounding.hpp>
+#include <ndfuse/functors/random/quick_normal.hpp>
+#include <ndfuse/functors/random/random.hpp>
+#include <ndfuse/ops/common/order.hpp>
+
+namespace ndfuse {
+
+/// Each call gives a new array. Its elements depend on the seed, on how many calls came before and
+/// on their row-major positions, and not on the place, the threads or the instruction set.
+///
+/// A generator is two numbers, so a copy replays it. Threads must not share one. Its members have a
+/// last template parameter, which callers leave alone.
+class Generator {
+ public:
+  template <detail::Integer Seed>
+  explicit Generator(Seed seed) : seed_(static_cast<std::uint64_t>(seed)) {}
+
+  /// From `low` up to and without `high`.
+  template <detail::Floating T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu,
+            class B = detail::Build>
+  [[nodiscard]] auto uniform(const Shape& shape, detail::RealOption low, detail::RealOption high,
+                             const P& place = {}) {
+    using Wide = detail::compute_t<T>;
+    const auto first = static_cast<T>(low.value);
+    const auto limit = static_cast<T>(high.value);
+    const Wide span = limit - first;
+    if (!(span > 0 && span <= detail::largest<Wide>)) {
+      detail::fail<ValueError>("uniform: no finite range of ", detail::dtype_name<T>(),
+                               " runs from ", low.value, " to ", high.value);
+    }
+    const detail::math::Uniform<T> distribution{first, span,
+                                                detail::math::NextAfter<T>{}(limit, first)};
+    return draw("uniform", distribution, detail::to_shape(shape), place);
+  }
+
+  /// From 0 up to and without 1.
+  template <detail::Floating T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu,
+            class B = detail::Build>
+  [[nodiscard]] auto uniform(const Shape& shape, const P& place = {}) {
+    return uniform<T, Shape, P, B>(shape, 0, 1, place);
+  }
+
+  template <detail::Floating T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu,
+            class B = detail::Build>
+  [[nodiscard]] auto normal(const Shape& shape, detail::RealOption mean,
+                            detail::RealOption deviation, const P& place = {}) {
+    if (!(deviation.value >= 0)) {
+      detail::fail<ValueError>("normal: the deviation is ", deviation.value,
+                               ", and must be 0 or more");
+    }
+    using Normal = std::conditional_t<std::same_as<P, Cpu> || std::same_as<T, double>,
+                                      detail::math::Normal<T>, detail::math::QuickNormal<T>>;
+    return draw("normal", Normal{mean.value, deviation.value}, detail::to_shape(shape), place);
+  }
+
+  /// With mean 0 and standard deviation 1.
+  template <detail::Floating T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu,
+            class B = detail::Build>
+  [[nodiscard]] auto normal(const Shape& shape, const P& place = {}) {
+    return normal<T, Shape, P, B>(shape, 0, 1, place);
+  }
+
+  /// From `low` up to and without `high`.
+  template <std::integral T = index_t, detail::ShapeLike Shape = Dim<0>, detail::Integer Low,
+            detail::Integer High, detail::Place P = Cpu, class B = detail::Build>
+  [[nodiscard]] auto integers(const Shape& shape, Low low, High high, const P& place = {}) {
+    if (std::cmp_less_equal(high, low)) {
+      detail::fail<ValueError>("integers: no integer lies from ", low, " up to ", high);
+    }
+    const auto first = static_cast<std::uint64_t>(detail::convert_scalar<T>("integers", low));
+    if (std::cmp_greater(high, 0)) {
+      detail::convert_scalar<T>("integers", high - 1);
+    }
+    const detail::math::Integers<T> distribution{first, static_cast<std::uint64_t>(high) - first};
+    return draw("integers", distribution, detail::to_shape(shape), place);
+  }
+
+  /// Braces give a static rank, as they do for the factories.
+  template <detail::Floating T, std::size_t N, class... Rest, class B = detail::Build>
+  [[nodiscard]] auto uniform(const detail::Extent (&shape)[N], const Rest&... rest) {
+    return uniform<T>(detail::to_dim(shape), rest...);
+  }
+
+  template <detail::Floating T, std::size_t N, class... Rest, class B = detail::Build>
+  [[nodiscard]] auto normal(const detail::Extent (&shape)[N], const Rest&... rest) {
+    return normal<T>(detail::to_dim(shape), rest...);
+  }
+
+  template <std::integral T = index_t, std::size_t N, class... Rest, class B = detail::Build>
+  [[nodiscard]] auto integers(const detail::Extent (&shape)[N], const Rest&... rest) {
+    return integers<T>(detail::to_dim(shape), rest...);
+  }
+
+  /// The numbers from 0 up to and without `count`, in a random order.
+  template <detail::Place P = Cpu, class B = detail::Build>
+  [[nodiscard]] NDArray<index_t, Dim<1>, P> permutation(detail::Extent count, const P& place = {}) {
+    using Key = std::uint64_t;
+    Generator next = *this;  // This one moves on only if the sort finds its memory.
+    const auto keys = next.draw("permutation", detail::math::Integers<Key>{0, detail::largest<Key>},
+                                DDim(count.value), place);
+    auto order = detail::sorting_order<Key, P>(keys, 0, false);
+    *this = next;
+    return order;
+  }
+
+ private:
+  template <class Distribution, class D, class P>
+  auto draw(const char* operation, Distribution distribution, const D& shape, const P& place) {
+    auto array = detail::allocate_array<typename Distribution::Output>(operation, shape, place);
+    detail::math::Draw<Distribution> fill{distribution, detail::lanes_in(array), array.size(),
+                                          seed_, draws_};
+    if constexpr (std::same_as<P, Cuda>) {
+      fill.draw_offset = detail::Backend<P>::Replay::draw_offset(place);
+    }
+    detail::Backend<P>::for_each(detail::divide_up(array.size(), fill.per_item), 64, fill, place);
+    ++draws_;
+    return array;
+  }
+
+  std::uint64_t seed_;
+  std::uint64_t draws_ = 0;
+};
+
+}  // namespace ndfuse

@@ -1,0 +1,199 @@
+// The arguments that every reduction takes.
+//
+//   nd::sum(x)                     runs at once and returns a number
+//   nd::sum(x, 1)                  lazy, without axis 1
+//   nd::sum(x, {0, 2})             lazy; the list may also be a Dim, a DDim or a range of integers
+//   nd::sum(x, -1, nd::keepdims)   lazy, with the axis kept at extent 1
+//   nd::sum(x, nd::keepdims)       lazy, with every axis kept at extent 1
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include <ndfuse/array/eval.hpp>
+#include <ndfuse/ops/common/apply.hpp>
+#include <ndfuse/ops/common/options.hpp>
+
+namespace ndfuse {
+namespace detail {
+
+struct KeepDims {
+  constexpr explicit KeepDims(int /*not from braces*/) {}
+};
+
+}  // namespace detail
+
+/// Keeps the reduced axes, at extent 1, so that the result broadcasts against the input.
+inline constexpr detail::KeepDims keepdims{0};
+
+/// The last argument of `var` and `stddev`: they divide by the count less this. The default is 0.
+struct ddof {  // NOLINT(readability-identifier-naming): reads as NumPy's keyword.
+  template <detail::Scalar S>
+  constexpr explicit ddof(S correction) : value(static_cast<double>(correction)) {}
+
+  double value;
+};
+
+namespace detail::inline NDFUSE_BUILD {
+
+struct EveryAxis {};
+
+// What a call asks for. `OneAxis` is true if its type shows that it names exactly one.
+template <class D, bool OneAxis = false>
+struct Request {
+  static constexpr bool names_one_axis = OneAxis;
+
+  const char* operation;
+  AxisSet axes;
+  bool keep;
+  D shape;  // Of the result.
+  double ddof = 0;
+
+  template <class X>
+  void require_elements(const X& x) const {
+    if (reduced_count(x.shape(), axes) == 0) {
+      fail<ShapeError>(operation, ": shape ", x.shape(), " has no elements along a reduced axis");
+    }
+  }
+};
+
+template <class Reducer, class X>
+auto make_reduce(const char* operation, X&& x, Reducer reducer, AxisSet axes, bool keep) {
+  using Node = decltype(to_input<typename Reducer::Input>(operation, std::forward<X>(x)));
+  return Reduce<Reducer, Node, dim_of<X>>{
+      to_input<typename Reducer::Input>(operation, std::forward<X>(x)), reducer, x.shape(), axes,
+      keep};
+}
+
+// The reducer's result, as elements of type T.
+template <class T, class Reducer, class X, class Asked>
+auto apply_reducer(Reducer reducer, X&& x, const Asked& request) {
+  if constexpr (requires { Reducer::needs_elements; }) {
+    request.require_elements(x);
+  }
+  return make_lazy(to_result<T>(make_reduce(request.operation, std::forward<X>(x), reducer,
+                                            request.axes, request.keep)),
+                   request.shape, x.place());
+}
+
+// A recipe makes an expression or an array from an operand and a request. This one is a reducer of
+// math/, on elements converted by the alias Result.
+template <template <class> class Reducer, template <class> class Result>
+struct Reducing {
+  template <class X, class Asked>
+  auto operator()(X&& x, const Asked& request) const {
+    using T = Result<value_of<X>>;
+    return apply_reducer<T>(Reducer<compute_t<T>>{}, std::forward<X>(x), request);
+  }
+};
+
+// Each component of a Vec or a Mat is reduced on its own.
+template <class Recipe, class X, class D, bool OneAxis>
+auto follow_recipe(Recipe recipe, X&& x, const Request<D, OneAxis>& request) {
+  if constexpr (HasComponents<X>) {
+    using Form = form_with_t<bool, X>;
+    auto components =
+        recipe(to_components(std::forward<X>(x)),
+               Request<components_dim_t<Form, D>, OneAxis>{
+                   request.operation, request.axes << component_rank<Form>, request.keep,
+                   shape_of_components<Form>(request.shape), request.ddof});
+    return from_components<with_components_t<Form, value_of<decltype(components)>>>(
+        request.operation, std::move(components));
+  } else {
+    return recipe(std::forward<X>(x), request);
+  }
+}
+
+// The shape type of a result that has lost these axes.
+template <class D, class Axes>
+constexpr auto without_axes() {
+  if constexpr (std::same_as<Axes, EveryAxis>) {
+    return Dim<0>{};
+  } else if constexpr (Axes::static_rank == dynamic_rank) {
+    return DDim{};
+  } else {
+    return resized_dim_t<D, -Axes::static_rank>{};
+  }
+}
+
+template <bool Keep, class Recipe, class X, class Axes, class... Correction>
+auto reduce_over(const char* operation, Recipe recipe, X&& x, const Axes& list,
+                 Correction... correction) {
+  constexpr bool corrects = (std::same_as<Correction, ddof> && ...);
+  static_assert(
+      corrects && sizeof...(Correction) <= (requires { Recipe::takes_ddof; } ? 1 : 0),
+      "ndfuse: a reduction takes its axes, then nd::keepdims, then (var and stddev) "
+      "nd::ddof{n}; the elementwise forms of max and min are nd::maximum and nd::minimum");
+  AxisSet axes = last_axes(x.rank());
+  if constexpr (AnyDim<Axes>) {
+    axes = listed_axes(operation, list, x.rank());
+  }
+  using D = std::conditional_t<Keep, dim_of<X>, decltype(without_axes<dim_of<X>, Axes>())>;
+  Request<D, std::same_as<Axes, Dim<1>>> request{operation, axes, Keep,
+                                                 reduced_shape(x.shape(), axes, Keep)};
+  if constexpr (corrects) {
+    ((request.ddof = correction.value), ...);
+  }
+  if constexpr (std::same_as<Axes, EveryAxis> && !Keep) {
+    return follow_recipe(recipe, std::forward<X>(x), request).item();
+  } else {
+    return follow_recipe(recipe, std::forward<X>(x), request);
+  }
+}
+
+// These take the optional arguments off the front, one at a time.
+template <class Recipe, class X, class Axes, class... Rest>
+auto reduce_given_axes(const char* operation, Recipe recipe, X&& x, const Axes& axes,
+                       Rest... rest) {
+  return reduce_over<false>(operation, recipe, std::forward<X>(x), axes, rest...);
+}
+
+template <class Recipe, class X, class Axes, class... Rest>
+auto reduce_given_axes(const char* operation, Recipe recipe, X&& x, const Axes& axes,
+                       KeepDims /*keepdims*/, Rest... rest) {
+  return reduce_over<true>(operation, recipe, std::forward<X>(x), axes, rest...);
+}
+
+template <class Recipe, class X, class... Rest>
+auto reduce(const char* operation, Recipe recipe, X&& x, const Rest&... rest) {
+  return reduce_given_axes(operation, recipe, std::forward<X>(x), EveryAxis{}, rest...);
+}
+
+template <class Recipe, class X, ShapeLike Axes, class... Rest>
+  requires(!Expression<Axes> && !VecOrMat<Axes>)
+auto reduce(const char* operation, Recipe recipe, X&& x, const Axes& axes, const Rest&... rest) {
+  return reduce_given_axes(operation, recipe, std::forward<X>(x), to_shape(axes), rest...);
+}
+
+// The elements as a matrix, with a row for each result.
+template <class X>
+auto reduced_axes_last(const X& x, AxisSet axes) {
+  DDim order;
+  for (const bool reduced : {false, true}) {
+    for (int axis = 0; axis < x.rank(); ++axis) {
+      if (has_axis_from_end(axes, x.rank() - 1 - axis) == reduced) {
+        order.push_back(axis);
+      }
+    }
+  }
+  return evaluate_for_reading(x).permute(order).reshape(
+      DDim(reduced_count(x.shape(), ~axes), reduced_count(x.shape(), axes)));
+}
+
+}  // namespace detail::inline NDFUSE_BUILD
+}  // namespace ndfuse
+
+// Exposes a recipe. The name is in parentheses to keep it from a function-like macro.
+#define NDFUSE_REDUCTION(name, ...)                                                             \
+  template <Expression X, class... Options>                                                     \
+  [[nodiscard]] auto(name)(X && x, const Options&... options) {                                 \
+    return detail::reduce(#name, __VA_ARGS__{}, std::forward<X>(x), options...);                \
+  }                                                                                             \
+  template <Expression X, std::size_t N, class... Options>                                      \
+  [[nodiscard]] auto(name)(X && x, const detail::Extent(&axes)[N], const Options&... options) { \
+    return (ndfuse::name)(std::forward<X>(x), detail::to_dim(axes), options...);                \
+  }                                                                                             \
+  template <Expression X, class... Options>                                                     \
+  [[nodiscard]] auto(name)(X && x, detail::NoAxes /*axes*/, const Options&... options) {        \
+    return (ndfuse::name)(std::forward<X>(x), Dim<0>{}, options...);                            \
+  }

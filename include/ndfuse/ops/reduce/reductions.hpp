@@ -1,0 +1,107 @@
+// The lazy reductions. reduce.hpp describes their arguments.
+#pragma once
+
+#include <utility>
+
+#include <ndfuse/functors/reducers/moments.hpp>
+#include <ndfuse/functors/reducers/reducers.hpp>
+#include <ndfuse/functors/reducers/softmax.hpp>
+#include <ndfuse/ops/elementwise/comparison.hpp>
+#include <ndfuse/ops/elementwise/complex.hpp>
+#include <ndfuse/ops/reduce/reduce.hpp>
+
+namespace ndfuse {
+namespace detail::inline NDFUSE_BUILD {
+
+template <bool Root>
+struct Spreading {
+  static constexpr bool takes_ddof = true;
+
+  template <class X, class Asked>
+  auto operator()(X&& x, const Asked& request) const {
+    using T = real_t<value_of<X>>;
+    if constexpr (!ComplexNumber<T>) {
+      const math::Spread<compute_t<T>, Root> reducer{{}, static_cast<compute_t<T>>(request.ddof)};
+      return apply_reducer<T>(reducer, std::forward<X>(x), request);
+    } else if constexpr (Root) {
+      return ndfuse::hypot((*this)(ndfuse::real(x), request), (*this)(ndfuse::imag(x), request));
+    } else {
+      return (*this)(ndfuse::real(x), request) + (*this)(ndfuse::imag(x), request);
+    }
+  }
+};
+
+// A recipe on whether each element is nonzero.
+template <template <class> class Reducer, template <class> class Result>
+struct OnTruth {
+  template <class X, class Asked>
+  auto operator()(X&& x, const Asked& request) const {
+    return Reducing<Reducer, Result>{}(truth(std::forward<X>(x)), request);
+  }
+};
+
+template <template <class> class Extreme>
+struct Locating {
+  template <class X, class Asked>
+  auto operator()(X&& x, const Asked& request) const {
+    using Element = compute_t<value_of<X>>;
+    using T = std::conditional_t<(sizeof(Element) < 4), std::int32_t, lane_t<Element>>;
+    using Reducer = math::FirstExtreme<T, Extreme>;
+    request.require_elements(x);
+    if (std::cmp_greater(reduced_count(x.shape(), request.axes),
+                         largest<typename Reducer::Count>)) {
+      fail<ShapeError>(request.operation, ": shape ", x.shape(),
+                       " has 2^32 or more elements along "
+                       "the reduced axes; cast them to a 64-bit type");
+    }
+    if constexpr (Asked::names_one_axis) {
+      // Casting rounds a 16-bit expression, so that its ties are those of its evaluation.
+      return apply_call<T>(
+          request.operation, typename Reducer::ToIndex{},
+          apply_reducer<T>(Reducer{}, ndfuse::cast<T>(std::forward<X>(x)), request));
+    } else {
+      // A pass takes several axes in the order of memory, and a position counts in row-major order.
+      const auto rows = reduced_axes_last(x, request.axes);
+      const Request<DDim, true> along_rows{request.operation, 1, false, DDim(rows.shape(0))};
+      return (*this)(rows, along_rows).reshape(request.shape);
+    }
+  }
+};
+
+template <Expression X, class... Options>
+auto all_true(Build /*tag*/, X&& x, const Options&... options) {
+  return reduce("all", OnTruth<math::AllTrue, std::type_identity_t>{}, std::forward<X>(x),
+                options...);
+}
+
+}  // namespace detail::inline NDFUSE_BUILD
+
+inline namespace NDFUSE_BUILD {
+
+/// Integers and bools are summed and multiplied in 64 bits.
+NDFUSE_REDUCTION(sum, detail::Reducing<detail::math::Sum, detail::total_t>)
+NDFUSE_REDUCTION(prod, detail::Reducing<detail::math::Product, detail::total_t>)
+
+/// A NaN gives NaN. An empty axis is a ShapeError.
+NDFUSE_REDUCTION(max, detail::Reducing<detail::math::Largest, std::type_identity_t>)
+NDFUSE_REDUCTION(min, detail::Reducing<detail::math::Smallest, std::type_identity_t>)
+
+/// The position of the first NaN, or else of the first extreme element. Over several axes it counts
+/// in row-major order, and is computed at once.
+NDFUSE_REDUCTION(argmax, detail::Locating<detail::math::Largest>)
+NDFUSE_REDUCTION(argmin, detail::Locating<detail::math::Smallest>)
+
+/// An empty axis gives NaN.
+NDFUSE_REDUCTION(mean, detail::Reducing<detail::math::Mean, detail::real_t>)
+NDFUSE_REDUCTION(var, detail::Spreading<false>)
+NDFUSE_REDUCTION(stddev, detail::Spreading<true>)
+
+/// `log(sum(exp(x)))`, free of overflow.
+NDFUSE_REDUCTION(logsumexp, detail::Reducing<detail::math::LogSumExp, detail::real_t>)
+
+/// `nd::all` is called in the same way.
+NDFUSE_REDUCTION(any, detail::OnTruth<detail::math::AnyTrue, std::type_identity_t>)
+NDFUSE_REDUCTION(count_nonzero, detail::OnTruth<detail::math::Sum, detail::total_t>)
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse

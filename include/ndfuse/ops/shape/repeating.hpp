@@ -1,0 +1,119 @@
+// Repeating and rotating an array. They run at once, and give a new array.
+#pragma once
+
+#include <ndfuse/ops/reduce/cumulative.hpp>
+#include <ndfuse/ops/shape/sequences.hpp>
+#include <ndfuse/ops/sort/sorting.hpp>
+
+namespace ndfuse {
+namespace detail::inline NDFUSE_BUILD {
+
+// Repeats each block of the last `inner_axes` axes, which makes `axis` `count` times as long.
+template <class T, class P>
+NDArray<T, DDim, P> repeat_blocks(const char* operation, const Readable<T, P>& x, int axis,
+                                  int inner_axes, index_t count) {
+  if (count < 0) {
+    fail<ValueError>(operation, ": the count is ", count, ", and must be 0 or more");
+  }
+  check_shape(operation, DDim(x.shape(axis), count));
+  DDim shape = x.shape();
+  shape[axis] *= count;
+  auto result = allocate_array<T>(operation, shape, x.place());
+  const index_t inner = reduced_count(x.shape(), last_axes(inner_axes));
+  const index_t outer = reduced_count(x.shape(), ~last_axes(inner_axes));
+  result.reshape(DDim(outer, count, inner)).assign(x.reshape(DDim(outer, 1, inner)));
+  return result;
+}
+
+template <class T, class P>
+NDArray<T, DDim, P> roll_axis(const Readable<T, P>& x, index_t shift, int axis) {
+  auto result = allocate_array<T>("roll", x.shape(), x.place());
+  const index_t length = x.shape(axis);
+  const index_t moved = length == 0 ? 0 : (shift % length + length) % length;
+  narrow_view(result, axis, 0, moved).assign(narrow_view(x, axis, length - moved, moved));
+  narrow_view(result, axis, moved, length - moved).assign(narrow_view(x, axis, 0, length - moved));
+  return result;
+}
+
+}  // namespace detail::inline NDFUSE_BUILD
+
+inline namespace NDFUSE_BUILD {
+
+/// Repeats the whole array along each axis. The counts and the shape line up at the end.
+template <Expression X>
+[[nodiscard]] auto tile(const X& x, const detail::IntegerList& counts) {
+  auto source = detail::evaluate_for_reading(x);
+  while (source.rank() < counts.values.rank()) {
+    source = source.unsqueeze(0);
+  }
+  auto result = source.clone();
+  for (int back = 0; back < counts.values.rank(); ++back) {
+    if (const index_t count = detail::extent_from_end(counts.values, back); count != 1) {
+      source = result;
+      result = detail::repeat_blocks("tile", source, source.rank() - 1 - back, back + 1, count);
+    }
+  }
+  return result;
+}
+
+/// Repeats each position along an axis `count` times.
+template <Expression X>
+[[nodiscard]] detail::array_for<X> repeat(const X& x, detail::Extent count, detail::Extent axis) {
+  const int repeated = detail::checked_axis("repeat", axis, x.rank());
+  return detail::repeat_blocks("repeat", detail::evaluate_for_reading(x), repeated,
+                               x.rank() - 1 - repeated, count.value);
+}
+
+/// The same, with a vector that has a count for each position.
+template <Expression X, detail::Indices Counts>
+[[nodiscard]] detail::array_for<X> repeat(const X& x, const Counts& counts, detail::Extent axis) {
+  const DDim length(x.shape(detail::checked_axis("repeat", axis, x.rank())));
+  const auto given = detail::to_indices("repeat", x.place(), counts);
+  if (given.rank() > 1 || !detail::broadcasts_to(given.shape(), length)) {
+    detail::fail<ShapeError>("repeat: counts of shape ", given.shape(), " do not match axis ",
+                             axis.value, " of shape ", x.shape());
+  }
+  const auto each = given.broadcast_to(length);
+  const index_t least = each.size() == 0 ? 0 : (ndfuse::min)(each);
+  if (least < 0 ||
+      ndfuse::sum(ndfuse::cast<double>(each)) > static_cast<double>(detail::max_elements)) {
+    detail::fail<ValueError>("repeat: the counts run from ", least, " to ", (ndfuse::max)(each),
+                             ", and must be 0 or more with a sum that an array can hold");
+  }
+  const auto targets = ndfuse::arange(ndfuse::sum(each), x.place());
+  return ndfuse::take(
+      x, ndfuse::searchsorted(ndfuse::cumulative_sum(each), targets, {.right = true}), axis);
+}
+
+/// Either of those, on all the elements in row-major order.
+template <Expression X, class Counts>
+[[nodiscard]] auto repeat(const X& x, const Counts& counts) {
+  return ndfuse::repeat(ndfuse::ravel(ndfuse::eval(x)), counts, 0);
+}
+
+/// Moves elements on along each axis, and those that fall off the end to its start. One shift may
+/// serve all the axes.
+template <Expression X>
+[[nodiscard]] detail::array_for<X> roll(const X& x, const detail::IntegerList& shifts,
+                                        const detail::IntegerList& axes) {
+  const bool shared = shifts.values.rank() == 1;
+  if (!shared) {
+    detail::require_equal_ranks("roll", shifts.values, axes.values);
+  }
+  auto source = detail::evaluate_for_reading(x);
+  auto result = axes.values.rank() == 0 ? source.clone() : decltype(source.clone())();
+  for (int step = 0; step < axes.values.rank(); ++step, source = result) {
+    result = detail::roll_axis(source, shifts.values[shared ? 0 : step],
+                               detail::checked_axis("roll", axes.values[step], x.rank()));
+  }
+  return result;
+}
+
+/// The same, on all the elements in row-major order.
+template <Expression X>
+[[nodiscard]] detail::array_for<X> roll(const X& x, detail::Extent shift) {
+  return ndfuse::roll(ndfuse::ravel(ndfuse::eval(x)), shift.value, 0).reshape(x.shape());
+}
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse

@@ -1,0 +1,80 @@
+// The median and other quantiles. They take the arguments of a reduction, and run at once.
+#pragma once
+
+#include <cmath>
+
+#include <ndfuse/array/factories.hpp>
+#include <ndfuse/ops/sort/sorting.hpp>
+
+namespace ndfuse {
+namespace detail::inline NDFUSE_BUILD {
+
+// Of each row, as NumPy's method "linear". Between equal values or at an exact position it does no
+// arithmetic, so an infinity stays one.
+template <class T, class P>
+NDArray<real_t<T>, DDim, P> row_quantiles(const Readable<T, P>& rows, double q) {
+  using Wide = compute_t<typename math::OnFloats<T>::Input>;
+  const index_t length = rows.shape(1);
+  if (rows.size() == 0) {
+    return ndfuse::full<real_t<T>>(DDim(rows.shape(0)), std::nan(""), rows.place());
+  }
+  const double position = q * static_cast<double>(length - 1);
+  const double share = position - std::floor(position);
+  const auto found = allocate_array<T>("quantile", DDim(3, rows.shape(0)), rows.place());
+  const auto ranked = [&](int which) { return found.slice(which); };
+  const AxisRows<T, P> dense(rows, 1);
+  Backend<P>::select_ranked(
+      RankTask<lane_t<T>>{dense.rows(), static_cast<index_t>(position), lanes_in(ranked(0)),
+                          lanes_in(ranked(1)), lanes_in(ranked(2))},
+      rows.place());
+  const auto wide = shared_or_converted<Wide>(found);
+  const auto low = wide.slice(0);
+  const auto high = wide.slice(share == 0 ? 0 : 1);
+  const auto last = wide.slice(2);
+  // The first form never decreases with q. The second is for a gap that overflows.
+  const auto gap = high - low;
+  const auto mixed = ndfuse::where(ndfuse::isfinite(gap), ndfuse::minimum(low + gap * share, high),
+                                   low * (1 - share) + high * share);
+  const auto between = ndfuse::where(low == high, low, ndfuse::eval(mixed));
+  return copy_as<real_t<T>>(ndfuse::where(ndfuse::isnan(last), last, between));
+}
+
+struct Quantile {
+  double q = 0.5;
+
+  template <class X, class Asked>
+  auto operator()(const X& x, const Asked& request) const {
+    if (!(q >= 0 && q <= 1)) {
+      fail<ValueError>("quantile: q is ", q, ", and must be from 0 to 1");
+    }
+    return row_quantiles(reduced_axes_last(x, request.axes), q).reshape(request.shape);
+  }
+};
+
+}  // namespace detail::inline NDFUSE_BUILD
+
+inline namespace NDFUSE_BUILD {
+
+/// A NaN, or an empty axis, gives NaN.
+NDFUSE_REDUCTION(median, detail::Quantile)
+
+/// The value that a share `q` of the way through the sorted elements would have.
+template <Expression X, class... Options>
+[[nodiscard]] auto quantile(const X& x, detail::RealOption q, const Options&... options) {
+  return detail::reduce("quantile", detail::Quantile{q.value}, x, options...);
+}
+
+template <Expression X, std::size_t N, class... Options>
+[[nodiscard]] auto quantile(const X& x, detail::RealOption q, const detail::Extent (&axes)[N],
+                            const Options&... options) {
+  return ndfuse::quantile(x, q, detail::to_dim(axes), options...);
+}
+
+template <Expression X, class... Options>
+[[nodiscard]] auto quantile(const X& x, detail::RealOption q, detail::NoAxes /*axes*/,
+                            const Options&... options) {
+  return ndfuse::quantile(x, q, Dim<0>{}, options...);
+}
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse

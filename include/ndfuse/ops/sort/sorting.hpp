@@ -1,0 +1,150 @@
+// Sorting and searching. They run at once. NaN is larger than any number, and the zeros are equal.
+#pragma once
+
+#include <cmath>
+
+#include <ndfuse/ops/index/indexing.hpp>
+
+namespace ndfuse {
+
+struct SortOptions {
+  detail::NamedFieldsOnly guard = {};
+  detail::AxisOption axis = {};  ///< By default -1.
+  bool descending = false;
+};
+
+struct TopkOptions {
+  detail::NamedFieldsOnly guard = {};
+  detail::AxisOption axis = {};  ///< By default -1.
+  bool largest = true;
+};
+
+struct SearchOptions {
+  detail::NamedFieldsOnly guard = {};
+  bool right = false;  ///< After the equal elements, as NumPy's side="right".
+};
+
+template <class Values, class Indices>
+struct TopkResult {
+  Values values;
+  Indices indices;
+};
+
+namespace detail::inline NDFUSE_BUILD {
+
+// take_along_axis, for indices that need no check.
+template <class T, class P>
+NDArray<T, DDim, P> reorder(const Readable<T, P>& x, const NDArray<index_t, DDim, P>& order,
+                            int axis) {
+  DDim strides = x.strides();
+  strides[axis] = 0;
+  return gather(x, Selection<P>{order.shape(), strides, order, {0, x.strides()[axis]}});
+}
+
+// Complex numbers go by their real parts, and then by their imaginary ones. One with a NaN is last.
+template <class T, class P>
+NDArray<index_t, DDim, P> element_order(const Readable<T, P>& x, int axis, bool descending) {
+  if constexpr (ComplexNumber<T>) {
+    using Part = part_t<T>;
+    const auto first = sorting_order<Part, P>(copy_as<Part>(ndfuse::imag(x)), axis, descending);
+    const auto sorted = reorder(x, first, axis);
+    const auto reals = ndfuse::where(ndfuse::isnan(sorted), std::nan(""), ndfuse::real(sorted));
+    const auto second = sorting_order<Part, P>(copy_as<Part>(reals), axis, descending);
+    return reorder<index_t, P>(first, second, axis);
+  } else {
+    return sorting_order(x, axis, descending);
+  }
+}
+
+template <class T, class P>
+NDArray<T, DDim, P> sorted_elements(const Readable<T, P>& x, int axis, bool descending) {
+  if constexpr (ComplexNumber<T>) {
+    return reorder(x, element_order(x, axis, descending), axis);
+  } else {
+    return sorted_values(x, axis, descending).contiguous();
+  }
+}
+
+}  // namespace detail::inline NDFUSE_BUILD
+
+inline namespace NDFUSE_BUILD {
+
+/// The indices that sort an axis. Equal elements keep their order, when descending too.
+template <Expression X>
+[[nodiscard]] detail::array_for<X, index_t> argsort(const X& x, const SortOptions& options = {}) {
+  detail::require_numbers<detail::value_of<X>>();
+  const int axis = detail::checked_axis("argsort", options.axis.value_or(-1), x.rank());
+  return detail::element_order(detail::evaluate_for_reading(x), axis, options.descending)
+      .contiguous();
+}
+
+template <Expression X, detail::Integer Axis>
+[[nodiscard]] auto argsort(const X& x, Axis axis) {
+  return ndfuse::argsort(x, {.axis = axis});
+}
+
+template <Expression X>
+[[nodiscard]] detail::array_for<X> sort(const X& x, const SortOptions& options = {}) {
+  detail::require_numbers<detail::value_of<X>>();
+  const int axis = detail::checked_axis("sort", options.axis.value_or(-1), x.rank());
+  return detail::sorted_elements(detail::evaluate_for_reading(x), axis, options.descending);
+}
+
+template <Expression X, detail::Integer Axis>
+[[nodiscard]] auto sort(const X& x, Axis axis) {
+  return ndfuse::sort(x, {.axis = axis});
+}
+
+/// The first `k` of a stable sort, which is not done: `auto [values, indices] = nd::topk(x, 5)`.
+template <Expression X>
+[[nodiscard]] auto topk(const X& x, detail::Extent k, const TopkOptions& options = {}) {
+  detail::require_numbers<detail::value_of<X>>();
+  using Result = TopkResult<detail::array_for<X>, detail::array_for<X, index_t>>;
+  const int axis = detail::checked_axis("topk", options.axis.value_or(-1), x.rank());
+  if (k.value < 0 || k.value > x.shape(axis)) {
+    detail::fail<IndexError>("topk: k is ", k.value, ", which is out of range for axis ", axis,
+                             " of shape ", x.shape());
+  }
+  const auto leading =
+      detail::leading_elements(detail::evaluate_for_reading(x), axis, options.largest, k.value);
+  return Result{leading.values.contiguous(), leading.positions.contiguous()};
+}
+
+template <Expression X, detail::Integer Axis>
+[[nodiscard]] auto topk(const X& x, detail::Extent k, Axis axis) {
+  return ndfuse::topk(x, k, {.axis = axis});
+}
+
+/// Where each value would go in a sorted vector: before the equal elements, or after them.
+template <Expression Sorted, detail::ExpressionOrScalar Values>
+[[nodiscard]] auto searchsorted(const Sorted& sorted, const Values& values,
+                                const SearchOptions& options = {}) {
+  constexpr const char* name = "searchsorted";
+  // Integers and floats meet in double, as in NumPy.
+  using Common = detail::common_t<Sorted, Values>;
+  constexpr bool has_integers = std::integral<detail::value_of<Sorted>> ||
+                                (Expression<Values> && std::integral<detail::element_of<Values>>);
+  using T = std::conditional_t<has_integers && detail::Floating<Common>, double, Common>;
+  using Key = detail::math::key_t<T>;
+  detail::require_vector(name, sorted.shape());
+  if constexpr (std::integral<T> && std::integral<Values>) {
+    if (const int side = detail::side_of_range<T>(values); side != 0) {
+      return side < 0 ? 0 : sorted.size();
+    }
+  }
+  const auto place = detail::place_among(name, values, sorted);
+  const auto order = detail::math::OrderKey<T>::sorting(false);
+  const auto keys = detail::evaluate_node(
+      detail::make_call(order, detail::to_node<T>(name, sorted)), sorted.shape(), place);
+  auto search = detail::make_call(detail::math::Search<Key>{keys.data(), keys.size()},
+                                  detail::make_call(order, detail::to_node<T>(name, values)),
+                                  detail::Constant<bool>{options.right});
+  if constexpr (Expression<Values>) {
+    return detail::evaluate_node(search, values.shape(), place);
+  } else {
+    return detail::make_lazy(search, Dim<0>{}, place).item();
+  }
+}
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse

@@ -1,0 +1,70 @@
+// What each place's back end provides.
+#pragma once
+
+#include <ndfuse/core/memory/place.hpp>
+#include <ndfuse/plan/algorithms.hpp>
+#include <ndfuse/plan/report.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// Where a result goes. The elements belong to someone else.
+template <class T, class D, class P>
+struct Destination {
+  T* data;
+  const D& shape;
+  const D& strides;
+  const P& place;
+};
+
+// One array of a user's loop, with a stride for each axis of that loop's shape.
+template <class T, class P>
+struct LoopArray {
+  T* data;
+  DDim strides;
+  P place;
+};
+
+// A specialisation for place P has these static functions:
+//
+//   Buffer allocate(index_t bytes, const P&)
+//   bool evaluate(const Node&, Destination<T, D, P>, Report* = nullptr)
+//       Computes the node, whose type is T. Returns false, having written nothing, if the
+//       destination overlaps an operand in a way that takes a temporary. Given a report, it
+//       touches no element.
+//   void for_each(index_t count, index_t cost, const Function&, const P&)
+//       Calls the function with each number below `count`, in any order. A call does about as much
+//       work as `cost` elementwise operations.
+//   void for_each_index(const D& shape, const Function&, const P&)
+//   void for_each_element(const DDim& shape, const Function&, const P&, const LoopArray<T, P>&...)
+//       Call a user's function, of unknown cost, with each index or with the arrays' elements
+//       there. The shape has at least one axis and one element.
+//   void sort(const SortTask<T>&, const P&)
+//   void argsort(const SortTask<T>&, const P&)
+//   void select_leading(const SortTask<T>&, const P&)
+//       The first is for the values of whole rows, the second for their positions and perhaps their
+//       values, and the third for both of any number of leading elements.
+//   void select_ranked(const RankTask<T>&, const P&)
+//   void scan<Op>(const ScanTask<From, To>&, const P&)
+//       Unless `scans_in_place_only`, it converts elements to Op's type, and totals to To.
+//   void compact(const uint8_t* flags, index_t size, const Source&, Allocate, const P&)
+//       Calls allocate(count) with the number of true flags, and fills the memory that it returns
+//       with source(position) for each. It waits for the place, as the next one does.
+//   Extremes<T> extremes(const T* integers, index_t size, const P&)
+//   void count_bins(const T* integers, index_t size, T first_bin, index_t* counts, index_t bins,
+//                   const P&)
+//       Adds 1 to counts[x - first_bin] for each integer x.
+//   void gather(const T* array, T* values, const Indexing&, const P&)
+//   void scatter<Adds, T>(T* array, const T* values, const Indexing&, const ScatterTarget&,
+//                         const P&)
+//       Only for places other than Cpu, where offsets are an expression like any other.
+//   void synchronize(const P&)
+//   void transfer(void* to, const To&, const void* from, const From&, index_t bytes)
+//       Only for places other than Cpu; one of To and From is P.
+template <class P>
+struct Backend {
+  static_assert(always_false<P>,
+                "ndfuse: to create or evaluate Cuda arrays, include <ndfuse/cuda.hpp> and compile "
+                "this file with nvcc");
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

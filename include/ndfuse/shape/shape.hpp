@@ -1,0 +1,122 @@
+// The rules for shapes that users pass in: what counts as one, which are valid, how they broadcast.
+#pragma once
+
+#include <ndfuse/shape/dim_functions.hpp>
+
+namespace ndfuse::detail {
+
+// A shape given without braces: a Dim, a DDim, one integer, or a range of them.
+template <class S>
+concept ShapeLike = Integer<S> || IntegerRange<S>;
+
+template <ShapeLike S>
+constexpr auto to_shape(const S& shape) {
+  if constexpr (AnyDim<S>) {
+    return shape;
+  } else if constexpr (Integer<S>) {
+    return Dim<1>(shape);
+  } else {
+    return make_ddim(shape);
+  }
+}
+
+// Small enough that no offset in bytes overflows, for any element type.
+inline constexpr index_t max_elements = index_t{1} << 58;
+
+template <AnyDim D>
+void check_shape(const char* operation, const D& shape) {
+  double elements = 1;
+  for (const index_t extent : shape) {
+    if (extent < 0) {
+      fail<ShapeError>(operation, ": shape ", shape, " has a negative extent");
+    }
+    elements *= static_cast<double>(larger<index_t>(extent, 1));
+  }
+  if (elements > static_cast<double>(max_elements)) {
+    fail<ShapeError>(operation, ": shape ", shape, " has too many elements");
+  }
+}
+
+inline void require_vector(const char* operation, const DDim& shape) {
+  if (shape.rank() != 1) {
+    fail<ShapeError>(operation, ": shape ", shape, " is not that of a vector");
+  }
+}
+
+constexpr int changed_rank(int rank, int change) {
+  return rank == dynamic_rank ? dynamic_rank : larger(rank + change, 0);
+}
+
+// The rank of D after gaining or losing axes, static if it was.
+template <class D, int Change>
+using resized_dim_t = dim_t<changed_rank(D::static_rank, Change)>;
+
+template <class A, class B>
+using broadcast_dim_t = dim_t<A::static_rank == dynamic_rank || B::static_rank == dynamic_rank
+                                  ? dynamic_rank
+                                  : larger(A::static_rank, B::static_rank)>;
+
+// The extent `back` axes from the end. Broadcasting supplies ones before the first.
+template <AnyDim D>
+constexpr index_t extent_from_end(const D& shape, int back) {
+  return back < shape.rank() ? shape[shape.rank() - 1 - back] : 1;
+}
+
+template <AnyDim A, AnyDim B>
+broadcast_dim_t<A, B> broadcast_shapes(const char* operation, const A& a, const B& b) {
+  const int rank = larger(a.rank(), b.rank());
+  auto shape = zero_dim<broadcast_dim_t<A, B>>(rank);
+  bool a_grew = false;
+  bool b_grew = false;
+  for (int back = 0; back < rank; ++back) {
+    const index_t from_a = extent_from_end(a, back);
+    const index_t from_b = extent_from_end(b, back);
+    if (from_a != from_b) {
+      if (from_a != 1 && from_b != 1) {
+        fail<ShapeError>(operation, ": shapes ", a, " and ", b, " do not broadcast");
+      }
+      (from_a == 1 ? a_grew : b_grew) = true;
+    }
+    shape[rank - 1 - back] = from_a == 1 ? from_b : from_a;
+  }
+  if (a_grew && b_grew) {
+    check_shape(operation, shape);
+  }
+  return shape;
+}
+
+// Whether `from` stretches to `to`. Extra leading axes of extent 1 are allowed, as in NumPy's
+// assignment.
+template <AnyDim From, AnyDim To>
+constexpr bool broadcasts_to(const From& from, const To& to) {
+  for (int back = 0; back < from.rank(); ++back) {
+    const index_t extent = extent_from_end(from, back);
+    if (extent != 1 && extent != extent_from_end(to, back)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+template <AnyDim D>
+constexpr bool is_row_major(const D& shape, const D& strides) {
+  index_t expected = 1;
+  bool dense = true;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    dense = dense && (shape[axis] == 1 || strides[axis] == expected);
+    expected *= shape[axis];
+  }
+  return dense || expected == 0;
+}
+
+// Maps -extent..extent-1 to 0..extent-1, as Python does.
+template <AnyDim D>
+constexpr index_t checked_index(const char* operation, index_t index, const D& shape, int axis) {
+  if (index < -shape[axis] || index >= shape[axis]) {
+    fail<IndexError>(operation, ": index ", index, " is out of range for axis ", axis, " of shape ",
+                     shape);
+  }
+  return index < 0 ? index + shape[axis] : index;
+}
+
+}  // namespace ndfuse::detail
