@@ -1,33 +1,33 @@
-"""Checks that the library's folders include one another in one direction only."""
+"""Checks that the library's folders are small, and include one another in one direction only."""
 
 import argparse
 import posixpath
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-# A folder may include itself and the folders of lower level. The back ends share a level, so
-# neither includes the other. "" holds the headers that users include.
-LEVELS = {
-    "core": 0,
-    "layout": 1,
-    "memory": 2,
-    "math": 3,
-    "expr": 4,
-    "cpu": 5,
-    "cuda": 5,
-    "array": 6,
-    "ops": 7,
-    "io": 8,
-    "": 9,
-}
+# A folder may include itself and the folders before it. "" holds the headers that users include.
+ORDER = """
+    core core/memory
+    shape
+    functors functors/math functors/reducers functors/random
+    expr
+    plan
+    backend/cpu/simd backend/cpu/threads backend/cpu/kernels backend/cpu/passes
+    backend/cpu/algorithms backend/cpu/products backend/cpu
+    backend/cuda/runtime backend/cuda/kernels backend/cuda/algorithms backend/cuda
+    array
+    ops/common ops/elementwise ops/reduce ops/nn ops/index ops/sort ops/shape ops/linalg
+    ops/random ops/custom
+    dynamic
+    io/file io/common io/npy io/npz io/safetensors io/csv io/print
+    interop/common interop/dlpack interop/mdspan interop/python
+"""
+LEVELS = {folder: level for level, folder in enumerate([*ORDER.split(), ""])}
+MOST_HEADERS = 20
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
-
-
-def folder_of(header: str) -> str:
-    """The first folder of a path inside the library, or "" for a header at its top."""
-    return header.partition("/")[0] if "/" in header else ""
 
 
 def included_by(root: Path, header: str) -> Iterator[str]:
@@ -39,16 +39,24 @@ def included_by(root: Path, header: str) -> Iterator[str]:
 
 
 def may_include(source: str, target: str) -> bool:
-    return source == target or (target in LEVELS and LEVELS[target] < LEVELS[source])
+    if source.startswith("backend/cuda") and target.startswith("backend/cpu"):
+        return False
+    return target in LEVELS and LEVELS[target] <= LEVELS[source]
 
 
 def find_faults(root: Path) -> list[str]:
     """One line for each broken rule among the headers under `root`."""
-    faults: list[str] = []
+    headers = sorted(
+        path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file()
+    )
+    faults = [
+        f"{folder}/ has {count} headers, and {MOST_HEADERS} is the most"
+        for folder, count in Counter(map(posixpath.dirname, headers)).items()
+        if count > MOST_HEADERS
+    ]
     xsimd_users: set[str] = set()
-    for path in sorted(path for path in root.rglob("*") if path.is_file()):
-        header = path.relative_to(root).as_posix()
-        source = folder_of(header)
+    for header in headers:
+        source = posixpath.dirname(header)
         if source not in LEVELS:
             faults.append(f"{header}: the folder {source}/ has no level")
             continue
@@ -56,7 +64,7 @@ def find_faults(root: Path) -> list[str]:
             library, _, inner = name.partition("/")
             if library == "xsimd":
                 xsimd_users.add(header)
-            elif library == "ndfuse" and not may_include(source, folder_of(inner)):
+            elif library == "ndfuse" and not may_include(source, posixpath.dirname(inner)):
                 faults.append(f"{header}: {source}/ may not include {inner}")
     # nvcc cannot compile xsimd, so there must be one place to hide it.
     if len(xsimd_users) != 1:
