@@ -1,5 +1,5 @@
-# Each folder's *_test.cpp files make one Catch2 program, ndfuse_<folder>_tests. A folder with a
-# CMakeLists.txt of its own describes itself.
+# The settings and helpers that all tests share. docs/internals/contributing.md says what each folder
+# holds.
 
 option(NDFUSE_TEST_CPU "Test the library on the Cpu place" ON)
 option(NDFUSE_TEST_EMULATOR "Test the CUDA back end on the emulator, which needs no CUDA" ${UNIX})
@@ -34,20 +34,18 @@ target_precompile_headers(
   ndfuse_test_support PRIVATE <catch2/catch_template_test_macros.hpp>
   <catch2/catch_test_macros.hpp> <catch2/matchers/catch_matchers_string.hpp>)
 
-# Makes a Catch2 program from `folder`, with each test case as a CTest test. Further arguments are
-# properties of those tests.
+# Makes the Catch2 program ndfuse_<name>_tests from the *_test.cpp files in and below `folder`, whose
+# last part is the name. Each test case is a CTest test, and further arguments are their properties.
 function(ndfuse_add_test_folder folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*_test.cpp)
-  if(NOT sources)
-    return()
-  endif()
-  set(program ndfuse_${folder}_tests)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*_test.cpp)
+  cmake_path(GET folder FILENAME name)
+  set(program ndfuse_${name}_tests)
   add_executable(${program})
   ndfuse_add_units(${program} .cpp ${sources})
   target_link_libraries(${program} PRIVATE ndfuse_test_support Catch2::Catch2WithMain)
   target_precompile_headers(${program} REUSE_FROM ndfuse_test_support)
   # Catch2 exits with 4 when the case that it ran was skipped.
-  catch_discover_tests(${program} TEST_PREFIX "${folder}: " DISCOVERY_MODE PRE_TEST
+  catch_discover_tests(${program} TEST_PREFIX "${name}: " DISCOVERY_MODE PRE_TEST
                        PROPERTIES SKIP_RETURN_CODE 4 ${ARGN})
 endfunction()
 
@@ -57,25 +55,30 @@ function(ndfuse_add_skipped_test name reason)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
 endfunction()
 
+if(NDFUSE_TEST_EMULATOR)
+  add_subdirectory(support/cuda_emulator)
+endif()
 if(NDFUSE_TEST_CPU)
-  file(GLOB entries RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *)
-  file(GLOB self_described RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */CMakeLists.txt)
-  list(REMOVE_ITEM entries build cuda differential python)
-  foreach(entry IN LISTS entries)
-    if("${entry}/CMakeLists.txt" IN_LIST self_described)
-      add_subdirectory(${entry})
-    elseif(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${entry})
-      ndfuse_add_test_folder(${entry})
-    endif()
-  endforeach()
+  add_subdirectory(unit)
+  add_subdirectory(fuzz)
+  add_subdirectory(integration/examples)
+  add_subdirectory(integration/exchange)
+  add_subdirectory(integration/simulation)
+  add_subdirectory(packaging/api)
 endif()
 
-add_subdirectory(cuda)
+add_subdirectory(unit/backend/cuda)
 add_subdirectory(differential)
 if(NDFUSE_TEST_BUILDS)
-  add_subdirectory(build)
-  add_subdirectory(python EXCLUDE_FROM_ALL)
+  add_subdirectory(packaging)
+  add_subdirectory(integration/python EXCLUDE_FROM_ALL)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT MSVC)
+    add_subdirectory(integration/blas)
+    add_subdirectory(integration/gdb)
+    add_subdirectory(integration/manual)
+    add_subdirectory(integration/threads)
+  endif()
 endif()
 if(NDFUSE_BUILD_CUDA)
-  add_subdirectory(build/nvcc)
+  add_subdirectory(packaging/nvcc)
 endif()

@@ -1,4 +1,4 @@
-"""Turns the suite's results into the table and the chart of docs/performance.md."""
+"""Turns the suite's results into the table and the chart of docs/internals/performance.md."""
 
 import argparse
 import json

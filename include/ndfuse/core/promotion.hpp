@@ -1,5 +1,5 @@
-// Which type a result has. The rules are the array API standard's, completed as docs/expressions.md
-// says.
+// Which type a result has. The rules are the array API standard's, completed as
+// docs/reference/expressions.md says.
 #pragma once
 
 #include <cstdint>

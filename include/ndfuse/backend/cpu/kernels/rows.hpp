@@ -33,7 +33,7 @@ math::Values<V, N> combine_values(Combine combine, math::Values<V, N> a,
 }
 
 // The most batches that are folded one after another. With twice as many, a long sum of equal
-// floats misses the bound in docs/accuracy.md.
+// floats misses the bound in docs/internals/accuracy.md.
 inline constexpr index_t fold_block = 64;
 
 // Calls step(values, i) for `count` positions i from `first` on, `Stride` apart, and joins the

@@ -1,4 +1,0 @@
-if(UNIX AND TARGET ndfuse_demo)
-  ndfuse_add_test_folder(examples ENVIRONMENT NDFUSE_DEMO=$<TARGET_FILE:ndfuse_demo>)
-  add_dependencies(ndfuse_examples_tests ndfuse_demo)
-endif()

@@ -1,0 +1,4 @@
+if(UNIX AND TARGET ndfuse_demo)
+  ndfuse_add_test_folder(integration/examples ENVIRONMENT NDFUSE_DEMO=$<TARGET_FILE:ndfuse_demo>)
+  add_dependencies(ndfuse_examples_tests ndfuse_demo)
+endif()

@@ -1,0 +1,69 @@
+# Tests of how ndfuse compiles and links, which no single Catch2 program can hold.
+
+add_library(ndfuse_all_components INTERFACE)
+target_link_libraries(ndfuse_all_components INTERFACE ndfuse_all_formats ndfuse::dlpack
+                                                      ndfuse::mdspan)
+
+# Each header as the only line of a source file, for scripts/check/headers. Those that need Python
+# are left to scripts/check/python.
+file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
+     ${PROJECT_SOURCE_DIR}/include/*.hpp)
+list(FILTER headers EXCLUDE REGEX "/python_|/nanobind.hpp$")
+add_library(ndfuse_header_check OBJECT EXCLUDE_FROM_ALL)
+target_link_libraries(ndfuse_header_check PRIVATE ndfuse_all_components ndfuse_warnings)
+target_compile_options(ndfuse_header_check PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+foreach(header IN LISTS headers)
+  file(CONFIGURE OUTPUT headers/${header}.cpp CONTENT "#include <${header}>\n")
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)
+  target_sources(ndfuse_header_check PRIVATE ${source})
+  # Only these headers may need CUDA's, for which the emulator's stand in.
+  if(header MATCHES "^ndfuse/cuda/")
+    set_source_files_properties(
+      ${source} PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/tests/support/cuda_emulator/include)
+  endif()
+endforeach()
+
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" OR MSVC)
+  ndfuse_add_skipped_test("build: all" "they pass flags that only GCC and Clang know")
+  return()
+endif()
+
+# These programs are small, so compile time counts for more than speed.
+function(ndfuse_add_unoptimised_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE ndfuse_all_components ndfuse_warnings)
+  target_compile_options(${name} PRIVATE -O0)
+endfunction()
+
+ndfuse_add_unoptimised_program(ndfuse_system_macros system_macros.cpp)
+add_test(NAME "build: the macros of Windows and Qt" COMMAND ndfuse_system_macros)
+
+add_executable(ndfuse_fast_math fast_math.cpp)
+target_link_libraries(ndfuse_fast_math PRIVATE ndfuse::ndfuse ndfuse_warnings)
+target_compile_options(ndfuse_fast_math PRIVATE -O2 -ffast-math)
+target_link_options(ndfuse_fast_math PRIVATE -ffast-math)
+add_test(NAME "build: exp, log, sin and load_npy under -ffast-math" COMMAND ndfuse_fast_math)
+
+# The tests of mdspan again, where the standard library has one. scripts/check/mdspan finds one.
+include(CheckCXXSourceCompiles)
+block(SCOPE_FOR VARIABLES)
+  set(CMAKE_CXX_STANDARD 23)
+  check_cxx_source_compiles("#include <mdspan>\nint main() { return __cpp_lib_mdspan; }"
+                            NDFUSE_HAS_STD_MDSPAN)
+endblock()
+if(NDFUSE_HAS_STD_MDSPAN)
+  add_executable(ndfuse_std_mdspan_tests)
+  ndfuse_add_units(ndfuse_std_mdspan_tests .cpp ../unit/interop/mdspan/mdspan_test.cpp
+                   ../support/matchers.cpp ../support/tensor.cpp)
+  target_include_directories(ndfuse_std_mdspan_tests PRIVATE ..)
+  target_link_libraries(ndfuse_std_mdspan_tests PRIVATE ndfuse::ndfuse ndfuse_warnings
+                                                        Catch2::Catch2WithMain)
+  set_target_properties(ndfuse_std_mdspan_tests PROPERTIES CXX_STANDARD 23
+                                                           EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME "build: std::mdspan" COMMAND ndfuse_std_mdspan_tests)
+else()
+  ndfuse_add_skipped_test("build: std::mdspan" "this standard library has none")
+endif()
+
+add_subdirectory(mistakes)
+add_subdirectory(mixed_flags)
