@@ -20,7 +20,7 @@ class Braces {
   Braces(std::initializer_list<Braces> items) : items_(items) {}
 
   template <Scalar S>
-    requires(!Record<T>)
+    requires(!UserStruct<T>)
   Braces(S value) : form_(Form::number) {
     const auto number = convert_scalar<component_t<T>>("NDArray", value);
     std::memcpy(bytes_, &number, sizeof number);

@@ -61,7 +61,7 @@ inline namespace NDFUSE_BUILD {
 /// `float`. An array gives a view, and an expression an expression. Numbers stay as they are.
 template <Expression X>
 [[nodiscard]] auto as_scalars(X&& x) {
-  static_assert(!detail::Record<detail::value_of<X>>,
+  static_assert(!detail::UserStruct<detail::value_of<X>>,
                 "ndfuse: a struct element has no dtype; take its fields out with nd::map");
   return detail::to_components(std::forward<X>(x));
 }
@@ -71,10 +71,10 @@ template <Expression X>
 template <class T, Expression X>
 [[nodiscard]] auto as_elements(X&& x) {
   using Element = std::remove_const_t<T>;
-  static_assert(
-      !detail::Record<Element> && std::same_as<detail::component_t<Element>, detail::value_of<X>>,
-      "ndfuse: as_elements takes a Vec or a Mat of the array's own element type; use "
-      "nd::cast<T> first");
+  static_assert(!detail::UserStruct<Element> &&
+                    std::same_as<detail::component_t<Element>, detail::value_of<X>>,
+                "ndfuse: as_elements takes a Vec or a Mat of the array's own element type; use "
+                "nd::cast<T> first");
   auto elements = detail::from_components<Element>("as_elements", std::forward<X>(x));
   if constexpr (Array<X> && std::is_const_v<T>) {
     return NDArray<T, detail::dim_of<decltype(elements)>, detail::place_of<X>>(elements);

@@ -18,7 +18,7 @@ using given_or_t = std::conditional_t<std::is_void_v<T>, Default, T>;
 template <class T, class D, class S, class P>
 NDArray<T, D, P> filled(const char* operation, const D& shape, S value, const P& place) {
   const auto element = [&] {
-    if constexpr (Scalar<S> && !Record<T>) {
+    if constexpr (Scalar<S> && !UserStruct<T>) {
       return convert_scalar<component_t<T>>(operation, value);
     } else {
       return value;
@@ -32,7 +32,7 @@ NDArray<T, D, P> filled(const char* operation, const D& shape, S value, const P&
 // For a struct, every byte is zero.
 template <class T>
 auto zero_for() {
-  if constexpr (Record<T>) {
+  if constexpr (UserStruct<T>) {
     return std::bit_cast<T>(std::array<std::byte, sizeof(T)>{});
   } else {
     return 0;

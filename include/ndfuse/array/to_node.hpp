@@ -48,7 +48,7 @@ auto convert_node(Call<math::Test<Relation>, Nodes...> test) {
 template <class T, class X>
 auto to_node(const char* operation, X&& operand) {
   if constexpr (Scalar<X> && Compound<T>) {
-    static_assert(!Record<T>, "ndfuse: a number does not convert to a struct element");
+    static_assert(!UserStruct<T>, "ndfuse: a number does not convert to a struct element");
     return pack<T>(to_node<component_t<T>>(operation, operand));
   } else if constexpr (Scalar<X>) {
     return Constant<T>{convert_scalar<T>(operation, operand)};

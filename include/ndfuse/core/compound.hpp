@@ -77,11 +77,11 @@ template <class T>
 concept VecOrMat = is_vec<std::remove_cvref_t<T>> || is_mat<std::remove_cvref_t<T>>;
 
 template <class T>
-concept Record = std::is_class_v<T> && !Scalar<T> && !VecOrMat<T> &&
-                 std::is_trivially_copyable_v<T> && alignof(T) <= 64;
+concept UserStruct = std::is_class_v<T> && !Scalar<T> && !VecOrMat<T> &&
+                     std::is_trivially_copyable_v<T> && alignof(T) <= 64;
 
 template <class T>
-concept Compound = VecOrMat<T> || Record<T>;
+concept Compound = VecOrMat<T> || UserStruct<T>;
 
 // What an array can hold.
 template <class T>
@@ -106,7 +106,7 @@ concept SameForm = std::same_as<with_components_t<A, component_t<B>>, B>;
 
 template <class T>
 std::string element_name() {
-  if constexpr (Record<T>) {
+  if constexpr (UserStruct<T>) {
     return concatenate_text("struct of ", sizeof(T), " bytes");
   } else if constexpr (is_mat<T>) {
     return concatenate_text("Mat<", dtype_name<component_t<T>>(), ", ", T::rows(), ", ",

@@ -158,7 +158,7 @@ struct Packed {
 // The components of elements that a loop of their own computes, by calling
 // write(Destination<T, DDim, P>, Report*). Back ends never see it; see groups.hpp.
 template <class T, class Writer>
-struct Computed {
+struct UserLoop {
   using value_type = component_t<T>;
   static constexpr bool is_statistic = false;
 

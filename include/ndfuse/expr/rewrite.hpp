@@ -90,7 +90,7 @@ struct AppendAxes {
   }
 
   template <class T, class Writer>
-  Computed<T, Writer> operator()(const Computed<T, Writer>& node) const {
+  UserLoop<T, Writer> operator()(const UserLoop<T, Writer>& node) const {
     return {node.write, node.shape, node.added_axes + count};
   }
 };

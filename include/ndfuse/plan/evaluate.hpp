@@ -14,7 +14,7 @@ bool write_directly(const Node& /*node*/, const Target& /*destination*/, Report*
 }
 
 template <class T, class Writer, class D, class P>
-bool write_directly(const Computed<T, Writer>& node,
+bool write_directly(const UserLoop<T, Writer>& node,
                     const Destination<component_t<T>, D, P>& destination, Report* report) {
   Layout elements{node.shape, {}};
   const bool fits = node.added_axes == 0 &&

@@ -91,7 +91,7 @@ class Executor {
     for (int index = 0; index < reduction.results; ++index) {
       Value& stored = graph_[id + index];
       stored.type = Value::Type::array;
-      stored.code = reduction.code;
+      stored.kernels = reduction.kernels;
       stored.input_count = 0;
       stored.operand = result;
       stored.operand.data = data == nullptr ? data : data + index * bytes;

@@ -22,9 +22,10 @@ struct Value {
 
   Type type;
   bool keepdims;
-  int results;       // Of a reduction: it is followed by results - 1 siblings.
-  AxisSet axes;      // Of a reduction.
-  const void* code;  // The back end's routines for this value. It also tells one op from another.
+  int results;   // Of a reduction: it is followed by results - 1 siblings.
+  AxisSet axes;  // Of a reduction.
+  const void*
+      kernels;  // The back end's routines for this value. It also tells one op from another.
   int first_input;
   int input_count;
   int first_parameter;
@@ -52,20 +53,20 @@ struct Arguments {
 class Graph {
  public:
   template <class T, class D>
-  int add_array(const void* code, const T* data, const D& shape, const D& strides) {
-    start(Value::Type::array, code).operand.describe(data, shape, strides);
+  int add_array(const void* kernels, const T* data, const D& shape, const D& strides) {
+    start(Value::Type::array, kernels).operand.describe(data, shape, strides);
     return finish();
   }
 
   template <class D>
-  int add_position(const void* code, const D& shape, const D& strides) {
+  int add_position(const void* kernels, const D& shape, const D& strides) {
     const index_t* const nowhere = nullptr;
-    start(Value::Type::position, code).operand.describe(nowhere, shape, strides);
+    start(Value::Type::position, kernels).operand.describe(nowhere, shape, strides);
     return finish();
   }
 
-  NDFUSE_COMPACT int add_map(const void* code, index_t item_size, const Arguments& arguments) {
-    Value& value = start(Value::Type::map, code);
+  NDFUSE_COMPACT int add_map(const void* kernels, index_t item_size, const Arguments& arguments) {
+    Value& value = start(Value::Type::map, kernels);
     value.operand.item_size = item_size;
     attach(value, arguments);
     return finish();
@@ -73,9 +74,9 @@ class Graph {
 
   // The reduction's results, each a T, are the returned value and those that follow it.
   template <class T, class D>
-  int add_reduction(const void* code, int results, const D& input_shape, AxisSet axes,
+  int add_reduction(const void* kernels, int results, const D& input_shape, AxisSet axes,
                     bool keepdims, const Arguments& arguments) {
-    Value& value = start(Value::Type::reduction, code);
+    Value& value = start(Value::Type::reduction, kernels);
     value.operand.describe(static_cast<const T*>(nullptr), input_shape, input_shape);
     value.results = results;
     value.axes = axes;
@@ -97,13 +98,13 @@ class Graph {
   }
 
  private:
-  Value& start(Value::Type type, const void* code) {
+  Value& start(Value::Type type, const void* kernels) {
     Value& value = *values_.extend();
     value.type = type;
     value.keepdims = false;
     value.results = 1;
     value.axes = 0;
-    value.code = code;
+    value.kernels = kernels;
     value.first_input = arguments_.inputs.size();
     value.input_count = 0;
     value.first_parameter = arguments_.parameters.size();
@@ -140,9 +141,9 @@ class Graph {
   }
 
   [[nodiscard]] bool equal(const Value& a, const Value& b) const {
-    return a.code == b.code && a.type == b.type && a.axes == b.axes && a.keepdims == b.keepdims &&
-           a.input_count == b.input_count && a.parameter_size == b.parameter_size &&
-           same_elements(a.operand, b.operand) &&
+    return a.kernels == b.kernels && a.type == b.type && a.axes == b.axes &&
+           a.keepdims == b.keepdims && a.input_count == b.input_count &&
+           a.parameter_size == b.parameter_size && same_elements(a.operand, b.operand) &&
            std::memcmp(inputs(a).data(), inputs(b).data(), inputs(a).size_bytes()) == 0 &&
            std::memcmp(parameters(a), parameters(b), to_size(a.parameter_size)) == 0;
   }

@@ -1,9 +1,9 @@
-// Rewrites a tree that holds Grouped or Computed nodes into one that does not.
+// Rewrites a tree that holds Grouped or UserLoop nodes into one that does not.
 //
 // The grouped axis is split in two in every array of the tree and in the destination. The groups
 // are then ordinary rows, which fuse with their producer and consumer. That cannot cross a
 // reduction, whose axes may not line up with the rest, or serve two groupings: those parts are
-// stored first. So is a Computed node.
+// stored first. So is a UserLoop node.
 #pragma once
 
 #include <bit>
@@ -42,13 +42,13 @@ template <class Node>
 inline constexpr GroupCount groups_in<Grouped<Node>>{groups_in<Node>.anywhere + 1, 1};
 
 template <class T, class Writer>
-inline constexpr GroupCount groups_in<Computed<T, Writer>>{1, 0};
+inline constexpr GroupCount groups_in<UserLoop<T, Writer>>{1, 0};
 
 template <class Node, class T, class D, class P>
 bool evaluate_into(const Node& node, const Destination<T, D, P>& destination,
                    Report* report = nullptr);
 
-// Puts arrays in place of Grouped and Computed nodes.
+// Puts arrays in place of Grouped and UserLoop nodes.
 template <class P>
 struct StoreGroups {
   P place;
@@ -65,7 +65,7 @@ struct StoreGroups {
   }
 
   template <class T, class Writer>
-  auto operator()(const Computed<T, Writer>& node) const {
+  auto operator()(const UserLoop<T, Writer>& node) const {
     Buffer buffer = temporary(product(node.shape) * size_of<T>);
     node.write(Destination<T, DDim, P>{reinterpret_cast<T*>(buffer.data), node.shape,
                                        contiguous_strides(node.shape), place},
@@ -148,7 +148,7 @@ struct SplitGroups {
   }
 
   template <class T, class Writer>
-  auto operator()(const Computed<T, Writer>& node) const {
+  auto operator()(const UserLoop<T, Writer>& node) const {
     return (*this)(store(node));
   }
 

@@ -14,10 +14,10 @@ class LoopPlan {
   };
 
   // Axes of extent 1 need no loop.
-  LoopPlan(const Operand& frame, AxisSet reduced) {
-    for (int back = 0; back < frame.rank; ++back) {
-      if (frame.extents[back] != 1) {
-        loops_[rank_++] = {frame.extents[back], back, has_axis_from_end(reduced, back)};
+  LoopPlan(const Operand& domain, AxisSet reduced) {
+    for (int back = 0; back < domain.rank; ++back) {
+      if (domain.extents[back] != 1) {
+        loops_[rank_++] = {domain.extents[back], back, has_axis_from_end(reduced, back)};
       }
     }
   }

@@ -8,7 +8,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 // One sweep that computes one value: the root of the graph, or a reduction to be stored.
 //
-// The frame is the shape swept. A row is the part of the frame along the pass's axes. A reduction
+// The domain is the shape swept. A row is the part of the domain along the pass's axes. A reduction
 // is fused if it reduces exactly those rows and keeps their axes: its results are then used while
 // the row is at hand.
 class Pass {
@@ -17,8 +17,8 @@ class Pass {
   NDFUSE_COMPACT Pass(const Graph& graph, int target, const Operand& destination)
       : graph_(graph),
         target_(target),
-        frame_(reduces() ? graph[target].operand : destination),
-        destination_(reduces() ? in_frame(destination) : destination) {
+        domain_(reduces() ? graph[target].operand : destination),
+        destination_(reduces() ? in_domain(destination) : destination) {
     if (reduces()) {
       axes_ = moving_axes(graph[target]);
     } else {
@@ -30,7 +30,7 @@ class Pass {
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] int target() const { return target_; }
   [[nodiscard]] bool reduces() const { return graph_[target_].type == Value::Type::reduction; }
-  [[nodiscard]] const Operand& frame() const { return frame_; }
+  [[nodiscard]] const Operand& domain() const { return domain_; }
   [[nodiscard]] const Operand& destination() const { return destination_; }
   [[nodiscard]] AxisSet axes() const { return axes_; }
 
@@ -57,14 +57,14 @@ class Pass {
   }
 
  private:
-  // The result of the target, with its reduced axes put back so that it lines up with the frame.
-  [[nodiscard]] Operand in_frame(const Operand& result) const {
+  // The result of the target, with its reduced axes put back so that it lines up with the domain.
+  [[nodiscard]] Operand in_domain(const Operand& result) const {
     const Value& target = graph_[target_];
     Operand aligned = result;
-    aligned.rank = frame_.rank;
-    for (int back = 0, from = 0; back < frame_.rank; ++back) {
+    aligned.rank = domain_.rank;
+    for (int back = 0, from = 0; back < domain_.rank; ++back) {
       const bool reduced = has_axis_from_end(target.axes, back);
-      aligned.extents[back] = reduced ? 1 : frame_.extents[back];
+      aligned.extents[back] = reduced ? 1 : domain_.extents[back];
       aligned.strides[back] = reduced ? 0 : result.stride(from);
       from += int{!reduced || target.keepdims};
     }
@@ -79,8 +79,8 @@ class Pass {
     return axes;
   }
 
-  [[nodiscard]] bool spans_frame(const Value& reduction) const {
-    return reduction.keepdims && same_shape(reduction.operand, frame_);
+  [[nodiscard]] bool spans_domain(const Value& reduction) const {
+    return reduction.keepdims && same_shape(reduction.operand, domain_);
   }
 
   // Visits the reductions that the target reaches, last first, and goes on through those for which
@@ -92,7 +92,7 @@ class Pass {
       used_.push_back(id == target_);
     }
     // With nothing to sweep, no input is read.
-    for (int id = frame_.size() == 0 ? -1 : target_; id >= 0; --id) {
+    for (int id = domain_.size() == 0 ? -1 : target_; id >= 0; --id) {
       const bool is_reduction = id != target_ && graph_[id].type == Value::Type::reduction;
       if (used_[id] && (!is_reduction || enter(id))) {
         for (const int input : graph_.inputs(graph_[id])) {
@@ -105,7 +105,7 @@ class Pass {
   // Of the reductions that could set the row, prefers the one whose axes come last.
   void choose_axes() {
     walk([&](int id) {
-      const AxisSet axes = spans_frame(graph_[id]) ? moving_axes(graph_[id]) : 0;
+      const AxisSet axes = spans_domain(graph_[id]) ? moving_axes(graph_[id]) : 0;
       axes_ = axes_ == 0 || (axes != 0 && axes < axes_) ? axes : axes_;
       return false;
     });
@@ -113,7 +113,7 @@ class Pass {
 
   void collect() {
     walk([&](int id) {
-      const bool fused = spans_frame(graph_[id]) && moving_axes(graph_[id]) == axes_;
+      const bool fused = spans_domain(graph_[id]) && moving_axes(graph_[id]) == axes_;
       (fused ? first_fused_ : first_unfused_) = id;
       return fused;
     });
@@ -121,7 +121,7 @@ class Pass {
 
   const Graph& graph_;
   int target_;
-  const Operand& frame_;
+  const Operand& domain_;
   Operand destination_;
   AxisSet axes_ = 0;
   int first_fused_ = -1;

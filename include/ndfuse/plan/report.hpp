@@ -26,7 +26,7 @@ class Report {
       fused += int{pass.uses(id) && pass.graph()[id].type == Value::Type::reduction};
     }
     lines_ += concatenate_text("pass ", ++passes_, ": ", pass.reduces() ? "reduce " : "map ",
-                               pass.frame().shape(), ", arrays read: ", arrays,
+                               pass.domain().shape(), ", arrays read: ", arrays,
                                ", fused reductions: ", fused, "\n  ", method, '\n');
   }
 

@@ -23,7 +23,7 @@ class CpuExecutor final : public Executor {
   Buffer allocate(index_t bytes) override { return allocate_host(bytes); }
 
   NDFUSE_COMPACT bool run(const Pass& pass) override {
-    if (pass.frame().size() == 0) {
+    if (pass.domain().size() == 0) {
       if (report() != nullptr) {
         report()->add_pass(pass, "no elements");
       } else {
@@ -40,18 +40,20 @@ class CpuExecutor final : public Executor {
     } else if (pass.reduces()) {
       ReductionPass(program).run();
     } else {
-      parallel_for_gated(
-          program.tiling.tiles(), program.threads, Worker::may_allocate(program),
-          [&](index_t begin, index_t end, Gate& gate) { map_tiles(program, begin, end, gate); });
+      parallel_for_with_barrier(program.tiling.tiles(), program.threads,
+                                Worker::may_allocate(program),
+                                [&](index_t begin, index_t end, AllocationBarrier& barrier) {
+                                  map_tiles(program, begin, end, barrier);
+                                });
     }
     return true;
   }
 
   // Out of line, to keep the worker's scratch memory off the stack while passes are scheduled.
   NDFUSE_NOINLINE static void map_tiles(const Program& program, index_t begin, index_t end,
-                                        Gate& gate) {
+                                        AllocationBarrier& barrier) {
     Worker worker(program);
-    if (gate.pass()) {
+    if (barrier.wait()) {
       worker.map_tiles(begin, end);
     }
   }

@@ -46,7 +46,7 @@ template <class Node, class Stored = lane_t<typename Node::value_type>>
 int add_segment(const Node& node, Graph& graph) {
   Segment segment(graph);
   Lower<Node>::collect(node, segment);
-  return graph.add_map(&map_code<typename Lower<Node>::Evaluator, Stored>, size_of<Stored>,
+  return graph.add_map(&map_kernels<typename Lower<Node>::Evaluator, Stored>, size_of<Stored>,
                        segment.arguments);
 }
 
@@ -67,14 +67,14 @@ struct Lower<Leaf<T, D, Cpu>> : LowerAsInput<Leaf<T, D, Cpu>> {
   static constexpr bool is_flat = true;
 
   NDFUSE_COMPACT static int add(const Leaf<T, D, Cpu>& leaf, Graph& graph) {
-    return graph.add_array(&array_code<size_of<T>>, leaf.data, leaf.shape, leaf.strides);
+    return graph.add_array(&array_kernels<size_of<T>>, leaf.data, leaf.shape, leaf.strides);
   }
 };
 
 template <class D>
 struct Lower<Position<D>> : LowerAsInput<Position<D>> {
   static int add(const Position<D>& position, Graph& graph) {
-    return graph.add_position(&array_code<size_of<index_t>>, position.shape, position.strides);
+    return graph.add_position(&array_kernels<size_of<index_t>>, position.shape, position.strides);
   }
 };
 
@@ -132,7 +132,7 @@ struct Lower<Call<Function, Nodes...>> : LowerAsInput<Call<Function, Nodes...>> 
     Segment segment(graph);
     call.children.apply([&](const Nodes&... children) { (segment.add_input(children), ...); });
     segment.add_constant(call.function);
-    return graph.add_map(&call_code<Function, lane_t<typename Nodes::value_type>...>,
+    return graph.add_map(&call_kernels<Function, lane_t<typename Nodes::value_type>...>,
                          size_of<typename Function::Output>, segment.arguments);
   }
 };
@@ -190,14 +190,14 @@ struct Lower<Reduce<Reducer, Node, D>> : LowerAsInput<Reduce<Reducer, Node, D>> 
     segment.add_input(node.child);
     segment.add_constant(node.reducer);
     return graph.add_reduction<typename Reducer::Input>(
-        code(), Reducer::results, node.shape, node.axes, node.keepdims, segment.arguments);
+        kernels(), Reducer::results, node.shape, node.axes, node.keepdims, segment.arguments);
   }
 
-  static const Code* code() {
+  static const KernelTable* kernels() {
     if constexpr (std::derived_from<Lower<Node>, LowerAsInput<Node>>) {
-      return &reduce_code<Reducer>;
+      return &reduce_kernels<Reducer>;
     } else {
-      return &map_reduce_code<Reducer, typename Lower<Node>::Evaluator>;
+      return &map_reduce_kernels<Reducer, typename Lower<Node>::Evaluator>;
     }
   }
 };

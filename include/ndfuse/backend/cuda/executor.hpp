@@ -32,11 +32,11 @@ class CudaExecutor final : public Executor {
     const Graph& graph = pass.graph();
     const Value& inner = graph[pass.first_unfused()];
     const index_t depth = inner.operand.size(inner.axes);
-    bool nests = static_cast<const Code*>(graph[pass.target()].code)->nesting &&
-                 static_cast<const Code*>(inner.code)->is_nestable &&
+    bool nests = static_cast<const KernelTable*>(graph[pass.target()].kernels)->nesting &&
+                 static_cast<const KernelTable*>(inner.kernels)->is_nestable &&
                  std::has_single_bit(inner.axes) && depth > 1 && depth <= longest_axis &&
-                 pass.frame().size() >= fewest_results &&
-                 pass.frame().size() * depth == inner.operand.size();
+                 pass.domain().size() >= fewest_results &&
+                 pass.domain().size() * depth == inner.operand.size();
     // Many results read each element of a broadcast array, so it must not be the destination.
     const auto can_nest = [&](const Operand& array) {
       const AddressRange range = address_range(array);
@@ -64,7 +64,7 @@ class CudaExecutor final : public Executor {
     const index_t states = geometry.clustered != 0 ? 1 : partials.rows_per_result * geometry.chunks;
     const bool merges = pass.reduces() && states > 1;
     if (merges) {
-      partials.states = temporary(partials.results * states * plan.code().state_bytes);
+      partials.states = temporary(partials.results * states * plan.kernels().state_bytes);
     }
     if (report() != nullptr) {
       report()->add_pass(pass, plan.describe());
@@ -89,8 +89,8 @@ class CudaExecutor final : public Executor {
     const int lanes = 1 << arguments.lane_bits;
     arguments.states_per_lane = divide_up(states, lanes);
     const int threads = lanes > warp_size ? lanes : 4 * warp_size;
-    plan.code().merge(arguments, {divide_up(arguments.partials.results * lanes, threads), threads,
-                                  MergeArguments::shared_bytes, plan.launch.place});
+    plan.kernels().merge(arguments, {divide_up(arguments.partials.results * lanes, threads),
+                                     threads, MergeArguments::shared_bytes, plan.launch.place});
   }
 
   Lowered& lowered_;

@@ -14,7 +14,7 @@ class LaunchPlan {
  public:
   NDFUSE_COMPACT LaunchPlan(const Pass& pass, Lowered& lowered, int nested)
       : pass_(pass),
-        code_(*static_cast<const Code*>(pass.graph()[pass.target()].code)),
+        kernels_(*static_cast<const KernelTable*>(pass.graph()[pass.target()].kernels)),
         nest_(pass, lowered, nested),
         fuses_(pass.first_fused() >= 0) {
     launch.place = lowered.place;
@@ -22,8 +22,8 @@ class LaunchPlan {
     if (nested >= 0) {
       plan_nesting(pass.graph()[nested]);
     } else if (fuses_ || pass.reduces()) {
-      plan_folds(fuses_ ? code_.fused : code_.plain);
-    } else if (code_.tiled && nest_.arrange_tiles()) {
+      plan_folds(fuses_ ? kernels_.fused : kernels_.plain);
+    } else if (kernels_.tiled && nest_.arrange_tiles()) {
       plan_tiles();
     } else {
       plan_map();
@@ -33,7 +33,7 @@ class LaunchPlan {
   // False if no kernel can compute the pass until more of its reductions are stored.
   [[nodiscard]] bool fits() const { return static_cast<bool>(kernel); }
 
-  [[nodiscard]] const Code& code() const { return code_; }
+  [[nodiscard]] const KernelTable& kernels() const { return kernels_; }
 
   [[nodiscard]] NDFUSE_COLD std::string describe() const {
     const Geometry& shape = launch.common.geometry;
@@ -108,11 +108,11 @@ class LaunchPlan {
   // A row takes in further loops while that costs less than a short row would waste: a division for
   // each pack, or for each single element.
   void plan_map() {
-    const int width = code_.plain.packed.width;
+    const int width = kernels_.plain.packed.width;
     const bool whole_packs = nest_.extent(0) % width == 0;
     const bool is_long = nest_.extent(0) >= shortest_long_loop || nest_.rank() == 1;
     const bool packs = (whole_packs || is_long) && nest_.has_packs(width, true);
-    choose(packs ? code_.plain.packed : code_.plain.elements, packs);
+    choose(packs ? kernels_.plain.packed : kernels_.plain.elements, packs);
     const bool fills_blocks =
         nest_.rank() <= 3 && nest_.extent(0) >> map_block_bits >= index_t{2} * kernel.elements();
     const bool spans_loops = packs ? whole_packs && !fills_blocks : !is_long;
@@ -121,7 +121,7 @@ class LaunchPlan {
   }
 
   void plan_tiles() {
-    kernel = code_.tiled;
+    kernel = kernels_.tiled;
     method_ = "tiles in shared memory";
     nest_.bind_tiles(launch.common);
     // As square as the matrix allows.
@@ -140,13 +140,13 @@ class LaunchPlan {
     launch.blocks = shape.chunks * shape.rows;
     launch.threads = Tile::threads;
     // Narrower elements have more spare ones in a line, but never more bytes.
-    const int bytes = code_.traits.widest_in_memory;
+    const int bytes = kernels_.traits.widest_in_memory;
     launch.shared_bytes = to_size(first_side * Tile::pitch(second_side, bytes) * bytes);
   }
 
   void plan_nesting(const Value& nested) {
     if (nest_.reduced_loops() == 1 && !fuses_) {
-      kernel = code_.nesting;
+      kernel = kernels_.nesting;
       method_ = "a nested reduction in each thread";
       nest_.bind(launch.common, 1);
       geometry().depth = nested.operand.size(nested.axes);
@@ -156,7 +156,7 @@ class LaunchPlan {
   }
 
   void plan_folds(const RowKernels& kernels) {
-    const bool is_empty = pass_.frame().size() == 0;
+    const bool is_empty = pass_.domain().size() == 0;
     const int loops = is_empty ? nest_.reduced_loops() : nest_.loops_in_row(nest_.reduced_loops());
     if (fuses_ && (!kernels.packed || !nest_.can_fuse() || loops < nest_.reduced_loops())) {
       return;
@@ -214,7 +214,7 @@ class LaunchPlan {
   // Neighbouring threads take neighbouring rows, up to a cache line of them, and the rest of the
   // block shares their length. To hold whole rows, a block makes do with a sector.
   void shape_across() {
-    const int bytes = larger(code_.traits.widest_in_memory, 2);
+    const int bytes = larger(kernels_.traits.widest_in_memory, 2);
     const int neighbours = bits_for(nest_.neighbouring_rows());
     const int needed = lane_bits_for_row();
     int row_bits = smaller(neighbours, bits_for(line_bytes / bytes));
@@ -233,7 +233,7 @@ class LaunchPlan {
   }
 
   const Pass& pass_;
-  const Code& code_;
+  const KernelTable& kernels_;
   LoopNest nest_;
   bool fuses_;
   bool packs_ = false;

@@ -13,7 +13,7 @@ class LoopNest {
  public:
   // `nested` is the reduction that each thread computes for its own elements, or -1.
   NDFUSE_COMPACT LoopNest(const Pass& pass, Lowered& lowered, int nested)
-      : pass_(pass), plan_(pass.frame(), pass.axes()) {
+      : pass_(pass), plan_(pass.domain(), pass.axes()) {
     InlineVector<int, 32> operands;
     arrays_.push_back(
         {&destination_, &pass.destination(), pass.add_operands(plan_, operands), false, false});
@@ -74,7 +74,7 @@ class LoopNest {
   [[nodiscard]] bool has_packs(int width, bool aligned) const {
     bool packs = rank() > 0 && (pass_.reduces() || stride(arrays_[0], 0) == 1);
     for (const Array& array : swept_arrays()) {
-      const bool is_large = array.operand->size() == pass_.frame().size();
+      const bool is_large = array.operand->size() == pass_.domain().size();
       const bool on_grid =
           has_pack_strides(array, width, 1) && (!aligned || is_aligned(array, width));
       packs = packs && (stride(array, 0) == 0 || (stride(array, 0) == 1 && (on_grid || !is_large)));

@@ -140,7 +140,7 @@ int add_reduction(const Reducer& reducer, const Node& node, Lowered& lowered) {
   arguments.inputs.push_back(Lower<Child>::add(node.child, lowered));
   arguments.add_parameter(reducer);
   const int id = lowered.graph.add_reduction<typename Reducer::Input>(
-      &reduce_code<Reducer, tree_of<Child>, After>, Reducer::results, node.shape, node.axes,
+      &reduce_kernels<Reducer, tree_of<Child>, After>, Reducer::results, node.shape, node.axes,
       node.keepdims, arguments);
   lowered.sources[entry].id = id;
   lowered.sources[entry].span = lowered.entries.size() - entry;
@@ -228,7 +228,7 @@ int add_root(const Node& node, index_t size, Lowered& lowered) {
     arguments.inputs.push_back(Lower<Node>::add(node, lowered));
   }
   using T = typename Node::value_type;
-  return lowered.graph.add_map(&map_code<tree_of<Node>, sizeof(T)>, size_of<T>, arguments);
+  return lowered.graph.add_map(&map_kernels<tree_of<Node>, sizeof(T)>, size_of<T>, arguments);
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

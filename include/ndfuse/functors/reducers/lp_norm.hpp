@@ -21,7 +21,7 @@ struct Norm {
   T eps;
 
   template <class Row>
-  NDFUSE_FN Values<typename Row::Stat, 2> scan(const Row& row) const {
+  NDFUSE_FN Values<typename Row::Stat, 2> accumulate(const Row& row) const {
     using Stat = typename Row::Stat;
     Stat total(infinity<T>);
     T least_accurate = 0;
@@ -36,7 +36,7 @@ struct Norm {
     Values<Stat, 2> state{p == 2 ? sqrt(total) : total, Stat(T{1})};
     const auto redo = total > Stat(largest<T>) || total < Stat(least_accurate);
     if (row.any(redo)) [[unlikely]] {
-      const Values<Stat, 2> careful = scan_scaled(row.plain());
+      const Values<Stat, 2> careful = accumulate_scaled(row.plain());
       state = {select(redo, careful[0], state[0]), select(redo, careful[1], state[1])};
     }
     return state;
@@ -81,7 +81,7 @@ struct Norm {
   }
 
   template <class Row>
-  NDFUSE_FN NDFUSE_RARE Values<typename Row::Stat, 2> scan_scaled(Row row) const {
+  NDFUSE_FN NDFUSE_RARE Values<typename Row::Stat, 2> accumulate_scaled(Row row) const {
     using Stat = typename Row::Stat;
     const T exponent = p;
     Stat scale(T{1});

@@ -23,7 +23,7 @@ struct Moments {
   static constexpr T grow = range_step<T, 5>;
 
   template <class Row>
-  NDFUSE_FN Values<typename Row::Stat, states> scan(const Row& row) const {
+  NDFUSE_FN Values<typename Row::Stat, states> accumulate(const Row& row) const {
     auto state = measure<false>(row);
     if (row.any(overflowed(state))) [[unlikely]] {
       state = rescue(row.plain(), state);

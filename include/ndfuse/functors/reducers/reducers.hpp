@@ -2,7 +2,7 @@
 //
 // A reducer over elements of type `Input` is three functions, written once for all back ends:
 //
-//   scan(row)                    the state of a run of elements, as `states` values
+//   accumulate(row)              the state of a run of elements, as `states` values
 //   merge(a, a_count, b, b_count)  the state of two runs together
 //   finish(state, count)         the `results` values that the state stands for
 //
@@ -88,7 +88,7 @@ struct Fold {
   NDFUSE_FN static constexpr lane_t<T> identity() { return identity_of<T, Start>(); }
 
   template <class Row>
-  NDFUSE_FN Values<typename Row::Stat, 1> scan(const Row& row) const {
+  NDFUSE_FN Values<typename Row::Stat, 1> accumulate(const Row& row) const {
     return {fold_with(row, Op{}, identity(), Itself{}, typename Row::Stat(identity()))};
   }
 
@@ -135,8 +135,8 @@ struct FirstExtreme {
   static constexpr int results = 1;
 
   template <class Row>
-  NDFUSE_FN Values<typename Row::Stat, 2> scan(const Row& row) const {
-    const auto extreme = Extreme<T>{}.scan(row)[0];
+  NDFUSE_FN Values<typename Row::Stat, 2> accumulate(const Row& row) const {
+    const auto extreme = Extreme<T>{}.accumulate(row)[0];
     const auto to_bits = [](T position) { return std::bit_cast<T>(static_cast<Count>(position)); };
     return {extreme, each_lane(to_bits, row.find(extreme))};
   }

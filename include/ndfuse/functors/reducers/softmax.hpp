@@ -46,8 +46,8 @@ struct LogSumExp : OnReals<T> {
   };
 
   template <class Row>
-  NDFUSE_FN Values<typename Row::Stat, 2> scan(const Row& row) const {
-    const auto peak = ShiftedExp<T>{}.scan(row)[0];
+  NDFUSE_FN Values<typename Row::Stat, 2> accumulate(const Row& row) const {
+    const auto peak = ShiftedExp<T>{}.accumulate(row)[0];
     if constexpr (on_device) {
       return {peak, fold_with(row, Add<T>{}, T{0}, Term{}, shift(peak))};
     } else {

@@ -35,7 +35,7 @@ template <class T, class D, class P>
 struct PythonParameter<NDArray<T, D, P>> {
  private:
   using Element = std::remove_const_t<T>;
-  static_assert(!Record<Element>,
+  static_assert(!UserStruct<Element>,
                 "ndfuse: a struct element has no dtype; take its fields out with nd::map");
 
   static constexpr DType dtype = dtype_of<component_t<Element>>;

@@ -41,8 +41,8 @@ T* gather_shown(const NDArray<const T, DDim, P>& array, bool elide, T* next) {
 }
 
 /// Each struct is a word, as its own `operator<<` writes it.
-template <Record T>
-Words record_words(std::span<const T> values, const std::ostream& model) {
+template <UserStruct T>
+Words struct_words(std::span<const T> values, const std::ostream& model) {
   static_assert(
       requires(std::ostream& stream, const T& value) { stream << value; },
       "ndfuse: to print an array of structs, give the struct an operator<<");
@@ -75,8 +75,8 @@ std::string format_array(const NDArray<const T, DDim, P>& array, const std::ostr
   const auto values = allocate_array<T>("print", Dim<1>(shown), Cpu{});
   gather_shown(array, shown < array.size(), values.data());
   const std::span<const T> all(values.data(), to_size(shown));
-  if constexpr (Record<T>) {
-    const Words words = record_words(all, model);
+  if constexpr (UserStruct<T>) {
+    const Words words = struct_words(all, model);
     return array.rank() == 0 ? words[0] : PrintLayout::arrange(array.shape(), words);
   } else {
     const std::optional<std::size_t> precision = requested_precision(model);

@@ -97,7 +97,7 @@ void update(const char* operation, const Target& target, X&& operand) {
 
 #define NDFUSE_BINARY_FUNCTION(name, Op)                                                      \
   template <class A, class B>                                                                 \
-    requires detail::Operands<A, B>                                                           \
+    requires detail::ExpressionArguments<A, B>                                                \
   auto name(A&& a, B&& b) {                                                                   \
     return detail::apply_op<detail::math::Op>(#name, std::forward<A>(a), std::forward<B>(b)); \
   }                                                                                           \
@@ -110,7 +110,7 @@ void update(const char* operation, const Target& target, X&& operand) {
 // The operator for a named function.
 #define NDFUSE_OPERATOR(name, op)                                \
   template <class A, class B>                                    \
-    requires detail::Operands<A, B>                              \
+    requires detail::ExpressionArguments<A, B>                   \
   auto operator op(A&& a, B&& b) {                               \
     return ndfuse::name(std::forward<A>(a), std::forward<B>(b)); \
   }

@@ -21,7 +21,7 @@ constexpr auto find_form() {
   if constexpr (!Compound<T>) {
     return find_form<Rest...>();
   } else {
-    static_assert(!(Record<T> || ... || Record<Rest>),
+    static_assert(!(UserStruct<T> || ... || UserStruct<Rest>),
                   "ndfuse: struct elements have no arithmetic; use nd::map or nd::for_each");
     static_assert(((Scalar<Rest> || SameForm<T, Rest>) && ...),
                   "ndfuse: these Vec or Mat elements differ in shape; their product is nd::matmul");

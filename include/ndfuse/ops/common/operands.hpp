@@ -9,7 +9,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 // Expressions and C++ scalars, with at least one expression.
 template <class... Xs>
-concept Operands = (ExpressionOrScalar<Xs> && ...) && (Expression<Xs> || ...);
+concept ExpressionArguments = (ExpressionOrScalar<Xs> && ...) && (Expression<Xs> || ...);
 
 template <class X>
 struct ElementOf : std::type_identity<std::remove_cvref_t<X>> {};

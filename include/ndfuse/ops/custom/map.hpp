@@ -93,7 +93,7 @@ auto map(Function function, Xs&&... operands) {
                              shape, place);
   } else {
     using Loop = detail::MapLoop<Function, std::remove_cvref_t<Xs>...>;
-    detail::Computed<T, Loop> node{{std::move(function), {{std::forward<Xs>(operands)}...}}, shape};
+    detail::UserLoop<T, Loop> node{{std::move(function), {{std::forward<Xs>(operands)}...}}, shape};
     return detail::from_components<T>(
         "map", detail::make_lazy(std::move(node), detail::shape_of_components<T>(shape), place));
   }
@@ -107,7 +107,7 @@ auto map(Function function, Xs&&... operands) {
 ///
 /// On Cuda, and anywhere in a file that nvcc compiles, the function is called with plain numbers.
 template <class Function, class... Xs>
-  requires detail::Operands<Xs...>
+  requires detail::ExpressionArguments<Xs...>
 auto map_simd(Function function, Xs&&... operands) {
   if constexpr (detail::HasComponents<Xs...>) {
     return detail::componentwise(

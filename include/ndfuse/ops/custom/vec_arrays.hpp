@@ -13,7 +13,7 @@ namespace detail::inline NDFUSE_BUILD {
 
 // Arrays of Vec or Mat, and such values, with at least one array.
 template <class... Xs>
-concept ElementOperands = Operands<Xs...> && (VecOrMat<element_of<Xs>> && ...);
+concept ElementOperands = ExpressionArguments<Xs...> && (VecOrMat<element_of<Xs>> && ...);
 
 template <class Function, class A, class B>
 auto map_pairs(const char* operation, Function function, A&& a, B&& b) {

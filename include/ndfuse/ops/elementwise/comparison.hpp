@@ -84,7 +84,7 @@ auto truth(X&& x) {
 
 #define NDFUSE_COMPARISON(name, op, Relation)                                    \
   template <class A, class B>                                                    \
-    requires detail::Operands<A, B>                                              \
+    requires detail::ExpressionArguments<A, B>                                   \
   auto name(A&& a, B&& b) {                                                      \
     return detail::apply_test<detail::math::Relation>(#name, std::forward<A>(a), \
                                                       std::forward<B>(b));       \
@@ -117,7 +117,7 @@ auto truth(X&& x) {
 
 #define NDFUSE_LOGICAL_FUNCTION(name, Op)                                                  \
   template <class A, class B>                                                              \
-    requires detail::Operands<A, B>                                                        \
+    requires detail::ExpressionArguments<A, B>                                             \
   auto name(A&& a, B&& b) {                                                                \
     return detail::apply_op<detail::math::Op>(#name, detail::truth(std::forward<A>(a)),    \
                                               detail::truth(std::forward<B>(b)));          \
@@ -162,7 +162,7 @@ NDFUSE_UNARY_OPERATOR(logical_not, !)
 
 /// `a` where the condition is nonzero, and `b` elsewhere. Any two of the three may be scalars.
 template <class Condition, class A, class B>
-  requires detail::Operands<Condition, A, B>
+  requires detail::ExpressionArguments<Condition, A, B>
 auto where(Condition&& condition, A&& a, B&& b) {
   if constexpr (detail::HasComponents<Condition, A, B>) {
     return detail::componentwise(

@@ -59,7 +59,7 @@ auto angle(const X& x) {
 
 /// Complex numbers from their real and imaginary parts.
 template <class A, class B>
-  requires detail::Operands<A, B>
+  requires detail::ExpressionArguments<A, B>
 auto make_complex(A&& re, B&& im) {
   using T = detail::compute_t<detail::real_t<detail::common_t<A, B>>>;
   return detail::apply_call<T>("make_complex", detail::math::FromParts<T>{}, std::forward<A>(re),

@@ -110,7 +110,7 @@ NDFUSE_UNARY_FUNCTION(gelu_tanh, GeluTanh)
 
 /// The next number after `from` in the direction of `toward`.
 template <class A, class B>
-  requires detail::Operands<A, B>
+  requires detail::ExpressionArguments<A, B>
 auto nextafter(A&& from, B&& toward) {
   using T = detail::real_t<detail::common_t<A, B>>;
   return detail::apply_call<T>("nextafter", detail::math::NextAfter<T>{}, std::forward<A>(from),

@@ -164,7 +164,7 @@ void scatter(const char* operation, const NDArray<T, D, P>& array, const Selecti
   require_writable<T>();
   check_assignment(operation, array, 0);
   if constexpr (Compound<T>) {
-    static_assert(!Adds || !Record<T>, "ndfuse: struct elements have no arithmetic");
+    static_assert(!Adds || !UserStruct<T>, "ndfuse: struct elements have no arithmetic");
     const auto copies =
         allocate_array<std::remove_const_t<T>>(operation, selection.shape, array.place());
     assign_to(operation, copies, values);

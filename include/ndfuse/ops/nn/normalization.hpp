@@ -123,7 +123,7 @@ auto norm_of(X&& x, const NormOptions& options, bool keep) {
   } else {
     const AxisSet axes =
         options.axis.given ? one_axis("norm", options.axis.value, x.rank()) : last_axes(x.rank());
-    const Request<D> request{"norm", axes, keep, reduced_shape(x.shape(), axes, keep)};
+    const ReductionRequest<D> request{"norm", axes, keep, reduced_shape(x.shape(), axes, keep)};
     if (options.p.value < 0 || options.p.value > largest<double>) {
       request.require_elements(x);
     }

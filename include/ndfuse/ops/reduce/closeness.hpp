@@ -16,7 +16,7 @@ inline namespace NDFUSE_BUILD {
 
 /// `|a - b| <= atol + rtol |b|`. An infinity is close only to itself.
 template <class A, class B>
-  requires detail::Operands<A, B> && (!detail::HasComponents<A, B>)
+  requires detail::ExpressionArguments<A, B> && (!detail::HasComponents<A, B>)
 auto isclose(const A& a, const B& b, const CloseOptions& options = {}) {
   using Stored = detail::real_t<detail::common_t<A, B>>;
   using T = detail::compute_t<Stored>;
@@ -31,7 +31,7 @@ auto isclose(const A& a, const B& b, const CloseOptions& options = {}) {
 }
 
 template <class A, class B>
-  requires detail::Operands<A, B> && detail::HasComponents<A, B>
+  requires detail::ExpressionArguments<A, B> && detail::HasComponents<A, B>
 auto isclose(const A& a, const B& b, const CloseOptions& options = {}) {
   return detail::componentwise(
       "isclose", [&](const auto&... parts) { return ndfuse::isclose(parts..., options); }, a, b);
@@ -39,7 +39,7 @@ auto isclose(const A& a, const B& b, const CloseOptions& options = {}) {
 
 /// Whether all the elements are close, with `a` and `b` broadcast together.
 template <class A, class B>
-  requires detail::Operands<A, B>
+  requires detail::ExpressionArguments<A, B>
 [[nodiscard]] bool allclose(const A& a, const B& b, const CloseOptions& options = {}) {
   return ndfuse::all(ndfuse::as_scalars(ndfuse::isclose(a, b, options)));
 }

@@ -40,7 +40,7 @@ struct EveryAxis {};
 
 // What a call asks for. `OneAxis` is true if its type shows that it names exactly one.
 template <class D, bool OneAxis = false>
-struct Request {
+struct ReductionRequest {
   static constexpr bool names_one_axis = OneAxis;
 
   const char* operation;
@@ -66,8 +66,8 @@ auto make_reduce(const char* operation, X&& x, Reducer reducer, AxisSet axes, bo
 }
 
 // The reducer's result, as elements of type T.
-template <class T, class Reducer, class X, class Asked>
-auto apply_reducer(Reducer reducer, X&& x, const Asked& request) {
+template <class T, class Reducer, class X, class Request>
+auto apply_reducer(Reducer reducer, X&& x, const Request& request) {
   if constexpr (requires { Reducer::needs_elements; }) {
     request.require_elements(x);
   }
@@ -76,31 +76,31 @@ auto apply_reducer(Reducer reducer, X&& x, const Asked& request) {
                    request.shape, x.place());
 }
 
-// A recipe makes an expression or an array from an operand and a request. This one is a reducer of
-// math/, on elements converted by the alias Result.
+// A reduction makes an expression or an array from an operand and a request. This one is a reducer
+// of math/, on elements converted by the alias Result.
 template <template <class> class Reducer, template <class> class Result>
 struct Reducing {
-  template <class X, class Asked>
-  auto operator()(X&& x, const Asked& request) const {
+  template <class X, class Request>
+  auto operator()(X&& x, const Request& request) const {
     using T = Result<value_of<X>>;
     return apply_reducer<T>(Reducer<compute_t<T>>{}, std::forward<X>(x), request);
   }
 };
 
 // Each component of a Vec or a Mat is reduced on its own.
-template <class Recipe, class X, class D, bool OneAxis>
-auto follow_recipe(Recipe recipe, X&& x, const Request<D, OneAxis>& request) {
+template <class Reduction, class X, class D, bool OneAxis>
+auto apply_reduction(Reduction reduction, X&& x, const ReductionRequest<D, OneAxis>& request) {
   if constexpr (HasComponents<X>) {
     using Form = form_with_t<bool, X>;
     auto components =
-        recipe(to_components(std::forward<X>(x)),
-               Request<components_dim_t<Form, D>, OneAxis>{
-                   request.operation, request.axes << component_rank<Form>, request.keep,
-                   shape_of_components<Form>(request.shape), request.ddof});
+        reduction(to_components(std::forward<X>(x)),
+                  ReductionRequest<components_dim_t<Form, D>, OneAxis>{
+                      request.operation, request.axes << component_rank<Form>, request.keep,
+                      shape_of_components<Form>(request.shape), request.ddof});
     return from_components<with_components_t<Form, value_of<decltype(components)>>>(
         request.operation, std::move(components));
   } else {
-    return recipe(std::forward<X>(x), request);
+    return reduction(std::forward<X>(x), request);
   }
 }
 
@@ -116,12 +116,12 @@ constexpr auto without_axes() {
   }
 }
 
-template <bool Keep, class Recipe, class X, class Axes, class... Correction>
-auto reduce_over(const char* operation, Recipe recipe, X&& x, const Axes& list,
+template <bool Keep, class Reduction, class X, class Axes, class... Correction>
+auto reduce_over(const char* operation, Reduction reduction, X&& x, const Axes& list,
                  Correction... correction) {
   constexpr bool corrects = (std::same_as<Correction, ddof> && ...);
   static_assert(
-      corrects && sizeof...(Correction) <= (requires { Recipe::takes_ddof; } ? 1 : 0),
+      corrects && sizeof...(Correction) <= (requires { Reduction::takes_ddof; } ? 1 : 0),
       "ndfuse: a reduction takes its axes, then nd::keepdims, then (var and stddev) "
       "nd::ddof{n}; the elementwise forms of max and min are nd::maximum and nd::minimum");
   AxisSet axes = last_axes(x.rank());
@@ -129,40 +129,41 @@ auto reduce_over(const char* operation, Recipe recipe, X&& x, const Axes& list,
     axes = listed_axes(operation, list, x.rank());
   }
   using D = std::conditional_t<Keep, dim_of<X>, decltype(without_axes<dim_of<X>, Axes>())>;
-  Request<D, std::same_as<Axes, Dim<1>>> request{operation, axes, Keep,
-                                                 reduced_shape(x.shape(), axes, Keep)};
+  ReductionRequest<D, std::same_as<Axes, Dim<1>>> request{operation, axes, Keep,
+                                                          reduced_shape(x.shape(), axes, Keep)};
   if constexpr (corrects) {
     ((request.ddof = correction.value), ...);
   }
   if constexpr (std::same_as<Axes, EveryAxis> && !Keep) {
-    return follow_recipe(recipe, std::forward<X>(x), request).item();
+    return apply_reduction(reduction, std::forward<X>(x), request).item();
   } else {
-    return follow_recipe(recipe, std::forward<X>(x), request);
+    return apply_reduction(reduction, std::forward<X>(x), request);
   }
 }
 
 // These take the optional arguments off the front, one at a time.
-template <class Recipe, class X, class Axes, class... Rest>
-auto reduce_given_axes(const char* operation, Recipe recipe, X&& x, const Axes& axes,
+template <class Reduction, class X, class Axes, class... Rest>
+auto reduce_given_axes(const char* operation, Reduction reduction, X&& x, const Axes& axes,
                        Rest... rest) {
-  return reduce_over<false>(operation, recipe, std::forward<X>(x), axes, rest...);
+  return reduce_over<false>(operation, reduction, std::forward<X>(x), axes, rest...);
 }
 
-template <class Recipe, class X, class Axes, class... Rest>
-auto reduce_given_axes(const char* operation, Recipe recipe, X&& x, const Axes& axes,
+template <class Reduction, class X, class Axes, class... Rest>
+auto reduce_given_axes(const char* operation, Reduction reduction, X&& x, const Axes& axes,
                        KeepDims /*keepdims*/, Rest... rest) {
-  return reduce_over<true>(operation, recipe, std::forward<X>(x), axes, rest...);
+  return reduce_over<true>(operation, reduction, std::forward<X>(x), axes, rest...);
 }
 
-template <class Recipe, class X, class... Rest>
-auto reduce(const char* operation, Recipe recipe, X&& x, const Rest&... rest) {
-  return reduce_given_axes(operation, recipe, std::forward<X>(x), EveryAxis{}, rest...);
+template <class Reduction, class X, class... Rest>
+auto reduce(const char* operation, Reduction reduction, X&& x, const Rest&... rest) {
+  return reduce_given_axes(operation, reduction, std::forward<X>(x), EveryAxis{}, rest...);
 }
 
-template <class Recipe, class X, ShapeLike Axes, class... Rest>
+template <class Reduction, class X, ShapeLike Axes, class... Rest>
   requires(!Expression<Axes> && !VecOrMat<Axes>)
-auto reduce(const char* operation, Recipe recipe, X&& x, const Axes& axes, const Rest&... rest) {
-  return reduce_given_axes(operation, recipe, std::forward<X>(x), to_shape(axes), rest...);
+auto reduce(const char* operation, Reduction reduction, X&& x, const Axes& axes,
+            const Rest&... rest) {
+  return reduce_given_axes(operation, reduction, std::forward<X>(x), to_shape(axes), rest...);
 }
 
 // The elements as a matrix, with a row for each result.
@@ -183,7 +184,7 @@ auto reduced_axes_last(const X& x, AxisSet axes) {
 }  // namespace detail::inline NDFUSE_BUILD
 }  // namespace ndfuse
 
-// Exposes a recipe. The name is in parentheses to keep it from a function-like macro.
+// Exposes a reduction. The name is in parentheses to keep it from a function-like macro.
 #define NDFUSE_REDUCTION(name, ...)                                                             \
   template <Expression X, class... Options>                                                     \
   [[nodiscard]] auto(name)(X && x, const Options&... options) {                                 \

@@ -17,8 +17,8 @@ template <bool Root>
 struct Spreading {
   static constexpr bool takes_ddof = true;
 
-  template <class X, class Asked>
-  auto operator()(X&& x, const Asked& request) const {
+  template <class X, class Request>
+  auto operator()(X&& x, const Request& request) const {
     using T = real_t<value_of<X>>;
     if constexpr (!ComplexNumber<T>) {
       const math::Spread<compute_t<T>, Root> reducer{{}, static_cast<compute_t<T>>(request.ddof)};
@@ -31,19 +31,19 @@ struct Spreading {
   }
 };
 
-// A recipe on whether each element is nonzero.
+// A reduction of whether each element is nonzero.
 template <template <class> class Reducer, template <class> class Result>
 struct OnTruth {
-  template <class X, class Asked>
-  auto operator()(X&& x, const Asked& request) const {
+  template <class X, class Request>
+  auto operator()(X&& x, const Request& request) const {
     return Reducing<Reducer, Result>{}(truth(std::forward<X>(x)), request);
   }
 };
 
 template <template <class> class Extreme>
 struct Locating {
-  template <class X, class Asked>
-  auto operator()(X&& x, const Asked& request) const {
+  template <class X, class Request>
+  auto operator()(X&& x, const Request& request) const {
     using Element = compute_t<value_of<X>>;
     using T = std::conditional_t<(sizeof(Element) < 4), std::int32_t, lane_t<Element>>;
     using Reducer = math::FirstExtreme<T, Extreme>;
@@ -54,7 +54,7 @@ struct Locating {
                        " has 2^32 or more elements along "
                        "the reduced axes; cast them to a 64-bit type");
     }
-    if constexpr (Asked::names_one_axis) {
+    if constexpr (Request::names_one_axis) {
       // Casting rounds a 16-bit expression, so that its ties are those of its evaluation.
       return apply_call<T>(
           request.operation, typename Reducer::ToIndex{},
@@ -62,7 +62,8 @@ struct Locating {
     } else {
       // A pass takes several axes in the order of memory, and a position counts in row-major order.
       const auto rows = reduced_axes_last(x, request.axes);
-      const Request<DDim, true> along_rows{request.operation, 1, false, DDim(rows.shape(0))};
+      const ReductionRequest<DDim, true> along_rows{request.operation, 1, false,
+                                                    DDim(rows.shape(0))};
       return (*this)(rows, along_rows).reshape(request.shape);
     }
   }

@@ -42,8 +42,8 @@ NDArray<real_t<T>, DDim, P> row_quantiles(const Readable<T, P>& rows, double q) 
 struct Quantile {
   double q = 0.5;
 
-  template <class X, class Asked>
-  auto operator()(const X& x, const Asked& request) const {
+  template <class X, class Request>
+  auto operator()(const X& x, const Request& request) const {
     if (!(q >= 0 && q <= 1)) {
       fail<ValueError>("quantile: q is ", q, ", and must be from 0 to 1");
     }

@@ -17,7 +17,7 @@ class BoxCopy {
     }
   }
 
-  void run(const Code& code, index_t item_size, std::byte* to, std::byte* from) {
+  void run(const KernelTable& kernels, index_t item_size, std::byte* to, std::byte* from) {
     while (rank_ < 2) {
       axes_[rank_++] = {1, 0, 0};
     }
@@ -30,7 +30,7 @@ class BoxCopy {
         std::swap(axes_[1], axes_[axis]);
       }
     }
-    run_from(rank_ - 1, code, to, from);
+    run_from(rank_ - 1, kernels, to, from);
   }
 
  private:
@@ -40,16 +40,17 @@ class BoxCopy {
     index_t from_stride;
   };
 
-  NDFUSE_COMPACT void run_from(int axis, const Code& code, std::byte* to, std::byte* from) const {
+  NDFUSE_COMPACT void run_from(int axis, const KernelTable& kernels, std::byte* to,
+                               std::byte* from) const {
     const Axis& outer = axes_[axis];
     if (axis == 1) {
       const Axis& inner = axes_[0];
-      code.copy({to, outer.to_stride, inner.to_stride},
-                {from, outer.from_stride, inner.from_stride}, outer.extent, inner.extent);
+      kernels.copy({to, outer.to_stride, inner.to_stride},
+                   {from, outer.from_stride, inner.from_stride}, outer.extent, inner.extent);
       return;
     }
     for (index_t index = 0; index < outer.extent; ++index) {
-      run_from(axis - 1, code, to + index * outer.to_stride, from + index * outer.from_stride);
+      run_from(axis - 1, kernels, to + index * outer.to_stride, from + index * outer.from_stride);
     }
   }
 

@@ -76,7 +76,7 @@ class CallKernel {
 };
 
 template <class Function, class... Inputs>
-inline constexpr Code call_code{.copy = Copier<size_of<typename Function::Output>>::copy,
-                                .map = CallKernel<Function, Inputs...>::run};
+inline constexpr KernelTable call_kernels{.copy = Copier<size_of<typename Function::Output>>::copy,
+                                          .map = CallKernel<Function, Inputs...>::run};
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -179,6 +179,6 @@ inline void Copier<16>::copy(Strided to, Strided from, index_t rows, index_t col
 }
 
 template <index_t Size>
-inline constexpr Code array_code{.copy = Copier<Size>::copy};
+inline constexpr KernelTable array_kernels{.copy = Copier<Size>::copy};
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

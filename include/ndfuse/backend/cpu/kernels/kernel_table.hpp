@@ -40,7 +40,7 @@ struct Planes {
   index_t stride;
 };
 
-struct ScanCall {
+struct ReduceCall {
   const Slot* input;
   const std::byte* parameters;
   Planes out;
@@ -86,12 +86,12 @@ struct Strided {
 };
 
 // The routines of one value. Those that its type does not need are null.
-struct Code {
+struct KernelTable {
   void (*copy)(Strided to, Strided from, index_t rows, index_t columns) = nullptr;
   void (*map)(const MapCall&) = nullptr;
-  void (*scan_rows)(const ScanCall&) = nullptr;
-  void (*scan_columns)(const ScanCall&) = nullptr;
-  void (*map_and_scan_rows)(const MapCall&, const ScanCall&) = nullptr;
+  void (*reduce_rows)(const ReduceCall&) = nullptr;
+  void (*reduce_columns)(const ReduceCall&) = nullptr;
+  void (*map_and_reduce_rows)(const MapCall&, const ReduceCall&) = nullptr;
   void (*merge)(const MergeCall&) = nullptr;
   int planes = 0;
 };

@@ -205,7 +205,7 @@ NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map(const MapCall& call) {
 }
 
 template <class Evaluator, class Stored = typename Evaluator::V::value_type>
-inline constexpr Code map_code{.copy = Copier<size_of<Stored>>::copy,
-                               .map = run_map<Evaluator, Stored>};
+inline constexpr KernelTable map_kernels{.copy = Copier<size_of<Stored>>::copy,
+                                         .map = run_map<Evaluator, Stored>};
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

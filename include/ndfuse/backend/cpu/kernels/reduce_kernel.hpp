@@ -10,39 +10,39 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 template <class Reducer>
 class ReduceKernel {
  public:
-  NDFUSE_FLATTEN NDFUSE_NOINLINE static void scan_rows(const ScanCall& call) {
-    scan_source(call, StoredRows<T>{call.input->data, call.input->row_stride});
+  NDFUSE_FLATTEN NDFUSE_NOINLINE static void reduce_rows(const ReduceCall& call) {
+    reduce_source(call, StoredRows<T>{call.input->data, call.input->row_stride});
   }
 
   // The one loop here that is compiled for each expression.
   template <class Evaluator>
-  NDFUSE_FLATTEN static void map_and_scan_rows(const MapCall& map, const ScanCall& scan) {
+  NDFUSE_FLATTEN static void map_and_reduce_rows(const MapCall& map, const ReduceCall& reduce) {
     CallReader reader{map.slot_table, map.inputs, map.parameters};
     const ComputedRows<T, Evaluator> source{Evaluator(reader), Prefetcher(map), map.out,
                                             map.out_row_stride};
     if (source.evaluator.is_usual()) {
-      scan_source(scan, source);
+      reduce_source(reduce, source);
     } else {
       run_map<Evaluator>(map);
-      scan_rows(scan);
+      reduce_rows(reduce);
     }
   }
 
-  NDFUSE_FLATTEN static void scan_columns(const ScanCall& call) {
+  NDFUSE_FLATTEN static void reduce_columns(const ReduceCall& call) {
     const auto reducer = read_parameters<Reducer>(call.parameters);
-    const ScanCall local = call;
+    const ReduceCall local = call;
     const Slot input = *call.input;
     const index_t bytes = local.columns * size_of<T>;
     const bool in_bands = Reducer::states == 1 && local.rows <= Bands::most_rows;
     if (in_bands) {
       const index_t whole_bands = local.rows / Bands::rows * Bands::rows;
-      scan_bands<Bands::rows>(reducer, input, local.out, bytes, 0, whole_bands);
-      scan_bands<1>(reducer, input, local.out, bytes, whole_bands, local.rows);
+      reduce_bands<Bands::rows>(reducer, input, local.out, bytes, 0, whole_bands);
+      reduce_bands<1>(reducer, input, local.out, bytes, whole_bands, local.rows);
     }
     for (index_t next = 0; next < bytes; next += batch_bytes) {
       const index_t offset = smaller(next, bytes - batch_bytes);
       const DownLanes<T> elements{{}, input.data + offset, input.row_stride, local.rows};
-      const auto state = in_bands ? load(local.out, next) : reducer.scan(elements);
+      const auto state = in_bands ? load(local.out, next) : reducer.accumulate(elements);
       if (offset != next && !local.finish) {
         store(local.out, next, state);  // merge() reads whole batches, so pad with valid states.
       }
@@ -67,12 +67,12 @@ class ReduceKernel {
   // Merges rows `begin` to `end` into the states of those before. The last batch of columns may
   // overlap its neighbour, but its state does not.
   template <index_t Rows>
-  static void scan_bands(const Reducer& reducer, Slot input, Planes states, index_t bytes,
-                         index_t begin, index_t end) {
+  static void reduce_bands(const Reducer& reducer, Slot input, Planes states, index_t bytes,
+                           index_t begin, index_t end) {
     for (index_t row = begin; row < end; row += Rows) {
       const std::byte* const top = input.data + row * input.row_stride;
       for (index_t next = 0; next < bytes; next += batch_bytes) {
-        const auto band = reducer.scan(
+        const auto band = reducer.accumulate(
             DownLanes<T>{{}, top + smaller(next, bytes - batch_bytes), input.row_stride, Rows});
         store(states, next, row == 0 ? band : reducer.merge(load(states, next), row, band, Rows));
       }
@@ -80,9 +80,9 @@ class ReduceKernel {
   }
 
   template <class Source>
-  static void scan_source(const ScanCall& call, const Source& source) {
+  static void reduce_source(const ReduceCall& call, const Source& source) {
     const auto reducer = read_parameters<Reducer>(call.parameters);
-    const ScanCall local = call;
+    const ReduceCall local = call;
     for (index_t first = 0; first < local.rows; first += lanes_of<T>) {
       const AlongLanes<T, Source> rows{
           {}, source, first, smaller(local.rows - first, lanes_of<T>), local.columns};
@@ -91,7 +91,7 @@ class ReduceKernel {
       const Planes lanes = local.splat
                                ? Planes{reinterpret_cast<std::byte*>(outcome), batch_bytes}
                                : Planes{local.out.data + first * size_of<T>, local.out.stride};
-      store_outcome(reducer, reducer.scan(rows), local.columns, local.finish, lanes, 0);
+      store_outcome(reducer, reducer.accumulate(rows), local.columns, local.finish, lanes, 0);
       for (int plane = 0; local.splat && plane < Reducer::results; ++plane) {
         std::byte* const out = local.out.data + plane * local.out.stride + first * batch_bytes;
         NDFUSE_ROLLED
@@ -131,18 +131,18 @@ class ReduceKernel {
 };
 
 template <class Reducer>
-inline constexpr Code reduce_code{.copy = Copier<size_of<typename Reducer::Input>>::copy,
-                                  .scan_rows = ReduceKernel<Reducer>::scan_rows,
-                                  .scan_columns = ReduceKernel<Reducer>::scan_columns,
-                                  .merge = ReduceKernel<Reducer>::merge,
-                                  .planes = larger(Reducer::states, Reducer::results)};
+inline constexpr KernelTable reduce_kernels{.copy = Copier<size_of<typename Reducer::Input>>::copy,
+                                            .reduce_rows = ReduceKernel<Reducer>::reduce_rows,
+                                            .reduce_columns = ReduceKernel<Reducer>::reduce_columns,
+                                            .merge = ReduceKernel<Reducer>::merge,
+                                            .planes = larger(Reducer::states, Reducer::results)};
 
 // For a reduction whose input is a segment.
 template <class Reducer, class Evaluator>
-inline constexpr Code map_reduce_code = [] {
-  Code code = reduce_code<Reducer>;
-  code.map_and_scan_rows = ReduceKernel<Reducer>::template map_and_scan_rows<Evaluator>;
-  return code;
+inline constexpr KernelTable map_reduce_kernels = [] {
+  KernelTable kernels = reduce_kernels<Reducer>;
+  kernels.map_and_reduce_rows = ReduceKernel<Reducer>::template map_and_reduce_rows<Evaluator>;
+  return kernels;
 }();
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -1,4 +1,4 @@
-// The two ways in which the rows that a reducer scans can lie in a tile. Either way, a statistic is
+// The two ways in which the input rows of a reducer can lie in a tile. Either way, a statistic is
 // a batch with one lane per row, so the arithmetic between folds is done for many rows at once.
 #pragma once
 

@@ -1,4 +1,4 @@
-// The steps that compute one tile of a pass, and the scratch memory that each one uses.
+// The instructions that compute one tile of a pass, and the scratch memory that each one uses.
 #pragma once
 
 #include <string>
@@ -13,7 +13,7 @@
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 // How one value is held during a tile.
-struct Step {
+struct Instruction {
   int id;
   int operand;         // Its number in the loop plan, or -1.
   bool buffered;       // In scratch memory; otherwise an array used where it lies.
@@ -24,7 +24,9 @@ struct Step {
   index_t plane;       // The size of its buffer; for a reduction, of each result's.
 };
 
-inline const Code& code_of(const Value& value) { return *static_cast<const Code*>(value.code); }
+inline const KernelTable& kernels_of(const Value& value) {
+  return *static_cast<const KernelTable*>(value.kernels);
+}
 
 // Built once per pass, and shared by its threads.
 class Program {
@@ -32,7 +34,7 @@ class Program {
   NDFUSE_COMPACT explicit Program(const Pass& source)
       : pass(source),
         graph(source.graph()),
-        plan(source.frame(), source.axes()),
+        plan(source.domain(), source.axes()),
         lanes(most_lanes()),
         destination_operand_(source.add_operands(plan, operands_)),
         tiling(plan, source, lanes) {
@@ -43,7 +45,7 @@ class Program {
     fits = tiling.cut(tile_budget());
     if (fits) {
       place_buffers();
-      threads = threads_for(pass.frame().size() * kernels_);
+      threads = threads_for(pass.domain().size() * kernels_);
     }
   }
 
@@ -51,13 +53,13 @@ class Program {
     return tiling.direction() == Tiling::Direction::along_rows;
   }
 
-  [[nodiscard]] const Step& target() const { return steps[steps.size() - 1]; }
+  [[nodiscard]] const Instruction& target() const { return instructions[instructions.size() - 1]; }
 
   [[nodiscard]] NDFUSE_COLD std::string describe() const {
     int staged = 0;
-    for (const Step& step : steps) {
-      staged += int{step.buffered && step.operand >= 0 && !step.splat &&
-                    !(pass.reduces() && &step == &target())};
+    for (const Instruction& instruction : instructions) {
+      staged += int{instruction.buffered && instruction.operand >= 0 && !instruction.splat &&
+                    !(pass.reduces() && &instruction == &target())};
     }
     constexpr const char* directions[] = {"", ", rows along the lanes", ", one row per lane"};
     return concatenate_text(
@@ -78,8 +80,8 @@ class Program {
 
  public:
   Tiling tiling;
-  InlineVector<Step, 32> steps;  // In order. The last is the target.
-  bool padded = false;           // The columns are fewer than `lanes`, so every array is staged.
+  InlineVector<Instruction, 32> instructions;  // In order. The last is the target.
+  bool padded = false;  // The columns are fewer than `lanes`, so every array is staged.
   bool fits = false;
   bool stream = false;
   bool prefetch = false;  // Within the cache, prefetching costs more than it saves.
@@ -105,49 +107,52 @@ class Program {
     return even;
   }
 
-  void classify_array(Step& step, bool needs_columns) const {
+  void classify_array(Instruction& instruction, bool needs_columns) const {
     const LoopRange rows = tiling.rows();
-    const index_t row_step = rows.begin < rows.end ? plan.stride(step.operand, rows.begin) : 0;
-    const bool even_rows = moves_evenly(step.operand, rows, row_step);
-    step.one_row = even_rows && row_step == 0;
-    step.splat = !needs_columns && moves_evenly(step.operand, tiling.columns(), 0);
-    step.buffered = padded || !even_rows || !moves_evenly(step.operand, tiling.columns(), 1) ||
-                    graph[step.id].type == Value::Type::position;
-    step.row_stride = row_step * graph[step.id].operand.item_size;
+    const index_t row_step =
+        rows.begin < rows.end ? plan.stride(instruction.operand, rows.begin) : 0;
+    const bool even_rows = moves_evenly(instruction.operand, rows, row_step);
+    instruction.one_row = even_rows && row_step == 0;
+    instruction.splat = !needs_columns && moves_evenly(instruction.operand, tiling.columns(), 0);
+    instruction.buffered = padded || !even_rows ||
+                           !moves_evenly(instruction.operand, tiling.columns(), 1) ||
+                           graph[instruction.id].type == Value::Type::position;
+    instruction.row_stride = row_step * graph[instruction.id].operand.item_size;
   }
 
   NDFUSE_COMPACT void classify() {
-    // A scan takes no mask, so what it reads is never a splat.
-    InlineVector<bool, 64> scanned;
-    InlineVector<int, 32> step_of;
+    // A reduction takes no mask, so what it reads is never a splat.
+    InlineVector<bool, 64> reduced;
+    InlineVector<int, 32> instruction_of;
     for (int id = 0; id <= pass.target(); ++id) {
-      scanned.push_back(false);
+      reduced.push_back(false);
       if ((pass.uses(id) || id == pass.target()) && graph[id].type == Value::Type::reduction) {
-        scanned[graph.inputs(graph[id]).front()] = true;
+        reduced[graph.inputs(graph[id]).front()] = true;
       }
     }
     for (int id = 0; id <= pass.target(); ++id) {
-      step_of.push_back(steps.size());
+      instruction_of.push_back(instructions.size());
       if (!pass.uses(id) && id != pass.target()) {
         continue;
       }
       const Value& value = graph[id];
       const bool is_target = id == pass.target();
-      Step step{id, is_target ? destination_operand_ : operands_[id], true, true, true, 0, 0, 0};
+      Instruction instruction{
+          id, is_target ? destination_operand_ : operands_[id], true, true, true, 0, 0, 0};
       if (value.type == Value::Type::reduction || value.type == Value::Type::sibling) {
-        step.one_row = !along_rows();
-        step.splat = along_rows();
-      } else if (step.operand >= 0) {
-        classify_array(step, is_target || scanned[id]);
+        instruction.one_row = !along_rows();
+        instruction.splat = along_rows();
+      } else if (instruction.operand >= 0) {
+        classify_array(instruction, is_target || reduced[id]);
       } else {
-        step.splat = !scanned[id];
+        instruction.splat = !reduced[id];
         for (const int input : graph.inputs(value)) {
-          step.one_row = step.one_row && steps[step_of[input]].one_row;
-          step.splat = step.splat && steps[step_of[input]].splat;
+          instruction.one_row = instruction.one_row && instructions[instruction_of[input]].one_row;
+          instruction.splat = instruction.splat && instructions[instruction_of[input]].splat;
         }
       }
       kernels_ += int{value.type == Value::Type::map || value.type == Value::Type::reduction};
-      steps.push_back(step);
+      instructions.push_back(instruction);
     }
   }
 
@@ -161,18 +166,18 @@ class Program {
     index_t bytes = 0;
     index_t buffered_bytes = 0;
 
-    for (const Step& step : steps) {
-      const Value& value = graph[step.id];
+    for (const Instruction& instruction : instructions) {
+      const Value& value = graph[instruction.id];
       const bool is_result =
           value.type == Value::Type::reduction || value.type == Value::Type::sibling;
-      if (!step.splat && !is_result) {
-        buffered_bytes += step.buffered ? value.operand.item_size : 0;
-        bytes += value.operand.item_size *
-                 (int{step.buffered} + int{step.operand >= 0 && !step.one_row});
+      if (!instruction.splat && !is_result) {
+        buffered_bytes += instruction.buffered ? value.operand.item_size : 0;
+        bytes += value.operand.item_size * (int{instruction.buffered} +
+                                            int{instruction.operand >= 0 && !instruction.one_row});
       }
     }
     if (buffered_bytes == 0 && pass.first_fused() < 0) {
-      const bool one_state = pass.reduces() && code_of(graph[pass.target()]).planes == 1;
+      const bool one_state = pass.reduces() && kernels_of(graph[pass.target()]).planes == 1;
       return {along_rows() && one_state ? 4 * touched_once : touched_once, touched_once, one_state};
     }
     // Long runs on both sides of a transpose matter more than the L1 cache does.
@@ -188,27 +193,30 @@ class Program {
 
   void place_buffers() {
     const index_t columns = larger(tiling.widest(), lanes);
-    for (Step& step : steps) {
-      const Value& value = graph[step.id];
-      if (!step.buffered) {
+    for (Instruction& instruction : instructions) {
+      const Value& value = graph[instruction.id];
+      if (!instruction.buffered) {
         continue;
       }
       // No map reads the target, so it needs only an element for each row.
-      const index_t splat_bytes = step.id == pass.target() ? value.operand.item_size : batch_bytes;
+      const index_t splat_bytes =
+          instruction.id == pass.target() ? value.operand.item_size : batch_bytes;
       const index_t pitch =
-          step.splat ? splat_bytes : round_up(columns * value.operand.item_size, cache_line);
-      step.row_stride = step.one_row ? 0 : pitch;
-      step.plane = round_up(step.one_row ? pitch : pitch * tiling.tallest(), cache_line);
+          instruction.splat ? splat_bytes : round_up(columns * value.operand.item_size, cache_line);
+      instruction.row_stride = instruction.one_row ? 0 : pitch;
+      instruction.plane =
+          round_up(instruction.one_row ? pitch : pitch * tiling.tallest(), cache_line);
       if (value.type == Value::Type::sibling) {
         const int reduction = graph.inputs(value).front();
-        const Step* first = &step;
+        const Instruction* first = &instruction;
         while (first->id != reduction) {
           --first;
         }
-        step.offset = first->offset + (step.id - reduction) * step.plane;
+        instruction.offset = first->offset + (instruction.id - reduction) * instruction.plane;
       } else {
-        step.offset = scratch_bytes;
-        scratch_bytes += step.plane * (step.id == pass.target() ? target_planes() : value.results);
+        instruction.offset = scratch_bytes;
+        scratch_bytes +=
+            instruction.plane * (instruction.id == pass.target() ? target_planes() : value.results);
       }
     }
   }
@@ -217,7 +225,7 @@ class Program {
   [[nodiscard]] index_t target_planes() const {
     const int levels =
         static_cast<int>(std::bit_width(static_cast<std::uint64_t>(tiling.chunks())));
-    return pass.reduces() ? code_of(graph[pass.target()]).planes * (levels + 1) : 1;
+    return pass.reduces() ? kernels_of(graph[pass.target()]).planes * (levels + 1) : 1;
   }
 
   // Streaming saves reading the destination before it is overwritten. It loses when the result
@@ -234,8 +242,8 @@ class Program {
           worthwhile &&
           plan.stride(destination_operand_, loop) * destination.item_size % cache_line == 0;
     }
-    for (const Step& step : steps) {
-      const Value& value = graph[step.id];
+    for (const Instruction& instruction : instructions) {
+      const Value& value = graph[instruction.id];
       worthwhile = worthwhile &&
                    (value.type != Value::Type::array || value.operand.data != destination.data);
     }

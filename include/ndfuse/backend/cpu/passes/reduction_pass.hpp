@@ -1,4 +1,4 @@
-// A pass that stores a reduction: each chunk is scanned, and the states are merged pairwise.
+// A pass that stores a reduction: each chunk is reduced, and the states are merged pairwise.
 #pragma once
 
 #include <bit>
@@ -17,10 +17,10 @@ class StateStack {
       : program_(program),
         worker_(worker),
         reduction_(program.graph[program.pass.target()]),
-        total_(program.pass.frame().size(program.pass.axes())) {}
+        total_(program.pass.domain().size(program.pass.axes())) {}
 
   static index_t state_bytes(const Program& program) {
-    return code_of(program.graph[program.pass.target()]).planes * program.target().plane;
+    return kernels_of(program.graph[program.pass.target()]).planes * program.target().plane;
   }
 
   // Where to write the next state, before calling push().
@@ -48,8 +48,8 @@ class StateStack {
 
  private:
   [[nodiscard]] Planes level(int depth) const {
-    const Step& step = program_.target();
-    return {worker_.buffer(step) + depth * state_bytes(program_), step.plane};
+    const Instruction& instruction = program_.target();
+    return {worker_.buffer(instruction) + depth * state_bytes(program_), instruction.plane};
   }
 
   void merge_top() {
@@ -58,7 +58,7 @@ class StateStack {
     const index_t later = counts_[depth_];
     const index_t bytes = (program_.along_rows() ? worker_.tile().rows : worker_.width()) *
                           reduction_.operand.item_size;
-    code_of(reduction_)
+    kernels_of(reduction_)
         .merge({program_.graph.parameters(reduction_), level(depth_ - 1), level(depth_), earlier,
                 later, bytes, is_everything(earlier + later)});
     counts_[depth_ - 1] += later;
@@ -89,9 +89,11 @@ class ReductionPass {
   }
 
   void run() const {
-    parallel_for_gated(
-        program_.tiling.tiles() * groups_, program_.threads, Worker::may_allocate(program_),
-        [this](index_t begin, index_t end, Gate& gate) { scan_groups(begin, end, gate); });
+    parallel_for_with_barrier(program_.tiling.tiles() * groups_, program_.threads,
+                              Worker::may_allocate(program_),
+                              [this](index_t begin, index_t end, AllocationBarrier& barrier) {
+                                reduce_groups(begin, end, barrier);
+                              });
     if (groups_ > 1) {
       merge_groups();
     }
@@ -103,9 +105,9 @@ class ReductionPass {
     return StateStack::state_bytes(program_) + cache_line;
   }
 
-  NDFUSE_COMPACT void scan_groups(index_t begin, index_t end, Gate& gate) const {
+  NDFUSE_COMPACT void reduce_groups(index_t begin, index_t end, AllocationBarrier& barrier) const {
     Worker worker(program_);
-    if (!gate.pass()) {
+    if (!barrier.wait()) {
       return;
     }
     StateStack stack(program_, worker);
@@ -117,7 +119,7 @@ class ReductionPass {
         worker.locate(unit / groups_, chunk);
         worker.compute();
         const index_t count = program_.along_rows() ? worker.tile().columns : worker.tile().rows;
-        worker.scan_target(stack.next(), stack.is_everything(count));
+        worker.reduce_target(stack.next(), stack.is_everything(count));
         stack.push(count);
       }
       const index_t count = stack.collapse();
@@ -172,19 +174,19 @@ NDFUSE_COLD inline void reduce_nothing(const Pass& pass) {
   results.extend(reduction.results * int{batch_bytes});
 
   const Slot nothing{results.begin(), 0, 0};
-  code_of(reduction).scan_rows({&nothing,
-                                pass.graph().parameters(reduction),
-                                {results.begin(), batch_bytes},
-                                1,
-                                0,
-                                true,
-                                false});
+  kernels_of(reduction).reduce_rows({&nothing,
+                                     pass.graph().parameters(reduction),
+                                     {results.begin(), batch_bytes},
+                                     1,
+                                     0,
+                                     true,
+                                     false});
   for (int result = 0; result < reduction.results; ++result) {
     BoxCopy box;
     for (int back = 0; back < destination.rank; ++back) {
       box.add_axis(destination.extents[back], destination.strides[back] * destination.item_size, 0);
     }
-    box.run(code_of(reduction), destination.item_size,
+    box.run(kernels_of(reduction), destination.item_size,
             destination.data + result * destination.size() * destination.item_size,
             results.begin() + result * batch_bytes);
   }

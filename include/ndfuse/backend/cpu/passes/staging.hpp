@@ -1,4 +1,4 @@
-// Moves one step's part of a tile between its array and its buffer.
+// Moves one instruction's part of a tile between its array and its buffer.
 #pragma once
 
 #include <ndfuse/backend/cpu/kernels/box_copy.hpp>
@@ -8,18 +8,18 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 class Staging {
  public:
-  Staging(const Program& program, const Tile& tile, const Step& step)
+  Staging(const Program& program, const Tile& tile, const Instruction& instruction)
       : program_(program),
         tile_(tile),
-        step_(step),
-        value_(program.graph[step.id]),
+        instruction_(instruction),
+        value_(program.graph[instruction.id]),
         item_size_(value_.operand.item_size) {}
 
   // Of the tile's first element in the array, in elements.
   [[nodiscard]] index_t offset() const {
     index_t elements = 0;
     for (int loop = 0; loop < program_.plan.rank(); ++loop) {
-      elements += tile_.start[loop] * program_.plan.stride(step_.operand, loop);
+      elements += tile_.start[loop] * program_.plan.stride(instruction_.operand, loop);
     }
     return elements;
   }
@@ -29,17 +29,18 @@ class Staging {
       count(reinterpret_cast<index_t*>(buffer));
     } else {
       BoxCopy box;
-      box.add_axis(step_.splat ? batch_bytes / item_size_ : 1, item_size_, 0);
+      box.add_axis(instruction_.splat ? batch_bytes / item_size_ : 1, item_size_, 0);
       for_each_loop([&](int /*loop*/, index_t length, index_t in_buffer, index_t in_array) {
         box.add_axis(length, in_buffer, in_array * item_size_);
       });
-      box.run(code_of(value_), item_size_, buffer, value_.operand.data + offset() * item_size_);
+      box.run(kernels_of(value_), item_size_, buffer, value_.operand.data + offset() * item_size_);
     }
-    if (program_.padded && !step_.splat) {
+    if (program_.padded && !instruction_.splat) {
       // Padding repeats a real element, so that idle lanes meet nothing slow or invalid.
-      code_of(value_).copy({buffer + tile_.columns * item_size_, step_.row_stride, item_size_},
-                           {buffer, step_.row_stride, 0}, step_.one_row ? 1 : tile_.rows,
-                           program_.lanes - tile_.columns);
+      kernels_of(value_).copy(
+          {buffer + tile_.columns * item_size_, instruction_.row_stride, item_size_},
+          {buffer, instruction_.row_stride, 0}, instruction_.one_row ? 1 : tile_.rows,
+          program_.lanes - tile_.columns);
     }
   }
 
@@ -48,7 +49,7 @@ class Staging {
     for_each_loop([&](int /*loop*/, index_t length, index_t in_buffer, index_t in_array) {
       box.add_axis(length, in_array * item_size_, in_buffer);
     });
-    box.run(code_of(value_), item_size_, array + offset() * item_size_, buffer);
+    box.run(kernels_of(value_), item_size_, array + offset() * item_size_, buffer);
   }
 
  private:
@@ -58,21 +59,21 @@ class Staging {
   void for_each_loop(Visit visit) const {
     const auto visit_side = [&](LoopRange side, index_t stride) {
       for (int loop = side.begin; loop < side.end; stride *= tile_.length[loop++]) {
-        visit(loop, tile_.length[loop], stride, program_.plan.stride(step_.operand, loop));
+        visit(loop, tile_.length[loop], stride, program_.plan.stride(instruction_.operand, loop));
       }
     };
-    if (!step_.splat) {
+    if (!instruction_.splat) {
       visit_side(program_.tiling.columns(), item_size_);
     }
-    if (!step_.one_row) {
-      visit_side(program_.tiling.rows(), step_.row_stride);
+    if (!instruction_.one_row) {
+      visit_side(program_.tiling.rows(), instruction_.row_stride);
     }
   }
 
   // Fills the buffer of a position. Each loop repeats what the loops inside it wrote, moved on.
   NDFUSE_COMPACT void count(index_t* positions) const {
-    const index_t pitch = step_.row_stride / item_size_;
-    index_t columns = step_.splat ? lanes_of<index_t> : 1;
+    const index_t pitch = instruction_.row_stride / item_size_;
+    index_t columns = instruction_.splat ? lanes_of<index_t> : 1;
     index_t rows = 1;
     for (index_t column = 0; column < columns; ++column) {
       positions[column] = offset();
@@ -92,7 +93,7 @@ class Staging {
 
   const Program& program_;
   const Tile& tile_;
-  const Step& step_;
+  const Instruction& instruction_;
   const Value& value_;
   index_t item_size_;
 };

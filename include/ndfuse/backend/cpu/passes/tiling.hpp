@@ -214,8 +214,8 @@ class Tiling {
     tallest_ = cut_side(rows_, larger(smaller(elements / widest_, most_rows), least_rows), 1);
   }
 
-  // A transposed operand is read a few cache lines at a time, and a scan down the columns should
-  // take in several rows for each state that it stores.
+  // A transposed operand is read a few cache lines at a time, and a reduction down the columns
+  // should take in several rows for each state that it stores.
   [[nodiscard]] index_t wanted_rows() const {
     if (transposes()) {
       return least_side;

@@ -45,9 +45,9 @@ class ProductShares {
   template <class Lane, class MakeRoutine>
   void run(ProductData<Lane> data, const MakeRoutine& make_routine) const {
     const index_t parts = down_ * across_;
-    const auto run_share = [&](index_t begin, index_t end, Gate& gate) {
+    const auto run_share = [&](index_t begin, index_t end, AllocationBarrier& barrier) {
       const auto routine = make_routine();
-      if (!gate.pass()) {
+      if (!barrier.wait()) {
         return;
       }
       MatrixLoops loops = plan_.matrix;
@@ -64,7 +64,8 @@ class ProductShares {
       }
     };
     constexpr bool holds_memory = !std::is_trivially_destructible_v<decltype(make_routine())>;
-    parallel_for_gated(plan_.matrices * parts, static_cast<int>(threads_), holds_memory, run_share);
+    parallel_for_with_barrier(plan_.matrices * parts, static_cast<int>(threads_), holds_memory,
+                              run_share);
   }
 
  private:

@@ -28,46 +28,46 @@ inline int threads_for([[maybe_unused]] index_t work) {
 }
 
 // Holds a thread until all the others have the memory that they need, so that none has written
-// anything if one runs out. Each thread has its own, and they share `shut`.
-class Gate {
+// anything if one runs out. Each thread has its own, and they share `cancelled`.
+class AllocationBarrier {
  public:
-  Gate() = default;  // It stands open.
-  explicit Gate(std::atomic<bool>* shut) : shut_(shut) {}
+  AllocationBarrier() = default;  // Nobody waits at it.
+  explicit AllocationBarrier(std::atomic<bool>* cancelled) : cancelled_(cancelled) {}
 
   // Waits for the others, and says whether to go on.
-  bool pass() {
-    const std::atomic<bool>* const shut = std::exchange(shut_, nullptr);
+  bool wait() {
+    const std::atomic<bool>* const cancelled = std::exchange(cancelled_, nullptr);
 #if defined(_OPENMP)
-    if (shut != nullptr) {
+    if (cancelled != nullptr) {
 #pragma omp barrier
     }
 #endif
-    return shut == nullptr || !*shut;
+    return cancelled == nullptr || !*cancelled;
   }
 
   // Stops the others, unless this thread has passed already.
-  void shut() {
-    if (shut_ != nullptr) {
-      *shut_ = true;
-      pass();
+  void cancel() {
+    if (cancelled_ != nullptr) {
+      *cancelled_ = true;
+      wait();
     }
   }
 
  private:
-  std::atomic<bool>* shut_ = nullptr;
+  std::atomic<bool>* cancelled_ = nullptr;
 };
 
-// Calls body(begin, end, gate) on one contiguous share of 0..count per thread. The body allocates,
-// passes the gate, and then writes. Unless it `may_allocate`, nobody waits there. The first
-// exception reaches the caller.
+// Calls body(begin, end, barrier) on one contiguous share of 0..count per thread. The body
+// allocates, waits at the barrier, and then writes. Unless it `may_allocate`, nobody waits there.
+// The first exception reaches the caller.
 template <class Body>
-void parallel_for_gated(index_t count, [[maybe_unused]] int threads,
-                        [[maybe_unused]] bool may_allocate, const Body& body) {
+void parallel_for_with_barrier(index_t count, [[maybe_unused]] int threads,
+                               [[maybe_unused]] bool may_allocate, const Body& body) {
 #if defined(_OPENMP)
   if (threads > 1 && count > 1 && !threads_were_lost) {
     watch_for_forks();
     std::exception_ptr error;
-    std::atomic<bool> shut = false;
+    std::atomic<bool> cancelled = false;
 #pragma omp parallel num_threads(threads)
     {
       const index_t shares = omp_get_num_threads();
@@ -75,16 +75,16 @@ void parallel_for_gated(index_t count, [[maybe_unused]] int threads,
       const auto edge = [&](index_t at) {
         return count / shares * at + smaller(at, count % shares);
       };
-      Gate gate(may_allocate ? &shut : nullptr);
+      AllocationBarrier barrier(may_allocate ? &cancelled : nullptr);
       try {
         if (share < count) {
-          body(edge(share), edge(share + 1), gate);
+          body(edge(share), edge(share + 1), barrier);
         }
-        gate.pass();
+        barrier.wait();
       } catch (...) {
 #pragma omp critical(ndfuse_error)
         error = error ? error : std::current_exception();
-        gate.shut();
+        barrier.cancel();
       }
     }
     if (error) {
@@ -93,15 +93,16 @@ void parallel_for_gated(index_t count, [[maybe_unused]] int threads,
     return;
   }
 #endif
-  Gate open;
-  body(0, count, open);
+  AllocationBarrier none;
+  body(0, count, none);
 }
 
-// The same for a body(begin, end) that needs no gate.
+// The same for a body(begin, end) that needs no barrier.
 template <class Body>
 void parallel_for(index_t count, int threads, const Body& body) {
-  parallel_for_gated(count, threads, false,
-                     [&](index_t begin, index_t end, Gate& /*gate*/) { body(begin, end); });
+  parallel_for_with_barrier(
+      count, threads, false,
+      [&](index_t begin, index_t end, AllocationBarrier& /*barrier*/) { body(begin, end); });
 }
 
 // The same for items whose cost is unknown: a thousand bodies that each feel all the others are

@@ -12,7 +12,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// A reducer that scans a row again where its arithmetic overflowed, which takes more registers.
+// A reducer that reduces a row again where its arithmetic overflowed, which takes more registers.
 template <class Reducer>
 concept Rescuing = Reducer::has_rescue;
 
@@ -52,7 +52,7 @@ struct Context {
   }
 };
 
-// The row that a reduction scans. `context` is at the first entry of its input.
+// The input row of a reduction. `context` is at the first entry of its input.
 template <class Input, bool Fuses, class Walk>
 __device__ __forceinline__ auto hold(Context<Walk>& context) {
   using Source = typename Input::template On<Walk, Fuses>;

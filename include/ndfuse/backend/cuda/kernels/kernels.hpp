@@ -1,4 +1,4 @@
-// The kernels: one that stores a map, one that scans a reduction, and one that merges its chunks.
+// The kernels: one that stores a map, one that reduces, and one that merges its chunks.
 #pragma once
 
 #include <ndfuse/backend/cuda/kernels/reduction_evaluators.hpp>
@@ -90,7 +90,8 @@ __global__ void __launch_bounds__(Bound::threads, Bound::blocks)
   Context<Walk> context{walk, arguments.entries + 1, memos};
   const auto held = hold<Input, Fuses>(context);
   const auto reducer = arguments.entries[0].template parameter<Reducer>();
-  const auto state = Fuses ? scan_row(reducer, held, walk) : scan_chunk(reducer, held, walk);
+  const auto state =
+      Fuses ? accumulate_row(reducer, held, walk) : accumulate_chunk(reducer, held, walk);
   if (!walk.leads()) {
     return;
   }

@@ -33,7 +33,7 @@ struct RowKernels {
 };
 
 // The kernels that can compute one value.
-struct Code {
+struct KernelTable {
   RowKernels plain;  // They read the results of reductions from memory.
   RowKernels fused;
   Kernel tiled;
@@ -111,62 +111,63 @@ inline constexpr bool can_fuse =
 
 // `Result` is the size of the destination's elements.
 template <class Tree, int Result>
-constexpr Code make_map_code() {
+constexpr KernelTable make_map_kernels() {
   constexpr Traits traits = Tree::traits + Traits{.widest = Result, .widest_in_memory = Result};
   using Walks = WalksFor<traits.widest, traits.widest_in_memory>;
-  Code code;
-  code.traits = traits;
-  code.plain.packed = map_with<Tree, typename Walks::PackedMap, false>();
-  code.plain.elements = map_with<Tree, typename Walks::ElementMap, false>();
+  KernelTable kernels;
+  kernels.traits = traits;
+  kernels.plain.packed = map_with<Tree, typename Walks::PackedMap, false>();
+  kernels.plain.elements = map_with<Tree, typename Walks::ElementMap, false>();
   // A function of reductions alone has no row to hold.
   if constexpr (can_fuse<Tree> && traits.varies) {
-    code.fused = {map_with<Tree, typename Walks::PackedRow, true>(),
-                  map_with<Tree, typename Walks::ElementRow, true>(),
-                  map_with<Tree, typename Walks::FewElements, true>()};
+    kernels.fused = {map_with<Tree, typename Walks::PackedRow, true>(),
+                     map_with<Tree, typename Walks::ElementRow, true>(),
+                     map_with<Tree, typename Walks::FewElements, true>()};
   }
   if constexpr (traits.reductions == 0 && traits.widest_in_memory <= Tile::widest &&
                 Tree::traits.varies) {
-    code.tiled = map_with<Tree, typename Walks::Tiled, false>();
+    kernels.tiled = map_with<Tree, typename Walks::Tiled, false>();
   }
-  return code;
+  return kernels;
 }
 
 template <class Reducer, class Input, class After>
-constexpr Code make_reduce_code() {
+constexpr KernelTable make_reduce_kernels() {
   constexpr Traits traits = Input::traits;
   // A row node's reduction gets a pass of its own only when its rows are too long to fuse.
   constexpr bool is_row_node = requires { typename Reducer::Apply; };
   constexpr bool fuses = can_fuse<Input> && traits.varies && !is_row_node;
   using Walks = WalksFor<traits.widest, traits.widest_in_memory>;
-  Code code;
-  code.traits = traits;
-  code.state_bytes = sizeof(state_of<Reducer>);
-  code.is_nestable = ReadReduction<Reducer, Input>::is_nestable;
-  code.merge = launch_merge<Reducer, After>;
+  KernelTable kernels;
+  kernels.traits = traits;
+  kernels.state_bytes = sizeof(state_of<Reducer>);
+  kernels.is_nestable = ReadReduction<Reducer, Input>::is_nestable;
+  kernels.merge = launch_merge<Reducer, After>;
   if constexpr (fuses) {
-    code.fused.packed = reduce_with<Reducer, Input, After, typename Walks::PackedRow, true>();
-    code.fused.elements = reduce_with<Reducer, Input, After, typename Walks::ElementRow, true>();
+    kernels.fused.packed = reduce_with<Reducer, Input, After, typename Walks::PackedRow, true>();
+    kernels.fused.elements = reduce_with<Reducer, Input, After, typename Walks::ElementRow, true>();
   }
   if constexpr (fuses && traits.row_nodes == 0) {
-    code.plain = code.fused;
+    kernels.plain = kernels.fused;
   } else {
-    code.plain.packed = reduce_with<Reducer, Input, After, typename Walks::PackedRow, false>();
-    code.plain.elements = reduce_with<Reducer, Input, After, typename Walks::ElementRow, false>();
+    kernels.plain.packed = reduce_with<Reducer, Input, After, typename Walks::PackedRow, false>();
+    kernels.plain.elements =
+        reduce_with<Reducer, Input, After, typename Walks::ElementRow, false>();
   }
   if constexpr (traits.reductions == 0 && !is_row_node) {
-    code.plain.few_elements =
+    kernels.plain.few_elements =
         reduce_with<Reducer, Input, After, typename Walks::FewElements, false>();
   }
   if constexpr (traits.nestable > 0 && !traits.varies && !is_row_node) {
-    code.nesting = reduce_with<Reducer, Input, After, typename Walks::Nesting, false>();
+    kernels.nesting = reduce_with<Reducer, Input, After, typename Walks::Nesting, false>();
   }
-  return code;
+  return kernels;
 }
 
 template <class Tree, int Result>
-inline constexpr Code map_code = make_map_code<Tree, Result>();
+inline constexpr KernelTable map_kernels = make_map_kernels<Tree, Result>();
 
 template <class Reducer, class Input, class After>
-inline constexpr Code reduce_code = make_reduce_code<Reducer, Input, After>();
+inline constexpr KernelTable reduce_kernels = make_reduce_kernels<Reducer, Input, After>();
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

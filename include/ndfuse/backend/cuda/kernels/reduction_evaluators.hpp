@@ -110,7 +110,7 @@ struct ReadReduction {
           Context<Walk> below{walk, &entry_ + 1, context.memos};
           const auto held = hold<Input, true>(below);
           const auto reducer = entry_.parameter<Reducer>();
-          value_ = reducer.finish(scan_row(reducer, held, walk), walk.geometry().columns)[0];
+          value_ = reducer.finish(accumulate_row(reducer, held, walk), walk.geometry().columns)[0];
           memcpy(&context.memos[entry_.memo], &value_, sizeof value_);
         }
       }
@@ -174,7 +174,7 @@ struct MapRow {
     __device__ __forceinline__ explicit Fused(Context<Walk>& context)
         : reducer_(context.take(1).template parameter<Reducer>()),
           held_(hold<Input, true>(context)),
-          results_(reducer_.finish(scan_row(reducer_, held_, context.walk),
+          results_(reducer_.finish(accumulate_row(reducer_, held_, context.walk),
                                    context.walk.geometry().columns)) {}
 
     template <bool Uniform>

@@ -1,4 +1,4 @@
-// The row that a reducer scans, held in the registers of a group of threads.
+// The input row of a reducer, held in the registers of a group of threads.
 #pragma once
 
 #include <bit>
@@ -126,9 +126,9 @@ struct GroupRow {
 
 // The state of the group's chunk.
 template <class Reducer, class T, class Walk>
-__device__ __forceinline__ auto scan_chunk(const Reducer& reducer, const Held<T, Walk>& held,
-                                           const Walk& walk) {
-  return reducer.scan(GroupRow<T, Walk>{held, walk});
+__device__ __forceinline__ auto accumulate_chunk(const Reducer& reducer, const Held<T, Walk>& held,
+                                                 const Walk& walk) {
+  return reducer.accumulate(GroupRow<T, Walk>{held, walk});
 }
 
 // The state of the whole row, which the group or its cluster holds, from that of the group's chunk.
@@ -143,9 +143,9 @@ __device__ __forceinline__ auto whole_row(const Reducer& reducer, state_of<Reduc
 }
 
 template <class Reducer, class T, class Walk>
-__device__ __forceinline__ auto scan_row(const Reducer& reducer, const Held<T, Walk>& held,
-                                         const Walk& walk) {
-  return whole_row(reducer, scan_chunk(reducer, held, walk), walk);
+__device__ __forceinline__ auto accumulate_row(const Reducer& reducer, const Held<T, Walk>& held,
+                                               const Walk& walk) {
+  return whole_row(reducer, accumulate_chunk(reducer, held, walk), walk);
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

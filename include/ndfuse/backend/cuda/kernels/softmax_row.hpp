@@ -24,14 +24,14 @@ struct SoftmaxRow {
         : reducer_(context.take(1).template parameter<Reducer>()),
           terms_(hold<Input, true>(context)) {
       const Walk& walk = context.walk;
-      const T own = scan_chunk(math::ShiftedExp<T>{}, terms_, walk)[0];
+      const T own = accumulate_chunk(math::ShiftedExp<T>{}, terms_, walk)[0];
       walk.template for_steps<Walk::steps>(0, [&](int step) {
         auto& values = terms_.steps[step];
         values = generate<Walk::width>([&](int index) {
           return typename Reducer::Term{}(values[index], Reducer::shift(own));
         });
       });
-      const state_of<Reducer> state{own, scan_chunk(math::Sum<T>{}, terms_, walk)[0]};
+      const state_of<Reducer> state{own, accumulate_chunk(math::Sum<T>{}, terms_, walk)[0]};
       const auto results =
           reducer_.finish(whole_row(reducer_, state, walk), walk.geometry().columns);
       scale_ = typename Reducer::Apply{}(own, results[0], results[1]);
