@@ -60,6 +60,8 @@
 
 #if defined(__CUDACC__)
 #define NDFUSE_BUILD_COMPILER _nvcc
+#elif defined(NDFUSE_EMULATE_CUDA)
+#define NDFUSE_BUILD_COMPILER _emulator
 #else
 #define NDFUSE_BUILD_COMPILER
 #endif
@@ -70,14 +72,25 @@
 #define NDFUSE_BUILD_BLAS
 #endif
 
-#define NDFUSE_PASTE_TOKENS(a, b, c, d, e, f) build_##a##b##c##d##e##f
-#define NDFUSE_PASTE(a, b, c, d, e, f) NDFUSE_PASTE_TOKENS(a, b, c, d, e, f)
+// NDFUSE_COMPILED marks a function that is no template and is too large to compile in every file.
+// Its header declares it, and includes the file of its definition unless NDFUSE_PRECOMPILED is
+// defined. Then only <ndfuse/implementation.hpp> does.
+#if defined(NDFUSE_PRECOMPILED)
+#define NDFUSE_COMPILED
+#define NDFUSE_BUILD_MODE _precompiled
+#else
+#define NDFUSE_COMPILED inline
+#define NDFUSE_BUILD_MODE
+#endif
+
+#define NDFUSE_PASTE_TOKENS(a, b, c, d, e, f, g) build_##a##b##c##d##e##f##g
+#define NDFUSE_PASTE(a, b, c, d, e, f, g) NDFUSE_PASTE_TOKENS(a, b, c, d, e, f, g)
 
 // The inline namespace of all code that runs a kernel. The linker keeps one copy of each inline
 // function, so without it a file built for SSE2 could end up calling another file's AVX loop.
 #define NDFUSE_BUILD                                                                        \
   NDFUSE_PASTE(NDFUSE_BUILD_ISA, NDFUSE_BUILD_FMA, NDFUSE_BUILD_MATH, NDFUSE_BUILD_THREADS, \
-               NDFUSE_BUILD_COMPILER, NDFUSE_BUILD_BLAS)
+               NDFUSE_BUILD_COMPILER, NDFUSE_BUILD_BLAS, NDFUSE_BUILD_MODE)
 
 namespace ndfuse {
 
@@ -101,6 +114,17 @@ namespace detail::inline NDFUSE_BUILD {
 // NDArray is one type in every configuration, so a member that runs a kernel takes this tag as a
 // defaulted template parameter to get a symbol of its own.
 struct Build {};
+
+#if defined(NDFUSE_PRECOMPILED)
+// Every file refers to this function of its own build, so the linker's error for a file that has
+// no implementation with the same flags says what to do.
+void compile_ndfuse_implementation_hpp_with_the_same_flags_as_this_file();
+
+#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
+[[gnu::used]] inline void (*const implementation_check)() =
+    compile_ndfuse_implementation_hpp_with_the_same_flags_as_this_file;
+#endif
+#endif
 
 }  // namespace detail::inline NDFUSE_BUILD
 }  // namespace ndfuse
