@@ -1,18 +1,11 @@
 // CSV files of numbers. This header needs fast_float: link ndfuse::csv.
 #pragma once
 
-#include <ndfuse/ndfuse.hpp>
-
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include <ndfuse/core/hide_macros.hpp>
 
 #include <ndfuse/io/csv/reader.hpp>
 #include <ndfuse/io/csv/writer.hpp>
-
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include <ndfuse/ndfuse.hpp>
 
 namespace ndfuse {
 
@@ -73,3 +66,5 @@ void save_csv(Target&& output, const X& x, const SaveCsvOptions& options = {}) {
 
 }  // namespace NDFUSE_BUILD
 }  // namespace ndfuse
+
+#include <ndfuse/core/restore_macros.hpp>

@@ -3,6 +3,8 @@
 // Under another compiler it adds nothing: such a file can hold, view and pass Cuda arrays.
 #pragma once
 
+#include <ndfuse/core/hide_macros.hpp>
+
 #include <ndfuse/ndfuse.hpp>
 
 #if NDFUSE_EVALUATES_CUDA
@@ -29,3 +31,5 @@ inline void empty_cache(const Cuda& place = {}) {
 
 }  // namespace ndfuse
 #endif
+
+#include <ndfuse/core/restore_macros.hpp>

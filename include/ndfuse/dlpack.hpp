@@ -2,18 +2,11 @@
 // ndfuse::dlpack.
 #pragma once
 
-#include <ndfuse/ndfuse.hpp>
-
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include <ndfuse/core/hide_macros.hpp>
 
 #include <ndfuse/interop/dlpack/export.hpp>
 #include <ndfuse/interop/dlpack/import.hpp>
-
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include <ndfuse/ndfuse.hpp>
 
 namespace ndfuse::inline NDFUSE_BUILD {
 
@@ -60,3 +53,5 @@ namespace ndfuse::inline NDFUSE_BUILD {
 }
 
 }  // namespace ndfuse::inline NDFUSE_BUILD
+
+#include <ndfuse/core/restore_macros.hpp>

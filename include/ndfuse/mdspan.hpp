@@ -2,16 +2,12 @@
 // Kokkos's reference implementation: link ndfuse::mdspan.
 #pragma once
 
-#include <ndfuse/ndfuse.hpp>
-
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include <ndfuse/core/hide_macros.hpp>
 
 #include <version>
 
 #include <ndfuse/interop/mdspan/layout.hpp>
+#include <ndfuse/ndfuse.hpp>
 
 // Kokkos's header and namespace changed after its release 0.6.
 #if defined(__cpp_lib_mdspan)
@@ -24,9 +20,6 @@
 #include <experimental/mdspan>
 #define NDFUSE_MDSPAN_NAMESPACE std::experimental
 #endif
-
-#pragma pop_macro("max")
-#pragma pop_macro("min")
 
 namespace ndfuse {
 
@@ -88,3 +81,5 @@ template <class T, int Rank, class P, class M = Mdspan<T, Rank>>
 
 }  // namespace NDFUSE_BUILD
 }  // namespace ndfuse
+
+#include <ndfuse/core/restore_macros.hpp>

@@ -2,19 +2,12 @@
 // dlpack.h: build with nanobind_add_module, and link ndfuse::nanobind.
 #pragma once
 
+#include <ndfuse/core/hide_macros.hpp>
+
 #include <nanobind/nanobind.h>
 
 #include <ndfuse/dlpack.hpp>
-
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
-
 #include <ndfuse/interop/python/casters.hpp>
-
-#pragma pop_macro("max")
-#pragma pop_macro("min")
 
 namespace ndfuse::inline NDFUSE_BUILD {
 
@@ -59,3 +52,5 @@ template <class B = detail::Build>
 }
 
 }  // namespace ndfuse::inline NDFUSE_BUILD
+
+#include <ndfuse/core/restore_macros.hpp>

@@ -3,11 +3,7 @@
 // This header brings everything that needs only xsimd.
 #pragma once
 
-// Some platforms define these as macros, which the standard library's headers do not survive.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include <ndfuse/core/hide_macros.hpp>
 
 #include <ndfuse/array/components.hpp>
 #include <ndfuse/array/eval.hpp>
@@ -51,5 +47,4 @@
 #include <ndfuse/ops/sort/sets.hpp>
 #include <ndfuse/ops/sort/sorting.hpp>
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include <ndfuse/core/restore_macros.hpp>

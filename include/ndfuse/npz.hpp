@@ -1,18 +1,11 @@
 // NumPy's .npz files. This header needs libzip: link ndfuse::npz.
 #pragma once
 
-#include <ndfuse/ndfuse.hpp>
-
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include <ndfuse/core/hide_macros.hpp>
 
 #include <ndfuse/io/npz/reader.hpp>
 #include <ndfuse/io/npz/writer.hpp>
-
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include <ndfuse/ndfuse.hpp>
 
 namespace ndfuse {
 
@@ -66,3 +59,5 @@ void save_npz(const Path& path, const detail::NamedArrays& arrays,
 
 }  // namespace NDFUSE_BUILD
 }  // namespace ndfuse
+
+#include <ndfuse/core/restore_macros.hpp>

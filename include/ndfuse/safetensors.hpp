@@ -1,17 +1,10 @@
 // Hugging Face's safetensors files. This header needs nlohmann_json: link ndfuse::safetensors.
 #pragma once
 
-#include <ndfuse/ndfuse.hpp>
-
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include <ndfuse/core/hide_macros.hpp>
 
 #include <ndfuse/io/safetensors/file.hpp>
-
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include <ndfuse/ndfuse.hpp>
 
 namespace ndfuse::inline NDFUSE_BUILD {
 
@@ -71,3 +64,5 @@ void save_safetensors(Target&& output, const detail::NamedArrays& arrays) {
 }
 
 }  // namespace ndfuse::inline NDFUSE_BUILD
+
+#include <ndfuse/core/restore_macros.hpp>

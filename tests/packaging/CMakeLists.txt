@@ -8,7 +8,7 @@ target_link_libraries(ndfuse_all_components INTERFACE ndfuse_all_formats ndfuse:
 # are left to scripts/check/python.
 file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/include/*.hpp)
-list(FILTER headers EXCLUDE REGEX "/python_|/nanobind.hpp$")
+list(FILTER headers EXCLUDE REGEX "/interop/python/|/nanobind.hpp$")
 add_library(ndfuse_header_check OBJECT EXCLUDE_FROM_ALL)
 target_link_libraries(ndfuse_header_check PRIVATE ndfuse_all_components ndfuse_warnings)
 target_compile_options(ndfuse_header_check PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
@@ -17,7 +17,7 @@ foreach(header IN LISTS headers)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)
   target_sources(ndfuse_header_check PRIVATE ${source})
   # Only these headers may need CUDA's, for which the emulator's stand in.
-  if(header MATCHES "^ndfuse/cuda/")
+  if(header MATCHES "^ndfuse/backend/cuda/")
     set_source_files_properties(
       ${source} PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/tests/support/cuda_emulator/include)
   endif()
@@ -35,8 +35,28 @@ function(ndfuse_add_unoptimised_program name)
   target_compile_options(${name} PRIVATE -O0)
 endfunction()
 
-ndfuse_add_unoptimised_program(ndfuse_system_macros system_macros.cpp)
-add_test(NAME "build: the macros of Windows and Qt" COMMAND ndfuse_system_macros)
+# This is also the smoke test of the header-only mode: every public header, in a program that runs.
+# nanobind.hpp needs Python, and meets the macros in scripts/check/python.
+file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
+     ${PROJECT_SOURCE_DIR}/include/ndfuse/*.hpp)
+list(FILTER headers EXCLUDE REGEX "/nanobind.hpp$")
+list(TRANSFORM headers REPLACE ".+" "#include <\\0>\n#include \"packaging/macros_survive.hpp\"\n")
+list(JOIN headers "" text)
+file(CONFIGURE OUTPUT public_headers.hpp CONTENT "@text@" @ONLY)
+add_executable(ndfuse_system_macros system_macros.cpp)
+target_include_directories(ndfuse_system_macros PRIVATE .. ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(ndfuse_system_macros PRIVATE ndfuse_all_components ndfuse_warnings)
+target_compile_options(ndfuse_system_macros PRIVATE -O0)
+set_target_properties(ndfuse_system_macros PROPERTIES CXX_EXTENSIONS ON)
+if(TARGET ndfuse::blas)
+  target_link_libraries(ndfuse_system_macros PRIVATE ndfuse::blas)
+endif()
+if(NDFUSE_TEST_EMULATOR)
+  target_link_libraries(ndfuse_system_macros PRIVATE ndfuse_cuda_emulator)
+  target_compile_definitions(ndfuse_system_macros PRIVATE NDFUSE_EMULATE_CUDA)
+endif()
+add_test(NAME "build: headers only, after the macros of other libraries"
+         COMMAND ndfuse_system_macros)
 
 add_executable(ndfuse_fast_math fast_math.cpp)
 target_link_libraries(ndfuse_fast_math PRIVATE ndfuse::ndfuse ndfuse_warnings)

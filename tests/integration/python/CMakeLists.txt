@@ -5,7 +5,9 @@ if(NOT EXISTS ${Python_EXECUTABLE} OR NOT TARGET ndfuse_cuda_emulator)
 endif()
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
-set(nanobind_DIR ${Python_SITELIB}/nanobind/cmake)
+if(NOT nanobind_DIR)
+  set(nanobind_DIR ${Python_SITELIB}/nanobind/cmake)
+endif()
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(ndfuse_probe NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS probe.cpp)
@@ -14,19 +16,14 @@ target_compile_definitions(ndfuse_probe PRIVATE NDFUSE_EMULATE_CUDA)
 target_compile_options(ndfuse_probe PRIVATE -O0)
 target_compile_options(nanobind-static PRIVATE -O0)
 
-# The example under the strict warnings and for clang-tidy, the record of the API, and each header
-# that needs Python alone.
+# The example under the strict warnings and for clang-tidy, the record of the API, and nanobind.hpp
+# as the first header after the macros of other libraries.
 add_library(ndfuse_python_sources OBJECT ${PROJECT_SOURCE_DIR}/examples/python/src/native.cpp
-                                         ../../packaging/api/python.cpp on_device/bindings.cpp)
+                                         ../../packaging/api/python.cpp after_macros.cpp
+                                         on_device/bindings.cpp)
 target_include_directories(ndfuse_python_sources PRIVATE ../..)
 target_link_libraries(ndfuse_python_sources PRIVATE ndfuse::nanobind nanobind-static ndfuse_warnings)
 target_compile_options(ndfuse_python_sources PRIVATE -O0 -fvisibility=hidden -fsyntax-only)
-file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
-     ${PROJECT_SOURCE_DIR}/include/ndfuse/interop/python/*.hpp)
-foreach(header IN LISTS headers ITEMS ndfuse/nanobind.hpp)
-  file(CONFIGURE OUTPUT headers/${header}.cpp CONTENT "#include <${header}>\n")
-  target_sources(ndfuse_python_sources PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)
-endforeach()
 
 # One target, so that make builds the two side by side.
 add_custom_target(ndfuse_python_checks)

@@ -1,12 +1,8 @@
 // Includes <filesystem>, which libstdc++ cannot compile while min or max is a macro.
 #pragma once
 
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include <ndfuse/core/hide_macros.hpp>
 
 #include <filesystem>
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include <ndfuse/core/restore_macros.hpp>

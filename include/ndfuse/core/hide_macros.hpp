@@ -1,0 +1,46 @@
+// Hides the macros of system headers whose names ndfuse or its dependencies use for other things.
+// Each public header starts with this file and ends with restore_macros.hpp, so it has no guard.
+
+// <windows.h>
+#pragma push_macro("min")
+#undef min
+#pragma push_macro("max")
+#undef max
+#pragma push_macro("near")
+#undef near
+#pragma push_macro("far")
+#undef far
+#pragma push_macro("small")
+#undef small
+#pragma push_macro("interface")
+#undef interface
+
+// Qt
+#pragma push_macro("signals")
+#undef signals
+#pragma push_macro("slots")
+#undef slots
+#pragma push_macro("emit")
+#undef emit
+
+// <X11/Xlib.h>
+#pragma push_macro("Bool")
+#undef Bool
+#pragma push_macro("Complex")
+#undef Complex
+#pragma push_macro("None")
+#undef None
+#pragma push_macro("Status")
+#undef Status
+#pragma push_macro("True")
+#undef True
+#pragma push_macro("False")
+#undef False
+#pragma push_macro("Success")
+#undef Success
+
+// <complex.h>, which <lapacke.h> includes
+#pragma push_macro("I")
+#undef I
+#pragma push_macro("complex")
+#undef complex
