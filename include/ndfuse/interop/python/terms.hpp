@@ -33,13 +33,23 @@ inline constexpr const char* used_capsule_name =
 inline constexpr std::intptr_t python_default_stream = 1;
 inline constexpr std::intptr_t python_no_stream = -1;
 
+// nanobind 3 can fail to take the GIL during shutdown. nanobind 2 always takes it.
+template <class Gil>
+bool is_held(const Gil& gil) {
+  if constexpr (requires { gil.is_valid(); }) {
+    return gil.is_valid();
+  } else {
+    return true;
+  }
+}
+
 // Lets go of something of Python's, from any thread and at any time. Once the interpreter has begun
 // to shut down it cannot be entered, and the thing is left to the end of the process.
 template <class Release>
 void release_in_python(Release release) noexcept {
   if (Py_IsInitialized() != 0) {
     const nanobind::gil_scoped_acquire gil;
-    if (gil.is_valid()) {
+    if (detail::is_held(gil)) {
       const nanobind::error_scope exception_in_flight;
       release();
     }
