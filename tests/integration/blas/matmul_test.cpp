@@ -1,9 +1,12 @@
 // matmul in a file that links ndfuse::blas.
 #include <array>
+#include <atomic>
+#include <chrono>
 #include <cmath>
 #include <complex>
 #include <cstddef>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include <cblas.h>
@@ -23,9 +26,21 @@ struct GemmCall {
 
 std::vector<GemmCall> gemm_calls;
 
+// While this is set, the BLAS claims to have no threads, and notes calls that overlap.
+bool plays_sequential = false;
+std::atomic<int> calls_in_progress = 0;
+std::atomic<bool> calls_overlapped = false;
+
 void recorded_sgemm(decltype(CblasRowMajor) order, CBLAS_TRANSPOSE a_flag, CBLAS_TRANSPOSE b_flag,
                     int m, int n, int k, float alpha, const float* a, int lda, const float* b,
                     int ldb, float beta, float* c, int ldc) {
+  if (plays_sequential) {
+    if (++calls_in_progress > 1) {
+      calls_overlapped = true;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));  // Lets another thread come in.
+    --calls_in_progress;
+  }
   cblas_sgemm(order, a_flag, b_flag, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
@@ -35,6 +50,11 @@ void recorded_sgemm(decltype(CblasRowMajor) order, CBLAS_TRANSPOSE a_flag, CBLAS
 }  // namespace
 
 #define cblas_sgemm recorded_sgemm  // NOLINT(readability-identifier-naming): the name is CBLAS's.
+
+#if defined(OPENBLAS_THREAD)
+// NOLINTNEXTLINE(readability-identifier-naming): the name is OpenBLAS's.
+#define openblas_get_parallel() (plays_sequential ? OPENBLAS_SEQUENTIAL : openblas_get_parallel())
+#endif
 
 #include "support/products.hpp"
 
@@ -115,5 +135,27 @@ TEST_CASE("OpenBLAS keeps its number of threads") {
   test::Random random(82);
   test::check_matmul(random, {9, 9}, {9, 9});
   CHECK(openblas_get_num_threads() == before);
+}
+
+TEST_CASE("threads take turns in an OpenBLAS that has no threads of its own") {
+  const auto ones = nd::ones<float>({20, 20});
+  std::array<nd::NDArray<float>, 4> products;
+  std::vector<std::thread> threads;
+  threads.reserve(products.size());
+  gemm_calls.clear();
+  plays_sequential = true;
+  for (auto& product : products) {
+    threads.emplace_back([&] { product = nd::matmul(ones, ones); });
+  }
+  for (auto& thread : threads) {
+    thread.join();
+  }
+  plays_sequential = false;
+
+  CHECK(gemm_calls.size() == products.size());
+  CHECK_FALSE(calls_overlapped);
+  for (const auto& product : products) {
+    CHECK(product(19, 19) == 20);
+  }
 }
 #endif

@@ -6,6 +6,9 @@
 #include <mutex>
 
 #include <cblas.h>
+#if !defined(_WIN32)
+#include <pthread.h>
+#endif
 
 #include <ndfuse/plan/gemm.hpp>
 
@@ -39,6 +42,22 @@ class OpenBlasPoolPause {
   static inline int pauses = 0;
   static inline int threads = 1;
 };
+
+// An OpenBLAS that was built without threads has no locks by default, and two calls at once spoil
+// each other's buffers. So the user's threads take turns in it. A fork waits for its turn too, or
+// the child would inherit the mutex locked. The function is visible so that shared libraries have
+// one mutex between them.
+#if !defined(_WIN32)
+__attribute__((visibility("default")))
+#endif
+inline std::mutex& sequential_blas_mutex() {
+  static std::mutex mutex;
+#if !defined(_WIN32)
+  const auto unlock = [] { mutex.unlock(); };
+  [[maybe_unused]] static const int status = pthread_atfork([] { mutex.lock(); }, unlock, unlock);
+#endif
+  return mutex;
+}
 #endif
 
 inline namespace NDFUSE_BUILD {
@@ -46,10 +65,16 @@ inline namespace NDFUSE_BUILD {
 // Calls work(true) if OpenMP's threads should share the calls to BLAS, and otherwise work(false).
 template <class Work>
 void with_blas_threads(const Work& work) {
+#if defined(OPENBLAS_THREAD)
+  if (openblas_get_parallel() == OPENBLAS_SEQUENTIAL) {
+    const std::scoped_lock lock(sequential_blas_mutex());
+    work(false);
+    return;
+  }
+#endif
 #if defined(OPENBLAS_THREAD) && defined(_OPENMP)
   const OpenBlasPoolPause pause;
-  // An OpenBLAS without threads may be without locks too.
-  work(openblas_get_parallel() != OPENBLAS_SEQUENTIAL);
+  work(true);
 #else
   work(false);
 #endif
