@@ -4,12 +4,11 @@ set(ndfuse_blas_advice
     "ndfuse's blas component needs OpenBLAS and its cblas.h: add its prefix to CMAKE_PREFIX_PATH, or name another BLAS in BLA_VENDOR"
 )
 
-# Defines the target ndfuse::blas if there is a CBLAS. Arguments are prefixes to search first.
+# Defines the target ndfuse::blas if there is a CBLAS.
 function(ndfuse_add_blas_target)
   if(TARGET ndfuse::blas)
     return()
   endif()
-  list(PREPEND CMAKE_PREFIX_PATH ${ARGN})
   # Left to choose, FindBLAS may take the reference BLAS, which is far slower than having none.
   if(NOT DEFINED BLA_VENDOR AND NOT DEFINED ENV{BLA_VENDOR})
     set(BLA_VENDOR OpenBLAS)
@@ -35,19 +34,15 @@ function(ndfuse_add_blas_target)
   target_link_options(ndfuse::blas INTERFACE ${BLAS_LINKER_FLAGS})
 endfunction()
 
-# For ndfuse's own programs, which do without where there is none. The environment that supplied
-# xsimd, if one did, has an OpenBLAS too.
+# For ndfuse's own programs, which do without where there is none.
 function(ndfuse_add_optional_blas_target)
-  get_target_property(prefixes xsimd INTERFACE_INCLUDE_DIRECTORIES)
-  list(FILTER prefixes INCLUDE REGEX "^/.*/include$")
-  list(TRANSFORM prefixes REPLACE "/include$" "")
-  ndfuse_add_blas_target(${prefixes})
+  ndfuse_add_blas_target()
   if(TARGET ndfuse::blas)
     message(STATUS "Using the CBLAS of ${NDFUSE_CBLAS_INCLUDE_DIR}/cblas.h")
     # Programs will load the OpenMP runtime that lies beside the BLAS, so they link that one.
     cmake_path(SET gomp NORMALIZE ${NDFUSE_CBLAS_INCLUDE_DIR}/../lib/libgomp.so)
     if(EXISTS ${gomp})
-      set(OpenMP_gomp_LIBRARY ${gomp} CACHE FILEPATH "GCC's OpenMP runtime" FORCE)
+      set(OpenMP_gomp_LIBRARY ${gomp} CACHE FILEPATH "GCC's OpenMP runtime")
     endif()
   else()
     message(STATUS "Found no BLAS, so matmul uses its built-in kernel")

@@ -1,7 +1,7 @@
-# Finds each dependency on the system, else in conda-forge (environment.yml), else by FetchContent.
+# Finds each dependency with find_package, and otherwise downloads it with FetchContent. Neither
+# changes an enclosing project's settings, nor adds to what it installs.
 
 include(FetchContent)
-include(${CMAKE_CURRENT_LIST_DIR}/conda.cmake)
 
 # Each package's target, the oldest version that serves, and the release to fetch.
 set(ndfuse_xsimd xsimd 14.2 https://github.com/xtensor-stack/xsimd.git 14.2.0)
@@ -17,6 +17,13 @@ list(APPEND ndfuse_nlohmann_json https://github.com/nlohmann/json.git v3.12.0)
 list(APPEND ndfuse_FastFloat https://github.com/fastfloat/fast_float.git v8.1.0)
 list(APPEND ndfuse_dlpack https://github.com/dmlc/dlpack.git v1.3)
 list(APPEND ndfuse_mdspan https://github.com/kokkos/mdspan.git mdspan-0.6.0)
+
+# These are only headers, which lie in the given folder of the download. Their own CMake projects are
+# not run, since those force a build type, add tests and options, and install themselves.
+set(ndfuse_Eigen3_headers .)
+foreach(package xsimd nlohmann_json FastFloat dlpack mdspan)
+  set(ndfuse_${package}_headers include)
+endforeach()
 
 # Sets `result` to whether the package in `folder` is DLPack 1.x, which only its header tells.
 function(ndfuse_is_dlpack_1 folder result)
@@ -61,20 +68,48 @@ function(ndfuse_import package folder)
   message(STATUS "Using ${package} ${${package}_VERSION} from ${folder}")
   set(CMAKE_MODULE_PATH ${CMAKE_MODULE_PATH} PARENT_SCOPE)
 
-  # A compiled library in a conda environment, ours or the user's, needs the newer C++ runtime that
-  # lies beside it. Programs then load the OpenMP runtime from there too, so they link that one.
+  # A compiled library in a conda environment needs the newer C++ runtime that lies beside it.
+  # ndfuse's own programs then load the OpenMP runtime from there too, so they link that one.
   list(GET ndfuse_${package} 0 target)
   get_target_property(type ${target} TYPE)
   cmake_path(SET prefix NORMALIZE ${folder}/../../..)
-  if(EXISTS ${prefix}conda-meta AND NOT type STREQUAL "INTERFACE_LIBRARY")
+  if(ndfuse_IS_TOP_LEVEL AND EXISTS ${prefix}conda-meta AND NOT type STREQUAL "INTERFACE_LIBRARY")
     target_link_directories(${target} INTERFACE ${prefix}lib)
     if(EXISTS ${prefix}lib/libgomp.so)
-      set(OpenMP_gomp_LIBRARY ${prefix}lib/libgomp.so CACHE FILEPATH "GCC's OpenMP runtime" FORCE)
+      set(OpenMP_gomp_LIBRARY ${prefix}lib/libgomp.so CACHE FILEPATH "GCC's OpenMP runtime")
     endif()
   endif()
 endfunction()
 
+# Adds the CMake project of a downloaded library. It is static and built only when something needs
+# it, and EXCLUDE_FROM_ALL drops its install rules.
+function(ndfuse_add_project source_folder build_folder)
+  # The options of Google Benchmark, then libzip's: .npz files need only the system's zlib.
+  foreach(option BUILD_SHARED_LIBS BENCHMARK_ENABLE_TESTING BENCHMARK_ENABLE_WERROR
+                 BUILD_TOOLS BUILD_REGRESS BUILD_OSSFUZZ BUILD_EXAMPLES BUILD_DOC LIBZIP_DO_INSTALL
+                 ENABLE_BZIP2 ENABLE_LZMA ENABLE_ZSTD ENABLE_OPENSSL ENABLE_GNUTLS ENABLE_MBEDTLS)
+    set(${option} OFF)
+  endforeach()
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+
+  # What it writes into the cache would hold for the enclosing project too, so that is undone.
+  get_cmake_property(before CACHE_VARIABLES)
+  set(build_type "$CACHE{CMAKE_BUILD_TYPE}")
+  add_subdirectory(${source_folder} ${build_folder} EXCLUDE_FROM_ALL SYSTEM)
+  get_cmake_property(added CACHE_VARIABLES)
+  list(REMOVE_ITEM added ${before})
+  list(FILTER added INCLUDE REGEX "^(CMAKE_INSTALL_|CMAKE_BUILD_TYPE$|BUILD_)")
+  foreach(name IN LISTS added)
+    unset(${name} CACHE)
+  endforeach()
+  if(DEFINED CACHE{CMAKE_BUILD_TYPE})
+    set_property(CACHE CMAKE_BUILD_TYPE PROPERTY VALUE "${build_type}")
+  endif()
+endfunction()
+
 function(ndfuse_fetch package)
+  list(GET ndfuse_${package} 0 target)
   list(GET ndfuse_${package} 1 oldest)
   list(GET ndfuse_${package} 2 repository)
   list(GET ndfuse_${package} 3 tag)
@@ -86,60 +121,35 @@ function(ndfuse_fetch package)
                         "CMAKE_PREFIX_PATH, or turn NDFUSE_FETCH_DEPENDENCIES on.")
   endif()
   message(STATUS "Fetching ${package} ${tag}")
-  set(BENCHMARK_ENABLE_TESTING OFF)
-  set(BENCHMARK_ENABLE_INSTALL OFF)
-  set(BENCHMARK_ENABLE_WERROR OFF)
-  set(BUILD_MOCK OFF)  # DLPack's.
-  # libzip's options. It needs the system's zlib, and .npz files need nothing else.
-  foreach(option BUILD_TOOLS BUILD_REGRESS BUILD_OSSFUZZ BUILD_EXAMPLES BUILD_DOC LIBZIP_DO_INSTALL
-                 ENABLE_BZIP2 ENABLE_LZMA ENABLE_ZSTD ENABLE_OPENSSL ENABLE_GNUTLS ENABLE_MBEDTLS)
-    set(${option} OFF)
-  endforeach()
-  # Left alone, libzip would turn this on in the cache, for the enclosing project too.
-  if(NOT DEFINED BUILD_SHARED_LIBS)
-    set(BUILD_SHARED_LIBS OFF)
-  endif()
-  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
-  FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON SYSTEM)
+  # A SOURCE_SUBDIR that does not exist makes FetchContent download and do nothing more.
+  FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON
+                       SOURCE_SUBDIR no-project)
   FetchContent_MakeAvailable(${package})
+  FetchContent_GetProperties(${package} SOURCE_DIR source_folder BINARY_DIR build_folder)
+
+  if(TARGET ${target})
+    # The enclosing project had declared this download, and its declaration wins.
+  elseif(DEFINED ndfuse_${package}_headers)
+    add_library(${target} INTERFACE IMPORTED GLOBAL)
+    target_include_directories(${target} INTERFACE ${source_folder}/${ndfuse_${package}_headers})
+  else()
+    ndfuse_add_project(${source_folder} ${build_folder})
+  endif()
   if(package STREQUAL "Catch2")
-    set(CMAKE_MODULE_PATH ${CMAKE_MODULE_PATH} ${catch2_SOURCE_DIR}/extras PARENT_SCOPE)
+    set(CMAKE_MODULE_PATH ${CMAKE_MODULE_PATH} ${source_folder}/extras PARENT_SCOPE)
   endif()
 endfunction()
 
 # Defines the targets of the named packages, unless an enclosing project already has.
 function(ndfuse_provide_dependencies)
-  set(packages "")
-  set(system_has_all TRUE)
-  list(REMOVE_DUPLICATES ARGN)
   foreach(package IN LISTS ARGN)
     list(GET ndfuse_${package} 0 target)
-    if(NOT TARGET ${target})
-      list(APPEND packages ${package})
-      ndfuse_locate(${package} ${package}_folder HINTS ${${package}_DIR} ${${package}_ROOT})
-      if(NOT ${package}_folder)
-        set(system_has_all FALSE)
-      endif()
+    if(TARGET ${target})
+      continue()
     endif()
-  endforeach()
-
-  # The environment lives in the source tree, which is ours to write to only at the top level.
-  set(prefix ${PROJECT_SOURCE_DIR}/.deps/libraries)
-  set(use_conda FALSE)
-  if(NOT system_has_all AND NDFUSE_FETCH_DEPENDENCIES AND PROJECT_IS_TOP_LEVEL
-     AND NOT CMAKE_CROSSCOMPILING)
-    ndfuse_conda_environment(${PROJECT_SOURCE_DIR}/environment.yml ${prefix} use_conda)
-  endif()
-
-  foreach(package IN LISTS packages)
-    # The environment supplies every package or none: its one include folder would pair its
-    # headers with the system's libraries.
-    if(use_conda)
-      ndfuse_locate(${package} ${package}_folder PATHS ${prefix} NO_DEFAULT_PATH)
-    endif()
-    if(${package}_folder)
-      ndfuse_import(${package} ${${package}_folder})
+    ndfuse_locate(${package} folder HINTS ${${package}_DIR} ${${package}_ROOT})
+    if(folder)
+      ndfuse_import(${package} ${folder})
     else()
       ndfuse_fetch(${package})
     endif()

@@ -1,4 +1,4 @@
-# The suite's contenders, which ndfuse_benchmarks loads. Peers are installed from conda-forge.
+# The suite's contenders, which ndfuse_benchmarks loads. scripts/run installs the peers.
 
 set(NDFUSE_PEERS "" CACHE STRING "Some of eigen, xtensor, onednn, pytorch and pytorch_compiled")
 
@@ -22,13 +22,12 @@ macro(ndfuse_add_contender name source)
   string(APPEND contenders "\"${name}\",")
 endmacro()
 
-# Sets `prefix` to the installed environment.
-macro(ndfuse_install_peer specification)
-  get_filename_component(prefix ${specification} NAME_WE)
-  set(prefix ${PROJECT_SOURCE_DIR}/.deps/${prefix})
-  ndfuse_conda_environment(${PROJECT_SOURCE_DIR}/${specification} ${prefix} installed)
-  if(NOT installed)
-    message(FATAL_ERROR "Cannot install ${specification}; take ${peer} out of NDFUSE_PEERS")
+# Sets `prefix` to the environment that holds a peer.
+macro(ndfuse_find_peer name)
+  set(prefix ${PROJECT_SOURCE_DIR}/.deps/${name})
+  if(NOT EXISTS ${prefix})
+    message(FATAL_ERROR "There is no ${prefix}. Use scripts/run bench, which installs it, or take "
+                        "${peer} out of NDFUSE_PEERS")
   endif()
 endmacro()
 
@@ -45,16 +44,16 @@ foreach(peer IN LISTS NDFUSE_PEERS)
   if(peer STREQUAL "eigen")
     ndfuse_add_contender(eigen peers/eigen.cpp Eigen3::Eigen)
   elseif(peer STREQUAL "xtensor")
-    ndfuse_install_peer(benchmarks/suite/peers/xtensor.yml)
+    ndfuse_find_peer(xtensor)
     ndfuse_add_contender(xtensor peers/xtensor.cpp)
     target_include_directories(${contender} SYSTEM PRIVATE ${prefix}/include)
     target_compile_definitions(${contender} PRIVATE XTENSOR_USE_XSIMD)
   elseif(peer STREQUAL "onednn")
-    ndfuse_install_peer(scripts/check/pytorch.yml)
+    ndfuse_find_peer(pytorch)
     ndfuse_add_contender(onednn peers/onednn.cpp ${prefix}/lib/libdnnl.so)
     target_include_directories(${contender} SYSTEM PRIVATE ${prefix}/include)
   elseif(peer MATCHES "^pytorch(_compiled)?$")
-    ndfuse_install_peer(scripts/check/pytorch.yml)
+    ndfuse_find_peer(pytorch)
     ndfuse_add_contender(${peer} peers/pytorch.cpp ${prefix}/lib/libpython3.12.so)
     target_include_directories(${contender} SYSTEM PRIVATE ${prefix}/include/python3.12)
     target_compile_definitions(

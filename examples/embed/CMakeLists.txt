@@ -4,8 +4,6 @@ if(NOT TARGET ndfuse::safetensors)
 endif()
 
 set(ndfuse_utf8proc utf8proc::utf8proc 2.10 https://github.com/JuliaStrings/utf8proc.git v2.11.3)
-set(UTF8PROC_INSTALL OFF)
-set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
 ndfuse_provide_dependencies(utf8proc)
 if(NOT TARGET utf8proc::utf8proc)
   add_library(utf8proc::utf8proc ALIAS utf8proc)

@@ -3,12 +3,19 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
-export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+# shellcheck source=../environments.sh
+source scripts/environments.sh
 
 # Installs scripts/check/NAME.yml into .deps/NAME. Checks call those tools by path: on the PATH,
 # the linker that comes with them would replace the system compiler's.
 install_tools() {
-  cmake -DSPECIFICATION="$PWD/scripts/check/$1.yml" -DPREFIX="$PWD/.deps/$1" -P cmake/conda.cmake
+  install_environment "scripts/check/$1.yml" "$1"
+}
+
+# Configures a preset quietly, with the libraries of environment.yml. Further arguments go to CMake.
+configure() {
+  install_environment environment.yml libraries
+  cmake --preset "$@" --log-level=WARNING >/dev/null
 }
 
 # Lists the project's files that match the git patterns, new ones included.
@@ -25,7 +32,7 @@ project_files() {
 # shellcheck disable=SC2120
 configure_clang() {
   install_tools linters
-  cmake --preset release -B build/clang --log-level=WARNING \
+  configure release -B build/clang \
     -DCMAKE_CXX_COMPILER="$PWD/.deps/linters/bin/clang++" \
-    -DCMAKE_CXX_FLAGS_RELEASE= -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON "$@" >/dev/null
+    -DCMAKE_CXX_FLAGS_RELEASE= -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON "$@"
 }

@@ -16,6 +16,7 @@ endif()
 add_executable(main main.cpp)
 target_link_libraries(main PRIVATE ndfuse::ndfuse)
 add_test(NAME main COMMAND main)
+install(TARGETS main)
 
 if(COMPONENTS)
   add_executable(components components.cpp)
