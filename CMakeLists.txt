@@ -23,7 +23,8 @@ set(NDFUSE_COMPONENTS ""
     CACHE STRING "The components to define targets for, of: blas;${ndfuse_components}")
 
 set(components ${NDFUSE_COMPONENTS})
-list(REMOVE_ITEM components blas)
+# The targets of the last two are always there.
+list(REMOVE_ITEM components blas cuda precompiled)
 set(dependencies xsimd)
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests (needs Catch2)" ON)
@@ -104,6 +105,12 @@ endif()
 if(NDFUSE_NATIVE)
   include(cmake/native.cmake)
   ndfuse_use_native_flags(ndfuse)
+endif()
+
+include(cmake/precompiled.cmake)
+ndfuse_provide_precompiled(${components} ${NDFUSE_COMPONENTS})
+if(PROJECT_IS_TOP_LEVEL)
+  ndfuse_check_like_own_programs(ndfuse_precompiled)
 endif()
 
 if(NDFUSE_INSTALL)

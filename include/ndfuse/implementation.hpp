@@ -8,6 +8,8 @@
 #error "ndfuse: define NDFUSE_PRECOMPILED for every file, and include implementation.hpp in one"
 #endif
 
+#include <ndfuse/core/hide_macros.hpp>
+
 #include <ndfuse/ndfuse.hpp>
 
 // NOLINTBEGIN(misc-definitions-in-headers)
@@ -19,3 +21,5 @@ void compile_ndfuse_implementation_hpp_with_the_same_flags_as_this_file() {}
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
 // NOLINTEND(misc-definitions-in-headers)
+
+#include <ndfuse/core/restore_macros.hpp>

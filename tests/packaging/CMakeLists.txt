@@ -39,7 +39,7 @@ endfunction()
 # nanobind.hpp needs Python, and meets the macros in scripts/check/python.
 file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/include/ndfuse/*.hpp)
-list(FILTER headers EXCLUDE REGEX "/nanobind.hpp$")
+list(FILTER headers EXCLUDE REGEX "/(nanobind|implementation).hpp$")
 list(TRANSFORM headers REPLACE ".+" "#include <\\0>\n#include \"packaging/macros_survive.hpp\"\n")
 list(JOIN headers "" text)
 file(CONFIGURE OUTPUT public_headers.hpp CONTENT "@text@" @ONLY)

@@ -13,14 +13,20 @@ else()
   find_package(ndfuse 1.0 CONFIG REQUIRED COMPONENTS ${COMPONENTS})
 endif()
 
+# MODE is ndfuse for the headers alone, or precompiled.
+set(MODE ndfuse CACHE STRING "The target that the programs link")
 add_executable(main main.cpp)
-target_link_libraries(main PRIVATE ndfuse::ndfuse)
+target_link_libraries(main PRIVATE ndfuse::${MODE})
 add_test(NAME main COMMAND main)
 install(TARGETS main)
 
 if(COMPONENTS)
   add_executable(components components.cpp)
   list(TRANSFORM COMPONENTS PREPEND ndfuse::)
-  target_link_libraries(components PRIVATE ${COMPONENTS})
+  target_link_libraries(components PRIVATE ndfuse::${MODE} ${COMPONENTS})
   add_test(NAME components COMMAND components)
+endif()
+
+if(OTHER_FLAGS)
+  add_subdirectory(other_flags)
 endif()

@@ -12,7 +12,9 @@ int main() {
   std::cout << "C++:  " << flags << '\n';
 #if defined(WITH_CUDA)
   std::cout << "CUDA: " << flags_of_the_cuda_file() << '\n';
-  passed = passed && flags + "_nvcc" == flags_of_the_cuda_file() && the_cuda_file_computes();
+  std::string cuda_flags = flags_of_the_cuda_file();
+  cuda_flags.erase(cuda_flags.find("_nvcc"), 5);
+  passed = passed && flags == cuda_flags && the_cuda_file_computes();
 #endif
   return passed ? 0 : 1;
 }
