@@ -83,8 +83,9 @@ void for_each_blend(benchmark::State& state) {
   const float weight = g.x(0, 0);
   compare(state, g.out,
           [&] {
-            nd::for_each([=](float& out, float x, float y) { out = weight * x + y; }, g.out, g.x,
-                         g.y);
+            nd::for_each(
+                nd::parallel, [=](float& out, float x, float y) { out = weight * x + y; }, g.out,
+                g.x, g.y);
           },
           {[&] { raw_blend(g.out.data(), g.x.data(), g.y.data(), weight, g.x.size()); }});
 }
@@ -106,7 +107,7 @@ void for_each_index_stencil(benchmark::State& state) {
   const auto kernel = [=](index_t i, index_t j) {
     out(i, j) = u(i, j + 1) + u(i + 2, j + 1) + u(i + 1, j) + u(i + 1, j + 2) - 4 * u(i + 1, j + 1);
   };
-  compare(state, inner, [&] { nd::for_each_index(inner.shape(), nd::Cpu{}, kernel); },
+  compare(state, inner, [&] { nd::for_each_index(nd::parallel, inner.shape(), nd::Cpu{}, kernel); },
           {[&] { raw_laplacian(inner.data(), g.x.data(), g.shape[0], g.shape[1]); }});
 }
 
@@ -119,7 +120,7 @@ void for_each_index_clamped(benchmark::State& state) {
     out(i, j) = u.clamped(i - 1, j) + u.clamped(i + 1, j) + u.clamped(i, j - 1) +
                 u.clamped(i, j + 1) - 4 * u(i, j);
   };
-  compare(state, g.out, [&] { nd::for_each_index(g.shape, nd::Cpu{}, kernel); },
+  compare(state, g.out, [&] { nd::for_each_index(nd::parallel, g.shape, nd::Cpu{}, kernel); },
           {[&] { Peer(g.out.data(), g.x.data(), g.shape[0], g.shape[1]); }});
 }
 
@@ -134,7 +135,7 @@ struct Vectors : Grids {
 void for_each_cross(benchmark::State& state) {
   const Vectors v(state);
   const auto kernel = [](Vec3& out, Vec3 a, Vec3 b) { out = nd::cross(a, b); };
-  compare(state, v.out, [&] { nd::for_each(kernel, v.result, v.a, v.b); },
+  compare(state, v.out, [&] { nd::for_each(nd::parallel, kernel, v.result, v.a, v.b); },
           {[&] { raw_cross(v.out.data(), v.x.data(), v.y.data(), v.a.size()); }});
 }
 

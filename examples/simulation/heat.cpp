@@ -21,11 +21,12 @@ class Plate {
     const auto u = now_.accessor();
     const auto next = next_.accessor();
     // At an edge a clamped read gives the cell itself, so no heat flows out.
-    nd::for_each_index(now_.shape(), now_.place(), [=] NDFUSE_FN(nd::index_t i, nd::index_t j) {
-      const float around =
-          u.clamped(i - 1, j) + u.clamped(i + 1, j) + u.clamped(i, j - 1) + u.clamped(i, j + 1);
-      next(i, j) = u(i, j) + rate * (around - 4 * u(i, j));
-    });
+    nd::for_each_index(
+        nd::parallel, now_.shape(), now_.place(), [=] NDFUSE_FN(nd::index_t i, nd::index_t j) {
+          const float around =
+              u.clamped(i - 1, j) + u.clamped(i + 1, j) + u.clamped(i, j - 1) + u.clamped(i, j + 1);
+          next(i, j) = u(i, j) + rate * (around - 4 * u(i, j));
+        });
     std::swap(now_, next_);
   }
 

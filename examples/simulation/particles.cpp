@@ -25,7 +25,7 @@ class Disc {
   void arrange() {
     const auto position = position_.accessor();
     const auto velocity = velocity_.accessor();
-    nd::for_each_index(position_.shape(), Place{}, [=] NDFUSE_FN(nd::index_t i) {
+    nd::for_each_index(nd::parallel, position_.shape(), Place{}, [=] NDFUSE_FN(nd::index_t i) {
       constexpr double golden_angle = 2.399963229728653;
       const auto rank = static_cast<double>(i);
       const double radius = std::sqrt((rank + 0.5) / static_cast<double>(position.size()));
@@ -42,6 +42,7 @@ class Disc {
     const auto all = position_.accessor();
     const float mass = 1 / static_cast<float>(all.size());
     nd::for_each(
+        nd::parallel,
         [=] NDFUSE_FN(Vec3 & acceleration, float& potential, Vec3 here) {
           Vec3 pull{};
           float depth = -1 / softening;  // The loop counts the particle itself.

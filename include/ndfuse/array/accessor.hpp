@@ -12,8 +12,9 @@ namespace ndfuse {
 /// The pointer, shape and strides of an array, from `array.accessor()`. It is trivially copyable
 /// and owns nothing, so the array must be alive when the kernel is launched.
 ///
-/// Indices run from 0, and a negative one does not count from the end. They are checked unless
-/// NDEBUG is defined: the host throws IndexError, and a device stops the kernel.
+/// Indices run from 0, and a negative one does not count from the end. Their number is always
+/// checked, and their range unless NDEBUG is defined: the host throws IndexError, and a device
+/// stops the kernel.
 template <class T, class D = DDim, class P = Cpu>
 class Accessor {
  public:
@@ -31,7 +32,9 @@ class Accessor {
 
   template <detail::Integer... I>
   NDFUSE_FN T& operator()(I... index) const {
-    return (*this)[Dim<sizeof...(I)>(index...)];
+    // An unsigned index that has wrapped around turns negative, and so is out of range like any
+    // other.
+    return (*this)[Dim<sizeof...(I)>(static_cast<index_t>(index)...)];
   }
 
   template <detail::AnyDim Index>
@@ -105,14 +108,16 @@ class Accessor {
   }
 
   template <class Index>
-  NDFUSE_FN void check([[maybe_unused]] const Index& index, [[maybe_unused]] bool bounds) const {
+  NDFUSE_FN void check(const Index& index, [[maybe_unused]] bool bounds) const {
     static_assert(std::convertible_to<Index, D>, "ndfuse: an element takes one index per axis");
+    bool valid = index.rank() == rank();
 #if !defined(NDEBUG)
-    if (index.rank() != rank() || (bounds && !contained(index, shape_))) {
+    valid = valid && (!bounds || contained(index, shape_));
+#endif
+    if (!valid) {
       detail::fail_anywhere<IndexError>("accessor: index ", index, " names no element of shape ",
                                         shape_);
     }
-#endif
   }
 
   T* data_ = nullptr;

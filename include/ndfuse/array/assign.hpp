@@ -5,6 +5,7 @@
 
 #include <ndfuse/array/to_node.hpp>
 #include <ndfuse/backend/cpu/backend.hpp>
+#include <ndfuse/functors/user_function.hpp>
 #include <ndfuse/plan/evaluate.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
@@ -58,14 +59,14 @@ NDFUSE_COMPACT void write_through_temporary(const Node& node, const NDArray<T, D
 
 template <class Node, class T, class D, class P>
 void write_node(const Node& node, const NDArray<T, D, P>& array) {
-  if (!evaluate_into(node, destination_of(array))) {
+  if (math::may_read_any_array<Node> || !evaluate_into(node, destination_of(array))) {
     write_through_temporary(node, array);
   }
 }
 
 template <class T, class D, class P, class X>
 void check_assignment(const char* operation, const NDArray<T, D, P>& array, const X& source) {
-  require_elements(operation, array);
+  require_bound(operation, array);
   for (int axis = 0; axis < array.rank(); ++axis) {
     if (array.strides()[axis] == 0 && array.shape()[axis] > 1 && array.size() != 0) {
       fail<ShapeError>(operation, ": cannot write to a broadcast view, of shape ", array.shape(),

@@ -108,5 +108,18 @@ void require_elements(const char* operation, const A& array) {
   }
 }
 
+// Writing to a handle that was never bound would lose the values: `totals[key] += 1` in a std::map.
+// An array that was made with no elements has a stride along its first axis, and such a handle
+// none.
+template <Array A>
+void require_bound(const char* operation, const A& array) {
+  require_elements(operation, array);
+  if (array.rank() != 0 && array.strides()[0] == 0 && array.shape()[0] == 0 &&
+      array.data() == nullptr && Access::owner(array) == nullptr) {
+    fail<ShapeError>(operation, ": the array is default-constructed or moved from, and has no ",
+                     "elements to write; bind it first with =");
+  }
+}
+
 }  // namespace detail
 }  // namespace ndfuse

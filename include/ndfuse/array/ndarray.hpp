@@ -40,7 +40,7 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
 
   static constexpr int static_rank = D::static_rank;
 
-  /// An array of size 0.
+  /// An array of size 0. Writing to it throws ShapeError.
   NDArray() = default;
 
   /// From values: `NDArray<float> a = {{1, 2}, {3, 4}}`. For a shape, use `zeros` and its kin.
@@ -128,7 +128,8 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   /// Whether the elements lie in row-major order with no gaps.
   [[nodiscard]] bool is_contiguous() const { return detail::is_row_major(shape_, strides_); }
 
-  /// One element. A negative index counts from the end. Throws IndexError unless NDEBUG is defined.
+  /// One element. A negative index counts from the end. Throws IndexError for the wrong number of
+  /// indices and, unless NDEBUG is defined, for one that is out of range.
   template <detail::Integer... I>
   T& operator()(I... index) const {
     return (*this)[Dim<sizeof...(I)>(index...)];
@@ -159,7 +160,7 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   /// One element. Throws IndexError in every build.
   template <detail::Integer... I>
   [[nodiscard]] T& at(I... index) const {
-    return element<true>(Dim<sizeof...(I)>(index...));
+    return element<true>(Dim<sizeof...(I)>(detail::saturated_index(index)...));
   }
 
   template <detail::AnyDim Index>
@@ -265,8 +266,10 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   template <bool Checked, class Index>
   [[nodiscard]] T& element(const Index& index) const {
     static_assert(std::convertible_to<Index, D>, "ndfuse: an element takes one index per axis");
-    if (Checked && (index.rank() != rank() || (rank() == 0 && data_ == nullptr))) {
-      detail::fail<IndexError>("at: index ", index, " names no element of shape ", shape_);
+    // Static ranks are compared by the compiler. Copies for the error keep the index in registers.
+    if (index.rank() != rank() || (Checked && rank() == 0 && data_ == nullptr)) {
+      detail::fail<IndexError>("at: index ", Index(index), " names no element of shape ",
+                               D(shape_));
     }
     index_t offset = 0;
     for (int axis = 0; axis < index.rank(); ++axis) {

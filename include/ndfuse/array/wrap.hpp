@@ -30,7 +30,9 @@ NDArray<T, D, P> wrap_memory(T* data, const D& shape, const D& strides, Owner ow
     fail<ValueError>("wrap: the pointer is not aligned to the ", alignof(T),
                      " bytes of an element");
   }
-  return Access::make<NDArray<T, D, P>>(data, std::move(owner), shape, strides, place);
+  // Null with strides of 0 would look like a default-constructed array, which refuses writes.
+  return Access::make<NDArray<T, D, P>>(
+      data, std::move(owner), shape, data == nullptr ? contiguous_strides(shape) : strides, place);
 }
 
 template <class T, class D, Place P>

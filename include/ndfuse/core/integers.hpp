@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <ndfuse/core/config.hpp>
+#include <ndfuse/core/error.hpp>
 
 namespace ndfuse::detail {
 
@@ -35,15 +35,31 @@ NDFUSE_FN constexpr index_t round_up(index_t value, index_t multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
-// An unsigned value past the range saturates: wrapping would turn size_t(-1) into the valid index
-// -1.
+template <Integer I>
+NDFUSE_FN constexpr bool exceeds_index([[maybe_unused]] I value) {
+  if constexpr (std::unsigned_integral<I> && sizeof(I) >= sizeof(index_t)) {
+    return value > static_cast<I>(INT64_MAX);
+  } else {
+    return false;
+  }
+}
+
+// An integer argument as an index_t. An unsigned value beyond that range comes from a subtraction
+// or a negation that wrapped around, and no reading of it is safe.
 template <Integer I>
 NDFUSE_FN constexpr index_t to_index(I value) {
-  if constexpr (std::unsigned_integral<I> && sizeof(I) >= sizeof(index_t)) {
-    return value > static_cast<I>(INT64_MAX) ? INT64_MAX : static_cast<index_t>(value);
-  } else {
-    return value;
+  if (exceeds_index(value)) {
+    const auto bits = static_cast<std::uint64_t>(value);
+    fail_anywhere<IndexError>("index_t: the unsigned argument ", bits, " is out of range; for ",
+                              static_cast<index_t>(bits), ", compute it in a signed type");
   }
+  return static_cast<index_t>(value);
+}
+
+// The same for a caller that goes on to refuse the largest index_t, with an error of its own.
+template <Integer I>
+NDFUSE_FN constexpr index_t saturated_index(I value) {
+  return exceeds_index(value) ? INT64_MAX : static_cast<index_t>(value);
 }
 
 NDFUSE_FN constexpr std::size_t to_size(index_t value) { return static_cast<std::size_t>(value); }

@@ -25,7 +25,7 @@ namespace ndfuse {
 /// last template parameter is for that, and callers leave it alone.
 class DArray : public detail::ViewMethods<DArray, DDim> {
  public:
-  /// A float32 array of size 0.
+  /// A float32 array of size 0. Writing to it throws ShapeError.
   DArray() = default;
 
   /// Shares the elements of an array, which stay read-only if they were. Evaluates an expression.

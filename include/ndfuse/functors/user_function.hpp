@@ -88,11 +88,57 @@ struct UserOp {
 
   template <class V, class... Others>
   NDFUSE_FN V operator()(const V& first, const Others&... others) const {
-    return static_cast<V>(function.get()(first, others...));
+    auto result = function.get()(first, others...);
+    static_assert(!(std::integral<T> && std::floating_point<decltype(result)>),
+                  "ndfuse: the function of map_simd returns the type of its operands; for a "
+                  "floating result from integers, use nd::cast<float> first, or nd::map");
+    return static_cast<V>(result);
   }
 };
 
 template <class Function>
 concept TakesBatches = Function::takes_batches;
+
+// Whether a function's captures could hold a pointer or a reference. They cannot if they are less
+// aligned than one, as floats and ints are.
+template <class Function>
+inline constexpr bool may_hold_address =
+    (std::is_class_v<Function> || std::is_union_v<Function>) && !std::is_empty_v<Function> &&
+    alignof(Function) >= alignof(void*);
+
+#if defined(__CUDACC__)
+template <class Function>
+inline constexpr bool may_hold_address<HostFunction<Function>> = may_hold_address<Function>;
+#endif
+
+#if defined(__CUDACC_EXTENDED_LAMBDA__)
+template <class Function>
+concept ExtendedLambda = __nv_is_extended_host_device_lambda_closure_type(Function);
+
+// nvcc's host compiler sees an NDFUSE_FN lambda as a wrapper with a pointer of its own, whose last
+// template arguments are the types of the captures.
+template <template <bool, bool, bool, class, class, class...> class Wrapper, bool A, bool B, bool C,
+          class Tag, class Signature, class... Captures>
+  requires ExtendedLambda<Wrapper<A, B, C, Tag, Signature, Captures...>>
+inline constexpr bool may_hold_address<Wrapper<A, B, C, Tag, Signature, Captures...>> =
+    ((std::is_pointer_v<Captures> || std::is_array_v<Captures> || may_hold_address<Captures>) ||
+     ...);
+#endif
+
+// Whether a tree has a user's function that could read more than its operands, and so the array
+// that the tree is assigned to. A node's template arguments name its function and its children.
+// nvcc's two compilers may disagree about this, so it must never choose a type or an instantiation.
+template <class Part>
+inline constexpr bool may_read_any_array = false;
+
+template <template <class...> class Node, class... Parts>
+inline constexpr bool may_read_any_array<Node<Parts...>> = (may_read_any_array<Parts> || ...);
+
+template <class Result, class Function, class... Elements>
+inline constexpr bool may_read_any_array<UserFunction<Result, Function, Elements...>> =
+    may_hold_address<Function>;
+
+template <class T, class Function>
+inline constexpr bool may_read_any_array<UserOp<T, Function>> = may_hold_address<Function>;
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::math

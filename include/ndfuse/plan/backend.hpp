@@ -1,6 +1,8 @@
 // What each place's back end provides.
 #pragma once
 
+#include <type_traits>
+
 #include <ndfuse/core/memory/place.hpp>
 #include <ndfuse/plan/algorithms.hpp>
 #include <ndfuse/plan/report.hpp>
@@ -24,6 +26,15 @@ struct LoopArray {
   P place;
 };
 
+// How the calls of a user's loop may run: one after another in row-major order, or in any order and
+// at the same time.
+struct InOrder {};
+struct AnyOrder {};
+
+// A device has only the second way.
+template <class P, class Order>
+using order_on_t = std::conditional_t<std::same_as<P, Cpu>, Order, AnyOrder>;
+
 // A specialisation for place P has these static functions:
 //
 //   Buffer allocate(index_t bytes, const P&)
@@ -34,8 +45,9 @@ struct LoopArray {
 //   void for_each(index_t count, index_t cost, const Function&, const P&)
 //       Calls the function with each number below `count`, in any order. A call does about as much
 //       work as `cost` elementwise operations.
-//   void for_each_index(const D& shape, const Function&, const P&)
-//   void for_each_element(const DDim& shape, const Function&, const P&, const LoopArray<T, P>&...)
+//   void for_each_index(Order, const D& shape, const Function&, const P&)
+//   void for_each_element(Order, const DDim& shape, const Function&, const P&,
+//                         const LoopArray<T, P>&...)
 //       Call a user's function, of unknown cost, with each index or with the arrays' elements
 //       there. The shape has at least one axis and one element.
 //   void sort(const SortTask<T>&, const P&)

@@ -60,16 +60,19 @@ NDFUSE_COMPACT inline bool is_clobbered(const LoopOperand& read,
   return clobbered;
 }
 
-// The axes in the order of memory, outermost first, and merged where every operand allows. There is
-// at least one.
+// The axes of a loop, outermost first, and merged where every operand allows. There is at least
+// one. If they may be reordered, they follow the order of memory.
 class ElementLoop {
  public:
-  NDFUSE_COMPACT ElementLoop(const DDim& shape, std::span<const LoopOperand> operands)
+  NDFUSE_COMPACT ElementLoop(const DDim& shape, std::span<const LoopOperand> operands,
+                             bool may_reorder)
       : plan_(operand_of<std::byte>(nullptr, shape, shape), 0) {
     for (const LoopOperand& entry : operands) {
       plan_.add(entry.operand);
     }
-    plan_.sort();
+    if (may_reorder) {
+      plan_.sort();
+    }
     plan_.merge();
   }
 

@@ -22,6 +22,16 @@ inline AxisSet one_axis(const char* operation, Extent axis, int rank) {
   return AxisSet{1} << (rank - 1 - checked_axis(operation, axis, rank));
 }
 
+// One axis or a range of them, for listed_axes to check.
+template <ShapeLike Axes>
+constexpr auto to_axis_list(const Axes& axes) {
+  if constexpr (Integer<Axes>) {
+    return Dim<1>(saturated_index(axes));
+  } else {
+    return to_shape(axes);
+  }
+}
+
 template <AnyDim List>
 AxisSet listed_axes(const char* operation, const List& list, int rank) {
   AxisSet axes = 0;

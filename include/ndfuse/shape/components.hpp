@@ -56,6 +56,10 @@ inline DDim shape_of_elements(const char* operation, const DDim& shape, const DD
 // Gives `elements`, whose shape is set, its strides. False unless the components of each element
 // lie side by side, and the elements are a whole number of elements apart.
 inline bool find_element_strides(const Layout& components, Layout& elements) {
+  if (product(elements.shape) == 0) {
+    elements.strides = contiguous_strides(elements.shape);
+    return true;
+  }
   const int rank = elements.shape.rank();
   const int all = components.shape.rank();
   const DDim inner = slice_ddim(components.shape, rank, all);
@@ -66,7 +70,7 @@ inline bool find_element_strides(const Layout& components, Layout& elements) {
     whole = whole && (elements.shape[axis] == 1 || components.strides[axis] % count == 0);
     elements.strides[axis] = components.strides[axis] / count;
   }
-  return whole || product(elements.shape) == 0;
+  return whole;
 }
 
 }  // namespace ndfuse::detail

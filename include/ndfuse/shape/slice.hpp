@@ -53,7 +53,7 @@ struct Slice {
   enum class Type : std::uint8_t { index, range, new_axis, ellipsis };
 
   template <Integer I>
-  constexpr Slice(I integer) : type(Type::index), range{.start = integer} {}
+  constexpr Slice(I integer) : type(Type::index), range{.start = saturated_index(integer)} {}
   constexpr Slice(Range given) : type(Type::range), range(given) {}
   constexpr Slice(All /*all*/) : type(Type::range) {}
   constexpr Slice(NewAxis /*newaxis*/) : type(Type::new_axis) {}

@@ -101,7 +101,7 @@ void bind_elements(nb::module_& module) {
   using Vector = nd::Vec<float, 3>;
   using Matrices = nd::NDArray<nd::Mat<float, 3, 4>, nd::Dim<2>>;
   module.def("set_components", [](const nd::NDArray<Vector>& x, float value) {
-    nd::for_each([=] NDFUSE_FN(Vector & vector) { vector[1] = value; }, x);
+    nd::for_each(nd::parallel, [=] NDFUSE_FN(Vector & vector) { vector[1] = value; }, x);
   });
   module.def("doubled_vectors",
              [](const nd::NDArray<const Vector, nd::Dim<1>>& x) { return x + x; });

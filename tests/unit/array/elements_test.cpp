@@ -10,6 +10,18 @@
 using test::Equals;
 using test::read;
 
+TEST_CASE("the wrong number of indices is an error in every build") {
+  const nd::NDArray<float> a = {{1, 2}, {3, 4}};
+  const nd::NDArray<float, nd::Dim<2>> fixed = a;
+  CHECK_ERROR(a(1), nd::IndexError, "at", "(1)", "(2, 2)");
+  CHECK_ERROR(a(), nd::IndexError, "at", "()", "(2, 2)");
+  CHECK_ERROR(a(0, 0, 0), nd::IndexError, "at", "(0, 0, 0)", "(2, 2)");
+  CHECK_ERROR(fixed[nd::DDim(1)], nd::IndexError, "at", "(1)", "(2, 2)");
+  CHECK_ERROR(a.accessor()(1), nd::IndexError, "accessor", "(1)", "(2, 2)");
+  CHECK_ERROR(a.accessor().clamped(1), nd::IndexError, "accessor", "(1)", "(2, 2)");
+  CHECK_ERROR(fixed.accessor()[nd::DDim(1)], nd::IndexError, "accessor", "(1)", "(2, 2)");
+}
+
 TEST_CASE("an index of any form names one element, from the end if negative") {
   const nd::NDArray<float> a = {{0, 1, 2}, {3, 4, 5}};
   CHECK(a(1, 0) == 3);

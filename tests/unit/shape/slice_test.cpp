@@ -67,7 +67,7 @@ TEST_CASE("every short range selects what Python's does") {
 TEST_CASE("the extreme bounds and steps do not overflow") {
   const auto x = counting({3});
   CHECK_THAT(read(x.slice(nd::range(INT64_MIN, INT64_MAX))), Equals({3}, {0, 1, 2}));
-  CHECK_THAT(read(x.slice(nd::range(1, SIZE_MAX))), Equals({2}, {1, 2}));
+  CHECK_THAT(read(x.slice(nd::range(1, std::uint64_t{INT64_MAX}))), Equals({2}, {1, 2}));
   CHECK_THAT(read(x.slice(nd::range(1, nd::none, INT64_MAX))), Equals({1}, {1}));
   CHECK_THAT(read(x.slice(nd::range(nd::none, nd::none, INT64_MIN))), Equals({1}, {2}));
 }

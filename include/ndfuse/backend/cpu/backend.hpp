@@ -35,18 +35,17 @@ struct Backend<Cpu> {
     run_items(count, cost, function);
   }
 
-  template <class D, class Function>
-  static void for_each_index(const D& shape, const Function& function, Cpu /*place*/) {
-    parallel_for_any_cost(product(shape), [&](index_t begin, index_t end) {
-      run_indices(shape, begin, end, function);
-    });
+  template <class Order, class D, class Function>
+  static void for_each_index(Order order, const D& shape, const Function& function, Cpu /*place*/) {
+    run_ranges(order, product(shape),
+               [&](index_t begin, index_t end) { run_indices(shape, begin, end, function); });
   }
 
-  template <class Function, class... Ts>
-  static void for_each_element(const DDim& shape, const Function& function, Cpu /*place*/,
-                               const LoopArray<Ts, Cpu>&... arrays) {
-    parallel_for_any_cost(product(shape), [&](index_t begin, index_t end) {
-      run_elements(shape, begin, end, function, arrays...);
+  template <class Order, class Function, class... Ts>
+  static void for_each_element(Order order, const DDim& shape, const Function& function,
+                               Cpu /*place*/, const LoopArray<Ts, Cpu>&... arrays) {
+    run_ranges(order, product(shape), [&](index_t begin, index_t end) {
+      run_elements<Order>(shape, begin, end, function, arrays...);
     });
   }
 

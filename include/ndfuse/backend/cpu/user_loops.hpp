@@ -14,15 +14,32 @@ template <class Function>
 using LocalFunction =
     std::conditional_t<std::is_trivially_copyable_v<Function>, const Function, const Function&>;
 
+// Calls range(begin, end) on ranges that cover the positions below `count`.
+template <class Range>
+void run_ranges(InOrder /*order*/, index_t count, const Range& range) {
+  range(0, count);
+}
+
+template <class Range>
+void run_ranges(AnyOrder /*order*/, index_t count, const Range& range) {
+  parallel_for_any_cost(count, range);
+}
+
 // Calls step(0) to step(length - 1). At -O2, g++ vectorises only a loop that leaves no remainder.
-// It may also reorder the reads and writes of one step, so no step reads back through one pointer
-// what it wrote through another.
-template <class Step>
+// In any order, it may also reorder the reads and writes of one step, so no step reads back through
+// one pointer what it wrote through another.
+template <class Order, class Step>
 void run_steps(index_t length, const Step& step) {
   const index_t whole = length & ~index_t{15};
-  NDFUSE_INDEPENDENT
-  for (index_t column = 0; column < whole; ++column) {
-    step(column);
+  if constexpr (std::same_as<Order, AnyOrder>) {
+    NDFUSE_INDEPENDENT
+    for (index_t column = 0; column < whole; ++column) {
+      step(column);
+    }
+  } else {
+    for (index_t column = 0; column < whole; ++column) {
+      step(column);
+    }
   }
   for (index_t column = whole; column < length; ++column) {
     step(column);
@@ -69,10 +86,10 @@ struct RowOf {
   index_t stride;
 };
 
-template <class Function, class... Ts>
+template <class Order, class Function, class... Ts>
 void run_row(const Function& function, index_t length, RowOf<Ts>... rows) {
   if (((rows.stride == 1) && ...)) {
-    run_steps(length, [&](index_t column) { function(rows.first[column]...); });
+    run_steps<Order>(length, [&](index_t column) { function(rows.first[column]...); });
   } else {
     for (index_t column = 0; column < length; ++column) {
       function(rows.first[column * rows.stride]...);
@@ -80,15 +97,15 @@ void run_row(const Function& function, index_t length, RowOf<Ts>... rows) {
   }
 }
 
-template <class Function, class... Ts>
+template <class Order, class Function, class... Ts>
 NDFUSE_FLATTEN NDFUSE_NOINLINE void run_elements(const DDim& shape, index_t begin, index_t end,
                                                  const Function& shared,
                                                  const LoopArray<Ts, Cpu>&... arrays) {
   LocalFunction<Function> function = shared;
   for_each_row(shape, begin, end, [&](const DDim& index, index_t length) {
-    run_row(function, length,
-            RowOf<Ts>{arrays.data + linearize(index, arrays.strides),
-                      arrays.strides[index.rank() - 1]}...);
+    run_row<Order>(function, length,
+                   RowOf<Ts>{arrays.data + linearize(index, arrays.strides),
+                             arrays.strides[index.rank() - 1]}...);
   });
 }
 

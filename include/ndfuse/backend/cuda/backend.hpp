@@ -41,14 +41,15 @@ struct Backend<Cuda> {
   }
 
   template <class D, class Function>
-  static void for_each_index(const D& shape, const Function& function, const Cuda& place) {
+  static void for_each_index(AnyOrder /*order*/, const D& shape, const Function& function,
+                             const Cuda& place) {
     const cuda_engine::IndexItem<D, Function> item{cuda_engine::Unraveller(shape), function};
     cuda_engine::launch_for_each(product(shape), item, place);
   }
 
   template <class Function, class... Ts>
-  static void for_each_element(const DDim& shape, const Function& function, const Cuda& place,
-                               const LoopArray<Ts, Cuda>&... arrays) {
+  static void for_each_element(AnyOrder /*order*/, const DDim& shape, const Function& function,
+                               const Cuda& place, const LoopArray<Ts, Cuda>&... arrays) {
     const cuda_engine::ElementItem<Function, Ts...> item{
         cuda_engine::Unraveller(shape), {{arrays}...}, function};
     const Cuda others[] = {arrays.place...};

@@ -120,7 +120,11 @@ class SafetensorsHeaderReader final : public nlohmann::json_sax<nlohmann::json> 
 
   bool end_object() override {
     if (--depth_ == 1 && !in_metadata_) {
-      const TensorEntry& entry = tensor();
+      TensorEntry& entry = tensor();
+      // An extent beyond index_t is refused later, as any other that is too large.
+      for (std::uint64_t& extent : entry.shape) {
+        extent = static_cast<std::uint64_t>(saturated_index(extent));
+      }
       if (!fields_.contains("dtype") || !fields_.contains("shape") || entry.offsets.size() != 2) {
         fail_header("the tensor " + quote_name(entry.name) +
                     " needs a dtype, a shape and two data_offsets");

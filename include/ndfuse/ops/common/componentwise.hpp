@@ -52,9 +52,29 @@ auto spread_over_components(const char* operation, X&& x, [[maybe_unused]] const
   }
 }
 
+// Points of shape (2, 3) plus a Vec of 3 look like two points that move, and would be six. The
+// return type is deduced so that this is the first error that the user sees.
+template <bool HasCondition, class First, class... Rest>
+constexpr auto refuse_numbers_beside_vec() {
+  if constexpr (HasCondition) {
+    refuse_numbers_beside_vec<false, Rest...>();
+  } else {
+    constexpr bool has_array = (Expression<First> || ... || Expression<Rest>);
+    constexpr bool has_value = (VecOrMat<First> || ... || VecOrMat<Rest>);
+    constexpr bool has_compound_array = ((Expression<First> && HasComponents<First>) || ... ||
+                                         (Expression<Rest> && HasComponents<Rest>));
+    static_assert(!has_array || !has_value || has_compound_array,
+                  "ndfuse: an array of numbers does not mix with a Vec or a Mat; to take its last "
+                  "axes as elements use nd::as_elements, and to pair each number with the whole "
+                  "value use nd::full({}, value)");
+  }
+}
+
 // The expression that `build` makes from the operands' components, as Vec or Mat elements again.
-template <class Build, class... Xs>
+// The first operand may be a condition, which chooses whole elements.
+template <bool HasCondition = false, class Build, class... Xs>
 auto componentwise(const char* operation, Build build, Xs&&... operands) {
+  refuse_numbers_beside_vec<HasCondition, Xs...>();
   // An error names the shapes that the user knows.
   static_cast<void>(common_shape(operation, operands...));
   const auto place = place_among(operation, operands...);
@@ -70,8 +90,20 @@ NDFUSE_FN lane_t<T> component_as([[maybe_unused]] const char* operation, const X
                                  [[maybe_unused]] int index) {
   if constexpr (Scalar<X>) {
     return static_cast<lane_t<T>>(convert_scalar<T>(operation, x));
+  } else if constexpr (std::same_as<component_t<X>, T>) {
+    return static_cast<lane_t<T>>(component(x, index));  // A device's conversions change a NaN.
   } else {
     return math::convert<T>(component(x, index));
+  }
+}
+
+// The same, but a 16-bit NaN keeps its sign on a device.
+template <class T, class X>
+NDFUSE_FN lane_t<T> component_with_sign(const char* operation, const X& x, int index) {
+  if constexpr (Half<component_t<X>>) {
+    return math::WidenWithSign{}(component(x, index));
+  } else {
+    return component_as<T>(operation, x, index);
   }
 }
 
@@ -90,9 +122,16 @@ NDFUSE_FN auto from_each_index(Function function) {
 template <template <class> class Op, class... Xs>
 NDFUSE_FN auto each_component(const char* operation, const Xs&... operands) {
   using T = typename Op<common_component_t<Xs...>>::Input;
+  using Wide = compute_t<T>;
   return from_each_index<T, Xs...>([&](int index) {
-    return math::convert<T>(
-        Op<compute_t<T>>{}(component_as<compute_t<T>>(operation, operands, index)...));
+    if constexpr (!math::SetsSignBit<Op<Wide>>) {
+      return math::convert<T>(Op<Wide>{}(component_as<Wide>(operation, operands, index)...));
+    } else if constexpr (Half<T>) {
+      return math::NarrowWithSign<T>{}(
+          Op<Wide>{}(component_with_sign<Wide>(operation, operands, index)...));
+    } else {
+      return Op<Wide>{}(component_with_sign<Wide>(operation, operands, index)...);
+    }
   });
 }
 

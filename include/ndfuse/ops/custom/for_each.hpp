@@ -1,5 +1,6 @@
-// Users' own kernels, on threads or on a device. They run at once, in any order, so a call must not
-// read what another writes. For both places, write the kernel as `[=] NDFUSE_FN(...) { ... }`.
+// A user's kernel on the elements of some arrays. On the host its calls run in row-major order,
+// unless nd::parallel frees them. For both places, write the kernel as `[=] NDFUSE_FN(...) { ...
+// }`.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +14,15 @@
 #include <ndfuse/plan/element_loop.hpp>
 
 namespace ndfuse {
+
+struct Parallel {
+  explicit Parallel() = default;
+};
+
+/// As the first argument of `for_each` or `for_each_index`, lets the calls run in any order and at
+/// the same time.
+inline constexpr Parallel parallel{};
+
 namespace detail::inline NDFUSE_BUILD {
 
 template <class Function>
@@ -20,6 +30,22 @@ constexpr auto require_function_object() {
   static_assert(!std::is_member_pointer_v<Function>,
                 "ndfuse: a kernel is not a pointer to a member; use the member in a lambda");
 }
+
+// Lets the loops, which hold a function as const, call one that is mutable.
+template <class Function>
+struct Stateful {
+  mutable Function function;
+
+  template <class... Arguments>
+    requires std::is_invocable_v<Function&, Arguments...>
+  void operator()(Arguments&&... arguments) const {
+    function(std::forward<Arguments>(arguments)...);
+  }
+};
+
+// What a loop holds a kernel as. Only calls that run in order may change its state.
+template <class Order, class Function>
+using kernel_t = std::conditional_t<std::same_as<Order, InOrder>, Stateful<Function>, Function>;
 
 // An expression's elements are read-only.
 template <class X>
@@ -54,14 +80,14 @@ struct ReadFirst {
   }
 };
 
-template <class Function, class P, class... Ts>
-void run_over_elements(const Function& function, const DDim& shape, const P& place,
+template <class Order, class Function, class P, class... Ts>
+void run_over_elements(Order order, const Function& function, const DDim& shape, const P& place,
                        const NDArray<Ts, DDim, P>&... arrays) {
   const LoopOperand operands[] = {loop_operand(arrays)...};
-  const ElementLoop loop(shape, operands);
+  const ElementLoop loop(shape, operands, std::same_as<Order, AnyOrder>);
   [&]<std::size_t... Index>(std::index_sequence<Index...> /*operands*/) {
     Backend<P>::for_each_element(
-        loop.shape(), ReadFirst<P, Function, Ts...>{function}, place,
+        order, loop.shape(), ReadFirst<P, Function, Ts...>{function}, place,
         LoopArray<Ts, P>{arrays.data(), loop.strides(Index), arrays.place()}...);
   }(std::index_sequence_for<Ts...>{});
 }
@@ -81,7 +107,7 @@ NDArray<T, DDim, P> safe_to_read(const NDArray<T, DDim, P>& array,
     if (is_clobbered(loop_operand(array), operands)) {
       const auto copy =
           allocate_array<std::remove_const_t<T>>("for_each", array.shape(), array.place());
-      run_over_elements(CopyElement{}, array.shape(), array.place(), copy, array);
+      run_over_elements(AnyOrder{}, CopyElement{}, array.shape(), array.place(), copy, array);
       return copy;
     }
   }
@@ -89,13 +115,13 @@ NDArray<T, DDim, P> safe_to_read(const NDArray<T, DDim, P>& array,
 }
 
 // The arrays that are not const are written.
-template <class Function, class P, class... Ts>
-void for_each_element(const char* operation, const Function& function, const DDim& shape,
-                      const P& place, const NDArray<Ts, DDim, P>&... arrays) {
+template <class Order, class Function, class P, class... Ts>
+void for_each_element(const char* operation, Order order, const Function& function,
+                      const DDim& shape, const P& place, const NDArray<Ts, DDim, P>&... arrays) {
   if (product(shape) != 0) {
     const LoopOperand operands[] = {loop_operand(arrays)...};
     check_written(operation, shape, operands);
-    run_over_elements(function, shape, place, safe_to_read(arrays, operands)...);
+    run_over_elements(order, function, shape, place, safe_to_read(arrays, operands)...);
   }
 }
 
@@ -104,15 +130,17 @@ using loop_element_t = std::conditional_t<Written, value_of<X>, const value_of<X
 
 // Row-major arrays of one shape that lie apart need no plan, which would take as long as a few
 // thousand elements do. Returns whether they are such arrays.
-template <bool... Written, class Function, class P, class... As>
-bool run_if_flat(const Function& function, const DDim& shape, const P& place, const As&... arrays) {
+template <bool... Written, class Order, class Function, class P, class... As>
+bool run_if_flat(Order order, const Function& function, const DDim& shape, const P& place,
+                 const As&... arrays) {
   if constexpr ((Array<As> && ...)) {
     const index_t size = product(shape);
     if (size != 0 && ((arrays.size() == size && arrays.is_contiguous()) && ...) &&
         written_lie_apart(
             {{address_range(arrays.data(), size * size_of<value_of<As>>), Written}...})) {
       Backend<P>::for_each_element(
-          DDim(size), ReadFirst<P, Function, loop_element_t<Written, As>...>{function}, place,
+          order, DDim(size), ReadFirst<P, Function, loop_element_t<Written, As>...>{function},
+          place,
           LoopArray<loop_element_t<Written, As>, P>{arrays.data(), DDim(1), arrays.place()}...);
       return true;
     }
@@ -123,27 +151,47 @@ bool run_if_flat(const Function& function, const DDim& shape, const P& place, co
 template <bool Written, class X>
 auto to_loop_array(const char* operation, const X& x) {
   const auto array = ndfuse::eval(x);
-  require_elements(operation, array);
+  if constexpr (Written) {
+    require_bound(operation, array);
+  } else {
+    require_elements(operation, array);
+  }
   return NDArray<loop_element_t<Written, X>, DDim, place_of<X>>(array);
 }
 
-template <bool... Written, class Function, class... Xs>
-void for_each_of(const Function& function, const Xs&... arrays) {
+template <bool... Written, class Order, class Function, class... Xs>
+void for_each_writing(Order order, const Function& function, const Xs&... arrays) {
   const DDim shape = common_shape("for_each", arrays...);
   const auto place = place_among("for_each", arrays...);
-  if (!run_if_flat<Written...>(function, shape, place, arrays...)) {
-    for_each_element("for_each", function, shape, place,
+  if (!run_if_flat<Written...>(order, function, shape, place, arrays...)) {
+    for_each_element("for_each", order, function, shape, place,
                      to_loop_array<Written>("for_each", arrays)...);
   }
+}
+
+template <class Wanted, class Function, class... Xs>
+void for_each_of(Function function, const Xs&... arrays) {
+  require_function_object<Function>();
+  using Order = order_on_t<decltype(place_among("for_each", arrays...)), Wanted>;
+  using Kernel = kernel_t<Order, Function>;
+  static_assert(std::is_invocable_v<const Kernel&, element_reference_t<Xs>...>,
+                "ndfuse: the kernel of for_each takes an element of each array, and is not mutable "
+                "if it runs in parallel; a T& parameter needs a writable array of just that type");
+  const Kernel kernel{std::move(function)};
+  [&]<std::size_t... Index>(std::index_sequence<Index...> /*operands*/) {
+    for_each_writing<writes_operand<Kernel, Index, Xs...>(std::index_sequence_for<Xs...>{})...>(
+        Order{}, kernel, arrays...);
+  }(std::index_sequence_for<Xs...>{});
 }
 
 }  // namespace detail::inline NDFUSE_BUILD
 
 inline namespace NDFUSE_BUILD {
 
-/// Calls the function with the elements at each index of the arrays, broadcast together.
+/// Calls the function with the elements at each index of the arrays, broadcast together. On Cpu the
+/// calls run one after another, in row-major order. On Cuda they are always parallel.
 ///
-///     nd::for_each([=] NDFUSE_FN(float& y, float x) { y += a * x; }, y, x);
+///     nd::for_each([&](int label) { ++counts[label]; }, labels);
 ///
 /// It writes through parameters of the form `T&` or `auto&`. What it only reads may be an
 /// expression, and is read as it was before the call, under any overlap. Throws ShapeError if a
@@ -151,14 +199,16 @@ inline namespace NDFUSE_BUILD {
 template <class Function, Expression... Xs>
   requires(sizeof...(Xs) > 0)
 void for_each(Function function, const Xs&... arrays) {
-  detail::require_function_object<Function>();
-  static_assert(std::is_invocable_v<const Function&, detail::element_reference_t<Xs>...>,
-                "ndfuse: the kernel of for_each takes an element of each array, and is not "
-                "mutable; a T& parameter needs a writable array of just that type");
-  [&]<std::size_t... Index>(std::index_sequence<Index...> /*operands*/) {
-    detail::for_each_of<detail::writes_operand<Function, Index, Xs...>(
-        std::index_sequence_for<Xs...>{})...>(function, arrays...);
-  }(std::index_sequence_for<Xs...>{});
+  detail::for_each_of<detail::InOrder>(std::move(function), arrays...);
+}
+
+/// The same on SIMD lanes and threads, for calls of which none reads or writes what another writes.
+///
+///     nd::for_each(nd::parallel, [=] NDFUSE_FN(float& y, float x) { y += a * x; }, y, x);
+template <class Function, Expression... Xs>
+  requires(sizeof...(Xs) > 0)
+void for_each(Parallel /*parallel*/, Function function, const Xs&... arrays) {
+  detail::for_each_of<detail::AnyOrder>(std::move(function), arrays...);
 }
 
 }  // namespace NDFUSE_BUILD

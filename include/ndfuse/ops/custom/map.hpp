@@ -1,13 +1,14 @@
 // A user's function as a node of an expression.
 //
 // The function may be called more than once for an element, in any order and on any thread, so its
-// result must follow from its arguments and its captures alone. What it captures is not
-// checked for overlap with the array that the expression is assigned to.
+// result must follow from its arguments and its captures alone. Its captures may reach the
+// array that the expression is assigned to, so such an assignment goes through a temporary.
 #pragma once
 
 #include <type_traits>
 #include <utility>
 
+#include <ndfuse/backend/cpu/simd/integer_batches.hpp>
 #include <ndfuse/functors/user_function.hpp>
 #include <ndfuse/ops/common/apply.hpp>
 #include <ndfuse/ops/custom/for_each.hpp>
@@ -42,8 +43,8 @@ struct MapLoop {
         report->add_loop(destination.shape, sizeof...(Xs));
       } else {
         for_each_element(
-            "map", StoreResult<P, T, Function, value_of<Xs>...>{function}, destination.shape,
-            destination.place,
+            "map", AnyOrder{}, StoreResult<P, T, Function, value_of<Xs>...>{function},
+            destination.shape, destination.place,
             Access::make<NDArray<T, DDim, P>>(destination.data, Owner{}, destination.shape,
                                               destination.strides, destination.place),
             to_loop_array<false>("map", xs)...);
@@ -59,6 +60,11 @@ struct MapLoop {
     }
   }
 };
+
+// Its operands are evaluated or checked for overlap before the loop starts.
+template <class Function, class... Xs>
+inline constexpr bool math::may_read_any_array<MapLoop<Function, Xs...>> =
+    math::may_hold_address<Function>;
 
 }  // namespace detail::inline NDFUSE_BUILD
 

@@ -54,6 +54,8 @@ NDFUSE_FN auto test_components([[maybe_unused]] const char* operation, const Xs&
     if constexpr (sizeof...(Xs) == 2 && (std::integral<component_t<Xs>> && ...)) {
       return math::Test<Relation>{}(
           static_cast<lane_t<component_t<Xs>>>(component(operands, index))...);
+    } else if constexpr (std::same_as<Relation, math::HasSignBit>) {
+      return math::Test<Relation>{}(component_as<T>(operation, operands, index)...);
     } else {
       return math::Test<Relation>{}(
           math::convert<compute_t<T>>(component_as<T>(operation, operands, index))...);
@@ -165,7 +167,7 @@ template <class Condition, class A, class B>
   requires detail::ExpressionArguments<Condition, A, B>
 auto where(Condition&& condition, A&& a, B&& b) {
   if constexpr (detail::HasComponents<Condition, A, B>) {
-    return detail::componentwise(
+    return detail::componentwise<true>(
         "where",
         []<class... Ys>(Ys&&... parts) { return ndfuse::where(std::forward<Ys>(parts)...); },
         std::forward<Condition>(condition), std::forward<A>(a), std::forward<B>(b));

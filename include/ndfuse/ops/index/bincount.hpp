@@ -34,8 +34,8 @@ index_t number_of_bins(const Readable<I, P>& x, Extent least_length) {
   index_t high = -1;
   if (x.size() != 0) {
     const auto extremes = extremes_of(x);
-    const index_t low = to_index(extremes.least);
-    high = to_index(extremes.greatest);
+    const index_t low = saturated_index(extremes.least);
+    high = saturated_index(extremes.greatest);
     if (low < 0 || high >= max_elements) {
       fail<ValueError>("bincount: there can be no bin ", low < 0 ? low : high);
     }

@@ -163,7 +163,7 @@ template <class Reduction, class X, ShapeLike Axes, class... Rest>
   requires(!Expression<Axes> && !VecOrMat<Axes>)
 auto reduce(const char* operation, Reduction reduction, X&& x, const Axes& axes,
             const Rest&... rest) {
-  return reduce_given_axes(operation, reduction, std::forward<X>(x), to_shape(axes), rest...);
+  return reduce_given_axes(operation, reduction, std::forward<X>(x), to_axis_list(axes), rest...);
 }
 
 // The elements as a matrix, with a row for each result.

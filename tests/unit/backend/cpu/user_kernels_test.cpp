@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <complex>
+#include <cstdint>
 #include <stdexcept>
 #include <thread>
 #include <vector>
@@ -45,6 +46,7 @@ TEST_CASE("a kernel that writes an operand still reads its old value") {
   using Pair = nd::Vec<float, 2>;
   const auto pairs = nd::full({21}, Pair{1, 2});
   nd::for_each(
+      nd::parallel,
       [](Pair& out, const Pair& in) {
         out[0] = in[1];
         out[1] = in[0];
@@ -117,6 +119,7 @@ TEST_CASE("an exception from a kernel reaches the caller, from any thread") {
     return value == (1 << 20) - 1 ? throw std::domain_error("the last") : value;
   };
   CHECK_THROWS_AS(nd::for_each(picky, x), std::domain_error);
+  CHECK_THROWS_AS(nd::for_each(nd::parallel, picky, x), std::domain_error);
   CHECK_THROWS_AS(nd::eval(nd::map(picky, x)), std::domain_error);
 }
 
@@ -124,7 +127,7 @@ TEST_CASE("a few slow calls are shared among threads") {
 #if defined(_OPENMP)
   const test::ThreadCount threads(2);
   std::atomic<int> on_second_thread = 0;
-  nd::for_each_index(5, nd::Cpu{}, [&](nd::index_t /*item*/) {
+  nd::for_each_index(nd::parallel, 5, nd::Cpu{}, [&](nd::index_t /*item*/) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     on_second_thread += omp_get_thread_num();
   });
@@ -145,6 +148,6 @@ TEST_CASE("an accessor's index is checked in a debug build") {
 #else
   const nd::NDArray<float> a = {{1, 2}};
   CHECK_ERROR(a.accessor()(0, -1), nd::IndexError, "accessor", "(0, -1)", "(1, 2)");
-  CHECK_ERROR(a.accessor()(0), nd::IndexError, "accessor", "(0)", "(1, 2)");
+  CHECK_ERROR(a.accessor()(0, SIZE_MAX), nd::IndexError, "accessor", "(0, -1)", "(1, 2)");
 #endif
 }

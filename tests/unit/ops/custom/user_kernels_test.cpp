@@ -58,6 +58,28 @@ TEST_CASE("map fuses a function that has captures and mixes types") {
   }
 }
 
+TEST_CASE("a map whose captures reach the destination reads what was there before") {
+  constexpr index_t size = 5000;
+  const auto positions = nd::arange<index_t>(size, test::Place{});
+  const auto x = nd::arange<float>(size, test::Place{});
+  const auto in = x.accessor();
+  const auto mirrored = nd::map([=] NDFUSE_FN(index_t i) { return in(size - 1 - i); }, positions);
+  test::Tensor rising = test::filled({size}, 0);
+  std::iota(rising.values.begin(), rising.values.end(), 0);
+
+  x.assign(mirrored);
+  CHECK_THAT(test::read(x), test::Equals(test::filled({size}, size - 1) - rising));
+  x -= 2 * mirrored;
+  CHECK_THAT(test::read(x), test::Equals(test::filled({size}, size - 1) - rising * 3));
+
+  // A function that returns a Vec is a loop of its own.
+  const auto pairs = nd::as_elements<nd::Vec<float, 2>>(test::array({2, 2}, {1, 2, 3, 4}));
+  const auto pair = pairs.accessor();
+  pairs.assign(
+      nd::map([=] NDFUSE_FN(index_t i) { return pair(1 - i); }, positions.slice(nd::range(2))));
+  CHECK_THAT(test::read(nd::as_scalars(pairs)), test::Equals({2, 2}, {3, 4, 1, 2}));
+}
+
 TEST_CASE("map_simd runs inside a reduction") {
   const auto x = test::array({2, 3}, {1, 2, 3, 4, 5, 6});
   const auto total = nd::sum(nd::map_simd(user_kernels::ScaleAndShift{2}, x, 1), 1);
@@ -74,6 +96,8 @@ TEST_CASE("for_each visits every element once, in any layout") {
     total.array().fill(1);
     nd::for_each(user_kernels::AddInto{}, total.array(), x.array);
     CHECK_THAT(total.values(), test::Equals(test::filled(shape, 1) + x.values));
+    nd::for_each(nd::parallel, user_kernels::AddInto{}, total.array(), x.array);
+    CHECK_THAT(total.values(), test::Equals(test::filled(shape, 1) + x.values * 2));
   }
 }
 
@@ -133,7 +157,7 @@ TEST_CASE("atomic_add loses no update") {
   const auto count = test::array<index_t>({}, {0});
   const auto bins = sums.accessor();
   const auto counter = count.accessor();
-  nd::for_each_index(40'000, test::Place{}, [=] NDFUSE_FN(index_t i) {
+  nd::for_each_index(nd::parallel, 40'000, test::Place{}, [=] NDFUSE_FN(index_t i) {
     nd::atomic_add(bins(i % 2),
                    nd::where(Pair{1, i % 2} > 0, nd::cross(Pair{1, 0}, Pair{0, 1}), 0));
     nd::atomic_add(counter(), -1);

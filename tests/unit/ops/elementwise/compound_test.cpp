@@ -35,7 +35,7 @@ TEST_CASE("arithmetic on vectors is that of their components") {
     const auto scale = test::sample(random, random.broadcastable(shape));
     const auto v = nd::as_elements<Triple>(test::array(values));
 
-    v += Triple{1, 2, 3} * (scale.array + 1);
+    v += nd::full({}, Triple{1, 2, 3}, test::Place{}) * (scale.array + 1);
 
     test::Tensor column = scale.values;
     column.shape.push_back(1);
@@ -50,6 +50,11 @@ TEST_CASE("a vector divided by its length is one pass") {
   CHECK_THAT(test::read(nd::as_scalars(unit)),
              test::Equals({2, 3}, {0.6, 0, 0.8, 0, -0.6, 0.8}, {.relative = 3e-7}));
   CHECK_THAT(nd::explain(unit), Catch::Matchers::ContainsSubstring("passes: 1\ntemporaries: 0"));
+}
+
+TEST_CASE("a condition on numbers chooses between whole vectors") {
+  const auto chosen = nd::where(test::array({2}, {1, -1}) > 0, Triple{1, 2, 3}, 7);
+  CHECK_THAT(test::read(nd::as_scalars(chosen)), test::Equals({2, 3}, {1, 2, 3, 7, 7, 7}));
 }
 
 TEST_CASE("a reduction of vectors is a vector") {

@@ -1,0 +1,63 @@
+// Makes `v * 0.5` a compile error where v is a batch of integers.
+//
+// xsimd converts the number to the batch's type, so a function of map_simd would give zeros. A
+// batch of another class could not catch that: xsimd's functions return its own, and a user's
+// function may name it. These operators are a better match than that conversion, and only for that
+// mistake.
+#pragma once
+
+#include <concepts>
+
+#include <ndfuse/backend/cpu/simd/simd.hpp>
+#include <ndfuse/core/integers.hpp>
+
+#if !defined(__CUDACC__)
+
+namespace ndfuse::detail {
+
+template <class Number>
+constexpr auto refuse_truncation() {
+  static_assert(always_false<Number>,
+                "ndfuse: a floating number would be truncated to fit this batch of integers; give "
+                "map_simd nd::cast<float> of the array, or use nd::map");
+}
+
+}  // namespace ndfuse::detail
+
+namespace xsimd {
+
+#define NDFUSE_REFUSE(op)                                                   \
+  template <std::integral T, class Arch, ndfuse::detail::Floating Number>   \
+  auto operator op(const batch<T, Arch>& /*integers*/, Number /*number*/) { \
+    return ndfuse::detail::refuse_truncation<Number>();                     \
+  }                                                                         \
+  template <std::integral T, class Arch, ndfuse::detail::Floating Number>   \
+  auto operator op(Number /*number*/, const batch<T, Arch>& /*integers*/) { \
+    return ndfuse::detail::refuse_truncation<Number>();                     \
+  }
+
+#define NDFUSE_REFUSE_WITH_ASSIGNMENT(op)                                  \
+  NDFUSE_REFUSE(op)                                                        \
+  template <std::integral T, class Arch, ndfuse::detail::Floating Number>  \
+  auto operator op## = (batch<T, Arch>& /*integers*/, Number /*number*/) { \
+    return ndfuse::detail::refuse_truncation<Number>();                    \
+  }
+
+NDFUSE_REFUSE_WITH_ASSIGNMENT(+)
+NDFUSE_REFUSE_WITH_ASSIGNMENT(-)
+NDFUSE_REFUSE_WITH_ASSIGNMENT(*)
+NDFUSE_REFUSE_WITH_ASSIGNMENT(/)
+NDFUSE_REFUSE(%)
+NDFUSE_REFUSE(==)
+NDFUSE_REFUSE(!=)
+NDFUSE_REFUSE(<)
+NDFUSE_REFUSE(<=)
+NDFUSE_REFUSE(>)
+NDFUSE_REFUSE(>=)
+
+#undef NDFUSE_REFUSE
+#undef NDFUSE_REFUSE_WITH_ASSIGNMENT
+
+}  // namespace xsimd
+
+#endif
