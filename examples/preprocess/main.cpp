@@ -34,7 +34,7 @@ nd::NDArray<float> normalise(const Image& image) {
   const nd::NDArray<float> mean = {0.485, 0.456, 0.406};
   const nd::NDArray<float> deviation = {0.229, 0.224, 0.225};
   const auto planes = image.permute({2, 0, 1});
-  return (planes / 255 - mean.reshape({3, 1, 1})) / deviation.reshape({3, 1, 1});
+  return (planes / 255.F - mean.reshape({3, 1, 1})) / deviation.reshape({3, 1, 1});
 }
 
 }  // namespace

@@ -36,9 +36,7 @@ def limits(dtype):
 
 def real_type(dtype):
     """The type of a quotient or a mean."""
-    if dtype.kind in "fc":
-        return dtype
-    return np.dtype(np.float32 if dtype.itemsize <= 2 else np.float64)
+    return dtype if dtype.kind in "fc" else np.dtype(np.float64)
 
 
 def widened(array):

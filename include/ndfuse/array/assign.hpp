@@ -82,6 +82,22 @@ void check_assignment(const char* operation, const NDArray<T, D, P>& array, cons
   }
 }
 
+template <class From, class To>
+concept ElementConvertsTo =
+    std::same_as<From, To> ||
+    (((Element<From> && Element<To>) || (VecOrMat<From> && VecOrMat<To> && SameForm<From, To>)) &&
+     converts_implicitly<component_t<From>, component_t<To>>);
+
+// The node of a source, converted to T. A tree that needs no conversion is not copied.
+template <class T, class X>
+decltype(auto) node_to_store([[maybe_unused]] const char* operation, const X& source) {
+  if constexpr (requires { requires is_lazy<X> && std::same_as<value_of<X>, T>; }) {
+    return Access::node(source);
+  } else {
+    return to_node<T>(operation, source);
+  }
+}
+
 template <class X, class T>
 concept AssignableTo =
     !Expression<X> || converts_implicitly<component_t<value_of<X>>, component_t<T>>;
@@ -102,11 +118,7 @@ void assign_to(const char* operation, const NDArray<T, D, P>& array, const X& so
     assign_to(operation, array, array_of_value(source, array.place()));
   } else if constexpr (!std::is_const_v<T>) {
     check_assignment(operation, array, source);
-    if constexpr (requires { requires is_lazy<X> && std::same_as<value_of<X>, T>; }) {
-      write_node(Access::node(source), array);
-    } else {
-      write_node(to_node<T>(operation, source), array);
-    }
+    write_node(node_to_store<T>(operation, source), array);
   }
 }
 

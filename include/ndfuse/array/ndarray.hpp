@@ -66,12 +66,12 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
     }
   }
 
-  /// Evaluates an expression of the same element type.
+  /// Evaluates an expression. Its elements convert as in `assign`.
   template <class Tree, std::convertible_to<D> OtherD>
-    requires std::same_as<typename Tree::Root::value_type, value_type>
+    requires detail::ElementConvertsTo<typename Tree::Root::value_type, value_type>
   NDArray(const detail::Lazy<Tree, OtherD, P>& expression)
-      : NDArray(detail::evaluate_node(detail::Access::node(expression), D(expression.shape()),
-                                      expression.place())) {}
+      : NDArray(detail::evaluate_node(detail::node_to_store<value_type>("eval", expression),
+                                      D(expression.shape()), expression.place())) {}
 
   NDArray(const NDArray&) = default;
 

@@ -42,18 +42,25 @@ using promote_t = decltype(promote<A, B>());
 
 // A real result, such as a quotient or a mean, from elements of type T.
 template <class T>
-using real_t =
-    std::conditional_t<Inexact<T>, T, std::conditional_t<(sizeof(T) <= 2), float, double>>;
+using real_t = std::conditional_t<Inexact<T>, T, double>;
 
-// An array of T and a C++ scalar, which never widens an array of its own kind.
+// The smaller of float and double that holds every value of the integer type. For 64 bits neither
+// does, and it is double.
+template <std::integral T>
+using float_holding_t = std::conditional_t<(sizeof(T) <= 2), float, double>;
+
+// An array of T and a C++ scalar, which never widens an array of its own kind. Beside integers a
+// floating scalar keeps its precision: `u8 / 255.f` is float, and `u8 / 255.0` is double.
 template <class T, class S>
 constexpr auto promote_scalar() {
   if constexpr (kind_of<S> <= kind_of<T>) {
     return T{};
   } else if constexpr (ComplexNumber<S>) {
-    return std::complex<compute_t<real_t<T>>>{};
+    return std::complex<compute_t<decltype(promote_scalar<T, part_t<S>>())>>{};
+  } else if constexpr (std::integral<S>) {
+    return std::int64_t{};
   } else {
-    return std::conditional_t<std::integral<S>, std::int64_t, real_t<T>>{};
+    return std::conditional_t<(sizeof(S) <= sizeof(float)), float_holding_t<T>, double>{};
   }
 }
 

@@ -72,6 +72,33 @@ struct HasSignBit {
   }
 };
 
+// A real number as the sum of two doubles. A double has 53 digits, so a 64-bit integer keeps its
+// last 11 apart.
+template <Number T>
+NDFUSE_FN Values<double, 2> exact_parts(T x) {
+  if constexpr (std::integral<T> && sizeof(T) == 8) {
+    const T low = x % 2048;
+    return {static_cast<double>(x - low), static_cast<double>(static_cast<int>(low))};
+  } else {
+    return {static_cast<double>(x), 0};
+  }
+}
+
+// a - b, for an integer and a number of any type. Neither is rounded first, so the sign is right,
+// and it is 0 only if they are equal.
+template <class A, class B>
+NDFUSE_FN auto true_difference(A a, B b) {
+  if constexpr (!Number<A>) {
+    return Complex<double>(true_difference(a.re, b), static_cast<double>(a.im));
+  } else if constexpr (!Number<B>) {
+    return -true_difference(b, a);
+  } else {
+    const auto first = exact_parts(a);
+    const auto second = exact_parts(b);
+    return (first[0] - second[0]) + (first[1] - second[1]);
+  }
+}
+
 // A relation as the function of a call.
 template <class Relation>
 struct Test {
@@ -93,26 +120,43 @@ struct Test {
       return Relation{}(int{std::cmp_greater(a, b)}, int{std::cmp_less(a, b)});
     }
   }
+
+  // So do an integer and a floating or complex number.
+  template <class A, class B>
+    requires(std::integral<A> != std::integral<B>)
+  NDFUSE_FN bool operator()(A a, B b) const {
+    using Difference = decltype(true_difference(a, b));
+    return Relation{}(true_difference(a, b), Difference(0));
+  }
 };
 
+// The tolerances are of the real type T. It takes two lanes of one inexact type, or an integer and
+// any number.
 template <class T>
 struct IsClose {
   using Output = bool;
 
-  part_t<T> relative;
-  part_t<T> absolute;
+  T relative;
+  T absolute;
 
-  NDFUSE_FN bool operator()(lane_t<T> a, lane_t<T> b, lane_t<bool> equal_nan) const {
-    const bool within = size(a - b) <= absolute + relative * size(b);
-    return (within && IsFinite{}(b)) || a == b || (equal_nan != 0 && IsNan{}(a) && IsNan{}(b));
+  template <class A, class B>
+  NDFUSE_FN bool operator()(A a, B b, lane_t<bool> equal_nan) const {
+    if constexpr (std::integral<A> || std::integral<B>) {
+      const T distance = size(true_difference(a, b));
+      return distance == 0 || (distance <= absolute + relative * size(b) && IsFinite{}(distance));
+    } else {
+      const bool within = size(a - b) <= absolute + relative * size(b);
+      return (within && IsFinite{}(b)) || a == b || (equal_nan != 0 && IsNan{}(a) && IsNan{}(b));
+    }
   }
 
  private:
-  NDFUSE_FN static part_t<T> size(lane_t<T> x) {
-    if constexpr (ComplexNumber<T>) {
-      return Modulus<part_t<T>>{}(x);
+  template <class V>
+  NDFUSE_FN static T size(V x) {
+    if constexpr (Number<V>) {
+      return abs(static_cast<T>(x));
     } else {
-      return abs(x);
+      return Modulus<T>{}({static_cast<T>(x.re), static_cast<T>(x.im)});
     }
   }
 };

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 
+#include <ndfuse/functors/comparison.hpp>
 #include <ndfuse/functors/convert.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
@@ -68,17 +69,23 @@ struct OrderKey : OnReals<T> {
   static constexpr Output sign = Output{1} << (bits - 1);
 };
 
+// How many elements pass the test, where all that do come first.
+template <class T, class Predicate>
+NDFUSE_FN index_t count_leading(const T* elements, index_t count, Predicate passes) {
+  index_t leading = 0;
+  while (count > 0) {
+    const index_t half = count / 2;
+    leading += passes(elements[leading + half]) ? count - half : 0;
+    count = half;
+  }
+  return leading;
+}
+
 // How many of the sorted keys are below `key`, or no larger than it.
 template <class Key>
 NDFUSE_FN index_t count_below(const Key* sorted, index_t count, Key key, bool or_equal) {
-  index_t below = 0;
-  while (count > 0) {
-    const index_t half = count / 2;
-    const Key probe = sorted[below + half];
-    below += probe < key || (or_equal && probe == key) ? count - half : 0;
-    count = half;
-  }
-  return below;
+  return count_leading(sorted, count,
+                       [=](Key probe) { return probe < key || (or_equal && probe == key); });
 }
 
 template <class Key>
@@ -90,6 +97,24 @@ struct Search {
 
   NDFUSE_FN index_t operator()(Key key, lane_t<bool> or_equal) const {
     return count_below(sorted, count, key, or_equal != 0);
+  }
+};
+
+// The same for an integer and a number that have no type in common, and so no key.
+template <class T>
+struct SearchByValue {
+  using Output = index_t;
+
+  const lane_t<T>* sorted;
+  index_t count;
+
+  template <Number V>
+  NDFUSE_FN index_t operator()(V value, lane_t<bool> or_equal) const {
+    const index_t below = count_leading(sorted, count, [=](lane_t<T> probe) {
+      const double difference = true_difference(probe, value);
+      return difference < 0 || (or_equal != 0 && difference == 0);
+    });
+    return is_nan(static_cast<double>(value)) ? count : below;
   }
 };
 

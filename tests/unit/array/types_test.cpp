@@ -68,9 +68,11 @@ TEST_CASE("arrays convert to read-only and between kinds of rank, and in no othe
   STATIC_CHECK(!constructible_from<OnDevice, Dynamic> && !constructible_from<Dynamic, OnDevice>);
 }
 
-TEST_CASE("an expression converts to an array of its own element type and rank") {
+TEST_CASE("an expression converts to an array of its rank, and of any type that assign takes") {
   STATIC_CHECK(convertible_to<Sum, Fixed<3>> && convertible_to<Sum, Dynamic>);
-  STATIC_CHECK(!constructible_from<Fixed<1>, Sum> && !constructible_from<Fixed<3, double>, Sum>);
+  STATIC_CHECK(convertible_to<Sum, Fixed<3, double>> && convertible_to<Sum, Fixed<3, nd::float16>>);
+  STATIC_CHECK(!constructible_from<Fixed<1>, Sum> && !constructible_from<Fixed<3, int>, Sum>);
+  STATIC_CHECK(!constructible_from<Fixed<3, nd::Vec<float, 3>>, Sum>);
   STATIC_CHECK(decltype(Fixed<1>{} + Dynamic{})::static_rank == nd::dynamic_rank);
 }
 

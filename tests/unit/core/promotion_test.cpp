@@ -1,4 +1,5 @@
 // Result types, seen through the public operators. No kernel is compiled here.
+#include <complex>
 #include <concepts>
 #include <cstdint>
 #include <utility>
@@ -85,13 +86,22 @@ TEST_CASE("a scalar never widens an array of its kind") {
   STATIC_CHECK(with_scalar<uint8_t, int, uint8_t>);
   STATIC_CHECK(with_scalar<int16_t, bool, int16_t>);
   STATIC_CHECK(with_scalar<bool, int, int64_t>);
-  STATIC_CHECK(with_scalar<uint8_t, double, float>);
-  STATIC_CHECK(with_scalar<int32_t, float, double>);
 }
 
-TEST_CASE("a real result from integers is float up to 16 bits and double above") {
-  STATIC_CHECK(becomes_real<uint8_t, float>);
-  STATIC_CHECK(becomes_real<int16_t, float>);
+TEST_CASE("beside integers, only a float scalar gives float, and only up to 16 bits") {
+  STATIC_CHECK(with_scalar<bool, double, double> && with_scalar<uint8_t, double, double>);
+  STATIC_CHECK(with_scalar<bool, float, float> && with_scalar<int16_t, float, float>);
+  STATIC_CHECK(with_scalar<int32_t, float, double>);
+  STATIC_CHECK(with_scalar<uint8_t, std::complex<float>, std::complex<float>>);
+  STATIC_CHECK(with_scalar<uint8_t, std::complex<double>, std::complex<double>>);
+  STATIC_CHECK(with_scalar<nd::float16, std::complex<double>, std::complex<float>>);
+  STATIC_CHECK(same_as<decltype(nd::Vec<uint8_t, 3>{} / 255), nd::Vec<double, 3>>);
+  STATIC_CHECK(same_as<decltype(nd::Vec<uint8_t, 3>{} / 255.F), nd::Vec<float, 3>>);
+}
+
+TEST_CASE("a real result from integers is double") {
+  STATIC_CHECK(becomes_real<uint8_t, double>);
+  STATIC_CHECK(becomes_real<int16_t, double>);
   STATIC_CHECK(becomes_real<int32_t, double>);
   STATIC_CHECK(becomes_real<uint64_t, double>);
   STATIC_CHECK(becomes_real<float, float>);

@@ -78,7 +78,7 @@ struct FlooredDivision : OnReals<without_bool_t<T>> {
     const bool negates = std::is_signed_v<N> && b == static_cast<N>(-1);
     const N divisor = b == 0 || negates ? N{1} : b;
     // No SIMD instruction divides integers, but a wider float does it exactly.
-    using Wide = std::conditional_t<(sizeof(N) < 8), real_t<N>, N>;
+    using Wide = std::conditional_t<(sizeof(N) < 8), float_holding_t<N>, N>;
     const auto truncated = static_cast<N>(static_cast<Wide>(a) / static_cast<Wide>(divisor));
     const auto rest = static_cast<N>(a - truncated * divisor);
     const bool crosses = rest != 0 && (rest > 0) != (b > 0);

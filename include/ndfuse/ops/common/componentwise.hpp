@@ -35,7 +35,7 @@ using form_with_t = with_components_t<typename decltype(find_form<element_of<Xs>
 
 template <class... Xs>
 using common_component_t =
-    typename decltype((... + Promoted<component_t<element_of<Xs>>, Scalar<Xs>>{}))::type;
+    typename decltype((... + Promotable<Xs, component_t<element_of<Xs>>>{}).result())::type;
 
 // An operand as numbers that broadcast against components with `Rank` axes.
 template <int Rank, class X, class P>

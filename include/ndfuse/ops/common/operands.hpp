@@ -21,25 +21,40 @@ struct ElementOf<X> : std::type_identity<value_of<X>> {};
 template <class X>
 using element_of = typename ElementOf<X>::type;
 
-// A type that is on its way to being promoted. A weak one comes from scalars alone.
-template <class T, bool Weak>
+// Types on their way to being promoted. Those of the arrays and those of the scalars are promoted
+// apart and meet last, so the order of the operands does not matter. `void` stands for none yet.
+template <class OfArrays, class OfScalars>
 struct Promoted {
-  using type = T;
-
-  template <class U, bool OtherWeak>
-  constexpr auto operator+(Promoted<U, OtherWeak> /*other*/) const {
-    if constexpr (Weak == OtherWeak) {
-      return Promoted<promote_t<T, U>, Weak>{};
-    } else if constexpr (Weak) {
-      return Promoted<promote_scalar_t<U, T>, false>{};
+  template <class A, class B>
+  static constexpr auto join() {
+    if constexpr (std::is_void_v<A> || std::is_void_v<B>) {
+      return std::type_identity<std::conditional_t<std::is_void_v<A>, B, A>>{};
     } else {
-      return Promoted<promote_scalar_t<T, U>, false>{};
+      return std::type_identity<promote_t<A, B>>{};
+    }
+  }
+
+  template <class A, class S>
+  constexpr auto operator+(Promoted<A, S> /*other*/) const {
+    return Promoted<typename decltype(join<OfArrays, A>())::type,
+                    typename decltype(join<OfScalars, S>())::type>{};
+  }
+
+  static constexpr auto result() {
+    if constexpr (std::is_void_v<OfArrays> || std::is_void_v<OfScalars>) {
+      return join<OfArrays, OfScalars>();
+    } else {
+      return std::type_identity<promote_scalar_t<OfArrays, OfScalars>>{};
     }
   }
 };
 
+// The type T of the operand X, ready for that.
+template <class X, class T>
+using Promotable = std::conditional_t<Scalar<X>, Promoted<void, T>, Promoted<T, void>>;
+
 template <class... Xs>
-struct CommonOf : decltype((... + Promoted<element_of<Xs>, Scalar<Xs>>{})) {};
+struct CommonOf : decltype((... + Promotable<Xs, element_of<Xs>>{}).result()){};
 
 template <class... Xs>
 using common_t = typename CommonOf<Xs...>::type;

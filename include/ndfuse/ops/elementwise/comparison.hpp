@@ -1,6 +1,7 @@
 // Comparisons, tests and logic, which give bools; and where(), which takes them.
 #pragma once
 
+#include <cmath>
 #include <utility>
 
 #include <ndfuse/functors/bitwise.hpp>
@@ -10,19 +11,86 @@
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
-// Integers are compared as they are, so `u8 < 300` is true. Anything else is compared as the
-// promoted type would store it, so a 16-bit expression equals its own evaluation.
+// Two operands, of which at least one is an integer or a bool, or holds them.
+template <class... Xs>
+concept ComparedByValue = sizeof...(Xs) == 2 && (std::integral<component_t<element_of<Xs>>> || ...);
+
+// A type that kernels compute in, and that holds the value of a T.
+template <class T>
+using unrounded_t = std::conditional_t<std::same_as<T, long double>, double, compute_t<T>>;
+
+template <class X>
+auto unrounded_node(const char* operation, X&& x) {
+  return to_node<unrounded_t<element_of<X>>>(operation, std::forward<X>(x));
+}
+
+// A T that the relation cannot tell from the scalar, whatever T is on its other side. No float lies
+// between 16777216 and 16777218, so `x < 16777217` is `x < 16777218.f`, and `x == 16777217` is
+// `x == NaN`. The comparison then stays in lanes of T.
+template <class T, class Relation, bool IsFirst, class S>
+T equivalent_bound(S scalar) {
+  const auto value = static_cast<lane_t<unrounded_t<S>>>(scalar);
+  const auto nearest = static_cast<T>(value);
+  const double excess = math::true_difference(nearest, value);
+  const bool holds = IsFirst ? Relation{}(0.0, excess) : Relation{}(excess, 0.0);
+  if (holds == Relation{}(0.0, 0.0) || math::is_nan(excess)) {
+    return nearest;
+  }
+  if constexpr (Relation::orders) {
+    return std::nextafter(nearest, excess > 0 ? lowest<T> : largest<T>);
+  } else {
+    return math::not_a_number<T>;
+  }
+}
+
+// Whether an array of T and a scalar, one of them floating and the other not, can be compared so.
+template <class T, class S>
+concept HasEquivalentBound =
+    (Floating<T> && std::integral<S>) || (std::integral<T> && sizeof(T) < 8 && Floating<S>);
+
+// The node of an operand that is compared by value with an Other.
+template <class Relation, bool IsFirst, class Other, class X>
+auto compared_node([[maybe_unused]] const char* operation, X&& x) {
+  using Own = element_of<X>;
+  using Others = element_of<Other>;
+  if constexpr (Scalar<X> && HasEquivalentBound<Others, Own>) {
+    using T = compute_t<promote_scalar_t<Others, float>>;
+    return Constant<T>{equivalent_bound<T, Relation, IsFirst>(x)};
+  } else if constexpr (Scalar<Other> && HasEquivalentBound<Own, Others>) {
+    return to_node<compute_t<promote_scalar_t<Own, float>>>(operation, std::forward<X>(x));
+  } else {
+    return unrounded_node(operation, std::forward<X>(x));
+  }
+}
+
 template <class Relation, class... Xs>
-  requires(!HasComponents<Xs...>)
-auto apply_test(const char* operation, Xs&&... operands) {
-  using T = real_t<common_t<Xs...>>;
+constexpr auto require_order() {
   static_assert(
-      !ComplexNumber<T> || !requires { requires Relation::orders; },
+      !(ComplexNumber<element_of<Xs>> || ...) || !requires { requires Relation::orders; },
       "ndfuse: complex numbers have no order; compare their real() or abs()");
+}
+
+// An integer is compared with anything by its exact value, so `u8 < 300` is true.
+template <class Relation, class A, class B>
+  requires(!HasComponents<A, B> && ComparedByValue<A, B>)
+auto apply_test(const char* operation, A&& a, B&& b) {
+  require_order<Relation, A, B>();
+  return lazy_over(operation,
+                   make_call(math::Test<Relation>{},
+                             compared_node<Relation, true, B>(operation, std::forward<A>(a)),
+                             compared_node<Relation, false, A>(operation, std::forward<B>(b))),
+                   a, b);
+}
+
+// Anything else is compared as the promoted type would store it, so a 16-bit expression equals its
+// own evaluation. Integers that are tested alone are widened as little as they can be.
+template <class Relation, class... Xs>
+  requires(!HasComponents<Xs...> && !ComparedByValue<Xs...>)
+auto apply_test(const char* operation, Xs&&... operands) {
+  require_order<Relation, Xs...>();
+  using T = common_t<Xs..., float>;
   const auto input = [&]<class X>(X&& x) {
-    if constexpr (sizeof...(Xs) == 2 && (std::integral<element_of<Xs>> && ...)) {
-      return to_node<element_of<X>>(operation, std::forward<X>(x));
-    } else if constexpr (std::same_as<Relation, math::HasSignBit>) {
+    if constexpr (std::same_as<Relation, math::HasSignBit>) {
       return to_node<T>(operation, std::forward<X>(x));  // Widening might lose the sign of a NaN.
     } else if constexpr (Scalar<X>) {
       return to_node<compute_t<T>>(operation, convert_scalar<T>(operation, x));
@@ -51,9 +119,9 @@ template <class Relation, class... Xs>
 NDFUSE_FN auto test_components([[maybe_unused]] const char* operation, const Xs&... operands) {
   using T = real_t<common_component_t<Xs...>>;
   return from_each_index<bool, Xs...>([&](int index) {
-    if constexpr (sizeof...(Xs) == 2 && (std::integral<component_t<Xs>> && ...)) {
+    if constexpr (ComparedByValue<Xs...>) {
       return math::Test<Relation>{}(
-          static_cast<lane_t<component_t<Xs>>>(component(operands, index))...);
+          component_as<unrounded_t<component_t<Xs>>>(operation, operands, index)...);
     } else if constexpr (std::same_as<Relation, math::HasSignBit>) {
       return math::Test<Relation>{}(component_as<T>(operation, operands, index)...);
     } else {

@@ -11,7 +11,7 @@ namespace ndfuse {
 
 /// The element type that arithmetic on arrays of these element types gives.
 template <detail::Element... Ts>
-using result_type = typename decltype((... + detail::Promoted<Ts, false>{}))::type;
+using result_type = typename decltype((... + detail::Promoted<Ts, void>{}).result())::type;
 
 /// Whether `To` is what the two types promote to.
 template <detail::Element From, detail::Element To>

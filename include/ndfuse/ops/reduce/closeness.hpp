@@ -18,13 +18,18 @@ inline namespace NDFUSE_BUILD {
 template <class A, class B>
   requires detail::ExpressionArguments<A, B> && (!detail::HasComponents<A, B>)
 auto isclose(const A& a, const B& b, const CloseOptions& options = {}) {
-  using Stored = detail::real_t<detail::common_t<A, B>>;
-  using T = detail::compute_t<Stored>;
+  constexpr bool by_value = detail::ComparedByValue<A, B>;
+  using Stored = detail::common_t<A, B>;
+  using Real = std::conditional_t<by_value, double, detail::part_t<detail::compute_t<Stored>>>;
   const auto input = [](const auto& x) {
-    return detail::convert_node<T>(detail::to_node<Stored>("isclose", x));
+    if constexpr (by_value) {
+      return detail::unrounded_node("isclose", x);
+    } else {
+      return detail::convert_node<detail::compute_t<Stored>>(detail::to_node<Stored>("isclose", x));
+    }
   };
-  const detail::math::IsClose<T> test{static_cast<detail::part_t<T>>(options.rtol.value),
-                                      static_cast<detail::part_t<T>>(options.atol.value)};
+  const detail::math::IsClose<Real> test{static_cast<Real>(options.rtol.value),
+                                         static_cast<Real>(options.atol.value)};
   return detail::lazy_over(
       "isclose",
       detail::make_call(test, input(a), input(b), detail::Constant<bool>{options.equal_nan}), a, b);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cmath>
+#include <utility>
 
+#include <ndfuse/ops/elementwise/comparison.hpp>
 #include <ndfuse/ops/index/indexing.hpp>
 
 namespace ndfuse {
@@ -120,12 +122,8 @@ template <Expression Sorted, detail::ExpressionOrScalar Values>
 [[nodiscard]] auto searchsorted(const Sorted& sorted, const Values& values,
                                 const SearchOptions& options = {}) {
   constexpr const char* name = "searchsorted";
-  // Integers and floats meet in double, as in NumPy.
-  using Common = detail::common_t<Sorted, Values>;
-  constexpr bool has_integers = std::integral<detail::value_of<Sorted>> ||
-                                (Expression<Values> && std::integral<detail::element_of<Values>>);
-  using T = std::conditional_t<has_integers && detail::Floating<Common>, double, Common>;
-  using Key = detail::math::key_t<T>;
+  using T = detail::common_t<Sorted, Values>;
+  static_assert(!detail::ComplexNumber<T>, "ndfuse: this function does not take complex numbers");
   detail::require_vector(name, sorted.shape());
   if constexpr (std::integral<T> && std::integral<Values>) {
     if (const int side = detail::side_of_range<T>(values); side != 0) {
@@ -133,16 +131,27 @@ template <Expression Sorted, detail::ExpressionOrScalar Values>
     }
   }
   const auto place = detail::place_among(name, values, sorted);
-  const auto order = detail::math::OrderKey<T>::sorting(false);
-  const auto keys = detail::evaluate_node(
-      detail::make_call(order, detail::to_node<T>(name, sorted)), sorted.shape(), place);
-  auto search = detail::make_call(detail::math::Search<Key>{keys.data(), keys.size()},
-                                  detail::make_call(order, detail::to_node<T>(name, values)),
-                                  detail::Constant<bool>{options.right});
-  if constexpr (Expression<Values>) {
-    return detail::evaluate_node(search, values.shape(), place);
+  const auto search = [&](auto function, auto sought) {
+    auto node =
+        detail::make_call(function, std::move(sought), detail::Constant<bool>{options.right});
+    if constexpr (Expression<Values>) {
+      return detail::evaluate_node(node, values.shape(), place);
+    } else {
+      return detail::make_lazy(std::move(node), Dim<0>{}, place).item();
+    }
+  };
+  if constexpr (detail::ComparedByValue<Sorted, Values> && !std::integral<T>) {
+    using Probe = detail::unrounded_t<detail::value_of<Sorted>>;
+    const auto probes =
+        detail::evaluate_node(detail::unrounded_node(name, sorted), sorted.shape(), place);
+    return search(detail::math::SearchByValue<Probe>{detail::lanes_in(probes), probes.size()},
+                  detail::unrounded_node(name, values));
   } else {
-    return detail::make_lazy(search, Dim<0>{}, place).item();
+    const auto order = detail::math::OrderKey<T>::sorting(false);
+    const auto keys = detail::evaluate_node(
+        detail::make_call(order, detail::to_node<T>(name, sorted)), sorted.shape(), place);
+    return search(detail::math::Search<detail::math::key_t<T>>{keys.data(), keys.size()},
+                  detail::make_call(order, detail::to_node<T>(name, values)));
   }
 }
 

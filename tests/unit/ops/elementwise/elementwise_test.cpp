@@ -145,7 +145,7 @@ TEST_CASE("integers promote, divide truly, and wrap around within their type") {
   const auto small = array<std::int8_t>(repeated({100, -128}));
   STATIC_CHECK(std::same_as<decltype(bytes + small)::value_type, std::int16_t>);
   CHECK_THAT(read(bytes + small), Equals(repeated({300, -77})));
-  CHECK_THAT(read(bytes / 255), Equals(repeated({200.0 / 255, 0.2}), {.relative = 1e-7}));
+  CHECK_THAT(read(bytes / 255), Equals(repeated({200.0 / 255, 0.2})));
   CHECK_THAT(read(small * 3 - small), Equals(repeated({-56, 0})));
 }
 
