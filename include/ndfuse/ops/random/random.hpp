@@ -23,7 +23,7 @@ class Generator {
   template <detail::Integer Seed>
   explicit Generator(Seed seed) : seed_(static_cast<std::uint64_t>(seed)) {}
 
-  /// From `low` up to and without `high`.
+  /// From `low` up to and without `high`. If they are equal, every element is that number.
   template <detail::Floating T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu,
             class B = detail::Build>
   [[nodiscard]] auto uniform(const Shape& shape, detail::RealOption low, detail::RealOption high,
@@ -32,7 +32,7 @@ class Generator {
     const auto first = static_cast<T>(low.value);
     const auto limit = static_cast<T>(high.value);
     const Wide span = limit - first;
-    if (!(span > 0 && span <= detail::largest<Wide>)) {
+    if (!(span >= 0 && span <= detail::largest<Wide>)) {
       detail::fail<ValueError>("uniform: no finite range of ", detail::dtype_name<T>(),
                                " runs from ", low.value, " to ", high.value);
     }

@@ -145,8 +145,9 @@ TEST_CASE("the generator starts with Philox's published test vector") {
   nd::Generator generator(0);
   const auto first = generator.uniform<float>({4}, test::Place{});
   CHECK_THAT(read(first), Equals({4}, {0x6627e8p-24, 0xe169c5p-24, 0xbc57acp-24, 0x9b00dbp-24}));
-  CHECK_ERROR(generator.uniform<float>({1}, 1, 1, test::Place{}), nd::ValueError, "uniform",
-              "from 1 to 1");
+  CHECK_THAT(read(generator.uniform<float>({2}, 3, 3, test::Place{})), Equals({2}, {3, 3}));
+  CHECK_ERROR(generator.uniform<float>({1}, 2, 1, test::Place{}), nd::ValueError, "uniform",
+              "from 2 to 1");
 }
 
 TEST_CASE("the generator gives the same bits on every place") {
