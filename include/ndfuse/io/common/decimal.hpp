@@ -22,13 +22,14 @@ struct Decimal {
   [[nodiscard]] bool is_zero() const { return (whole == "0" || whole == "-0") && fraction.empty(); }
 };
 
-/// More digits after the point than the shortest form of any printed number has.
-inline constexpr std::size_t unlimited_precision = 32;
+/// The most digits after the point that are written. No double has more.
+inline constexpr std::size_t unlimited_precision = 1074;
 
-/// Passes `options` to `std::to_chars`. Positional notation is for magnitudes below 1e16.
+/// Passes `options` to `std::to_chars`.
 template <class T, class... Options>
 Decimal to_decimal(T value, Options... options) {
-  std::array<char, 32 + unlimited_precision> buffer{};
+  // The largest double has 309 digits before the point.
+  std::array<char, 320 + unlimited_precision> buffer;
   const char* const end =
       std::to_chars(buffer.data(), buffer.data() + buffer.size(), value, options...).ptr;
   std::string_view text(buffer.data(), static_cast<std::size_t>(end - buffer.data()));

@@ -57,15 +57,19 @@ Words struct_words(std::span<const T> values, const std::ostream& model) {
   return words;
 }
 
-/// A stream cannot tell `std::setprecision(6)` from its default, so both ask for nothing.
-inline std::optional<std::size_t> requested_precision(const std::ostream& stream) {
-  if (stream.precision() == 6 || stream.precision() < 0) {
-    return std::nullopt;
+/// What the stream's precision and notation ask for. A negative precision is the default of 6.
+inline FloatStyle style_of(const std::ostream& stream) {
+  const std::streamsize digits = stream.precision() < 0 ? 6 : stream.precision();
+  FloatStyle style{smaller(to_size(digits), unlimited_precision), std::nullopt};
+  const auto notation = stream.flags() & std::ios_base::floatfield;
+  if (notation == std::ios_base::fixed) {
+    style.notation = std::chars_format::fixed;
+  } else if (notation == std::ios_base::scientific) {
+    style.notation = std::chars_format::scientific;
   }
-  return smaller(to_size(stream.precision()), unlimited_precision);
+  return style;
 }
 
-/// With no precision, elements get NumPy's eight digits, and a lone number all that it needs.
 template <class T, class P>
 std::string format_array(const NDArray<const T, DDim, P>& array, const std::ostream& model) {
   if (array.size() == 0) {
@@ -79,10 +83,9 @@ std::string format_array(const NDArray<const T, DDim, P>& array, const std::ostr
     const Words words = struct_words(all, model);
     return array.rank() == 0 ? words[0] : PrintLayout::arrange(array.shape(), words);
   } else {
-    const std::optional<std::size_t> precision = requested_precision(model);
-    return array.rank() == 0
-               ? scalar_word(all[0], precision.value_or(unlimited_precision))
-               : PrintLayout::arrange(array.shape(), element_words(all, precision.value_or(8)));
+    const FloatStyle style = style_of(model);
+    return array.rank() == 0 ? scalar_word(all[0], style)
+                             : PrintLayout::arrange(array.shape(), element_words(all, style));
   }
 }
 
@@ -91,6 +94,7 @@ std::string format_array(const NDArray<const T, DDim, P>& array, const std::ostr
 namespace ndfuse::inline NDFUSE_BUILD {
 
 /// Prints an array, or the result of an expression, as NumPy's `print` does and in any locale.
+/// Floats obey the stream's precision, `std::fixed` and `std::scientific`.
 /// Past 1,000 elements, only the first and last three along each axis are read and shown.
 ///
 ///     std::cout << std::setprecision(3) << nd::arange<float>(3) / 3;  // [0.    0.333 0.667]

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstddef>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -16,6 +17,14 @@
 namespace ndfuse::detail {
 
 using Words = std::vector<std::string>;
+
+/// How floating numbers are written.
+struct FloatStyle {
+  /// Digits after the point: exactly so many in a given notation, and otherwise at most so many.
+  std::size_t precision;
+  /// Fixed or scientific. Without one, the numbers decide.
+  std::optional<std::chars_format> notation;
+};
 
 inline void align_right(Words& words, std::size_t width = 0) {
   for (const std::string& word : words) {
@@ -51,10 +60,27 @@ bool needs_scientific(std::span<const T> values, double limit) {
   return greatest >= limit || least < static_cast<T>(1e-4) || greatest / least > 1000;
 }
 
+/// A number as printf writes it with %f or %e.
+template <class T>
+std::string word_in_notation(T element, std::chars_format notation, std::size_t precision) {
+  const Decimal decimal =
+      to_decimal(static_cast<compute_t<T>>(element), notation, static_cast<int>(precision));
+  return decimal.whole + (decimal.fraction.empty() ? "" : ".") + decimal.fraction +
+         (decimal.exponent.empty() ? "" : "e") + decimal.exponent;
+}
+
 /// Words whose points line up once they are aligned to the right.
 template <class Precise>
-Words floating_words(std::span<const Precise> elements, std::size_t precision) {
+Words floating_words(std::span<const Precise> elements, FloatStyle style) {
   using T = compute_t<Precise>;
+  const std::size_t precision = style.precision;
+  Words words;
+  if (style.notation) {
+    for (const Precise element : elements) {
+      words.push_back(word_in_notation(element, *style.notation, precision));
+    }
+    return words;
+  }
   std::vector<T> values;
   for (const Precise element : elements) {
     values.push_back(shortest_equivalent(element));
@@ -68,7 +94,6 @@ Words floating_words(std::span<const Precise> elements, std::size_t precision) {
     fraction_width = larger(fraction_width, decimal.fraction.size());
     exponent_width = larger(exponent_width, decimal.exponent.size());
   }
-  Words words;
   for (const T value : values) {
     Decimal decimal = shortest_decimal(value, notation, precision);
     if (!decimal.is_finite()) {
@@ -90,7 +115,11 @@ Words floating_words(std::span<const Precise> elements, std::size_t precision) {
 
 /// A number on its own is written as Python writes it: "1.0", "1e+16".
 template <class T>
-std::string floating_scalar_word(T element, std::size_t precision) {
+std::string floating_scalar_word(T element, FloatStyle style) {
+  const std::size_t precision = style.precision;
+  if (style.notation) {
+    return word_in_notation(element, *style.notation, precision);
+  }
   const auto value = shortest_equivalent(element);
   Decimal decimal = shortest_decimal(value, std::chars_format::scientific, precision);
   if (!decimal.is_finite()) {
@@ -108,32 +137,34 @@ std::string floating_scalar_word(T element, std::size_t precision) {
 /// Python leaves the ".0" off the parts of a complex number, and a real part of 0 out: "(1+2j)",
 /// "2j".
 template <class T>
-std::string complex_scalar_word(std::complex<T> value, std::size_t precision) {
+std::string complex_scalar_word(std::complex<T> value, FloatStyle style) {
   const auto part = [=](T number) {
-    const std::string word = floating_scalar_word(number, precision);
-    return word.ends_with(".0") ? word.substr(0, word.size() - 2) : word;
+    const std::string word = floating_scalar_word(number, style);
+    return !style.notation && word.ends_with(".0") ? word.substr(0, word.size() - 2) : word;
   };
   const std::string real = part(value.real());
   const std::string imaginary = part(value.imag()) + 'j';
-  return real == "0" ? imaginary : '(' + real + (imaginary[0] == '-' ? "" : "+") + imaginary + ')';
+  return real == "0" && !style.notation
+             ? imaginary
+             : '(' + real + (imaginary[0] == '-' ? "" : "+") + imaginary + ')';
 }
 
 /// The real parts line up among themselves, and so do the imaginary ones.
 template <class T>
-Words complex_words(std::span<const std::complex<T>> values, std::size_t precision) {
+Words complex_words(std::span<const std::complex<T>> values, FloatStyle style) {
   std::vector<T> reals;
   std::vector<T> imaginaries;
   for (const std::complex<T> value : values) {
     reals.push_back(value.real());
     imaginaries.push_back(value.imag());
   }
-  Words tails = floating_words<T>(imaginaries, precision);
+  Words tails = floating_words<T>(imaginaries, style);
   for (std::string& tail : tails) {
     tail.insert(tail.find_last_not_of(' ') + 1, 1, 'j');
     tail.insert(0, tail[0] == '-' ? 0 : 1, '+');
   }
   align_right(tails);
-  Words words = floating_words<T>(reals, precision);
+  Words words = floating_words<T>(reals, style);
   for (std::size_t index = 0; index < words.size(); ++index) {
     words[index] += tails[index];
   }
@@ -142,29 +173,29 @@ Words complex_words(std::span<const std::complex<T>> values, std::size_t precisi
 
 /// The text of an array of rank 0.
 template <class T>
-std::string scalar_word(T value, [[maybe_unused]] std::size_t precision) {
+std::string scalar_word(T value, [[maybe_unused]] FloatStyle style) {
   if constexpr (std::is_same_v<T, bool>) {
     return value ? "True" : "False";
   } else if constexpr (std::is_integral_v<T>) {
     return std::to_string(value);
   } else if constexpr (ComplexNumber<T>) {
-    return complex_scalar_word(value, precision);
+    return complex_scalar_word(value, style);
   } else {
-    return floating_scalar_word(value, precision);
+    return floating_scalar_word(value, style);
   }
 }
 
 /// The text of each element of an array of rank 1 or more.
 template <class T>
-Words element_words(std::span<const T> values, std::size_t precision) {
+Words element_words(std::span<const T> values, FloatStyle style) {
   Words words;
   if constexpr (Floating<T>) {
-    words = floating_words(values, precision);
+    words = floating_words(values, style);
   } else if constexpr (ComplexNumber<T>) {
-    words = complex_words(values, precision);
+    words = complex_words(values, style);
   } else {
     for (const T value : values) {
-      words.push_back(scalar_word(value, precision));
+      words.push_back(scalar_word(value, style));
     }
   }
   // "True" leaves room for "False" even where there is none.

@@ -1,4 +1,5 @@
-// Every expected text is what `str` gives for the same array in NumPy 2.5.
+// Every expected text is what `str` gives for the same array in NumPy 2.5, whose precision is 8, or
+// what printf gives for each element where the stream names a notation.
 #include <complex>
 #include <cstdint>
 #include <initializer_list>
@@ -20,19 +21,19 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 template <class E>
-std::string text(const E& expression, int precision = 6) {
+std::string text(const E& expression, int precision = 8) {
   std::ostringstream stream;
   stream << std::setprecision(precision) << expression;
   return stream.str();
 }
 
 template <class T = double>
-std::string row(std::initializer_list<T> values, int precision = 6) {
+std::string row(std::initializer_list<T> values, int precision = 8) {
   return text(nd::wrap(values.begin(), {values.size()}), precision);
 }
 
 template <class T>
-std::string scalar(T value, int precision = 6) {
+std::string scalar(T value, int precision = 17) {
   return text(nd::wrap(&value, nd::DDim{}), precision);
 }
 
@@ -155,7 +156,27 @@ TEST_CASE("setprecision acts as NumPy's precision option") {
   CHECK(scalar(1.0 / 3, 3) == "0.333");
 }
 
-TEST_CASE("printing ignores the stream's locale and flags, and leaves them as they were") {
+TEST_CASE("a stream's precision of 6 and its notation are obeyed") {
+  const auto printed = [](const auto& array, auto... manipulators) {
+    std::ostringstream stream;
+    (stream << ... << manipulators) << array;
+    return stream.str();
+  };
+  const nd::NDArray<double> x = {1.0 / 3, -20, infinity};
+  CHECK(printed(x, std::setprecision(6)) == "[  0.333333 -20.              inf]");
+  CHECK(printed(x.slice(0), std::setprecision(6)) == "0.333333");
+  CHECK(printed(x, std::fixed) == "[  0.333333 -20.000000        inf]");
+  CHECK(printed(x, std::fixed, std::setprecision(0)) == "[  0 -20 inf]");
+  CHECK(printed(x, std::scientific, std::setprecision(2)) == "[ 3.33e-01 -2.00e+01       inf]");
+  CHECK(printed(x.slice(0), std::fixed, std::setprecision(40)) ==
+        "0.3333333333333333148296162562473909929395");
+  CHECK(printed(nd::asarray(-1e308), std::fixed).size() == 317);
+  CHECK(printed(nd::asarray(nd::float16(0.1)), std::fixed) == "0.099976");
+  CHECK(printed(nd::asarray(std::complex(0.0, -2.0)), std::fixed, std::setprecision(1)) ==
+        "(0.0-2.0j)");
+}
+
+TEST_CASE("printing ignores the stream's locale and other flags, and leaves them as they were") {
   std::ostringstream stream;
   stream.imbue(std::locale(std::locale::classic(), new DecimalComma));
   stream << std::hex << std::showpos << std::setfill('*');
