@@ -24,6 +24,8 @@ void differential::add_arithmetic() {
   BINARY(copysign, floats);
   BINARY(nextafter, (Types<float>{} + Types<double, float16, bfloat16>{}));
   BINARY(make_complex, floats);
+  GIVES("fma", (Types<float>{} + Types<double, int32_t>{}),
+        nd::fma(x, like(x, c, 1), like(x, c, 2)));
   GIVES("clip", rounded, nd::clip(x, like(x, c, 1), like(x, c, 2)));
 
   UNARY(negative, numbers);

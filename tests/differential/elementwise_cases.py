@@ -1,3 +1,6 @@
+from decimal import Decimal, localcontext
+from fractions import Fraction
+
 import numpy as np
 import torch
 from inputs import Case, case, real_type, tensor, widened
@@ -39,6 +42,23 @@ def extremes(name, source):
     return Case(operands, rounded(getattr(np, name)(*operands), source.dtype))
 
 
+@case("fma")
+def fma(_, source):
+    operands = source.operands(3)
+    if source.dtype.kind == "i":
+        return Case(operands, operands[0] * operands[1] + operands[2])
+
+    def exactly(a, b, c):
+        if not np.isfinite([a, b, c]).all():
+            return np.longdouble(a) * b + c
+        result = Fraction(a) * Fraction(b) + Fraction(c)
+        with localcontext(prec=40):
+            return np.longdouble(str(Decimal(result.numerator) / result.denominator))
+
+    precise = np.vectorize(exactly, otypes=[np.longdouble])(*(x.astype(float) for x in operands))
+    return Case(operands, rounded(precise, source.dtype), ulps=1)
+
+
 @case("divide", "reciprocal", "sqrt", "cbrt", "pow", "hypot", "logaddexp", "angle")
 @case("exp", "exp2", "expm1", "log", "log2", "log10", "log1p")
 @case("sin", "cos", "tan", "asin", "acos", "atan", "atan2")
@@ -60,13 +80,16 @@ def elementary(name, source):
 @case("rsqrt", "relu", "sigmoid", "silu", "erf", "gelu", "gelu_tanh")
 def activation(name, source):
     (x,) = source.operands(1)
-    if name.startswith("gelu"):
-        # At an infinity, PyTorch's answer depends on its instruction set.
+    if name.startswith(("gelu", "silu")):
+        # At an infinity, PyTorch's answer is NaN or depends on its instruction set.
         x = rounded(np.clip(x, -1e30, 1e30), source.dtype)
+    if name.startswith("gelu"):
         expected = functional.gelu(tensor(x), approximate="tanh" if "tanh" in name else "none")
     else:
         expected = (getattr(torch, name, None) or getattr(functional, name))(tensor(x))
     floor = {"gelu": 1, "gelu_tanh": 1, "sigmoid": 1e-30, "silu": 1e-28}.get(name, 0)
+    if name.startswith(("gelu", "silu")):
+        expected[tensor(x) == -np.inf] = 0  # A float16 is still infinite after the clip.
     return Case((x,), rounded(expected.numpy(), source.dtype), 4, floor)
 
 

@@ -6,6 +6,7 @@
 
 #include <ndfuse/core/promotion.hpp>
 #include <ndfuse/functors/complex.hpp>
+#include <ndfuse/functors/contraction.hpp>
 #include <ndfuse/functors/primitives.hpp>
 #include <ndfuse/functors/sign_bit.hpp>
 
@@ -62,6 +63,8 @@ struct Multiply {
       // Where no instruction does it, xsimd multiplies the lanes as C++ integers.
       using Bits = unsigned_t<sizeof(T)>;
       return bitwise_cast<lane_t<T>>(bitwise_cast<Bits>(a) * bitwise_cast<Bits>(b));
+    } else if constexpr (std::floating_point<V>) {
+      return uncontracted_product(a, b);
     } else {
       return V(wrapping(a) * wrapping(b));
     }

@@ -97,21 +97,6 @@ NDFUSE_FN T exponential(T x) {
   return std::exp(x);
 }
 
-// A sum that is never contracted with a product before it. nvcc decides that anew in each inlined
-// copy, so that an element could differ from the maximum that was found from it.
-template <std::floating_point T>
-NDFUSE_FN T uncontracted_sum(T a, T b) {
-#if defined(__CUDA_ARCH__)
-  if constexpr (std::same_as<T, float>) {
-    return __fadd_rn(a, b);
-  } else {
-    return __dadd_rn(a, b);
-  }
-#else
-  return a + b;
-#endif
-}
-
 // What a row's find() stops at.
 template <class V>
 NDFUSE_FN auto is_sought(V x, V wanted) {

@@ -59,6 +59,7 @@ GIVES_LAZY(nd::minimum(x, v), float, 2);
 GIVES_LAZY(nd::copysign(x, v), float, 2);
 GIVES_LAZY(nd::nextafter(x, v), float, 2);
 GIVES_LAZY(nd::pow(x, v), float, 2);
+GIVES_LAZY(nd::fma(x, v, 1), float, 2);
 GIVES_LAZY(nd::hypot(x, v), float, 2);
 GIVES_LAZY(nd::atan2(x, v), float, 2);
 GIVES_LAZY(nd::logaddexp(x, v), float, 2);

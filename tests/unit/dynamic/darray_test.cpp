@@ -135,6 +135,7 @@ TEST_CASE("add promotes DArrays as it does typed arrays") {
   check_close(nd::add(bytes, column), DType::int16, {199, 99, 300, 200}, 0);
   check_close(bytes + nd::NDArray<float>{0.5f}, DType::float32, {200.5, 100.5}, 0);
   check_close(bytes + 1, DType::uint8, {201, 101}, 0);
+  check_close(bytes + 0.1, DType::float64, {200.1, 100.1}, 0);
   // 2049 is no float16, so rounding it before the sum would give 2048.
   check_close(nd::DArray({1}, 2049) + nd::DArray({1}, nd::float16(1)), DType::float16, {2050}, 0);
   CHECK_ERROR(bytes + nd::DArray({3}, 1), nd::ShapeError, "add", "(2)", "(3)");
@@ -142,10 +143,10 @@ TEST_CASE("add promotes DArrays as it does typed arrays") {
 
 TEST_CASE("the norms take DArrays") {
   const nd::DArray x = nd::NDArray<std::int16_t>{{3, 4}, {8, 6}};
-  check_close(nd::normalize(x), DType::float32, {0.6, 0.8, 0.8, 0.6}, 1e-6);
-  check_close(nd::normalize(x, {.axis = 0, .p = 1}), DType::float32, {3 / 11., 0.4, 8 / 11., 0.6},
+  check_close(nd::normalize(x), DType::float64, {0.6, 0.8, 0.8, 0.6}, 1e-6);
+  check_close(nd::normalize(x, {.axis = 0, .p = 1}), DType::float64, {3 / 11., 0.4, 8 / 11., 0.6},
               1e-6);
-  check_close(nd::layer_norm(x, {.eps = 0}), DType::float32, {-1, 1, 1, -1}, 1e-6);
+  check_close(nd::layer_norm(x, {.eps = 0}), DType::float64, {-1, 1, 1, -1}, 1e-6);
   check_close(nd::layer_norm(x, nd::NDArray<double>{2, 3}, nd::DArray({2}, 10), {.eps = 0}),
               DType::float64, {8, 13, 12, 7}, 1e-14);
   CHECK_ERROR(nd::normalize(nd::DArray({2}, std::complex<float>(1))), nd::TypeError, "normalize",

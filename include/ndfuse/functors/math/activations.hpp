@@ -32,11 +32,19 @@ NDFUSE_FN V quick_quotient(V a, V b) {
 #endif
 }
 
+// factor * sigmoid(x), for a factor that is finite wherever x is negative. Below 0 the sigmoid is
+// exp(x) / (1 + exp(x)), so that no exponential overflows.
+template <class T, class V>
+NDFUSE_FN V times_sigmoid(V factor, V x) {
+  const V small = exponential_of_nonpositive(copysign(x, V(T{-1})));
+  return quick_quotient(factor * select(x < V(T{0}), small, V(T{1})), V(T{1}) + small);
+}
+
 template <class T>
 struct Sigmoid : OnFloats<T> {
   template <class V>
   NDFUSE_FN V operator()(V x) const {
-    return quick_quotient(V(T{1}), V(T{1}) + exponential(-x));
+    return times_sigmoid<T>(V(T{1}), x);
   }
 };
 
@@ -44,7 +52,7 @@ template <class T>
 struct Silu : OnFloats<T> {
   template <class V>
   NDFUSE_FN V operator()(V x) const {
-    return quick_quotient(x, V(T{1}) + exponential(-x));
+    return times_sigmoid<T>(at_least(x, V(lowest<T>)), x);
   }
 };
 
@@ -54,7 +62,7 @@ struct Erf : OnFloats<T> {
   NDFUSE_FN V operator()(V x) const {
     // For doubles, xsimd's is out by up to 68 ULP.
     if constexpr (Simd<V> && std::same_as<T, float>) {
-      return copysign(erf(x), x);
+      return copysign(erf(at_most(abs(x), V(T{4}))), x);  // It squares x, which could overflow.
     } else {
       return each_lane([](T lane) { return std::erf(lane); }, x);
     }
@@ -82,12 +90,12 @@ constexpr double power_of_two_fit(int power) {
   return fit[power];
 }
 
-// The probability that a standard normal number is above `distance`, which is not negative, to
-// within 1e-7. It takes no division and no branch, where erf takes both.
+// The probability that a standard normal number is above `distance`, which is from 0 to 6, to
+// within 1e-7; at 6 it is 0. It takes no division and no branch, where erf takes both.
 template <Simd V>
 V normal_tail(V distance) {
   const auto within = distance < V(6);
-  const V exponent = series<normal_tail_fit, 0, 8>(select(within, distance, V(6)));
+  const V exponent = series<normal_tail_fit, 0, 8>(distance);
   const V whole = nearbyint(exponent);
   return select(within, ldexp(series<power_of_two_fit, 0, 5>(exponent - whole), to_int(whole)),
                 V(0));
@@ -107,11 +115,12 @@ struct Gelu : OnFloats<T> {
   template <class V>
   NDFUSE_FN V operator()(V x) const {
     if constexpr ((Simd<V> || on_device) && std::same_as<T, float>) {
-      const V tail = normal_tail(abs(x));
-      return x * select(x < V(0), tail, V(1) - tail);
+      // It is relu(x) - |x| tail(|x|), where the second term is 0 from 6 on.
+      const V distance = select(abs(x) < V(6), abs(x), V(6));
+      return fma(-distance, normal_tail(distance), at_least(x, V(-T{0})));
     } else {
       constexpr T inverse_root_two = std::numbers::sqrt2_v<T> / 2;
-      return x * V(T{0.5}) * (V(T{1}) + Erf<T>{}(x * V(inverse_root_two)));
+      return at_least(x, V(lowest<T>)) * V(T{0.5}) * (V(T{1}) + Erf<T>{}(x * V(inverse_root_two)));
     }
   }
 };
@@ -122,8 +131,12 @@ struct GeluTanh : OnFloats<T> {
   template <class V>
   NDFUSE_FN V operator()(V x) const {
     constexpr double factor = -2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-    const V slope = fma(x * x, V(static_cast<T>(0.044715 * factor)), V(static_cast<T>(factor)));
-    return quick_quotient(x, V(T{1}) + exponential(x * slope));
+    // Up to this size the exponential is a normal number. Beyond it, the sigmoid counts as 0 or 1.
+    constexpr T limit = std::same_as<T, float> ? 10 : 21;
+    const V y = at_most(at_least(x, V(-limit)), V(limit));
+    const V slope = fma(y * y, V(static_cast<T>(0.044715 * factor)), V(static_cast<T>(factor)));
+    return quick_quotient(select(x < V(-limit), V(-T{0}), x),
+                          V(T{1}) + moderate_exponential(y * slope));
   }
 };
 

@@ -141,18 +141,38 @@ V bounded_exponential(V x) {
   return select(underflows, V(0), times_power_of_two(exponential_within_octave(split.r), split.n));
 }
 
-// The same for x <= 0, in fewer steps where those are not masked for free.
-template <Simd V>
-V exponential_of_nonpositive(V x) {
-  if constexpr (sizeof(V) == 64) {
+// The larger of x and a bound that is not NaN, and the smaller. A NaN in x stays.
+template <class V>
+NDFUSE_FN V at_least(V x, V bound) {
+  if constexpr (Simd<V> && extremes_keep_first_nan) {
+    return max(x, bound);
+  } else {
+    return select(x < bound, bound, x);
+  }
+}
+
+template <class V>
+NDFUSE_FN V at_most(V x, V bound) {
+  if constexpr (Simd<V> && extremes_keep_first_nan) {
+    return min(x, bound);
+  } else {
+    return select(x > bound, bound, x);
+  }
+}
+
+// exp(x) for x <= 0, in fewer steps where those are not masked for free.
+template <class V>
+NDFUSE_FN V exponential_of_nonpositive(V x) {
+  if constexpr (!Simd<V>) {
+    return exponential(x);
+  } else if constexpr (sizeof(V) == 64) {
     return bounded_exponential(x);
   } else {
     // The power is raised so that it is normal while the result is above 0. At `least` it is 0,
     // which makes the product 0 with no underflow.
     using E = Exponent<V>;
     const V least = splat<V>(-(double{E::bias} + E::digits) * std::numbers::ln2);
-    const OctaveSplit<V> split(extremes_keep_first_nan ? max(x, least)
-                                                       : select(x < least, least, x));
+    const OctaveSplit<V> split(at_least(x, least));
     const V raised = E::power(E::bits(split.n + V(E::zero + E::digits)));
     constexpr auto lowering = std::numeric_limits<typename E::T>::epsilon() / 2;
     return exponential_within_octave(split.r) * raised * V(lowering);
@@ -164,10 +184,20 @@ template <bool Binary = false, Simd V>
 V exponential(V x) {
   const V surely_infinite =
       splat<V>((is_single<V> ? 89 : 710) * (Binary ? std::numbers::log2e : 1));
-  return bounded_exponential<Binary>(select(x > surely_infinite, surely_infinite, x));
+  return bounded_exponential<Binary>(at_most(x, surely_infinite));
 }
 
-// For x whose exponential is a normal number.
+// These two are for x whose exponential is a normal number.
+template <class V>
+NDFUSE_FN V moderate_exponential(V x) {
+  if constexpr (Simd<V>) {
+    const OctaveSplit<V> split(x);
+    return times_power_of_two(exponential_within_octave(split.r), split.n);
+  } else {
+    return exponential(x);
+  }
+}
+
 template <Simd V>
 V moderate_exponential_minus_one(V x) {
   const OctaveSplit<V> split(x);

@@ -129,6 +129,15 @@ struct Normalize : Norm<T> {
   }
 };
 
+// The sum of the products of two unit rows, which rounding could otherwise take past 1 or -1.
+template <class T>
+struct Cosine : Sum<T> {
+  template <class V>
+  NDFUSE_FN Values<V, 1> finish(Values<V, 1> state, index_t /*count*/) const {
+    return {Minimum<T>{}(Maximum<T>{}(state[0], V(T{-1})), V(T{1}))};
+  }
+};
+
 // x / sqrt(mean(x^2) + eps^2), along each row, for p = 2. It scales in two steps as Normalize does.
 template <class T>
 struct RmsNormalize : Norm<T> {

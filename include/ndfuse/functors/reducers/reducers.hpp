@@ -107,9 +107,6 @@ template <class T>
 struct Sum : Fold<T, Add<T>, Identity::zero> {};
 
 template <class T>
-struct Product : Fold<T, Multiply<T>, Identity::one> {};
-
-template <class T>
 struct Largest : Fold<T, Maximum<T>, Identity::below_all> {
   static constexpr bool needs_elements = true;
 };

@@ -10,6 +10,7 @@
 #include <ndfuse/functors/math/power.hpp>
 #include <ndfuse/functors/math/rounding.hpp>
 #include <ndfuse/functors/math/trigonometric.hpp>
+#include <ndfuse/functors/multiply_add.hpp>
 #include <ndfuse/ops/common/apply.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
@@ -107,6 +108,20 @@ NDFUSE_UNARY_FUNCTION(silu, Silu)
 NDFUSE_UNARY_FUNCTION(erf, Erf)
 NDFUSE_UNARY_FUNCTION(gelu, Gelu)
 NDFUSE_UNARY_FUNCTION(gelu_tanh, GeluTanh)
+
+/// `a * b + c`, with one rounding for real numbers where the operators have two.
+template <class A, class B, class C>
+  requires detail::ExpressionArguments<A, B, C>
+auto fma(A&& a, B&& b, C&& c) {
+  return detail::apply_op<detail::math::FusedMultiplyAdd>("fma", std::forward<A>(a),
+                                                          std::forward<B>(b), std::forward<C>(c));
+}
+
+template <class A, class B, class C>
+  requires detail::ComponentValues<A, B, C>
+NDFUSE_FN auto fma(const A& a, const B& b, const C& c) {
+  return detail::each_component<detail::math::FusedMultiplyAdd>("fma", a, b, c);
+}
 
 /// The next number after `from` in the direction of `toward`.
 template <class A, class B>

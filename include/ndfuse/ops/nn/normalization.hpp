@@ -162,7 +162,8 @@ template <Expression X>
   return detail::norm_of<Dim<0>>(std::forward<X>(x), {}, false).item();
 }
 
-/// `sum(normalize(a) * normalize(b))` along one axis, with `a` and `b` broadcast together.
+/// `sum(normalize(a) * normalize(b))` along one axis, with `a` and `b` broadcast together. It is
+/// never outside [-1, 1].
 template <Expression A, Expression B>
 auto cosine_similarity(A&& a, B&& b, const CosineSimilarityOptions& options = {}) {
   constexpr const char* name = "cosine_similarity";
@@ -173,9 +174,10 @@ auto cosine_similarity(A&& a, B&& b, const CosineSimilarityOptions& options = {}
     return detail::unit_rows<detail::compute_t<T>>(
         name, detail::with_shape(std::forward<X>(x), shape), axis, 2, options.eps);
   };
-  return ndfuse::sum(detail::apply_op_as<detail::math::Multiply, T>(name, unit(std::forward<A>(a)),
-                                                                    unit(std::forward<B>(b))),
-                     axis);
+  auto products = detail::apply_op_as<detail::math::Multiply, T>(name, unit(std::forward<A>(a)),
+                                                                 unit(std::forward<B>(b)));
+  return detail::reduce(name, detail::Reducing<detail::math::Cosine, std::type_identity_t>{},
+                        std::move(products), axis);
 }
 
 template <Expression A, Expression B, detail::Integer Axis>

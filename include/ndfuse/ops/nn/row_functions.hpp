@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include <ndfuse/functors/multiply_add.hpp>
 #include <ndfuse/ops/common/apply.hpp>
 #include <ndfuse/ops/reduce/reduce.hpp>
 
@@ -29,17 +30,19 @@ auto affine(const char* /*operation*/, Rows&& rows) {
                    rows.place());
 }
 
-template <class T, class Rows, class Weight, class... Bias>
-auto affine(const char* operation, Rows&& rows, Weight&& weight, Bias&&... bias) {
-  auto scaled = apply_op_as<math::Multiply, T>(operation, std::forward<Rows>(rows),
-                                               std::forward<Weight>(weight));
-  if constexpr (sizeof...(Bias) == 0) {
-    return with_shape(std::move(scaled), rows.shape());
-  } else {
-    return with_shape(
-        apply_op_as<math::Add, T>(operation, std::move(scaled), std::forward<Bias>(bias)...),
-        rows.shape());
-  }
+template <class T, class Rows, class Weight>
+auto affine(const char* operation, Rows&& rows, Weight&& weight) {
+  return with_shape(apply_op_as<math::Multiply, T>(operation, std::forward<Rows>(rows),
+                                                   std::forward<Weight>(weight)),
+                    rows.shape());
+}
+
+template <class T, class Rows, class Weight, class Bias>
+auto affine(const char* operation, Rows&& rows, Weight&& weight, Bias&& bias) {
+  return with_shape(
+      apply_op_as<math::MultiplyAdd, T>(operation, std::forward<Rows>(rows),
+                                        std::forward<Weight>(weight), std::forward<Bias>(bias)),
+      rows.shape());
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

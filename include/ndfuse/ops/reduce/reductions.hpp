@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <ndfuse/functors/reducers/moments.hpp>
+#include <ndfuse/functors/reducers/product.hpp>
 #include <ndfuse/functors/reducers/reducers.hpp>
 #include <ndfuse/functors/reducers/softmax.hpp>
 #include <ndfuse/ops/elementwise/comparison.hpp>

@@ -255,7 +255,7 @@ TEST_CASE("row functions keep the shape of an empty axis") {
 TEST_CASE("row functions keep a static rank, and make integers real") {
   const test::Array<std::uint8_t, nd::Dim<2>> bytes = array<std::uint8_t>({1, 2}, {150, 200});
   const auto y = nd::eval(nd::normalize(bytes, {.axis = std::size_t{1}}));
-  STATIC_CHECK(std::same_as<decltype(y), const test::Array<float, nd::Dim<2>>>);
+  STATIC_CHECK(std::same_as<decltype(y), const test::Array<double, nd::Dim<2>>>);
   CHECK_THAT(read(y), Equals({1, 2}, {0.6, 0.8}, tight));
   STATIC_CHECK(decltype(nd::softmax(y))::static_rank == 2);
   STATIC_CHECK(decltype(nd::layer_norm(y, test::Array<float>{}))::static_rank == 2);

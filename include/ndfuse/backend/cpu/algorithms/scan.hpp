@@ -4,8 +4,9 @@
 #include <bit>
 #include <cstdint>
 
+#include <ndfuse/backend/cpu/simd/simd.hpp>
 #include <ndfuse/backend/cpu/threads/work_items.hpp>
-#include <ndfuse/functors/elementwise.hpp>
+#include <ndfuse/functors/reducers/product.hpp>
 #include <ndfuse/plan/algorithms.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
@@ -86,15 +87,107 @@ struct HostScan {
   }
 };
 
+// Running products of floating or complex numbers go from left to right. A work item takes one
+// strip of columns. Once a total is not a normal number, the strip goes on with a wide range, so
+// that later totals can come back from overflow or underflow.
+template <Inexact Element>
+struct HostRunningProduct {
+  using T = lane_t<Element>;
+  using Wide = math::WideRange<Element>;
+
+  static constexpr index_t strip_size = 256;
+
+  T* data;
+  index_t length;
+  index_t inner;
+
+  [[nodiscard]] index_t strips() const { return divide_up(inner, strip_size); }
+
+  void operator()(index_t item) const {
+    const index_t column = item % strips() * strip_size;
+    T* const start = data + item / strips() * length * inner + column;
+    const index_t width = smaller(strip_size, inner - column);
+    if (width >= lanes_of<T>) {
+      multiply_widely(start, multiply_strip(start, width), width);
+      return;
+    }
+    for (T* top = start; top < start + width; ++top) {
+      multiply_widely(top, multiply_column(top), 1);
+    }
+  }
+
+ private:
+  // These two return how many rows they finished.
+  index_t multiply_column(T* start) const {
+    T total = *start;
+    for (index_t row = 1; row < length; ++row) {
+      total = total * start[row * inner];
+      if (!Wide::is_normal(total)) {
+        return row;
+      }
+      start[row * inner] = total;
+    }
+    return length;
+  }
+
+  index_t multiply_strip(T* start, index_t width) const {
+    for (index_t row = 1; row < length; ++row) {
+      const T* const totals = start + (row - 1) * inner;
+      T* const factors = start + row * inner;
+      const auto batch_at = [&](index_t column) {
+        return Batch<T>::load_unaligned(totals + column) *
+               Batch<T>::load_unaligned(factors + column);
+      };
+      // The last batch may overlap the one before, so it is computed first.
+      const index_t last = width - lanes_of<T>;
+      const Batch<T> tail = batch_at(last);
+      auto abnormal = !Wide::is_normal(tail);
+      for (index_t column = 0; column < last; column += lanes_of<T>) {
+        abnormal = abnormal || !Wide::is_normal(batch_at(column));
+      }
+      if (any(abnormal)) {
+        return row;
+      }
+      for (index_t column = 0; column < last; column += lanes_of<T>) {
+        batch_at(column).store_unaligned(factors + column);
+      }
+      tail.store_unaligned(factors + last);
+    }
+    return length;
+  }
+
+  // Goes on after the rows that are finished.
+  void multiply_widely(T* start, index_t finished, index_t width) const {
+    math::Values<T, 2> totals[strip_size];
+    for (index_t column = 0; finished < length && column < width; ++column) {
+      totals[column] = Wide::of(start[(finished - 1) * inner + column]);
+    }
+    for (index_t row = finished; row < length; ++row) {
+      T* const factors = start + row * inner;
+      for (index_t column = 0; column < width; ++column) {
+        totals[column] = Wide::product(totals[column], Wide::of(factors[column]));
+        factors[column] = Wide::value(totals[column]);
+      }
+    }
+  }
+};
+
+template <class Op>
+concept MultipliesInexactly =
+    std::same_as<Op, math::Multiply<typename Op::Input>> && Inexact<typename Op::Input>;
+
+template <MultipliesInexactly Op, class T>
+void scan_on_host(const ScanTask<T, T>& task) {
+  const HostRunningProduct<typename Op::Input> scan{task.totals, task.length, task.inner};
+  run_items(task.outer * scan.strips(), task.length * smaller(task.inner, scan.strip_size), scan);
+}
+
 template <class Op, class T>
 void scan_on_host(const ScanTask<T, T>& task) {
   using Scan = HostScan<Op>;
-  using Element = typename Op::Input;
-  // With chunks near the square root of the length, rounding errors grow with that root too. A
-  // product takes no chunks: one of them could overflow where the whole does not.
+  // With chunks near the square root of the length, rounding errors grow with that root too.
   const index_t root = index_t{1} << (std::bit_width(to_size(task.length)) / 2);
-  const bool multiplies = std::same_as<Op, math::Multiply<Element>> && Inexact<Element>;
-  const index_t chunk_size = multiplies ? task.length : larger<index_t>(root, 64);
+  const index_t chunk_size = larger<index_t>(root, 64);
   const index_t strip_size = smaller<index_t>(task.inner, 1024);
   for (const auto phase :
        {Scan::Phase::within_chunks, Scan::Phase::chunk_ends, Scan::Phase::carry}) {

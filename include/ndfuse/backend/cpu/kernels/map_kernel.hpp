@@ -111,7 +111,8 @@ class Apply {
   template <bool Usual>
   [[nodiscard]] V at(index_t column) const {
     return inputs_.apply([this, column](const Inputs&... inputs) {
-      return apply_to_lanes(op_, inputs.template at<Usual>(column)...);
+      using math::rounded;
+      return rounded(apply_to_lanes(op_, inputs.template at<Usual>(column)...));
     });
   }
 

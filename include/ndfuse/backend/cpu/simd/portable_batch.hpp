@@ -94,9 +94,24 @@ struct PortableBatch {
                     mask, left, right);
   }
 
-  template <class Function>
-  friend NDFUSE_HOST_CALLEE Self each_lane(Function function, const Self& x) {
-    return lanewise(function, x);
+  template <class Function, class... Others>
+  friend NDFUSE_HOST_CALLEE Self each_lane(Function function, Self first, Others... others) {
+    return lanewise(function, first, others...);
+  }
+
+  // The barrier is on all the lanes at once, since one on each would take them out of their
+  // register.
+  friend Self rounded(Self x) {
+#if defined(NDFUSE_FLOAT_REGISTER)
+    if constexpr (std::floating_point<T>) {
+      double whole __attribute__((vector_size(16)));
+      static_assert(sizeof whole == sizeof x.lane);
+      std::memcpy(&whole, x.lane, sizeof whole);
+      __asm__("" : NDFUSE_FLOAT_REGISTER(whole));
+      std::memcpy(x.lane, &whole, sizeof whole);
+    }
+#endif
+    return x;
   }
 
   friend NDFUSE_HOST_CALLEE bool any(const Self& mask) {

@@ -169,7 +169,8 @@ struct ApplyOp {
           inputs_{{typename Inputs::template On<Walk, Fuses>(context)}...} {
       if constexpr (is_statistic) {
         if (is_uniform()) {
-          value_ = inputs_.apply([&](const auto&... inputs) { return T(op_(inputs.value()...)); });
+          value_ = inputs_.apply(
+              [&](const auto&... inputs) { return math::rounded(T(op_(inputs.value()...))); });
         }
       }
     }
@@ -218,7 +219,7 @@ struct ApplyOp {
                                                       const Packs&... packs) const {
       return generate<Walk::width>([&](int index) {
         return !has_constants || (walk.takes(step) && walk.has(step, index))
-                   ? T(op_(packs[index]...))
+                   ? math::rounded(T(op_(packs[index]...)))
                    : T{};
       });
     }

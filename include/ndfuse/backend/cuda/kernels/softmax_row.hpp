@@ -31,7 +31,8 @@ struct SoftmaxRow {
           return typename Reducer::Term{}(values[index], Reducer::shift(own));
         });
       });
-      const state_of<Reducer> state{own, accumulate_chunk(math::Sum<T>{}, terms_, walk)[0]};
+      const auto state =
+          Reducer::state_from(own, accumulate_chunk(math::Sum<T>{}, terms_, walk)[0]);
       const auto results =
           reducer_.finish(whole_row(reducer_, state, walk), walk.geometry().columns);
       scale_ = typename Reducer::Apply{}(own, results[0], results[1]);

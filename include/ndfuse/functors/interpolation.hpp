@@ -1,0 +1,62 @@
+// Evenly spaced numbers between two ends.
+#pragma once
+
+#include <ndfuse/functors/convert.hpp>
+#include <ndfuse/functors/double_word.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD::math {
+
+// (start (n - i) + stop i) / n, with the digits of two doubles, and then rounded. So opposite ends
+// give opposite values with 0 in the middle, and a tenth of the way from 0 to 1 is 0.1.
+class Interpolation {
+ public:
+  Interpolation() = default;
+
+  Interpolation(double start, double stop, index_t steps)
+      : start_(start), stop_(stop), steps_(static_cast<double>(steps)), inverse_(1 / steps_) {}
+
+  NDFUSE_FN double operator()(index_t position) const {
+    const auto taken = static_cast<double>(position);
+    // Ends that are near overflow are scaled down, which is exact.
+    const bool is_huge = larger(abs(start_), abs(stop_)) > range_step<double, 7>;
+    const double shrink = is_huge ? range_step<double, -1> : 1;
+    const auto first = exact_product(start_ * shrink, steps_ - taken);
+    const auto second = exact_product(stop_ * shrink, taken);
+    const auto sum = exact_sum(first.high, second.high);
+    const double guess = sum.high * inverse_;
+    const double rest = std::fma(-guess, steps_, sum.high) + (sum.low + (first.low + second.low));
+    const double inner = std::fma(rest, inverse_, guess) * (is_huge ? range_step<double, 1> : 1);
+    const double end = taken == 0 ? start_ : stop_;
+    return select(taken == 0 || taken == steps_, end, select(is_finite(guess), inner, guess));
+  }
+
+ private:
+  double start_;
+  double stop_;
+  double steps_;
+  double inverse_;
+};
+
+// The same as the function of a call. A complex number's parts are spaced each on its own.
+template <class T>
+struct EvenlySpaced {
+  using Output = T;
+
+  Interpolation real;
+
+  NDFUSE_FN lane_t<T> operator()(index_t position) const { return convert<T>(real(position)); }
+};
+
+template <ComplexNumber T>
+struct EvenlySpaced<T> {
+  using Output = T;
+
+  Interpolation real;
+  Interpolation imaginary;
+
+  NDFUSE_FN lane_t<T> operator()(index_t position) const {
+    return convert<T>(Complex<double>(real(position), imaginary(position)));
+  }
+};
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD::math
