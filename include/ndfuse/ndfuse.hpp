@@ -28,6 +28,7 @@
 #include <ndfuse/ops/index/bincount.hpp>
 #include <ndfuse/ops/index/indexing.hpp>
 #include <ndfuse/ops/index/masks.hpp>
+#include <ndfuse/ops/linalg/mat_inverse.hpp>
 #include <ndfuse/ops/linalg/matmul.hpp>
 #include <ndfuse/ops/linalg/products.hpp>
 #include <ndfuse/ops/linalg/vec_algebra.hpp>

@@ -1,10 +1,11 @@
-// The functions of vec_algebra.hpp on arrays of Vec or Mat. They are lazy, with a result for each
-// element.
+// The functions of vec_algebra.hpp and mat_inverse.hpp on arrays of Vec or Mat. They are lazy, with
+// a result for each element.
 #pragma once
 
 #include <utility>
 
 #include <ndfuse/ops/custom/map.hpp>
+#include <ndfuse/ops/linalg/mat_inverse.hpp>
 #include <ndfuse/ops/linalg/vec_algebra.hpp>
 #include <ndfuse/ops/nn/normalization.hpp>
 

@@ -1,8 +1,6 @@
 // Products and lengths of Vec and Mat values, for host and device code.
 #pragma once
 
-#include <bit>
-
 #include <ndfuse/functors/multiply_add.hpp>
 #include <ndfuse/ops/elementwise/elementwise.hpp>
 
@@ -37,50 +35,6 @@ struct Arithmetic {
     return result(total);
   }
 };
-
-template <class T, int N>
-NDFUSE_FN Mat<T, N - 1, N - 1> without_row_and_column(const Mat<T, N, N>& m, int row, int column) {
-  Mat<T, N - 1, N - 1> rest;
-  NDFUSE_UNROLL
-  for (int index = 0; index < (N - 1) * (N - 1); ++index) {
-    const int i = index / (N - 1);
-    const int j = index % (N - 1);
-    rest(i, j) = m(i + int{i >= row}, j + int{j >= column});
-  }
-  return rest;
-}
-
-template <class T, int N>
-NDFUSE_FN T expand_determinant(const Mat<T, N, N>& m);
-
-template <class T, int N>
-NDFUSE_FN T cofactor([[maybe_unused]] const Mat<T, N, N>& m, [[maybe_unused]] int row,
-                     [[maybe_unused]] int column) {
-  if constexpr (N == 1) {
-    return T{1};
-  } else {
-    const T rest = expand_determinant(without_row_and_column(m, row, column));
-    return (row + column) % 2 == 0 ? rest : math::Negative<T>{}(rest);
-  }
-}
-
-template <class T, int N>
-NDFUSE_FN T expand_determinant(const Mat<T, N, N>& m) {
-  static_assert(N <= 4, "ndfuse: determinant and inverse take a Mat of up to 4 x 4");
-  return Arithmetic<T>::template sum<N>(
-      [&](int column) { return Arithmetic<T>::product(m(0, column), cofactor(m, 0, column)); });
-}
-
-// The power of two that brings the largest component to between 1 and 2.
-template <class T, int N>
-NDFUSE_FN T scale_to_unit(const Vec<T, N>& v) {
-  using Bits = unsigned_t<sizeof(T)>;
-  Bits exponent = 0;
-  for (const T component : v) {
-    exponent = larger(exponent, std::bit_cast<Bits>(component) & std::bit_cast<Bits>(infinity<T>));
-  }
-  return exponent == 0 ? 1 : 1 / std::bit_cast<T>(exponent);
-}
 
 }  // namespace detail::inline NDFUSE_BUILD
 
@@ -176,36 +130,6 @@ template <class T, int N>
   using Numbers = detail::Arithmetic<T>;
   return Numbers::template sum<N>(
       [&](int index) { return detail::math::convert<detail::compute_t<T>>(m(index, index)); });
-}
-
-/// Up to 4 x 4, by cofactors.
-template <class T, int N>
-[[nodiscard]] NDFUSE_FN T determinant(const Mat<T, N, N>& m) {
-  using Wide = detail::lane_t<detail::compute_t<T>>;
-  return static_cast<T>(detail::expand_determinant(Mat<Wide, N, N>(m)));
-}
-
-/// Up to 4 x 4, by cofactors and with no pivoting. A singular matrix gives infinities, NaNs or,
-/// by rounding, huge values.
-template <class T, int N>
-[[nodiscard]] NDFUSE_FN Mat<detail::real_t<T>, N, N> inverse(const Mat<T, N, N>& m) {
-  using Wide = detail::compute_t<detail::real_t<T>>;
-  // Scaled rows keep the determinant within range wherever the inverse is.
-  Mat<Wide, N, N> wide = m;
-  Vec<Wide, N> scales;
-  NDFUSE_UNROLL
-  for (int row = 0; row < N; ++row) {
-    scales[row] = detail::scale_to_unit(wide[row]);
-    wide[row] *= scales[row];
-  }
-  const Wide whole = detail::expand_determinant(wide);
-  Mat<Wide, N, N> result;
-  NDFUSE_UNROLL
-  for (int index = 0; index < N * N; ++index) {
-    const int row = index / N;
-    result(index % N, row) = detail::cofactor(wide, row, index % N) / whole * scales[row];
-  }
-  return result;
 }
 
 }  // namespace NDFUSE_BUILD

@@ -1,5 +1,6 @@
 // Expressions of Vec, Mat and struct elements.
 #include <cstdint>
+#include <limits>
 #include <string>
 
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -55,6 +56,20 @@ TEST_CASE("a vector divided by its length is one pass") {
 TEST_CASE("a condition on numbers chooses between whole vectors") {
   const auto chosen = nd::where(test::array({2}, {1, -1}) > 0, Triple{1, 2, 3}, 7);
   CHECK_THAT(test::read(nd::as_scalars(chosen)), test::Equals({2, 3}, {1, 2, 3, 7, 7, 7}));
+}
+
+TEST_CASE("a Vec of 16-bit floats keeps the sign of a NaN in a kernel") {
+  using Halves = nd::Vec<nd::float16, 2>;
+  const nd::float16 nan = std::numeric_limits<nd::float16>::quiet_NaN();
+  const auto v = nd::full({1}, Halves{nan, -nan}, test::Place{});
+  const auto signs = [] NDFUSE_FN(const Halves& x) {
+    const Halves ones{1, 1};
+    return nd::Mat<bool, 5, 2>{nd::signbit(x), nd::signbit(-x), nd::signbit(nd::abs(x)),
+                               nd::signbit(nd::copysign(ones, x)),
+                               nd::signbit(nd::where(true, x, ones))};
+  };
+  CHECK_THAT(test::read(nd::as_scalars(nd::map(signs, v))),
+             test::Equals({1, 5, 2}, {0, 1, 1, 0, 0, 0, 0, 1, 0, 1}));
 }
 
 TEST_CASE("a reduction of vectors is a vector") {
