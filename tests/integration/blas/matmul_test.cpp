@@ -1,6 +1,8 @@
 // matmul in a file that links ndfuse::blas.
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <cmath>
 #include <complex>
@@ -9,7 +11,12 @@
 #include <thread>
 #include <vector>
 
+#include <catch2/generators/catch_generators.hpp>
 #include <cblas.h>
+#if defined(__unix__)
+#include <sys/wait.h>
+#include <unistd.h>
+#endif
 
 namespace {
 
@@ -31,6 +38,18 @@ bool plays_sequential = false;
 std::atomic<int> calls_in_progress = 0;
 std::atomic<bool> calls_overlapped = false;
 
+#if defined(OPENBLAS_THREAD)
+bool plays_openmp = false;
+std::atomic<int> threads_during_call = 0;
+
+int claimed_parallelism() {
+  if (plays_openmp) {
+    return OPENBLAS_OPENMP;
+  }
+  return plays_sequential ? OPENBLAS_SEQUENTIAL : openblas_get_parallel();
+}
+#endif
+
 void recorded_sgemm(decltype(CblasRowMajor) order, CBLAS_TRANSPOSE a_flag, CBLAS_TRANSPOSE b_flag,
                     int m, int n, int k, float alpha, const float* a, int lda, const float* b,
                     int ldb, float beta, float* c, int ldc) {
@@ -41,6 +60,9 @@ void recorded_sgemm(decltype(CblasRowMajor) order, CBLAS_TRANSPOSE a_flag, CBLAS
     std::this_thread::sleep_for(std::chrono::milliseconds(2));  // Lets another thread come in.
     --calls_in_progress;
   }
+#if defined(OPENBLAS_THREAD)
+  threads_during_call = openblas_get_num_threads();
+#endif
   cblas_sgemm(order, a_flag, b_flag, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
@@ -53,18 +75,23 @@ void recorded_sgemm(decltype(CblasRowMajor) order, CBLAS_TRANSPOSE a_flag, CBLAS
 
 #if defined(OPENBLAS_THREAD)
 // NOLINTNEXTLINE(readability-identifier-naming): the name is OpenBLAS's.
-#define openblas_get_parallel() (plays_sequential ? OPENBLAS_SEQUENTIAL : openblas_get_parallel())
+#define openblas_get_parallel claimed_parallelism
 #endif
 
 #include "support/products.hpp"
+#include "unit/backend/cpu/thread_count.hpp"
 
 namespace {
 
 template <class T>
 void check_complex_products(test::Random& random) {
   using Z = std::complex<T>;
-  for (const auto& [rows, depth, columns] :
-       {std::array<test::Index, 3>{7, 200, 33}, {33, 9, 7}, {1, 20, 9}, {9, 20, 1}, {3, 3, 3}}) {
+  for (const auto& [rows, depth, columns] : {std::array<test::Index, 3>{7, 200, 33},
+                                             {70, 40, 65},
+                                             {33, 9, 7},
+                                             {1, 20, 9},
+                                             {9, 20, 1},
+                                             {3, 3, 3}}) {
     const test::Tensor parts[] = {random.values({rows, depth}), random.values({rows, depth}),
                                   random.values({depth, columns}), random.values({depth, columns})};
     const auto joined = [&](const test::Tensor& re, const test::Tensor& im) {
@@ -96,6 +123,10 @@ void check_complex_products(test::Random& random) {
 }  // namespace
 
 TEST_CASE("products are right in any layout") {
+#if defined(OPENBLAS_THREAD)
+  // With one thread OpenBLAS gets whole products. Beside OpenMP, its pool of several gets none.
+  openblas_set_num_threads(GENERATE(1, 2));
+#endif
   test::Random random(81);
   test::check_small_products(random);
   test::check_large_products(random);
@@ -134,8 +165,39 @@ TEST_CASE("OpenBLAS keeps its number of threads") {
   const int before = openblas_get_num_threads();
   test::Random random(82);
   test::check_matmul(random, {9, 9}, {9, 9});
+  CHECK(threads_during_call == before);
   CHECK(openblas_get_num_threads() == before);
 }
+
+TEST_CASE("a product rounds as its caller does, though OpenBLAS's threads would not") {
+  const test::ThreadCount threads(1);
+  openblas_set_num_threads(2);
+  const auto a = nd::full({256, 256}, 1e-20F);
+  a.slice(nd::all, 0).fill(1);
+  const auto b = nd::ones<float>({256, 256});
+  CHECK(nd::matmul(a, b)(-1, -1) == 1);
+  std::fesetround(FE_UPWARD);
+  const auto product = nd::matmul(a, b);
+  std::fesetround(FE_TONEAREST);
+  CHECK(std::ranges::count(product, 1.0F) == 0);
+}
+
+#if defined(__unix__)
+TEST_CASE("the child of a fork does not call an OpenBLAS that runs on OpenMP") {
+  const auto ones = nd::ones<float>({256, 256});
+  std::thread([&] { static_cast<void>(nd::matmul(ones, ones)); }).join();
+  gemm_calls.clear();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(30);  // Ends a child that hangs.
+    plays_openmp = true;
+    _exit(nd::matmul(ones, ones)(-1, -1) == 256 && gemm_calls.empty() ? 0 : 1);
+  }
+  int status = -1;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  CHECK(status == 0);
+}
+#endif
 
 TEST_CASE("threads take turns in an OpenBLAS that has no threads of its own") {
   const auto ones = nd::ones<float>({20, 20});

@@ -6,15 +6,10 @@
 #include <string_view>
 #include <utility>
 
-#include <ndfuse/backend/cpu/threads/forks.hpp>
 #include <ndfuse/interop/python/export.hpp>
 #include <ndfuse/interop/python/import.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
-
-// In Python, another library may have started OpenMP's threads before a fork.
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
-inline const bool watches_for_forks = (watch_for_forks(), true);
 
 // What a parameter of type A asks of an argument.
 template <class A>

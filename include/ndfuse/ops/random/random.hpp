@@ -1,6 +1,7 @@
 // A seeded generator of random arrays.
 #pragma once
 
+#include <atomic>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -16,12 +17,24 @@ namespace ndfuse {
 /// Each call gives a new array. Its elements depend on the seed, on how many calls came before and
 /// on their row-major positions, and not on the place, the threads or the instruction set.
 ///
-/// A generator is two numbers, so a copy replays it. Threads must not share one. Its members have a
-/// last template parameter, which callers leave alone.
+/// A generator is two numbers, so a copy replays it. Threads may share one: each call takes a
+/// number of its own. Its members have a last template parameter, which callers leave alone.
 class Generator {
  public:
   template <detail::Integer Seed>
   explicit Generator(Seed seed) : seed_(static_cast<std::uint64_t>(seed)) {}
+
+  Generator(const Generator& other) noexcept : seed_(other.seed_), calls_(other.calls_.load()) {}
+
+  Generator& operator=(const Generator& other) noexcept {
+    if (this != &other) {
+      seed_ = other.seed_;
+      calls_ = other.calls_.load();
+    }
+    return *this;
+  }
+
+  ~Generator() = default;
 
   /// From `low` up to and without `high`. If they are equal, every element is that number.
   template <detail::Floating T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu,
@@ -103,30 +116,50 @@ class Generator {
   template <detail::Place P = Cpu, class B = detail::Build>
   [[nodiscard]] NDArray<index_t, Dim<1>, P> permutation(detail::Extent count, const P& place = {}) {
     using Key = std::uint64_t;
-    Generator next = *this;  // This one moves on only if the sort finds its memory.
-    const auto keys = next.draw("permutation", detail::math::Integers<Key>{0, detail::largest<Key>},
-                                DDim(count.value), place);
-    auto order = detail::sorting_order<Key, P>(keys, 0, false);
-    *this = next;
-    return order;
+    return numbered([&](std::uint64_t call) {
+      const auto keys =
+          draw_for(call, "permutation", detail::math::Integers<Key>{0, detail::largest<Key>},
+                   DDim(count.value), place);
+      return detail::sorting_order<Key, P>(keys, 0, false);
+    });
   }
 
  private:
+  // Gives work(call) the number of this call. One that fails gives its number back, unless another
+  // thread has taken a later one.
+  template <class Work>
+  auto numbered(const Work& work) {
+    const std::uint64_t call = calls_++;
+    try {
+      return work(call);
+    } catch (...) {
+      std::uint64_t next = call + 1;
+      calls_.compare_exchange_strong(next, call);
+      throw;
+    }
+  }
+
   template <class Distribution, class D, class P>
   auto draw(const char* operation, Distribution distribution, const D& shape, const P& place) {
+    return numbered(
+        [&](std::uint64_t call) { return draw_for(call, operation, distribution, shape, place); });
+  }
+
+  template <class Distribution, class D, class P>
+  auto draw_for(std::uint64_t call, const char* operation, Distribution distribution,
+                const D& shape, const P& place) const {
     auto array = detail::allocate_array<typename Distribution::Output>(operation, shape, place);
     detail::math::Draw<Distribution> fill{distribution, detail::lanes_in(array), array.size(),
-                                          seed_, draws_};
+                                          seed_, call};
     if constexpr (std::same_as<P, Cuda>) {
       fill.draw_offset = detail::Backend<P>::Replay::draw_offset(place);
     }
     detail::Backend<P>::for_each(detail::divide_up(array.size(), fill.per_item), 64, fill, place);
-    ++draws_;
     return array;
   }
 
   std::uint64_t seed_;
-  std::uint64_t draws_ = 0;
+  std::atomic<std::uint64_t> calls_ = 0;
 };
 
 }  // namespace ndfuse

@@ -11,21 +11,44 @@
 
 namespace nd = ndfuse;
 
-TEST_CASE("the child of a fork can evaluate after its parent has used threads") {
 #if defined(_OPENMP) && defined(__unix__)
-  const test::ThreadCount threads(2);
-  const auto x = nd::zeros<float>({1 << 20});
-  x += 1;
+namespace {
 
+void check_that_a_child_evaluates() {
   const pid_t child = fork();
   if (child == 0) {
     alarm(30);  // Ends a child that hangs.
-    x += 1;
-    _exit(x(0) == 2 && x(x.size() - 1) == 2 ? 0 : 1);
+    const auto x = nd::zeros<float>({1 << 20});
+    x += 2;
+    _exit(x(0) == 2 && x(-1) == 2 ? 0 : 1);
   }
   int status = -1;
   REQUIRE(waitpid(child, &status, 0) == child);
   CHECK(status == 0);
+}
+
+}  // namespace
+#endif
+
+// CTest runs each case in a new process, so ndfuse has started no thread before this fork.
+TEST_CASE("the child of a fork can evaluate after the user's own parallel region") {
+#if defined(_OPENMP) && defined(__unix__)
+  const test::ThreadCount threads(2);
+  int arrived = 0;
+#pragma omp parallel reduction(+ : arrived)
+  ++arrived;
+  CHECK(arrived == 2);
+  check_that_a_child_evaluates();
+#else
+  SKIP("this build has no OpenMP, or no fork");
+#endif
+}
+
+TEST_CASE("the child of a fork can evaluate after its parent has used threads") {
+#if defined(_OPENMP) && defined(__unix__)
+  const test::ThreadCount threads(2);
+  nd::zeros<float>({1 << 20}) += 1;
+  check_that_a_child_evaluates();
 #else
   SKIP("this build has no OpenMP, or no fork");
 #endif

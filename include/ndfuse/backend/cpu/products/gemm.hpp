@@ -99,7 +99,16 @@ struct Gemm<Cpu> {
         loops.depth.extent <= side) {
       return false;
     }
-    return Inexact<T> && !loops.is_small() && !loops.needs_reduction() && fits_blas_integers(loops);
+    // A product that would go to the BLAS in blocks is quicker in our own kernels, if they are wide
+    // or only wait for memory.
+    const index_t longest =
+        larger(larger(loops.rows.extent, loops.columns.extent), loops.depth.extent);
+    if (longest > blas_serial_extent<T> &&
+        (loops.has_vector() || (std::floating_point<T> && math::has_fma)) && blas_pool_competes()) {
+      return false;
+    }
+    return Inexact<T> && !loops.is_small() && !loops.needs_reduction() &&
+           fits_blas_integers(loops) && can_call_blas();
 #else
     return false;
 #endif
@@ -152,8 +161,12 @@ struct Gemm<Cpu> {
 #if defined(NDFUSE_USE_BLAS)
     if constexpr (Inexact<T>) {
       if (wants_blas<T>(plan) && plan.matrix.has_blas_form()) {
+        const index_t block = blas_pool_competes() ? blas_serial_extent<T> : largest<int>;
+        const auto routine = [block](const MatrixLoops& loops, auto at) {
+          multiply_by_blas<T>(loops, at, block);
+        };
         with_blas_threads([&](bool shared) {
-          ProductShares(plan, 8, 16, shared).run(data, [] { return multiply_by_blas<T>; });
+          ProductShares(plan, 8, 16, shared).run(data, [&] { return routine; });
         });
         return true;
       }

@@ -5,6 +5,7 @@
 #include <exception>
 #include <utility>
 
+#include <ndfuse/backend/cpu/threads/floating_mode.hpp>
 #include <ndfuse/backend/cpu/threads/forks.hpp>
 #include <ndfuse/core/integers.hpp>
 
@@ -65,11 +66,12 @@ void parallel_for_with_barrier(index_t count, [[maybe_unused]] int threads,
                                [[maybe_unused]] bool may_allocate, const Body& body) {
 #if defined(_OPENMP)
   if (threads > 1 && count > 1 && !threads_were_lost) {
-    watch_for_forks();
+    SharedFloatingMode mode;
     std::exception_ptr error;
     std::atomic<bool> cancelled = false;
 #pragma omp parallel num_threads(threads)
     {
+      const SharedFloatingMode::Scope in_callers_mode(mode);
       const index_t shares = omp_get_num_threads();
       const index_t share = omp_get_thread_num();
       const auto edge = [&](index_t at) {
