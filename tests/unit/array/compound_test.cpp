@@ -115,10 +115,9 @@ TEST_CASE("vectors go through selection, joining and comparison") {
 
 TEST_CASE("an expression of numbers spreads over the components, whatever is in it") {
   const auto x = nd::eval(nd::arange<float>(8).reshape({1, 4, 2}) * 3);
-  const Vec3 axis{1, 2, -1};
+  const auto axis = nd::full({}, Vec3{1, 2, -1});
   const auto spreads = [&](const auto& numbers) {
-    const auto expected =
-        nd::eval(nd::eval(numbers).unsqueeze(-1) * nd::as_scalars(nd::asarray(axis)));
+    const auto expected = nd::eval(nd::eval(numbers).unsqueeze(-1) * nd::as_scalars(axis));
     return nd::allclose(nd::as_scalars(numbers * axis), expected);
   };
   CHECK(spreads(nd::softmax(x) + nd::sum(x, 0)));
