@@ -33,7 +33,8 @@ inline bool is_forked() {
   unsigned flags = 0;
 #if defined(__linux__)
   if (std::FILE* const file = std::fopen("/proc/self/stat", "re")) {
-    char line[256] = {};
+    // This runs on any processor, whatever its file was built for, and zeroing could take AVX.
+    char line[256];
     // The flags are the seventh field after the program's name, which is in parentheses.
     const char* field =
         std::fgets(line, sizeof line, file) != nullptr ? std::strrchr(line, ')') : nullptr;
