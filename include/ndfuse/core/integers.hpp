@@ -35,23 +35,19 @@ NDFUSE_FN constexpr index_t round_up(index_t value, index_t multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
-template <Integer I>
-NDFUSE_FN constexpr bool exceeds_index([[maybe_unused]] I value) {
-  if constexpr (std::unsigned_integral<I> && sizeof(I) >= sizeof(index_t)) {
-    return value > static_cast<I>(INT64_MAX);
-  } else {
-    return false;
-  }
-}
+template <class I>
+concept MayExceedIndex = std::unsigned_integral<I> && sizeof(I) >= sizeof(index_t);
 
 // An integer argument as an index_t. An unsigned value beyond that range comes from a subtraction
 // or a negation that wrapped around, and no reading of it is safe.
 template <Integer I>
 NDFUSE_FN constexpr index_t to_index(I value) {
-  if (exceeds_index(value)) {
-    const auto bits = static_cast<std::uint64_t>(value);
-    fail_anywhere<IndexError>("index_t: the unsigned argument ", bits, " is out of range; for ",
-                              static_cast<index_t>(bits), ", compute it in a signed type");
+  if constexpr (MayExceedIndex<I>) {
+    if (value > static_cast<I>(INT64_MAX)) {
+      const auto bits = static_cast<std::uint64_t>(value);
+      fail_anywhere<IndexError>("index_t: the unsigned argument ", bits, " is out of range; for ",
+                                static_cast<index_t>(bits), ", compute it in a signed type");
+    }
   }
   return static_cast<index_t>(value);
 }
@@ -59,7 +55,10 @@ NDFUSE_FN constexpr index_t to_index(I value) {
 // The same for a caller that goes on to refuse the largest index_t, with an error of its own.
 template <Integer I>
 NDFUSE_FN constexpr index_t saturated_index(I value) {
-  return exceeds_index(value) ? INT64_MAX : static_cast<index_t>(value);
+  if constexpr (MayExceedIndex<I>) {
+    value = smaller(value, static_cast<I>(INT64_MAX));
+  }
+  return static_cast<index_t>(value);
 }
 
 NDFUSE_FN constexpr std::size_t to_size(index_t value) { return static_cast<std::size_t>(value); }

@@ -19,7 +19,7 @@ namespace ndfuse {
 ///
 /// A generator is two numbers, so a copy replays it. Threads may share one: each call takes a
 /// number of its own. Its members have a last template parameter, which callers leave alone.
-class Generator {
+class Generator {  // NOLINT(cppcoreguidelines-special-member-functions): a move is a copy.
  public:
   template <detail::Integer Seed>
   explicit Generator(Seed seed) : seed_(static_cast<std::uint64_t>(seed)) {}
