@@ -3,8 +3,7 @@
 
 #include <ndfuse/core/hide_macros.hpp>
 
-#include <ndfuse/io/csv/reader.hpp>
-#include <ndfuse/io/csv/writer.hpp>
+#include <ndfuse/io/csv/csv.hpp>
 #include <ndfuse/ndfuse.hpp>
 
 namespace ndfuse {
@@ -22,16 +21,10 @@ inline namespace NDFUSE_BUILD {
 ///     const auto [names, values] = nd::load_csv_table<float>("x.csv");
 template <detail::Element T = double, detail::Input Source>
 [[nodiscard]] CsvTable<T> load_csv_table(Source&& input, const LoadCsvOptions& options = {}) {
-  auto source = detail::open_input("load_csv", input);
-  detail::CsvReader reader(source, options, {dtype_of<T>, &detail::parse_field<T>});
-  const DArray values = reader.read();
-  if constexpr (std::derived_from<std::remove_reference_t<Source>, std::istream>) {
-    // A stream that cannot seek fails here, so that nobody reads on from the middle of a row.
-    if (reader.read_ahead() != 0) {
-      input.seekg(-reader.read_ahead(), std::ios::cur);
-    }
-  }
-  return {reader.names(), values.as<T, Dim<2>>()};
+  std::vector<std::string> names;
+  const DArray values =
+      detail::load_csv_array<dtype_of<T>>(detail::input_argument(input), options, names);
+  return {std::move(names), values.as<T, Dim<2>>()};
 }
 
 /// Loads a table of numbers, in any locale. The result has rank 2, even for one row or column.
@@ -57,11 +50,7 @@ template <detail::Element T = double, detail::Input Source>
 /// leaves any old file whole.
 template <detail::Output Target, detail::Savable X>
 void save_csv(Target&& output, const X& x, const SaveCsvOptions& options = {}) {
-  const auto array = detail::for_saving(x);
-  detail::CsvWriter writer(array.shape(), options);
-  auto sink = detail::open_output("save_csv", output);
-  writer.write(sink, array);
-  sink.commit();
+  detail::save_csv_array(detail::output_argument(output), detail::for_saving(x), options);
 }
 
 }  // namespace NDFUSE_BUILD

@@ -22,4 +22,64 @@ void compile_ndfuse_implementation_hpp_with_the_same_flags_as_this_file() {}
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
 // NOLINTEND(misc-definitions-in-headers)
 
+// The entry points of printing and of the file formats are templates, so that a header-only file
+// compiles only those that it calls. Precompiled, other files see only their declarations.
+#include <ndfuse/io/npy/npy_impl.hpp>
+
+#if defined(NDFUSE_WITH_CSV)
+#include <ndfuse/io/csv/csv_impl.hpp>
+#endif
+#if defined(NDFUSE_WITH_NPZ)
+#include <ndfuse/io/npz/npz_impl.hpp>
+#endif
+#if defined(NDFUSE_WITH_SAFETENSORS)
+#include <ndfuse/io/safetensors/safetensors_impl.hpp>
+#endif
+
+// clang-format off
+#define NDFUSE_FOR_EACH_DTYPE(X)                                                        \
+  X(bool_) X(int8) X(int16) X(int32) X(int64) X(uint8) X(uint16) X(uint32) X(uint64)    \
+  X(float16) X(bfloat16) X(float32) X(float64) X(complex64) X(complex128)
+// clang-format on
+
+namespace ndfuse::detail {
+
+template NativePath transcode_path(std::string_view);
+template NativePath transcode_path(std::wstring_view);
+template NativePath transcode_path(std::u8string_view);
+template NativePath transcode_path(std::u16string_view);
+template NativePath transcode_path(std::u32string_view);
+
+inline namespace NDFUSE_BUILD {
+
+template Converter converter_to<float>(DType);
+template Converter converter_to<double>(DType);
+template DArray load_npy_array<>(const InputArgument&, const WantedArray*);
+template DArray map_npy_array<>(const NativePath&, const WantedArray*);
+template void save_npy_array(const OutputArgument&, const DArray&);
+
+#if defined(NDFUSE_WITH_CSV)
+#define NDFUSE_LOAD_CSV(name)                                                              \
+  template DArray load_csv_array<DType::name>(const InputArgument&, const LoadCsvOptions&, \
+                                              std::vector<std::string>&);
+NDFUSE_FOR_EACH_DTYPE(NDFUSE_LOAD_CSV)
+#undef NDFUSE_LOAD_CSV
+template void save_csv_array(const OutputArgument&, const DArray&, const SaveCsvOptions&);
+#endif
+
+#if defined(NDFUSE_WITH_NPZ)
+template Archive open_npz<>(const std::filesystem::path&, index_t);
+template void save_npz_arrays<>(const std::filesystem::path&, const NamedArrays&, bool);
+#endif
+
+#if defined(NDFUSE_WITH_SAFETENSORS)
+template Archive open_safetensors<>(const std::filesystem::path&, TensorAccess);
+template void save_safetensors_arrays<>(const OutputArgument&, NamedArrays&, const Metadata&);
+#endif
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse::detail
+
+#undef NDFUSE_FOR_EACH_DTYPE
+
 #include <ndfuse/core/restore_macros.hpp>

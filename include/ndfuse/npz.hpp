@@ -3,8 +3,7 @@
 
 #include <ndfuse/core/hide_macros.hpp>
 
-#include <ndfuse/io/npz/reader.hpp>
-#include <ndfuse/io/npz/writer.hpp>
+#include <ndfuse/io/npz/npz.hpp>
 #include <ndfuse/ndfuse.hpp>
 
 namespace ndfuse {
@@ -30,12 +29,7 @@ inline namespace NDFUSE_BUILD {
 /// Throws IoError for a file that cannot be read or is not an archive of .npy files.
 [[nodiscard]] inline Archive load_npz(const std::filesystem::path& path,
                                       const LoadNpzOptions& options = {}) {
-  const index_t limit = options.max_decompressed_bytes.value;
-  if (limit < 0) {
-    detail::fail<ValueError>("load_npz: max_decompressed_bytes is ", limit,
-                             ", and must be 0 or more");
-  }
-  return detail::NpzReader::open(path, static_cast<std::uint64_t>(limit));
+  return detail::open_npz(path, options.max_decompressed_bytes.value);
 }
 
 /// Saves arrays, views or expressions' results under their names.
@@ -50,11 +44,7 @@ inline namespace NDFUSE_BUILD {
 template <std::convertible_to<std::filesystem::path> Path>
 void save_npz(const Path& path, const detail::NamedArrays& arrays,
               const SaveNpzOptions& options = {}) {
-  arrays.require_distinct_names("save_npz");
-  const detail::ZipExtras extras = arrays.read_extras ? arrays.read_extras() : detail::ZipExtras{};
-  detail::OutputFile file("save_npz", path, detail::WriteOrder::seeking);
-  detail::write_npz(file, arrays.items, extras, options.compress);
-  file.commit();
+  detail::save_npz_arrays(path, arrays, options.compress);
 }
 
 }  // namespace NDFUSE_BUILD

@@ -3,7 +3,7 @@
 
 #include <ndfuse/core/hide_macros.hpp>
 
-#include <ndfuse/io/safetensors/file.hpp>
+#include <ndfuse/io/safetensors/safetensors.hpp>
 #include <ndfuse/ndfuse.hpp>
 
 namespace ndfuse::inline NDFUSE_BUILD {
@@ -15,8 +15,7 @@ namespace ndfuse::inline NDFUSE_BUILD {
 ///
 /// Throws IoError for a file that cannot be read or breaks the format.
 [[nodiscard]] inline Archive load_safetensors(const std::filesystem::path& path) {
-  detail::InputFile file("load_safetensors", path);
-  return detail::SafetensorsFile::open(file, detail::SafetensorsFile::Mode::read);
+  return detail::open_safetensors(path, detail::TensorAccess::read);
 }
 
 /// Maps a file read-only, so that pages are read only as they are touched, and processes share
@@ -28,8 +27,7 @@ namespace ndfuse::inline NDFUSE_BUILD {
 /// The file must not be rewritten in place while its arrays are in use. Throws as
 /// `load_safetensors` does.
 [[nodiscard]] inline Archive mmap_safetensors(const std::filesystem::path& path) {
-  detail::InputFile file("mmap_safetensors", path);
-  return detail::SafetensorsFile::open(file, detail::SafetensorsFile::Mode::mapped);
+  return detail::open_safetensors(path, detail::TensorAccess::mapped);
 }
 
 /// Saves arrays, views or expressions' results under their names, in row-major order.
@@ -43,18 +41,7 @@ template <detail::Output Target>
 void save_safetensors(Target&& output, detail::NamedArrays arrays, const Metadata& metadata) {
   static_assert(std::endian::native == std::endian::little || detail::always_false<Target>,
                 "ndfuse: save_safetensors needs a little-endian machine");
-  arrays.require_distinct_names("save_safetensors");
-  // With the widest elements first, every tensor is aligned.
-  std::stable_sort(arrays.items.begin(), arrays.items.end(), [](const auto& a, const auto& b) {
-    return itemsize(a.second.dtype()) > itemsize(b.second.dtype());
-  });
-  const std::string header = detail::format_safetensors_header(arrays.items, metadata);
-  auto sink = detail::open_output("save_safetensors", output);
-  sink.write(header.data(), header.size());
-  for (const auto& [name, array] : arrays.items) {
-    detail::write_elements(sink, array);
-  }
-  sink.commit();
+  detail::save_safetensors_arrays(detail::output_argument(output), arrays, metadata);
 }
 
 /// The same with an Archive's own metadata, and otherwise none.

@@ -115,7 +115,11 @@ namespace detail::inline NDFUSE_BUILD {
 // defaulted template parameter to get a symbol of its own.
 struct Build {};
 
-#if defined(NDFUSE_PRECOMPILED)
+#if !defined(NDFUSE_PRECOMPILED)
+inline constexpr bool is_precompiled = false;
+#else
+inline constexpr bool is_precompiled = true;
+
 // Every file refers to this function of its own build, so the linker's error for a file that has
 // no implementation with the same flags says what to do.
 void compile_ndfuse_implementation_hpp_with_the_same_flags_as_this_file();

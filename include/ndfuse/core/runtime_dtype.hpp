@@ -50,6 +50,9 @@ using ElementTypes = std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, s
                                 std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, float16,
                                 bfloat16, float, double, std::complex<float>, std::complex<double>>;
 
+template <DType Type>
+using element_type_t = std::tuple_element_t<static_cast<std::size_t>(Type), ElementTypes>;
+
 struct DTypeFacts {
   const char* name;
   std::size_t size;

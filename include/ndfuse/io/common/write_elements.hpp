@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include <ndfuse/array/components.hpp>
 #include <ndfuse/core/config.hpp>
 #include <ndfuse/dynamic/darray.hpp>
 #include <ndfuse/io/file/byte_stream.hpp>
@@ -15,20 +14,6 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 /// The most of a strided view, or of a device's array, that is copied at a time.
 inline constexpr std::size_t write_chunk_bytes = std::size_t{4} << 20U;
-
-/// What a saver takes.
-template <class X>
-concept Savable = Expression<X> || std::same_as<X, DArray>;
-
-/// A DArray, or an NDArray of run-time rank, so that a typed array compiles for its one dtype.
-template <Savable X>
-auto for_saving(const X& x) {
-  if constexpr (Expression<X>) {
-    return evaluate_for_reading(ndfuse::as_scalars(x));
-  } else {
-    return x;
-  }
-}
 
 /// Gives an array from `for_saving` piece by piece, each contiguous and on the host.
 template <class A>

@@ -3,8 +3,8 @@
 
 #include <concepts>
 #include <initializer_list>
+#include <iterator>
 #include <optional>
-#include <ranges>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -12,7 +12,6 @@
 
 #include <ndfuse/core/error.hpp>
 #include <ndfuse/core/integers.hpp>
-#include <ndfuse/io/file/file_text.hpp>
 #include <ndfuse/ops/common/options.hpp>
 
 namespace ndfuse::detail {
@@ -34,8 +33,10 @@ struct CsvColumns {
   CsvColumns() = default;
   CsvColumns(std::initializer_list<CsvColumn> columns) : list(columns), given(true) {}
 
-  template <std::ranges::common_range Range>
-    requires(!std::convertible_to<Range, std::string_view>)
+  template <class Range>
+    requires(!std::convertible_to<Range, std::string_view>) && requires(const Range& range) {
+      { std::end(range) } -> std::same_as<decltype(std::begin(range))>;
+    }
   CsvColumns(const Range& range) : list(std::begin(range), std::end(range)), given(true) {}
 
   std::vector<CsvColumn> list;
@@ -52,39 +53,6 @@ struct CsvFill {
 
   std::optional<std::string> text;
 };
-
-/// The characters that give a file's text its structure. A zero stands for none.
-struct CsvMarks {
-  char separator = ',';
-  char decimal = '.';
-  char thousands = '\0';
-  char comment = '#';
-};
-
-/// As C++ spells it.
-inline std::string spell_character(char character) {
-  return character == '\t' ? "'\\t'" : quote_file_text({&character, 1});
-}
-
-/// Fills in the separator, and refuses marks that could be confused with numbers or each other.
-inline CsvMarks checked_marks(const char* operation, std::optional<char> separator, char decimal,
-                              char thousands = '\0', char comment = '\0') {
-  const CsvMarks marks{separator.value_or(decimal == ',' ? ';' : ','), decimal, thousands, comment};
-  const auto require = [&](const char* option, char mark, std::string_view allowed) {
-    if (allowed.find(mark) == std::string_view::npos) {
-      fail<ValueError>(operation, ": ", option, " cannot be ", spell_character(mark));
-    }
-  };
-  require("the separator", marks.separator, ",;\t |:~^&/\\!@$%*=_\x1F");
-  require("the decimal mark", decimal, ".,");
-  if (thousands != '\0') {
-    require("the thousands mark", thousands, decimal == '.' ? ", '_" : ". '_");
-  }
-  if (comment != '\0') {
-    require("the comment mark", comment, comment == marks.separator ? "" : "#%!;/*@$&>~|");
-  }
-  return marks;
-}
 
 }  // namespace ndfuse::detail
 

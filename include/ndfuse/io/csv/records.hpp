@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <ndfuse/io/csv/fields.hpp>
-#include <ndfuse/io/csv/options.hpp>
+#include <ndfuse/io/csv/marks.hpp>
 #include <ndfuse/io/file/byte_stream.hpp>
 #include <ndfuse/io/file/file_text.hpp>
 

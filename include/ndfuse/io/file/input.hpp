@@ -1,7 +1,6 @@
 // What a loader reads: a path, a stream or bytes in memory.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -9,9 +8,10 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <utility>
+#include <string_view>
 #include <vector>
 
+#include <ndfuse/io/file/arguments.hpp>
 #include <ndfuse/io/file/byte_queue.hpp>
 #include <ndfuse/io/file/byte_stream.hpp>
 #include <ndfuse/io/file/input_file.hpp>
@@ -87,24 +87,23 @@ class StreamSource final : public ByteSource {
   ByteQueue ahead_;
 };
 
-template <class X>
-concept Input = std::convertible_to<X, std::filesystem::path> ||
-                std::derived_from<std::remove_reference_t<X>, std::istream> ||
-                std::convertible_to<X, std::span<const std::byte>>;
+template <class Char>
+NativePath transcode_path(std::basic_string_view<Char> text) {
+  return std::filesystem::path(text).native();
+}
 
-/// A ByteSource for the input.
-template <Input X>
-auto open_input(const std::string& operation, X&& input) {
-  if constexpr (std::convertible_to<X, std::filesystem::path>) {
-    return InputFile(operation, input);
-  } else if constexpr (std::convertible_to<X, std::span<const std::byte>>) {
-    return MemorySource(operation + ": the buffer", input);
-  } else {
-    if (input.fail()) {
-      fail<IoError>(operation, ": the stream is not open, or has failed");
-    }
-    return StreamSource(operation + ": the stream", input);
+template <class B = Build>
+std::unique_ptr<ByteSource> open_input(const std::string& operation, const InputArgument& input) {
+  if (input.medium == Medium::file) {
+    return std::make_unique<InputFile>(operation, input.path);
   }
+  if (input.medium == Medium::memory) {
+    return std::make_unique<MemorySource>(operation + ": the buffer", input.bytes);
+  }
+  if (input.stream->fail()) {
+    fail<IoError>(operation, ": the stream is not open, or has failed");
+  }
+  return std::make_unique<StreamSource>(operation + ": the stream", *input.stream);
 }
 
 }  // namespace ndfuse::detail

@@ -1,13 +1,14 @@
 // What a saver writes: a path, a stream or a vector of bytes.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
+#include <memory>
 #include <ostream>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include <ndfuse/io/file/arguments.hpp>
 #include <ndfuse/io/file/byte_stream.hpp>
 #include <ndfuse/io/file/output_file.hpp>
 
@@ -53,21 +54,15 @@ class StreamSink final : public ByteSink {
   std::ostream& stream_;
 };
 
-template <class X>
-concept Output = std::convertible_to<X, std::filesystem::path> ||
-                 std::derived_from<std::remove_reference_t<X>, std::ostream> ||
-                 std::same_as<X, std::vector<std::byte>&>;
-
-/// A ByteSink for the output.
-template <Output X>
-auto open_output([[maybe_unused]] const std::string& operation, X&& output) {
-  if constexpr (std::convertible_to<X, std::filesystem::path>) {
-    return OutputFile(operation, output);
-  } else if constexpr (std::same_as<X, std::vector<std::byte>&>) {
-    return MemorySink(output);
-  } else {
-    return StreamSink(operation, output);
+template <class B = Build>
+std::unique_ptr<ByteSink> open_output(const std::string& operation, const OutputArgument& output) {
+  if (output.medium == Medium::file) {
+    return std::make_unique<OutputFile>(operation, output.path);
   }
+  if (output.medium == Medium::memory) {
+    return std::make_unique<MemorySink>(*output.bytes);
+  }
+  return std::make_unique<StreamSink>(operation, *output.stream);
 }
 
 }  // namespace ndfuse::detail

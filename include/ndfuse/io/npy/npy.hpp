@@ -1,62 +1,32 @@
 // NumPy's .npy files.
 #pragma once
 
-#include <algorithm>
-#include <string>
 #include <type_traits>
 
-#include <ndfuse/array/factories.hpp>
 #include <ndfuse/core/config.hpp>
-#include <ndfuse/core/error.hpp>
 #include <ndfuse/dynamic/darray.hpp>
-#include <ndfuse/io/common/mapping.hpp>
-#include <ndfuse/io/common/read_elements.hpp>
-#include <ndfuse/io/common/write_elements.hpp>
-#include <ndfuse/io/file/input.hpp>
-#include <ndfuse/io/file/output.hpp>
-#include <ndfuse/io/npy/header.hpp>
+#include <ndfuse/io/common/convert_elements.hpp>
+#include <ndfuse/io/common/saved_array.hpp>
+#include <ndfuse/io/file/arguments.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-/// The array that `make` gives for a row-major shape, seen in the file's order. So Fortran order
-/// costs no copy.
-template <class Make>
-auto in_file_order(const NpyHeader& header, Make make) {
-  DDim shape = header.shape;
-  if (header.fortran_order) {
-    std::reverse(shape.begin(), shape.end());
-  }
-  const auto array = make(shape);
-  return header.fortran_order ? array.transpose() : array;
-}
-
-inline DArray read_npy(ByteSource& source) {
-  const NpyHeader header = read_npy_header(source);
-  return in_file_order(header,
-                       [&](const DDim& shape) { return read_array(source, header.type, shape); });
-}
-
-template <class D>
-void require_rank(const std::string& label, const DDim& shape) {
-  if (D::static_rank != dynamic_rank && shape.rank() != D::static_rank) {
-    fail<ShapeError>(label, " has shape ", shape, ", but rank ", D::static_rank, " was asked for");
-  }
-}
-
-/// A file to be written: its header, and the array whose row-major elements follow.
-template <class A>
-struct NpyContents {
-  NpyContents(const A& array, const std::string& context) : elements(array) {
-    const bool fortran_order = !array.is_contiguous() && array.transpose().is_contiguous();
-    if (fortran_order) {
-      elements = array.transpose();
-    }
-    header = format_npy_header({{DArray(array).dtype()}, fortran_order, array.shape()}, context);
-  }
-
-  std::string header;
-  A elements;
+/// The dtype and the rank that the caller of a loader asked for.
+struct WantedArray {
+  DType dtype;
+  int rank;  ///< It is `dynamic_rank` if any will do.
+  Converter (*converter_from)(DType stored) = nullptr;
 };
+
+// npy_impl.hpp defines these. A null `wanted` accepts the file's own dtype and rank.
+template <class B = Build>
+DArray load_npy_array(const InputArgument& input, const WantedArray* wanted);
+
+template <class B = Build>
+DArray map_npy_array(const NativePath& path, const WantedArray* wanted);
+
+template <class A>
+void save_npy_array(const OutputArgument& output, const A& array);
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
 
@@ -77,17 +47,9 @@ namespace ndfuse::inline NDFUSE_BUILD {
 template <class T, class D = DDim, detail::Input Source>
   requires(!detail::VecOrMat<T>)
 [[nodiscard]] NDArray<T, D> load_npy(Source&& input) {
-  using Element = std::remove_const_t<T>;
-  auto source = detail::open_input("load_npy", input);
-  const detail::NpyHeader header = detail::read_npy_header(source);
-  detail::require_rank<D>(source.label(), header.shape);
-  const auto read = detail::choose_element_reader<Element>(source, header.type);
-  return detail::in_file_order(header, [&](const DDim& shape) {
-    NDArray<Element> array = ndfuse::empty<Element>(shape);
-    read(source, header.type, array.data(), detail::to_size(array.size()));
-    source.verify();
-    return array;
-  });
+  const detail::WantedArray wanted{dtype_of<T>, D::static_rank,
+                                   &detail::converter_to<std::remove_const_t<T>>};
+  return detail::load_npy_array(detail::input_argument(input), &wanted).template as<T, D>();
 }
 
 /// The file's last axes become Vec or Mat elements.
@@ -102,39 +64,23 @@ template <detail::VecOrMat T, class D = DDim, detail::Input Source>
 /// Loads a .npy file in its own dtype: `nd::DArray x = nd::load_npy("x.npy")`.
 template <int&... NoArguments, detail::Input Source>
 [[nodiscard]] DArray load_npy(Source&& input) {
-  auto source = detail::open_input("load_npy", input);
-  return detail::read_npy(source);
+  return detail::load_npy_array(detail::input_argument(input), nullptr);
 }
 
 /// Maps a .npy file read-only, so that pages are read only as they are touched. The array and its
 /// views keep the mapping alive. Throws as `load_npy` does, and IoError for elements that would
 /// need repair, such as those of the other byte order.
-[[nodiscard]] inline DArray mmap_npy(const std::filesystem::path& path) {
-  detail::InputFile file("mmap_npy", path);
-  const detail::NpyHeader header = detail::read_npy_header(file);
-  detail::Buffer elements = detail::map_file(file);
-  elements.data += file.position();
-  if (const char* const obstacle =
-          detail::obstacle_to_mapping(header.type, elements.data, product(header.shape))) {
-    detail::fail<IoError>(file.label(), " cannot be mapped, as ", obstacle, "; use load_npy");
-  }
-  return detail::in_file_order(header, [&](const DDim& shape) {
-    return detail::host_array(header.type.dtype, elements, shape, false);
-  });
+template <int&... NoArguments, detail::PathOrString Path>
+[[nodiscard]] DArray mmap_npy(Path&& path) {
+  return detail::map_npy_array(detail::native_path(path), nullptr);
 }
 
 /// The same for a file of `T`. Nothing is converted: another dtype is a TypeError.
-template <class T, class D = DDim>
-[[nodiscard]] NDArray<const T, D> mmap_npy(const std::filesystem::path& path) {
+template <class T, class D = DDim, detail::PathOrString Path>
+[[nodiscard]] NDArray<const T, D> mmap_npy(Path&& path) {
   static_assert(!detail::Compound<T>, "ndfuse: map the numbers, and then use nd::as_elements");
-  const DArray array = ndfuse::mmap_npy(path);
-  const std::string label = detail::file_label("mmap_npy", path);
-  if (array.dtype() != dtype_of<T>) {
-    detail::fail<TypeError>(label, " holds ", to_string(array.dtype()), ", not ",
-                            to_string(dtype_of<T>), "; load_npy converts it");
-  }
-  detail::require_rank<D>(label, array.shape());
-  return array.as<const T, D>();
+  const detail::WantedArray wanted{dtype_of<T>, D::static_rank};
+  return detail::map_npy_array(detail::native_path(path), &wanted).template as<const T, D>();
 }
 
 /// Saves an array, a view, an expression's result or a DArray, in the bytes that `numpy.save` would
@@ -149,11 +95,11 @@ template <class T, class D = DDim>
 /// for bfloat16, which NumPy lacks.
 template <detail::Output Target, detail::Savable X>
 void save_npy(Target&& output, const X& x) {
-  const detail::NpyContents contents(detail::for_saving(x), "save_npy");
-  auto sink = detail::open_output("save_npy", output);
-  sink.write(contents.header.data(), contents.header.size());
-  detail::write_elements(sink, contents.elements);
-  sink.commit();
+  detail::save_npy_array(detail::output_argument(output), detail::for_saving(x));
 }
 
 }  // namespace ndfuse::inline NDFUSE_BUILD
+
+#if !defined(NDFUSE_PRECOMPILED)
+#include <ndfuse/io/npy/npy_impl.hpp>
+#endif

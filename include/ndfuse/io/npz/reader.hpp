@@ -12,7 +12,7 @@
 #include <vector>
 
 #include <ndfuse/io/common/archive.hpp>
-#include <ndfuse/io/npy/npy.hpp>
+#include <ndfuse/io/npy/npy_impl.hpp>
 #include <ndfuse/io/npz/zip_reader.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
@@ -36,7 +36,7 @@ class NpzReader {
     }
     return Access::make<Archive>(
         reader->file_.label(), std::move(names),
-        [reader](std::size_t index) { return reader->read(reader->arrays_[index], read_npy); },
+        [reader](std::size_t index) { return reader->read(reader->arrays_[index], parse_npy); },
         Metadata{}, [reader] { return reader->read_extras(); });
   }
 
@@ -119,6 +119,8 @@ class NpzReader {
     Slot spare;
     return read_with(spare);
   }
+
+  static DArray parse_npy(ByteSource& source) { return read_npy(source, nullptr); }
 
   static std::string read_whole(ByteSource& source) {
     std::string text = read_text(source, UINT64_MAX);

@@ -12,7 +12,7 @@
 
 #include <ndfuse/io/common/archive.hpp>
 #include <ndfuse/io/file/output_file.hpp>
-#include <ndfuse/io/npy/npy.hpp>
+#include <ndfuse/io/npy/npy_impl.hpp>
 #include <ndfuse/io/npz/reader.hpp>
 #include <ndfuse/io/npz/zip.hpp>
 

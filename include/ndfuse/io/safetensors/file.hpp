@@ -18,14 +18,12 @@
 #include <ndfuse/io/file/input.hpp>
 #include <ndfuse/io/safetensors/header.hpp>
 
-namespace ndfuse::detail {
+namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 class SafetensorsFile {
  public:
-  enum class Mode { read, mapped };
-
   /// Checks the whole header against the data, of which it reads nothing.
-  static Archive open(InputFile& input, Mode mode) {
+  static Archive open(InputFile& input, bool maps) {
     const std::string& label = input.label();
     SafetensorsHeader header = SafetensorsHeaderReader::parse(read_header_text(input), label);
     const auto file = std::make_shared<SafetensorsFile>();
@@ -33,7 +31,7 @@ class SafetensorsFile {
     file->data_start_ = input.position();
     file->entries_ = std::move(header.tensors);
     file->check_entries(input.size() - input.position());
-    if (mode == Mode::mapped) {
+    if (maps) {
       file->mapping_ = map_file(input);
     } else {
       file->input_ = std::make_unique<InputFile>(input, 0);
@@ -157,4 +155,4 @@ class SafetensorsFile {
   Buffer mapping_;
 };
 
-}  // namespace ndfuse::detail
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -14,6 +14,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include <ndfuse/csv.hpp>
+#include <ndfuse/io/csv/fields.hpp>
 
 #include "support/matchers.hpp"
 #include "unit/io/files.hpp"

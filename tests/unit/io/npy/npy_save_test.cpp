@@ -8,6 +8,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 
+#include <ndfuse/io/common/write_elements.hpp>
 #include <ndfuse/ndfuse.hpp>
 
 #include "unit/io/files.hpp"

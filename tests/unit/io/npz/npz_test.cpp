@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <catch2/catch_test_macros.hpp>
+#include <zip.h>
 
 #ifndef _WIN32
 #include <unistd.h>

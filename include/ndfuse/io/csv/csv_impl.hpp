@@ -1,0 +1,44 @@
+// Loads and saves whole CSV files.
+#pragma once
+
+#include <ios>
+#include <string>
+#include <vector>
+
+#include <ndfuse/io/csv/csv.hpp>
+#include <ndfuse/io/csv/reader.hpp>
+#include <ndfuse/io/csv/writer.hpp>
+#include <ndfuse/io/file/input.hpp>
+#include <ndfuse/io/file/output.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+// It stays out of line, so that all dtypes share one copy of the reader.
+NDFUSE_NOINLINE inline DArray read_csv(const InputArgument& input, const LoadCsvOptions& options,
+                                       const CsvElement& element, std::vector<std::string>& names) {
+  const auto source = open_input("load_csv", input);
+  CsvReader reader(*source, options, element);
+  DArray values = reader.read();
+  // A stream that cannot seek fails here, so that nobody reads on from the middle of a row.
+  if (input.medium == Medium::stream && reader.read_ahead() != 0) {
+    input.stream->seekg(-reader.read_ahead(), std::ios::cur);
+  }
+  names = reader.names();
+  return values;
+}
+
+template <DType Type>
+DArray load_csv_array(const InputArgument& input, const LoadCsvOptions& options,
+                      std::vector<std::string>& names) {
+  return read_csv(input, options, {Type, &parse_field<element_type_t<Type>>}, names);
+}
+
+template <class A>
+void save_csv_array(const OutputArgument& output, const A& array, const SaveCsvOptions& options) {
+  CsvWriter writer(array.shape(), options);
+  const auto sink = open_output("save_csv", output);
+  writer.write(*sink, array);
+  sink->commit();
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

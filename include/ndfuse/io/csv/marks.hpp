@@ -1,0 +1,46 @@
+// The characters that give CSV text its structure, such as the separator and the decimal mark.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <ndfuse/core/error.hpp>
+#include <ndfuse/io/file/file_text.hpp>
+
+namespace ndfuse::detail {
+
+/// The characters that give a file's text its structure. A zero stands for none.
+struct CsvMarks {
+  char separator = ',';
+  char decimal = '.';
+  char thousands = '\0';
+  char comment = '#';
+};
+
+/// As C++ spells it.
+inline std::string spell_character(char character) {
+  return character == '\t' ? "'\\t'" : quote_file_text({&character, 1});
+}
+
+/// Fills in the separator, and refuses marks that could be confused with numbers or each other.
+inline CsvMarks checked_marks(const char* operation, std::optional<char> separator, char decimal,
+                              char thousands = '\0', char comment = '\0') {
+  const CsvMarks marks{separator.value_or(decimal == ',' ? ';' : ','), decimal, thousands, comment};
+  const auto require = [&](const char* option, char mark, std::string_view allowed) {
+    if (allowed.find(mark) == std::string_view::npos) {
+      fail<ValueError>(operation, ": ", option, " cannot be ", spell_character(mark));
+    }
+  };
+  require("the separator", marks.separator, ",;\t |:~^&/\\!@$%*=_\x1F");
+  require("the decimal mark", decimal, ".,");
+  if (thousands != '\0') {
+    require("the thousands mark", thousands, decimal == '.' ? ", '_" : ". '_");
+  }
+  if (comment != '\0') {
+    require("the comment mark", comment, comment == marks.separator ? "" : "#%!;/*@$&>~|");
+  }
+  return marks;
+}
+
+}  // namespace ndfuse::detail

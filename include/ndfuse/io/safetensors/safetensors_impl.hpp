@@ -1,0 +1,38 @@
+// Opens and saves whole safetensors files.
+#pragma once
+
+#include <algorithm>
+#include <string>
+
+#include <ndfuse/io/common/write_elements.hpp>
+#include <ndfuse/io/file/output.hpp>
+#include <ndfuse/io/safetensors/file.hpp>
+#include <ndfuse/io/safetensors/safetensors.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+template <class B>
+Archive open_safetensors(const std::filesystem::path& path, TensorAccess access) {
+  const bool maps = access == TensorAccess::mapped;
+  InputFile file(maps ? "mmap_safetensors" : "load_safetensors", path);
+  return SafetensorsFile::open(file, maps);
+}
+
+template <class B>
+void save_safetensors_arrays(const OutputArgument& output, NamedArrays& arrays,
+                             const Metadata& metadata) {
+  arrays.require_distinct_names("save_safetensors");
+  // With the widest elements first, every tensor is aligned.
+  std::stable_sort(arrays.items.begin(), arrays.items.end(), [](const auto& a, const auto& b) {
+    return itemsize(a.second.dtype()) > itemsize(b.second.dtype());
+  });
+  const std::string header = format_safetensors_header(arrays.items, metadata);
+  const auto sink = open_output<B>("save_safetensors", output);
+  sink->write(header.data(), header.size());
+  for (const NamedArray& named : arrays.items) {
+    write_elements(*sink, named.second);
+  }
+  sink->commit();
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
