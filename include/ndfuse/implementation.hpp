@@ -14,6 +14,7 @@
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 #include <ndfuse/backend/cpu/passes/executor_impl.hpp>
+#include <ndfuse/io/print/printer_impl.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -51,6 +52,11 @@ template NativePath transcode_path(std::u16string_view);
 template NativePath transcode_path(std::u32string_view);
 
 inline namespace NDFUSE_BUILD {
+
+#define NDFUSE_PRINT(name) \
+  template void print_numbers<DType::name>(std::ostream&, const PrintedArray&);
+NDFUSE_FOR_EACH_DTYPE(NDFUSE_PRINT)
+#undef NDFUSE_PRINT
 
 template Converter converter_to<float>(DType);
 template Converter converter_to<double>(DType);

@@ -75,7 +75,7 @@ const void* convert_elements(const void* from, void* to, std::size_t count) {
 /// assignment: within a kind, or from bool to integer to floating to complex.
 template <class T>
 Converter converter_to(DType stored) {
-  return with_element_type(stored, []<class Stored>() -> Converter {
+  return with_element_type(stored, [&]<class Stored>() -> Converter {
     if constexpr (converts_implicitly<Stored, T> && dtype_of<Stored> != dtype_of<T>) {
       return &convert_elements<Stored, T>;
     } else {

@@ -1,11 +1,9 @@
 // Printing of arrays and expressions, in the text that NumPy's `str` gives.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <optional>
+#include <cstring>
 #include <ostream>
-#include <span>
 #include <sstream>
 #include <string>
 
@@ -15,77 +13,86 @@
 #include <ndfuse/array/wrap.hpp>
 #include <ndfuse/core/config.hpp>
 #include <ndfuse/dynamic/darray.hpp>
-#include <ndfuse/io/print/layout.hpp>
-#include <ndfuse/io/print/words.hpp>
+#include <ndfuse/io/print/printer.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-/// Copies the elements that are shown, and no others, to `next`. Returns the end of the copies.
-template <class T, class P>
-T* gather_shown(const NDArray<const T, DDim, P>& array, bool elide, T* next) {
-  const DDim shape = array.shape();
-  const auto is_long = [](index_t extent) { return extent > 2 * print_edge_items; };
-  if (!elide || std::none_of(shape.begin(), shape.end(), is_long)) {
-    for (const T value : array.to(Cpu{})) {
-      *next++ = value;
-    }
-  } else if (is_long(shape[0])) {
-    next = gather_shown(array.slice(range(0, print_edge_items)), elide, next);
-    next = gather_shown(array.slice(range(-print_edge_items, none)), elide, next);
+/// Writes a struct with its own `operator<<`, under the flags of the stream that it is printed to.
+template <UserStruct T>
+class StructFormat final : public ElementFormat {
+  static_assert(
+      requires(std::ostream& stream, const T& value) { stream << value; },
+      "ndfuse: to print an array of structs, give the struct an operator<<");
+
+ public:
+  explicit StructFormat(const std::ostream& model) : model_(model) {}
+
+  void append(std::string& text, const std::byte* element) const override {
+    std::ostringstream word;
+    word.copyfmt(model_);
+    word.width(0);
+    word << *reinterpret_cast<const T*>(element);
+    text += word.str();
+  }
+
+ private:
+  const std::ostream& model_;
+};
+
+template <UserStruct T>
+void print_structs(std::ostream& stream, const PrintedArray& array) {
+  print_elements(stream, ShownElements(array), StructFormat<T>(stream), 0);
+}
+
+using Printer = void (*)(std::ostream& stream, const PrintedArray& array);
+
+template <class T>
+constexpr Printer printer_for() {
+  if constexpr (UserStruct<T>) {
+    return &print_structs<T>;
   } else {
-    for (index_t row = 0; row < shape[0]; ++row) {
-      next = gather_shown(array.slice(row), elide, next);
-    }
+    return &print_numbers<dtype_of<T>>;
+  }
+}
+
+/// Copies the elements of a device's array that are shown, and no others, to `next` on the host.
+/// Returns the end of the copies.
+template <class A>
+std::byte* gather_shown(const A& array, index_t element_bytes, bool summarise, std::byte* next) {
+  const DDim shape = array.shape();
+  bool has_long_axis = false;
+  for (const index_t extent : shape) {
+    has_long_axis = has_long_axis || extent > 2 * print_edge_items;
+  }
+  if (!summarise || !has_long_axis) {
+    const std::size_t bytes = to_size(array.size() * element_bytes);
+    std::memcpy(next, array.to(Cpu{}).data(), bytes);
+    return next + bytes;
+  }
+  if (shape[0] > 2 * print_edge_items) {
+    next = gather_shown(array.slice(range(0, print_edge_items)), element_bytes, true, next);
+    return gather_shown(array.slice(range(-print_edge_items, none)), element_bytes, true, next);
+  }
+  for (index_t row = 0; row < shape[0]; ++row) {
+    next = gather_shown(array.slice(row), element_bytes, true, next);
   }
   return next;
 }
 
-/// Each struct is a word, as its own `operator<<` writes it.
-template <UserStruct T>
-Words struct_words(std::span<const T> values, const std::ostream& model) {
-  static_assert(
-      requires(std::ostream& stream, const T& value) { stream << value; },
-      "ndfuse: to print an array of structs, give the struct an operator<<");
-  Words words;
-  for (const T& value : values) {
-    std::ostringstream text;
-    text.copyfmt(model);
-    text.width(0);
-    text << value;
-    words.push_back(std::move(text).str());
-  }
-  return words;
-}
-
-/// What the stream's precision and notation ask for. A negative precision is the default of 6.
-inline FloatStyle style_of(const std::ostream& stream) {
-  const std::streamsize digits = stream.precision() < 0 ? 6 : stream.precision();
-  FloatStyle style{smaller(to_size(digits), unlimited_precision), std::nullopt};
-  const auto notation = stream.flags() & std::ios_base::floatfield;
-  if (notation == std::ios_base::fixed) {
-    style.notation = std::chars_format::fixed;
-  } else if (notation == std::ios_base::scientific) {
-    style.notation = std::chars_format::scientific;
-  }
-  return style;
-}
-
-template <class T, class P>
-std::string format_array(const NDArray<const T, DDim, P>& array, const std::ostream& model) {
-  if (array.size() == 0) {
-    return "[]";
-  }
-  const index_t shown = product(shown_shape(array.shape()));
-  const auto values = allocate_array<T>("print", Dim<1>(shown), Cpu{});
-  gather_shown(array, shown < array.size(), values.data());
-  const std::span<const T> all(values.data(), to_size(shown));
-  if constexpr (UserStruct<T>) {
-    const Words words = struct_words(all, model);
-    return array.rank() == 0 ? words[0] : PrintLayout::arrange(array.shape(), words);
+/// A is a DArray or an NDArray of run-time rank, and P is its place.
+template <class P, class A>
+void print_array(std::ostream& stream, const A& array, index_t element_bytes, Printer print) {
+  const DDim shape = array.shape();
+  if constexpr (std::same_as<P, Cpu>) {
+    print(stream, {array.data(), element_bytes, shape, shape, array.strides()});
   } else {
-    const FloatStyle style = style_of(model);
-    return array.rank() == 0 ? scalar_word(all[0], style)
-                             : PrintLayout::arrange(array.shape(), element_words(all, style));
+    const DDim shown = shown_shape(shape);
+    Buffer copy;
+    if (array.size() != 0) {
+      copy = allocate_host(product(shown) * element_bytes);
+      gather_shown(array, element_bytes, shown != shape, copy.data);
+    }
+    print(stream, {copy.data, element_bytes, shape, shown, contiguous_strides(shown)});
   }
 }
 
@@ -100,11 +107,14 @@ namespace ndfuse::inline NDFUSE_BUILD {
 ///     std::cout << std::setprecision(3) << nd::arange<float>(3) / 3;  // [0.    0.333 0.667]
 template <Expression E>
 std::ostream& operator<<(std::ostream& stream, const E& expression) {
-  if constexpr (detail::VecOrMat<detail::value_of<E>>) {
-    return stream << ndfuse::as_scalars(expression);
+  using T = detail::value_of<E>;
+  if constexpr (detail::VecOrMat<T>) {
+    stream << ndfuse::as_scalars(expression);
   } else {
-    return stream << detail::format_array(detail::evaluate_for_reading(expression), stream);
+    detail::print_array<detail::place_of<E>>(stream, detail::evaluate_for_reading(expression),
+                                             sizeof(T), detail::printer_for<T>());
   }
+  return stream;
 }
 
 /// A Vec or a Mat prints as an array of its components.
@@ -115,7 +125,11 @@ std::ostream& operator<<(std::ostream& stream, const X& value) {
 
 template <std::same_as<DArray> Dynamic>
 std::ostream& operator<<(std::ostream& stream, const Dynamic& array) {
-  detail::with_typed("print", array, [&](const auto& typed) { stream << typed; });
+  const detail::Printer print =
+      detail::with_element_type(array.dtype(), [&]<class T>() { return detail::printer_for<T>(); });
+  detail::with_place("print", array.place(), [&]<class P>(const P& /*place*/) {
+    detail::print_array<P>(stream, array, itemsize(array.dtype()), print);
+  });
   return stream;
 }
 

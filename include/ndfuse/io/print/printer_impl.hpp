@@ -1,0 +1,115 @@
+// Nests the elements of an array in brackets and wraps the lines, as NumPy does.
+//
+// The printer's functions are marked cold, because code that is optimised for size compiles faster.
+#pragma once
+
+#include <cstddef>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include <ndfuse/io/print/formats.hpp>
+#include <ndfuse/io/print/printer.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+inline constexpr std::size_t print_line_width = 75;
+
+class PrintLayout {
+ public:
+  PrintLayout(const ShownElements& elements, const ElementFormat& format, std::size_t width,
+              std::string& text)
+      : elements_(elements), format_(format), width_(width), text_(text) {}
+
+  /// Appends the items along `axis`, in brackets.
+  NDFUSE_COLD void append_block(int axis) {
+    const index_t shown = elements_.shape[axis];
+    append_piece(text_, "[");
+    for (index_t index = 0; index < shown; ++index) {
+      if (index == print_edge_items && shown < elements_.array.shape[axis]) {
+        separate(axis, 3);
+        append_piece(text_, "...");
+      }
+      if (axis + 1 == elements_.shape.rank()) {
+        append_element(axis, index > 0);
+      } else {
+        if (index > 0) {
+          separate(axis, 0);
+        }
+        append_block(axis + 1);
+      }
+    }
+    append_piece(text_, "]");
+  }
+
+ private:
+  NDFUSE_COLD void append_element(int axis, bool follows_another) {
+    std::string word;
+    format_.append(word, elements_[next_element_++]);
+    if (follows_another) {
+      separate(axis, larger(width_, word.size()));
+    }
+    append_padding(text_, word.size(), width_);
+    append_piece(text_, word);
+  }
+
+  /// Moves on to the next item along `axis`. Within a row, that item is `width` columns wide.
+  NDFUSE_COLD void separate(int axis, std::size_t width) {
+    const auto rank = to_size(elements_.shape.rank());
+    const auto indent = to_size(axis) + 1;
+    if (indent == rank) {
+      // Every line keeps a column free for each closing bracket.
+      if (text_.size() - line_start_ + 1 + width + rank <= print_line_width) {
+        append_piece(text_, " ");
+        return;
+      }
+      while (text_.back() == ' ') {
+        text_.pop_back();
+      }
+    }
+    append_padding(text_, 0, larger<std::size_t>(rank - indent, 1), '\n');
+    line_start_ = text_.size();
+    append_padding(text_, 0, indent);
+  }
+
+  const ShownElements& elements_;
+  const ElementFormat& format_;
+  std::size_t width_;
+  std::string& text_;
+  index_t next_element_ = 0;
+  std::size_t line_start_ = 0;
+};
+
+NDFUSE_COMPILED void print_elements(std::ostream& stream, const ShownElements& elements,
+                                    const ElementFormat& format, std::size_t width) {
+  std::string text;
+  if (elements.count == 0) {
+    append_piece(text, "[]");
+  } else if (elements.shape.rank() == 0) {
+    format.append(text, elements[0]);
+  } else {
+    PrintLayout(elements, format, width, text).append_block(0);
+  }
+  stream << text;
+}
+
+template <DType Type>
+void print_numbers(std::ostream& stream, const PrintedArray& array) {
+  using T = element_type_t<Type>;
+  const ShownElements elements(array);
+  const auto print_with = [&](const ElementFormat& format) {
+    // "True" leaves room for "False" even where there is none.
+    print_elements(stream, elements, format,
+                   Type == DType::bool_ ? 5 : widest_word(elements, format));
+  };
+  if constexpr (std::is_integral_v<T>) {
+    print_with(IntegerFormat<T>());
+  } else if constexpr (ComplexNumber<T>) {
+    print_with(ComplexFormat<part_t<T>>(elements, FloatStyle(stream)));
+  } else {
+    print_with(RealFormat<T>(elements, FloatStyle(stream), NumberPart::whole));
+  }
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
