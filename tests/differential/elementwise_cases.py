@@ -1,5 +1,4 @@
-from decimal import Decimal, localcontext
-from fractions import Fraction
+import ctypes
 
 import numpy as np
 import torch
@@ -47,16 +46,11 @@ def fma(_, source):
     operands = source.operands(3)
     if source.dtype.kind == "i":
         return Case(operands, operands[0] * operands[1] + operands[2])
-
-    def exactly(a, b, c):
-        if not np.isfinite([a, b, c]).all():
-            return np.longdouble(a) * b + c
-        result = Fraction(a) * Fraction(b) + Fraction(c)
-        with localcontext(prec=40):
-            return np.longdouble(str(Decimal(result.numerator) / result.denominator))
-
-    precise = np.vectorize(exactly, otypes=[np.longdouble])(*(x.astype(float) for x in operands))
-    return Case(operands, rounded(precise, source.dtype), ulps=1)
+    # NumPy has no fused multiply-add, so the C library's is the reference.
+    real = np.ctypeslib.as_ctypes_type(source.dtype)
+    symbol = "fmaf" if source.dtype == np.float32 else "fma"
+    fused = ctypes.CFUNCTYPE(real, real, real, real)((symbol, ctypes.CDLL(None)))
+    return Case(operands, np.vectorize(fused, otypes=[source.dtype])(*operands), signed_zeros=True)
 
 
 @case("divide", "reciprocal", "sqrt", "cbrt", "pow", "hypot", "logaddexp", "angle")
