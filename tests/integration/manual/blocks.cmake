@@ -2,46 +2,55 @@
 # by nvcc, and run if there is a device.
 #
 # A block with a main function is a program of its own. Any other is a list of statements: it
-# becomes a function in page.cpp.in, with its #include lines moved to the top. A page's blocks run
-# in one folder, those without main in order, so one may load a file that an earlier one saved.
+# becomes a function in page.cpp.in, with its #include lines moved to the top. In such a block, a
+# comment at the end of a line that starts with `std::cout <<` must be what that line prints. The
+# pages share one program. A page's blocks run in one folder, those without main in order, so one may
+# load a file that an earlier one saved.
 
-function(ndfuse_add_manual_program language page label text)
-  string(MAKE_C_IDENTIFIER "ndfuse_${language}_${label}" program)
-  string(MAKE_C_IDENTIFIER "${page}" folder)
-  string(PREPEND folder ${CMAKE_CURRENT_BINARY_DIR}/)
-  set(source ${CMAKE_CURRENT_BINARY_DIR}/${program}.cpp)
-  file(CONFIGURE OUTPUT ${source} CONTENT "@text@" @ONLY)
-
+function(ndfuse_add_manual_program language program)
   # An example may name a result only to show its type, or state one with assert.
   set(allow_unused -Wno-unused -Wno-unused-but-set-variable)
   if(language STREQUAL "cuda")
-    set(test "on a device: ${label}")
-    set_source_files_properties(${source} PROPERTIES LANGUAGE CUDA)
-    add_executable(${program} ${source})
-    target_link_libraries(${program} PRIVATE ndfuse::cuda ndfuse_warnings)
+    add_executable(${program})
+    ndfuse_add_nvcc_sources(${program} ${ARGN})
+    target_link_libraries(${program} PRIVATE ndfuse::precompiled_cuda)
     list(TRANSFORM allow_unused PREPEND -Xcompiler=)
     list(APPEND allow_unused --diag-suppress=177,550)
-    ndfuse_add_device_test(${test} $<TARGET_FILE:${program}>)
   else()
-    set(test "manual: ${label}")
-    ndfuse_add_unoptimised_program(${program} ${source})
+    ndfuse_add_unoptimised_program(${program})
+    ndfuse_add_units(${program} .cpp ${ARGN})
     target_link_libraries(${program} PRIVATE Eigen3::Eigen)
-    add_test(NAME ${test} COMMAND ${program})
   endif()
   target_compile_options(${program} PRIVATE ${allow_unused} -UNDEBUG)
+  target_include_directories(${program} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+endfunction()
+
+# Runs `program` with the further arguments, in the folder of `page`.
+function(ndfuse_add_manual_test language page label program)
+  if(language STREQUAL "cuda")
+    set(test "on a device: ${label}")
+    ndfuse_add_device_test(${test} $<TARGET_FILE:${program}> ${ARGN})
+  else()
+    set(test "manual: ${label}")
+    add_test(NAME ${test} COMMAND ${program} ${ARGN})
+  endif()
+  string(MAKE_C_IDENTIFIER "${page}" folder)
+  string(PREPEND folder ${CMAKE_CURRENT_BINARY_DIR}/)
   file(MAKE_DIRECTORY ${folder})
   set_tests_properties(${test} PROPERTIES WORKING_DIRECTORY ${folder} RESOURCE_LOCK ${folder})
 endfunction()
 
-# C++ is full of semicolons and brackets, so the text is never treated as a CMake list.
+# Appends the page's source file, if it has one, to `page_sources`. C++ is full of semicolons and
+# brackets, so the text is never treated as a CMake list.
 function(ndfuse_add_manual_page language page)
   set(path ${PROJECT_SOURCE_DIR}/${page})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  string(MAKE_C_IDENTIFIER "${language}_${page}" identifier)
   file(READ ${path} rest)
   set(line 1)
   set(includes "")
   set(functions "")
-  set(calls "")
+  set(blocks "")
 
   while(rest MATCHES "```${language} *\n(.*)")
     set(after_fence "${CMAKE_MATCH_1}")
@@ -55,31 +64,47 @@ function(ndfuse_add_manual_page language page)
     string(REGEX REPLACE "```.*" "" code "${rest}")
     string(PREPEND code "#line ${line} \"${path}\"\n")
     if(code MATCHES "int main *\\(")
-      ndfuse_add_manual_program(${language} ${page} "${page}:${line}" "${code}")
+      set(program ndfuse_${identifier}_${line})
+      file(CONFIGURE OUTPUT ${program}.cpp CONTENT "@code@" @ONLY)
+      ndfuse_add_manual_program(${language} ${program} ${CMAKE_CURRENT_BINARY_DIR}/${program}.cpp)
+      ndfuse_add_manual_test(${language} ${page} "${page}:${line}" ${program})
     else()
       set(include_line "#include *[<\"][^>\"]+[>\"]")
       string(REGEX MATCHALL "${include_line}" found "${code}")
       list(APPEND includes ${found})
       string(REGEX REPLACE "${include_line}" "" code "${code}")
+      string(REGEX REPLACE "\n *std::cout( << [^\n]*;) *// ([^\n]*)"
+                           "\nmanual::Printed(__FILE__, __LINE__, R\"text(\\2)text\").stream()\\1" code
+                           "${code}")
       string(APPEND functions "void block_at_line_${line}() {\n${code}}\n\n")
-      string(APPEND calls "  block_at_line_${line}();\n")
+      string(APPEND blocks "block_at_line_${line}, ")
     endif()
   endwhile()
 
-  if(NOT calls STREQUAL "")
+  if(NOT blocks STREQUAL "")
     list(JOIN includes "\n" includes)
-    file(READ ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/page.cpp.in template)
-    string(CONFIGURE "${template}" text @ONLY)
-    ndfuse_add_manual_program(${language} ${page} ${page} "${text}")
+    string(REGEX MATCHALL "manual::Printed" results "${functions}")
+    list(LENGTH results results)
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/${identifier}.cpp)
+    configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/page.cpp.in ${source} @ONLY)
+    ndfuse_add_manual_test(${language} ${page} ${page} ndfuse_${language}_manual ${page})
+    set(page_sources ${page_sources} ${source} PARENT_SCOPE)
   endif()
 endfunction()
 
+# Further arguments are further pages.
 function(ndfuse_add_manual language)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-                                         ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/page.cpp.in)
   file(GLOB pages RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md
        ${PROJECT_SOURCE_DIR}/docs/*/*.md)
-  foreach(page IN LISTS pages)
+  set(page_sources "")
+  foreach(page IN LISTS pages ARGN)
     ndfuse_add_manual_page(${language} ${page})
   endforeach()
+  if(page_sources)
+    set(program ndfuse_${language}_manual)
+    ndfuse_add_manual_program(${language} ${program} ${page_sources})
+    add_library(${program}_runner OBJECT ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/runner.cpp)
+    target_link_libraries(${program}_runner PRIVATE ndfuse_warnings)
+    target_link_libraries(${program} PRIVATE ${program}_runner)
+  endif()
 endfunction()
