@@ -23,6 +23,9 @@ function(ndfuse_add_precompiled name)
   # It may end up in a shared library or a Python extension. It is not for the user's linters.
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF)
   target_compile_definitions(${name} PUBLIC $<$<COMPILE_LANGUAGE:${language}>:NDFUSE_PRECOMPILED>)
+  # Otherwise GCC would not inline one of its position-independent functions into another.
+  target_compile_options(
+    ${name} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-semantic-interposition>)
   target_link_libraries(${name} PUBLIC ndfuse::ndfuse)
   if(argument_CUDA)
     target_link_libraries(${name} PUBLIC ndfuse::cuda)

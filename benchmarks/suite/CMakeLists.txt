@@ -32,11 +32,14 @@ macro(ndfuse_find_peer name)
 endmacro()
 
 set(contenders "")
-ndfuse_add_contender(ndfuse ndfuse.cpp ndfuse::ndfuse)
+ndfuse_add_contender(ndfuse ndfuse.cpp ${library})
 ndfuse_add_contender(ndfuse_o2 ndfuse.cpp ndfuse::ndfuse)
 target_compile_options(${contender} PRIVATE -O2)
-# clang-tidy would check the file a second time.
-set_target_properties(${contender} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+if(NDFUSE_PRECOMPILED_BENCHMARKS)
+  ndfuse_add_precompiled(ndfuse_precompiled_o2)
+  target_compile_options(ndfuse_precompiled_o2 PRIVATE -O2)
+  target_link_libraries(${contender} PRIVATE ndfuse_precompiled_o2)
+endif()
 ndfuse_add_contender(hand_written hand_written.cpp ndfuse::ndfuse)
 target_compile_options(${contender} PRIVATE -fno-math-errno)
 

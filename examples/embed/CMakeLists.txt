@@ -12,17 +12,18 @@ endif()
 # Only encoder.cpp knows the place, so the programs of both places share all else.
 add_library(ndfuse_embed_model OBJECT EXCLUDE_FROM_ALL)
 ndfuse_add_units(ndfuse_embed_model .cpp model.cpp search.cpp)
-target_link_libraries(ndfuse_embed_model PUBLIC ndfuse::safetensors utf8proc::utf8proc
-                                                ndfuse_warnings)
+target_link_libraries(ndfuse_embed_model PUBLIC ndfuse::precompiled ndfuse::safetensors
+                                                utf8proc::utf8proc ndfuse_warnings)
 
 add_library(ndfuse_embed_encoder OBJECT EXCLUDE_FROM_ALL encoder.cpp)
-target_link_libraries(ndfuse_embed_encoder PRIVATE ndfuse::ndfuse ndfuse_warnings)
+target_link_libraries(ndfuse_embed_encoder PRIVATE ndfuse::precompiled ndfuse_warnings)
 
 add_executable(ndfuse_embed main.cpp)
 add_executable(ndfuse_embed_probe probe.cpp)
+# The unit tests do not run these, so their build makes them only when they are asked for by name.
 foreach(program ndfuse_embed ndfuse_embed_probe)
   target_link_libraries(${program} PRIVATE ndfuse_embed_model ndfuse_embed_encoder)
-  set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL ${NDFUSE_BUILD_CUDA})
+  set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL ${BUILD_TESTING})
 endforeach()
 
 if(NDFUSE_BUILD_CUDA)

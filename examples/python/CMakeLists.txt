@@ -14,5 +14,5 @@ add_subdirectory(${repository} ndfuse EXCLUDE_FROM_ALL)
 
 # Without NOMINSIZE, nanobind would compile the kernels for size.
 nanobind_add_module(_native NOMINSIZE src/native.cpp)
-target_link_libraries(_native PRIVATE ndfuse::nanobind)
+target_link_libraries(_native PRIVATE ndfuse::nanobind ndfuse::precompiled)
 install(TARGETS _native LIBRARY DESTINATION ndfuse_example)

@@ -1,11 +1,12 @@
 foreach(name particles heat)
   add_executable(ndfuse_${name} ${name}.cpp)
-  target_link_libraries(ndfuse_${name} PRIVATE ndfuse::ndfuse ndfuse_warnings)
+  target_link_libraries(ndfuse_${name} PRIVATE ndfuse::precompiled ndfuse_warnings)
   set_target_properties(ndfuse_${name} PROPERTIES EXCLUDE_FROM_ALL ${NDFUSE_BUILD_CUDA})
 
   if(NDFUSE_BUILD_CUDA)
     add_executable(ndfuse_cuda_${name})
     ndfuse_add_nvcc_sources(ndfuse_cuda_${name} ${name}.cpp)
+    target_link_libraries(ndfuse_cuda_${name} PRIVATE ndfuse::precompiled_cuda)
     target_compile_definitions(ndfuse_cuda_${name} PRIVATE SIMULATE_ON_CUDA)
   endif()
 endforeach()

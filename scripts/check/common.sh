@@ -28,7 +28,7 @@ project_files() {
 }
 
 # Configures build/clang with the pinned compiler. clang-tidy reads its compile commands, and needs
-# them to name each source file and no precompiled header. Arguments go to CMake.
+# them to name no precompiled header. Arguments go to CMake.
 # shellcheck disable=SC2120
 configure_clang() {
   install_tools linters

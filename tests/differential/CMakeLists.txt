@@ -14,13 +14,13 @@ if(NDFUSE_TEST_CPU)
   ndfuse_add_differential_library(ndfuse_differential EXCLUDE_FROM_ALL)
   ndfuse_add_units(ndfuse_differential .cpp ${sources})
   target_compile_options(ndfuse_differential PRIVATE -O1)
+  target_link_libraries(ndfuse_differential PRIVATE ndfuse::precompiled)
 endif()
 
 if(NDFUSE_TEST_EMULATOR)
   ndfuse_add_differential_library(ndfuse_emulated_differential EXCLUDE_FROM_ALL)
   ndfuse_add_units(ndfuse_emulated_differential .cpp ${sources})
   target_link_libraries(ndfuse_emulated_differential PRIVATE ndfuse_emulated)
-  set_target_properties(ndfuse_emulated_differential PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()
 
 # This one shows that nvcc compiles every function, and scripts/gpu-check runs it on a device.

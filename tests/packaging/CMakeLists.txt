@@ -4,24 +4,37 @@ add_library(ndfuse_all_components INTERFACE)
 target_link_libraries(ndfuse_all_components INTERFACE ndfuse_all_formats ndfuse::dlpack
                                                       ndfuse::mdspan)
 
-# Each header as the only line of a source file, for scripts/check/headers. Those that need Python
-# are left to scripts/check/python.
-file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
-     ${PROJECT_SOURCE_DIR}/include/*.hpp)
-list(FILTER headers EXCLUDE REGEX "/interop/python/|/nanobind.hpp$")
-add_library(ndfuse_header_check OBJECT EXCLUDE_FROM_ALL)
-target_link_libraries(ndfuse_header_check PRIVATE ndfuse_all_components ndfuse_warnings)
-target_compile_options(ndfuse_header_check PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
-foreach(header IN LISTS headers)
-  file(CONFIGURE OUTPUT headers/${header}.cpp CONTENT "#include <${header}>\n")
-  set(source ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)
-  target_sources(ndfuse_header_check PRIVATE ${source})
-  # Only these headers may need CUDA's, for which the emulator's stand in.
-  if(header MATCHES "^ndfuse/backend/cuda/")
-    set_source_files_properties(
-      ${source} PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/tests/support/cuda_emulator/include)
-  endif()
-endforeach()
+# Makes `target` compile each of the headers as the only line of a source file, with the ndfuse of
+# `library`. scripts/check/headers builds these.
+function(ndfuse_add_header_check target library)
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL)
+  target_link_libraries(${target} PRIVATE ${library} ndfuse_all_components ndfuse_warnings)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  foreach(header IN LISTS ARGN)
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)
+    file(CONFIGURE OUTPUT ${source} CONTENT "#include <ndfuse/${header}>\n")
+    target_sources(${target} PRIVATE ${source})
+    # Only these headers may need CUDA's, for which the emulator's stand in.
+    if(header MATCHES "^backend/cuda/")
+      set_source_files_properties(
+        ${source} PROPERTIES INCLUDE_DIRECTORIES
+                             ${PROJECT_SOURCE_DIR}/tests/support/cuda_emulator/include)
+    endif()
+  endforeach()
+endfunction()
+
+# The headers that need Python are left to scripts/check/python, and implementation.hpp is the only
+# line of ndfuse::precompiled.
+set(folder ${PROJECT_SOURCE_DIR}/include/ndfuse)
+file(GLOB_RECURSE private_headers RELATIVE ${folder} CONFIGURE_DEPENDS ${folder}/*.hpp)
+list(FILTER private_headers EXCLUDE REGEX "^(interop/python/|nanobind.hpp|implementation.hpp)")
+set(public_headers ${private_headers})
+list(FILTER public_headers EXCLUDE REGEX /)
+list(REMOVE_ITEM private_headers ${public_headers})
+ndfuse_add_header_check(ndfuse_public_headers ndfuse::ndfuse ${public_headers})
+ndfuse_add_header_check(ndfuse_precompiled_public_headers ndfuse::precompiled ${public_headers})
+ndfuse_add_header_check(ndfuse_private_headers ndfuse::ndfuse ${private_headers})
 
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" OR MSVC)
   ndfuse_add_skipped_test("build: all" "they pass flags that only GCC and Clang know")
@@ -31,16 +44,15 @@ endif()
 # These programs are small, so compile time counts for more than speed.
 function(ndfuse_add_unoptimised_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE ndfuse_all_components ndfuse_warnings)
+  target_link_libraries(${name} PRIVATE ndfuse::precompiled ndfuse_all_components ndfuse_warnings)
   target_compile_options(${name} PRIVATE -O0)
 endfunction()
 
 # This is also the smoke test of the header-only mode: every public header, in a program that runs.
 # nanobind.hpp needs Python, and meets the macros in scripts/check/python.
-file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
-     ${PROJECT_SOURCE_DIR}/include/ndfuse/*.hpp)
-list(FILTER headers EXCLUDE REGEX "/(nanobind|implementation).hpp$")
-list(TRANSFORM headers REPLACE ".+" "#include <\\0>\n#include \"packaging/macros_survive.hpp\"\n")
+list(TRANSFORM public_headers
+     REPLACE ".+" "#include <ndfuse/\\0>\n#include \"packaging/macros_survive.hpp\"\n"
+     OUTPUT_VARIABLE headers)
 list(JOIN headers "" text)
 file(CONFIGURE OUTPUT public_headers.hpp CONTENT "@text@" @ONLY)
 add_executable(ndfuse_system_macros system_macros.cpp)
@@ -78,8 +90,7 @@ if(NDFUSE_HAS_STD_MDSPAN)
   target_include_directories(ndfuse_std_mdspan_tests PRIVATE ..)
   target_link_libraries(ndfuse_std_mdspan_tests PRIVATE ndfuse::ndfuse ndfuse_warnings
                                                         Catch2::Catch2WithMain)
-  set_target_properties(ndfuse_std_mdspan_tests PROPERTIES CXX_STANDARD 23
-                                                           EXPORT_COMPILE_COMMANDS OFF)
+  set_target_properties(ndfuse_std_mdspan_tests PROPERTIES CXX_STANDARD 23)
   add_test(NAME "build: std::mdspan" COMMAND ndfuse_std_mdspan_tests)
 else()
   ndfuse_add_skipped_test("build: std::mdspan" "this standard library has none")

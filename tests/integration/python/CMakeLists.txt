@@ -11,9 +11,9 @@ endif()
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(ndfuse_probe NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS probe.cpp)
-target_link_libraries(ndfuse_probe PRIVATE ndfuse::nanobind ndfuse_cuda_emulator ndfuse_warnings)
-target_compile_definitions(ndfuse_probe PRIVATE NDFUSE_EMULATE_CUDA)
-target_compile_options(ndfuse_probe PRIVATE -O0)
+target_link_libraries(ndfuse_probe PRIVATE ndfuse::nanobind ndfuse_emulated)
+# Only a source file's flags come after those of ndfuse_emulated.
+set_source_files_properties(probe.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_compile_options(nanobind-static PRIVATE -O0)
 
 # The example under the strict warnings and for clang-tidy, the record of the API, and nanobind.hpp

@@ -18,8 +18,6 @@ ndfuse_add_units(ndfuse_thread_tests .cpp ../../unit/backend/cpu/user_kernels_te
 ndfuse_add_units(ndfuse_thread_tests .cpp ../../unit/ops/custom/user_kernels_test.cpp)
 target_link_libraries(ndfuse_thread_tests PRIVATE ndfuse_test_settings ndfuse::npz
                                                   ndfuse_thread_sanitizer Catch2::Catch2WithMain)
-# clang-tidy would check each of these files a second time.
-set_target_properties(ndfuse_thread_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_executable(ndfuse_race EXCLUDE_FROM_ALL race.cpp)
 target_link_libraries(ndfuse_race PRIVATE ndfuse::ndfuse ndfuse_warnings ndfuse_thread_sanitizer)

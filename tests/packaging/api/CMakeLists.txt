@@ -7,5 +7,7 @@ if(NDFUSE_TEST_BUILDS)
     list(LENGTH sources NDFUSE_FILES_PER_UNIT)
     ndfuse_add_units(ndfuse_api_record .cpp ${sources})
   endblock()
-  target_link_libraries(ndfuse_api_record PRIVATE ndfuse_test_settings ndfuse_all_formats)
+  target_link_libraries(ndfuse_api_record PRIVATE ndfuse::precompiled ndfuse_test_settings
+                                                  ndfuse_all_formats)
+  target_compile_options(ndfuse_api_record PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
 endif()

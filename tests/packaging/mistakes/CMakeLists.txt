@@ -9,7 +9,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(ndfuse_remedies OBJECT)
 list(LENGTH sources NDFUSE_FILES_PER_UNIT)
 ndfuse_add_units(ndfuse_remedies .cpp ${sources})
-target_link_libraries(ndfuse_remedies PRIVATE ndfuse::ndfuse ndfuse_warnings)
+target_link_libraries(ndfuse_remedies PRIVATE ndfuse::precompiled ndfuse_warnings)
 target_compile_options(ndfuse_remedies PRIVATE -O0)
 
 foreach(source IN LISTS sources)

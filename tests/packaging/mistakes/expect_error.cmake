@@ -9,7 +9,7 @@ set(expected "${CMAKE_MATCH_1}")
 set(ENV{LC_ALL} C)
 list(TRANSFORM INCLUDES PREPEND -I)
 if(NOT DEFINED FLAGS)
-  set(FLAGS -fsyntax-only)
+  set(FLAGS -fsyntax-only -DNDFUSE_PRECOMPILED)
 endif()
 execute_process(COMMAND ${COMPILER} -std=c++20 ${FLAGS} -DMISTAKE ${INCLUDES} ${SOURCE}
                 ERROR_VARIABLE diagnostics)

@@ -35,7 +35,3 @@ foreach(level O0 O2)
                                             COST 100)  # They are slow, so they start first.
   endforeach()
 endforeach()
-
-# clang-tidy would check unit.cpp four times.
-set_target_properties(ndfuse_sse2_O2 ndfuse_avx2_O0 ndfuse_avx2_O2 PROPERTIES EXPORT_COMPILE_COMMANDS
-                                                                              OFF)

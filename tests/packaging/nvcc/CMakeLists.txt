@@ -9,7 +9,8 @@ add_executable(ndfuse_nvcc_host_tests)
 ndfuse_add_nvcc_sources(
   ndfuse_nvcc_host_tests ../../unit/ops/elementwise/elementwise_test.cpp
   ../../unit/ops/nn/normalization_test.cpp ../../unit/ops/reduce/reductions_test.cpp)
-target_link_libraries(ndfuse_nvcc_host_tests PRIVATE ndfuse_test_support Catch2::Catch2WithMain)
+target_link_libraries(ndfuse_nvcc_host_tests PRIVATE ndfuse::precompiled_cuda ndfuse_test_support
+                                                     Catch2::Catch2WithMain)
 catch_discover_tests(ndfuse_nvcc_host_tests TEST_PREFIX "ops on the host, built by nvcc: "
                      DISCOVERY_MODE PRE_TEST PROPERTIES SKIP_RETURN_CODE 4)
 

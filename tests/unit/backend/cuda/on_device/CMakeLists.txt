@@ -14,7 +14,7 @@ list(FILTER cuda_tests EXCLUDE REGEX "/emulated_[^/]*$")
 add_executable(ndfuse_device_tests main.cpp)
 ndfuse_add_nvcc_sources(ndfuse_device_tests ${operator_tests})
 ndfuse_add_nvcc_sources(ndfuse_device_tests ${cuda_tests})
-target_link_libraries(ndfuse_device_tests PRIVATE ndfuse_test_support)
+target_link_libraries(ndfuse_device_tests PRIVATE ndfuse::precompiled_cuda ndfuse_test_support)
 target_compile_definitions(ndfuse_device_tests PRIVATE NDFUSE_TEST_CUDA)
 target_include_directories(ndfuse_device_tests SYSTEM
                            PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})

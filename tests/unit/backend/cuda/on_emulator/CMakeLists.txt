@@ -1,40 +1,18 @@
 # The programs that run the CUDA back end on the emulator.
 
-add_library(ndfuse_emulated INTERFACE)
-target_link_libraries(ndfuse_emulated INTERFACE ndfuse::ndfuse ndfuse_cuda_emulator ndfuse_warnings)
-target_compile_definitions(ndfuse_emulated INTERFACE NDFUSE_EMULATE_CUDA NDFUSE_TEST_CUDA)
+ndfuse_add_precompiled(ndfuse_emulated)
+target_link_libraries(ndfuse_emulated PUBLIC ndfuse_cuda_emulator ndfuse_warnings)
+target_compile_definitions(ndfuse_emulated PUBLIC NDFUSE_EMULATE_CUDA NDFUSE_TEST_CUDA)
 # More optimisation takes longer to compile than it saves.
-target_compile_options(ndfuse_emulated INTERFACE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+target_compile_options(ndfuse_emulated PUBLIC $<IF:$<CONFIG:Debug>,-Og,-O1>)
 
-add_library(ndfuse_emulated_listener OBJECT listener.cpp)
-target_link_libraries(ndfuse_emulated_listener PUBLIC ndfuse_test_settings ndfuse_emulated)
-target_precompile_headers(
-  ndfuse_emulated_listener PRIVATE <catch2/catch_template_test_macros.hpp>
-  <catch2/catch_test_macros.hpp> <catch2/matchers/catch_matchers_string.hpp> <ndfuse/cuda.hpp>)
-# g++ 12 drops a precompiled header's pragmas, which silence these in its own AVX-512 intrinsics.
-target_compile_options(ndfuse_emulated_listener
-                       PUBLIC "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
+ndfuse_add_test_profile(ndfuse_on_emulator ndfuse_emulated -O1 <ndfuse/cuda.hpp>)
+target_sources(ndfuse_on_emulator PRIVATE listener.cpp)
 
-function(ndfuse_add_emulated_tests program)
-  add_executable(${program})
-  ndfuse_add_units(${program} .cpp ${ARGN})
-  target_link_libraries(${program} PRIVATE ndfuse_emulated_listener ndfuse_test_support
-                                           Catch2::Catch2WithMain)
-  target_precompile_headers(${program} REUSE_FROM ndfuse_emulated_listener)
-endfunction()
-
-function(ndfuse_discover_emulated_tests program folder)
-  catch_discover_tests(${program} TEST_PREFIX "${folder} on the emulator: " DISCOVERY_MODE PRE_TEST
-                       PROPERTIES SKIP_RETURN_CODE 4)
-endfunction()
-
-ndfuse_add_emulated_tests(ndfuse_emulated_ops_tests ${operator_tests})
-ndfuse_discover_emulated_tests(ndfuse_emulated_ops_tests ops)
-# clang-tidy would check each of these files a second time.
-set_target_properties(ndfuse_emulated_ops_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-
-ndfuse_add_emulated_tests(ndfuse_emulated_cuda_tests ${cuda_tests} listener_test.cpp)
-ndfuse_discover_emulated_tests(ndfuse_emulated_cuda_tests cuda)
+ndfuse_add_test_program(ndfuse_emulated_ops_tests ndfuse_on_emulator "ops on the emulator"
+                        SOURCES ${operator_tests})
+ndfuse_add_test_program(ndfuse_emulated_cuda_tests ndfuse_on_emulator "cuda on the emulator"
+                        SOURCES ${cuda_tests} listener_test.cpp)
 add_test(NAME "cuda on the emulator: a leak fails the run"
          COMMAND sh -c "\"$0\" '[leaks]'; echo status $?" $<TARGET_FILE:ndfuse_emulated_cuda_tests>)
 set_tests_properties("cuda on the emulator: a leak fails the run"
