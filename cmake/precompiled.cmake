@@ -20,6 +20,7 @@ function(ndfuse_add_precompiled name)
   file(CONFIGURE OUTPUT ${source} CONTENT "#include <ndfuse/implementation.hpp>\n")
 
   add_library(${name} STATIC EXCLUDE_FROM_ALL ${source})
+  set_property(TARGET ${name} PROPERTY NDFUSE_LANGUAGE ${language})
   # It may end up in a shared library or a Python extension. It is not for the user's linters.
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF)
   target_compile_definitions(${name} PUBLIC $<$<COMPILE_LANGUAGE:${language}>:NDFUSE_PRECOMPILED>)
@@ -41,7 +42,9 @@ function(ndfuse_precompile_components name)
                           "in NDFUSE_COMPONENTS")
     elseif(component MATCHES "^(csv|npz|safetensors)$")
       string(TOUPPER NDFUSE_WITH_${component} macro)
-      target_compile_definitions(${name} PRIVATE ${macro})
+      # A source that has the macro leaves the format to this library, and parses none of it.
+      get_target_property(language ${name} NDFUSE_LANGUAGE)
+      target_compile_definitions(${name} PUBLIC $<$<COMPILE_LANGUAGE:${language}>:${macro}>)
       target_link_libraries(${name} PRIVATE ndfuse::${component})
     elseif(component STREQUAL "blas")
       # NDFUSE_USE_BLAS is among the flags that the library and its users must share.
