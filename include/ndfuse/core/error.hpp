@@ -1,15 +1,12 @@
 // The exceptions that ndfuse throws, in release builds too.
 #pragma once
 
-#include <charconv>
-#include <concepts>
 #include <initializer_list>
 #include <stdexcept>
 #include <string>
-#include <string_view>
-#include <type_traits>
 
 #include <ndfuse/core/config.hpp>
+#include <ndfuse/core/text.hpp>
 
 namespace ndfuse {
 
@@ -66,38 +63,15 @@ class CudaError : public Error {
 
 namespace detail {
 
-// Appends a string, a number, or a range of integers in the form (2, 3).
-template <class Part>
-void append_text(std::string& text, const Part& part) {
-  if constexpr (std::convertible_to<Part, std::string_view>) {
-    text += std::string_view(part);
-  } else if constexpr (std::same_as<Part, char>) {
-    text += part;
-  } else if constexpr (std::is_arithmetic_v<Part>) {
-    char digits[48];
-    text.append(digits, std::to_chars(digits, digits + sizeof digits, +part).ptr);
-  } else {
-    const char* separator = "";
-    text += '(';
-    for (const auto& element : part) {
-      text += separator;
-      append_text(text, element);
-      separator = ", ";
-    }
-    text += ')';
-  }
+template <class Exception>
+[[noreturn]] NDFUSE_COLD void throw_error(std::initializer_list<TextPart> parts) {
+  throw Exception(join_text(parts));
 }
 
-template <class... Parts>
-NDFUSE_COLD std::string concatenate_text(const Parts&... parts) {
-  std::string text;
-  (append_text(text, parts), ...);
-  return text;
-}
-
+// Throws an error whose text is the parts, joined as by `concatenate_text`.
 template <class Exception, class... Parts>
 [[noreturn]] NDFUSE_COLD void fail(const Parts&... parts) {
-  throw Exception(concatenate_text(parts...));
+  throw_error<Exception>({TextPart(parts)...});
 }
 
 // For checks in code that also runs on a device, where nothing can be thrown.

@@ -6,23 +6,18 @@
 #include <string>
 #include <string_view>
 
-#include <ndfuse/core/config.hpp>
+#include <ndfuse/core/text.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 /// No double has more digits than this after the point.
 inline constexpr int max_precision = 1074;
 
-// These two are out of line, since each inlined append to a string takes long to compile.
-NDFUSE_COLD inline void append_piece(std::string& text, std::string_view piece) {
-  text.append(piece.data(), piece.size());
-}
-
 /// Appends as many copies of `fill` as it takes to bring `size` up to `width`.
 NDFUSE_COLD inline void append_padding(std::string& text, std::size_t size, std::size_t width,
                                        char fill = ' ') {
   for (; size < width; ++size) {
-    append_piece(text, {&fill, 1});
+    append_string(text, {&fill, 1});
   }
 }
 
@@ -63,11 +58,11 @@ class Decimal {
 
   /// Appends the number as printf spells it, with a point only if digits follow.
   NDFUSE_COLD void append_to(std::string& text) const {
-    append_piece(text, whole);
-    append_piece(text, {".", fraction.empty() ? 0U : 1U});
-    append_piece(text, fraction);
-    append_piece(text, {"e", exponent.empty() ? 0U : 1U});
-    append_piece(text, exponent);
+    append_string(text, whole);
+    append_string(text, {".", fraction.empty() ? 0U : 1U});
+    append_string(text, fraction);
+    append_string(text, {"e", exponent.empty() ? 0U : 1U});
+    append_string(text, exponent);
   }
 
   std::string_view whole;  ///< It may also be "nan", "inf" or "-inf".

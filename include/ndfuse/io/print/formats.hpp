@@ -43,10 +43,9 @@ class IntegerFormat final : public ElementFormat {
   NDFUSE_COLD void append(std::string& text, const std::byte* element) const override {
     const T value = element_at<T>(element);
     if constexpr (std::is_same_v<T, bool>) {
-      append_piece(text, value ? "True" : "False");
+      append_string(text, value ? "True" : "False");
     } else {
-      using Widest = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
-      append_piece(text, concatenate_text(Widest{value}));
+      append_text(text, value);
     }
   }
 };
@@ -97,20 +96,20 @@ class RealFormat final : public ElementFormat {
     Decimal decimal;
     write_digits(decimal, element);
     if (part_ == NumberPart::imaginary && !decimal.is_negative()) {
-      append_piece(text, "+");
+      append_string(text, "+");
     }
     const bool is_positional = decimal.is_finite() && decimal.exponent.empty() && !style_.is_exact;
     if (style_.is_exact || is_scalar_ || !decimal.is_finite()) {
       decimal.append_to(text);
       // A number on its own is written as Python writes it: "1.0", "1e+16" and "(1+2j)".
       if (is_positional && decimal.fraction.empty() && part_ == NumberPart::whole) {
-        append_piece(text, ".0");
+        append_string(text, ".0");
       }
     } else {
       append_in_column(text, decimal);
     }
     if (part_ == NumberPart::imaginary) {
-      append_piece(text, "j");
+      append_string(text, "j");
     }
     if (is_positional) {
       append_padding(text, decimal.fraction.size(), fraction_width_);
@@ -171,13 +170,13 @@ class RealFormat final : public ElementFormat {
 
   /// Within an array, every finite number has a point, and all exponents are of one width.
   NDFUSE_COLD void append_in_column(std::string& text, const Decimal& decimal) const {
-    append_piece(text, decimal.whole);
-    append_piece(text, ".");
-    append_piece(text, decimal.fraction);
+    append_string(text, decimal.whole);
+    append_string(text, ".");
+    append_string(text, decimal.fraction);
     if (!decimal.exponent.empty()) {
-      append_piece(text, decimal.exponent[0] == '-' ? "e-" : "e+");
+      append_string(text, decimal.exponent[0] == '-' ? "e-" : "e+");
       append_padding(text, decimal.exponent.size(), exponent_width_, '0');
-      append_piece(text, {decimal.exponent.data() + 1, decimal.exponent.size() - 1});
+      append_string(text, {decimal.exponent.data() + 1, decimal.exponent.size() - 1});
     }
   }
 
@@ -206,14 +205,14 @@ class ComplexFormat final : public ElementFormat {
     imaginary_.append(imaginary, element);
     // Python leaves out a real part of 0, as in "2j".
     if (is_scalar_ && !is_exact_ && real == "0") {
-      append_piece(text, imaginary.c_str() + (imaginary[0] == '+' ? 1 : 0));
+      append_string(text, imaginary.c_str() + (imaginary[0] == '+' ? 1 : 0));
       return;
     }
-    append_piece(text, is_scalar_ ? "(" : "");
-    append_piece(text, real);
+    append_string(text, is_scalar_ ? "(" : "");
+    append_string(text, real);
     append_padding(text, imaginary.size(), imaginary_width_);
-    append_piece(text, imaginary);
-    append_piece(text, is_scalar_ ? ")" : "");
+    append_string(text, imaginary);
+    append_string(text, is_scalar_ ? ")" : "");
   }
 
  private:

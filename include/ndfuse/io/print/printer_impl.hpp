@@ -25,11 +25,11 @@ class PrintLayout {
   /// Appends the items along `axis`, in brackets.
   NDFUSE_COLD void append_block(int axis) {
     const index_t shown = elements_.shape[axis];
-    append_piece(text_, "[");
+    append_string(text_, "[");
     for (index_t index = 0; index < shown; ++index) {
       if (index == print_edge_items && shown < elements_.array.shape[axis]) {
         separate(axis, 3);
-        append_piece(text_, "...");
+        append_string(text_, "...");
       }
       if (axis + 1 == elements_.shape.rank()) {
         append_element(axis, index > 0);
@@ -40,7 +40,7 @@ class PrintLayout {
         append_block(axis + 1);
       }
     }
-    append_piece(text_, "]");
+    append_string(text_, "]");
   }
 
  private:
@@ -51,7 +51,7 @@ class PrintLayout {
       separate(axis, larger(width_, word.size()));
     }
     append_padding(text_, word.size(), width_);
-    append_piece(text_, word);
+    append_string(text_, word);
   }
 
   /// Moves on to the next item along `axis`. Within a row, that item is `width` columns wide.
@@ -61,7 +61,7 @@ class PrintLayout {
     if (indent == rank) {
       // Every line keeps a column free for each closing bracket.
       if (text_.size() - line_start_ + 1 + width + rank <= print_line_width) {
-        append_piece(text_, " ");
+        append_string(text_, " ");
         return;
       }
       while (text_.back() == ' ') {
@@ -85,7 +85,7 @@ NDFUSE_COMPILED void print_elements(std::ostream& stream, const ShownElements& e
                                     const ElementFormat& format, std::size_t width) {
   std::string text;
   if (elements.count == 0) {
-    append_piece(text, "[]");
+    append_string(text, "[]");
   } else if (elements.shape.rank() == 0) {
     format.append(text, elements[0]);
   } else {
