@@ -17,7 +17,8 @@
 namespace ndfuse::detail {
 
 /// Maps the whole of a file that is not empty, read-only.
-inline Buffer map_file(const InputFile& file) {
+template <class = void>
+Buffer map_file(const InputFile& file) {
   const auto size = static_cast<std::size_t>(file.size());
 #ifdef _WIN32
   constexpr unsigned long page_read_only = 2;

@@ -16,15 +16,16 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // It stays out of line, so that all dtypes share one copy of the reader.
 NDFUSE_NOINLINE inline DArray read_csv(const InputArgument& input, const LoadCsvOptions& options,
                                        const CsvElement& element, std::vector<std::string>& names) {
-  const auto source = open_input("load_csv", input);
-  CsvReader reader(*source, options, element);
-  DArray values = reader.read();
-  // A stream that cannot seek fails here, so that nobody reads on from the middle of a row.
-  if (input.medium == Medium::stream && reader.read_ahead() != 0) {
-    input.stream->seekg(-reader.read_ahead(), std::ios::cur);
-  }
-  names = reader.names();
-  return values;
+  return with_source("load_csv", input, [&](ByteSource& source) {
+    CsvReader reader(source, options, element);
+    DArray values = reader.read();
+    // A stream that cannot seek fails here, so that nobody reads on from the middle of a row.
+    if (input.medium == Medium::stream && reader.read_ahead() != 0) {
+      input.stream->seekg(-reader.read_ahead(), std::ios::cur);
+    }
+    names = reader.names();
+    return values;
+  });
 }
 
 template <DType Type>
@@ -36,9 +37,7 @@ DArray load_csv_array(const InputArgument& input, const LoadCsvOptions& options,
 template <class A>
 void save_csv_array(const OutputArgument& output, const A& array, const SaveCsvOptions& options) {
   CsvWriter writer(array.shape(), options);
-  const auto sink = open_output("save_csv", output);
-  writer.write(*sink, array);
-  sink->commit();
+  with_sink("save_csv", output, [&](ByteSink& sink) { writer.write(sink, array); });
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

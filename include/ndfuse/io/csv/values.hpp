@@ -66,7 +66,7 @@ class CsvValues {
   }
 
   DType dtype_;
-  ByteQueue bytes_;
+  ByteQueue<> bytes_;
   std::vector<std::byte> latest_;  // Short rows are gathered here, and join the queue together.
   std::size_t latest_size_ = 0;
   std::vector<Stretch> stretches_;

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <deque>
 #include <vector>
 
 #include <ndfuse/core/integers.hpp>
@@ -12,6 +11,7 @@
 namespace ndfuse::detail {
 
 /// It keeps them in blocks, so growing copies nothing and each block is freed once it is taken.
+template <class Block = std::vector<char>>
 class ByteQueue {
  public:
   [[nodiscard]] std::uint64_t size() const { return size_; }
@@ -20,12 +20,12 @@ class ByteQueue {
     const auto* next = static_cast<const char*>(bytes);
     size_ += count;
     while (count > 0) {
-      if (blocks_.empty() || blocks_.back().size() == blocks_.back().capacity()) {
+      if (first_ == blocks_.size() || blocks_.back().size() == blocks_.back().capacity()) {
         // Past 32 MiB, the C library gives a freed block straight back to the system.
         blocks_.emplace_back().reserve(
             static_cast<std::size_t>(smaller<std::uint64_t>(size_, 33U << 20U)));
       }
-      std::vector<char>& block = blocks_.back();
+      Block& block = blocks_.back();
       const std::size_t part = smaller(count, block.capacity() - block.size());
       block.insert(block.end(), next, next + part);
       next += part;
@@ -36,14 +36,14 @@ class ByteQueue {
   /// Takes `count` bytes, or all if there are fewer, and says how many.
   std::size_t pop(void* destination, std::size_t count) {
     std::size_t done = 0;
-    while (done < count && !blocks_.empty()) {
-      const std::vector<char>& block = blocks_.front();
+    while (done < count && first_ < blocks_.size()) {
+      const Block& block = blocks_[first_];
       const std::size_t part = smaller(count - done, block.size() - taken_);
       std::memcpy(static_cast<char*>(destination) + done, block.data() + taken_, part);
       done += part;
       taken_ += part;
       if (taken_ == block.size()) {
-        blocks_.pop_front();
+        blocks_[first_++] = Block();
         taken_ = 0;
       }
     }
@@ -52,7 +52,8 @@ class ByteQueue {
   }
 
  private:
-  std::deque<std::vector<char>> blocks_;
+  std::vector<Block> blocks_;
+  std::size_t first_ = 0;  // The blocks before this one have been freed.
   std::size_t taken_ = 0;  // From the first block.
   std::uint64_t size_ = 0;
 };

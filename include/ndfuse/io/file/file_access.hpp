@@ -35,20 +35,23 @@ std::optional<std::string> read_attribute_bytes(Get get) {
   return bytes;
 }
 
-inline std::optional<std::string> read_attribute(const FileHandle& file, const char* name) {
+template <class = void>
+std::optional<std::string> read_attribute(const FileHandle& file, const char* name) {
   return read_attribute_bytes([&](char* buffer, std::size_t size) {
     return ::fgetxattr(file.descriptor(), name, buffer, size);
   });
 }
 
-inline bool copy_attribute(const FileHandle& from, const FileHandle& to, const char* name) {
+template <class = void>
+bool copy_attribute(const FileHandle& from, const FileHandle& to, const char* name) {
   const std::optional<std::string> value = read_attribute(from, name);
   return value && (value == read_attribute(to, name) ||
                    ::fsetxattr(to.descriptor(), name, value->data(), value->size(), 0) == 0);
 }
 
 /// Linux keeps access lists and security labels in extended attributes. False if one is not copied.
-inline bool copy_attributes(const FileHandle& from, const FileHandle& to) {
+template <class = void>
+bool copy_attributes(const FileHandle& from, const FileHandle& to) {
   const std::optional<std::string> names =
       read_attribute_bytes([&](char* buffer, std::size_t size) {
         return ::flistxattr(from.descriptor(), buffer, size);
@@ -80,20 +83,25 @@ inline bool copy_attributes(const FileHandle& from, const FileHandle& to) {
 
 #elif defined(__APPLE__)
 
-inline bool copy_attributes(const FileHandle& from, const FileHandle& to) {
+template <class = void>
+bool copy_attributes(const FileHandle& from, const FileHandle& to) {
   return ::fcopyfile(from.descriptor(), to.descriptor(), nullptr, COPYFILE_ACL) == 0;
 }
 
 #else
 
-inline bool copy_attributes(const FileHandle& /*from*/, const FileHandle& /*to*/) { return true; }
+template <class = void>
+bool copy_attributes(const FileHandle& /*from*/, const FileHandle& /*to*/) {
+  return true;
+}
 
 #endif
 
 /// False if this process may not give all of them. The new file, which starts private, is at no
 /// step open to anyone whom the old file keeps out.
-inline bool copy_access([[maybe_unused]] const std::filesystem::path& old_path,
-                        [[maybe_unused]] const FileHandle& old_file, TemporaryFile& replacement) {
+template <class = void>
+bool copy_access([[maybe_unused]] const std::filesystem::path& old_path,
+                 [[maybe_unused]] const FileHandle& old_file, TemporaryFile<>& replacement) {
 #ifdef _WIN32
   constexpr unsigned long owner_group_and_list = 7;
   constexpr unsigned long not_supported = 50;

@@ -5,11 +5,9 @@
 #include <cstdint>
 #include <cstring>
 #include <istream>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include <ndfuse/io/file/arguments.hpp>
 #include <ndfuse/io/file/byte_queue.hpp>
@@ -41,6 +39,7 @@ class MemorySource final : public ByteSource {
 };
 
 /// Takes no more from the stream than it is asked about, so whatever follows an array stays there.
+template <class = void>
 class StreamSource final : public ByteSource {
  public:
   StreamSource(const std::string& label, std::istream& stream)
@@ -58,7 +57,7 @@ class StreamSource final : public ByteSource {
         return smaller(wanted, static_cast<std::uint64_t>(larger(end, here) - here));
       }
     }
-    std::vector<char> bytes(static_cast<std::size_t>(smaller(wanted, chunk)));
+    std::string bytes(static_cast<std::size_t>(smaller(wanted, chunk)), '\0');
     while (ahead_.size() < wanted) {
       const std::size_t count = take(bytes.data(), smaller(wanted - ahead_.size(), chunk));
       if (count == 0) {
@@ -84,7 +83,7 @@ class StreamSource final : public ByteSource {
   }
 
   std::streambuf& stream_;
-  ByteQueue ahead_;
+  ByteQueue<> ahead_;
 };
 
 template <class Char>
@@ -92,18 +91,22 @@ NativePath transcode_path(std::basic_string_view<Char> text) {
   return std::filesystem::path(text).native();
 }
 
-template <class B = Build>
-std::unique_ptr<ByteSource> open_input(const std::string& operation, const InputArgument& input) {
+/// Opens the input, calls `read` with it as a ByteSource, and returns the result.
+template <class Read>
+auto with_source(const std::string& operation, const InputArgument& input, Read read) {
   if (input.medium == Medium::file) {
-    return std::make_unique<InputFile>(operation, input.path);
+    InputFile file(operation, input.path);
+    return read(file);
   }
   if (input.medium == Medium::memory) {
-    return std::make_unique<MemorySource>(operation + ": the buffer", input.bytes);
+    MemorySource memory(operation + ": the buffer", input.bytes);
+    return read(memory);
   }
   if (input.stream->fail()) {
     fail<IoError>(operation, ": the stream is not open, or has failed");
   }
-  return std::make_unique<StreamSource>(operation + ": the stream", *input.stream);
+  StreamSource<> stream(operation + ": the stream", *input.stream);
+  return read(stream);
 }
 
 }  // namespace ndfuse::detail

@@ -20,6 +20,7 @@ namespace ndfuse::detail {
 /// processes do not disturb each other.
 class InputFile final : public ByteSource {
  public:
+  template <class = void>
   InputFile(std::string_view operation, const std::filesystem::path& path)
       : ByteSource(file_label(operation, path)) {
     // The type is checked before opening, because opening a pipe waits for a writer.

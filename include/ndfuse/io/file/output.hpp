@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <ostream>
 #include <string>
 #include <utility>
@@ -15,9 +14,10 @@
 namespace ndfuse::detail {
 
 /// Replaces the vector's contents only when all is written.
+template <class Bytes = std::vector<std::byte>>
 class MemorySink final : public ByteSink {
  public:
-  explicit MemorySink(std::vector<std::byte>& target) : target_(target) {}
+  explicit MemorySink(Bytes& target) : target_(target) {}
 
   void write(const void* bytes, std::size_t count) override {
     const auto* const first = static_cast<const std::byte*>(bytes);
@@ -27,8 +27,8 @@ class MemorySink final : public ByteSink {
   void commit() override { target_.swap(bytes_); }
 
  private:
-  std::vector<std::byte>& target_;
-  std::vector<std::byte> bytes_;
+  Bytes& target_;
+  Bytes bytes_;
 };
 
 class StreamSink final : public ByteSink {
@@ -54,15 +54,20 @@ class StreamSink final : public ByteSink {
   std::ostream& stream_;
 };
 
-template <class B = Build>
-std::unique_ptr<ByteSink> open_output(const std::string& operation, const OutputArgument& output) {
+/// Opens the output, calls `write` with it as a ByteSink, and commits it unless that throws.
+template <class Write>
+void with_sink(const std::string& operation, const OutputArgument& output, Write write) {
+  const auto write_and_commit = [&](ByteSink&& sink) {
+    write(sink);
+    sink.commit();
+  };
   if (output.medium == Medium::file) {
-    return std::make_unique<OutputFile>(operation, output.path);
+    write_and_commit(OutputFile<>(operation, output.path));
+  } else if (output.medium == Medium::memory) {
+    write_and_commit(MemorySink<>(*output.bytes));
+  } else {
+    write_and_commit(StreamSink(operation, *output.stream));
   }
-  if (output.medium == Medium::memory) {
-    return std::make_unique<MemorySink>(*output.bytes);
-  }
-  return std::make_unique<StreamSink>(operation, *output.stream);
 }
 
 }  // namespace ndfuse::detail

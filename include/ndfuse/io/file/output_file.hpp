@@ -26,6 +26,7 @@ enum class WriteOrder { sequential, seeking };
 
 /// Writes a temporary file, which `commit` puts in the target's place. Destroying the object first
 /// leaves the target as it was. A stream, such as a pipe, is written directly if the order allows.
+template <class Temporary = TemporaryFile<>>
 class OutputFile final : public ByteSink {
  public:
   OutputFile(std::string_view operation, const std::filesystem::path& path,
@@ -105,9 +106,9 @@ class OutputFile final : public ByteSink {
       return;
     }
     try {
-      temporary_ = std::make_unique<TemporaryFile>(
-          folder_of(target_), old_file_.is_open() ? TemporaryFile::private_permissions
-                                                  : TemporaryFile::usual_permissions);
+      temporary_ = std::make_unique<Temporary>(
+          folder_of(target_),
+          old_file_.is_open() ? Temporary::private_permissions : Temporary::usual_permissions);
       is_beside_target_ = true;
     } catch (const std::system_error& failure) {
       if (!old_file_.is_open() || !is_refusal(failure.code())) {
@@ -120,12 +121,11 @@ class OutputFile final : public ByteSink {
 
   /// /var/tmp comes first because it is on a disk and outlasts a restart, as /tmp often does not.
   void create_temporary_elsewhere() {
-    constexpr unsigned permissions = TemporaryFile::private_permissions;
+    constexpr unsigned permissions = Temporary::private_permissions;
     try {
-      temporary_ = std::make_unique<TemporaryFile>("/var/tmp", permissions);
+      temporary_ = std::make_unique<Temporary>("/var/tmp", permissions);
     } catch (const std::system_error&) {
-      temporary_ =
-          std::make_unique<TemporaryFile>(std::filesystem::temp_directory_path(), permissions);
+      temporary_ = std::make_unique<Temporary>(std::filesystem::temp_directory_path(), permissions);
     }
   }
 
@@ -155,7 +155,7 @@ class OutputFile final : public ByteSink {
     }
     // The temporary file has a name from here on, so it is removed before a signal can take effect.
     [[maybe_unused]] const DeferredSignals deferred;
-    const std::unique_ptr<TemporaryFile> replacement = std::move(temporary_);
+    const std::unique_ptr<Temporary> replacement = std::move(temporary_);
     if (!may_rename || !try_rename(*replacement)) {
       overwrite(old_file_, *replacement, label_);
     } else if (is_replacing) {
@@ -164,7 +164,7 @@ class OutputFile final : public ByteSink {
   }
 
   /// False if the old file has to be overwritten instead.
-  bool try_rename(TemporaryFile& replacement) {
+  bool try_rename(Temporary& replacement) {
 #ifdef _WIN32
     old_file_ = FileHandle();  // Windows does not replace a file that anyone has open.
 #endif
@@ -179,7 +179,7 @@ class OutputFile final : public ByteSink {
   std::filesystem::path target_;
   FileHandle stream_;
   FileHandle old_file_;
-  std::unique_ptr<TemporaryFile> temporary_;
+  std::unique_ptr<Temporary> temporary_;
   bool is_beside_target_ = false;
 };
 

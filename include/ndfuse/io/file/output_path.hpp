@@ -13,7 +13,8 @@
 
 namespace ndfuse::detail {
 
-inline std::filesystem::path folder_of(const std::filesystem::path& path) {
+template <class = void>
+std::filesystem::path folder_of(const std::filesystem::path& path) {
   return path.has_parent_path() ? path.parent_path() : std::filesystem::path(".");
 }
 
@@ -23,7 +24,8 @@ struct DescriptorPath {
   bool is_ours = false;  ///< Whether it is this process's.
 };
 
-inline std::optional<DescriptorPath> as_descriptor_path(
+template <class = void>
+std::optional<DescriptorPath> as_descriptor_path(
     [[maybe_unused]] const std::filesystem::path& path) {
 #ifndef _WIN32
   const std::string name = path.filename();
@@ -47,7 +49,8 @@ inline std::optional<DescriptorPath> as_descriptor_path(
 
 /// Unlike `canonical`, this follows a link whose target does not exist yet, and stops at the path
 /// of a descriptor.
-inline std::filesystem::path follow_links(std::filesystem::path path) {
+template <class = void>
+std::filesystem::path follow_links(std::filesystem::path path) {
   constexpr int most_links = 64;
   for (int links = 0; links < most_links; ++links) {
     std::error_code not_a_link;
@@ -62,8 +65,9 @@ inline std::filesystem::path follow_links(std::filesystem::path path) {
 
 /// Opens a target that takes bytes as they come, and has no contents to replace: a pipe, a device,
 /// or a descriptor that was opened for output. For any other, the handle is not open.
-inline FileHandle open_if_stream(const std::filesystem::path& target,
-                                 const std::filesystem::file_status& status) {
+template <class = void>
+FileHandle open_if_stream(const std::filesystem::path& target,
+                          const std::filesystem::file_status& status) {
   const bool is_special = std::filesystem::is_other(status);
 #ifndef _WIN32
   if (const std::optional<DescriptorPath> named = as_descriptor_path(target)) {

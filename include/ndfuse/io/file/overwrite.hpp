@@ -18,7 +18,8 @@
 namespace ndfuse::detail {
 
 /// Whether this process has the file mapped. Only Linux tells.
-inline bool is_mapped([[maybe_unused]] const FileHandle& file) {
+template <class = void>
+bool is_mapped([[maybe_unused]] const FileHandle& file) {
 #ifdef __linux__
   const FileHandle maps = FileHandle::try_open("/proc/self/maps", O_RDONLY);
   std::string lines;
@@ -47,8 +48,8 @@ inline bool is_mapped([[maybe_unused]] const FileHandle& file) {
 }
 
 /// Finds out that the disk is full before any byte of the file is changed.
-inline void reserve_space([[maybe_unused]] const FileHandle& file,
-                          [[maybe_unused]] std::uint64_t size) {
+template <class = void>
+void reserve_space([[maybe_unused]] const FileHandle& file, [[maybe_unused]] std::uint64_t size) {
 #ifdef FALLOC_FL_KEEP_SIZE
   if (::fallocate(file.descriptor(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size)) != 0 &&
       (errno == ENOSPC || errno == EDQUOT)) {
@@ -64,8 +65,8 @@ inline void reserve_space([[maybe_unused]] const FileHandle& file,
 ///     2. spoil the old file's first bytes   not loadable   new
 ///     3. copy the rest                      not loadable   new
 ///     4. copy the first bytes               new            new, until its owner removes it
-inline void overwrite(const FileHandle& old_file, TemporaryFile& replacement,
-                      const std::string& label) {
+template <class = void>
+void overwrite(const FileHandle& old_file, TemporaryFile<>& replacement, const std::string& label) {
   if (is_mapped(old_file)) {
     fail<IoError>(label,
                   " can only be overwritten in place by this user, which would change the arrays "

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <string>
 #include <system_error>
-#include <vector>
 
 #ifdef __linux__
 #include <sys/syscall.h>
@@ -55,6 +54,7 @@ inline void sync_folder([[maybe_unused]] const std::filesystem::path& folder) {
 
 /// Where Linux allows it, the file has no name until it needs one, so it vanishes with a process
 /// that is killed. Failures throw std::system_error.
+template <class = void>
 class TemporaryFile {
  public:
   static constexpr unsigned private_permissions = 0600;
@@ -117,7 +117,7 @@ class TemporaryFile {
   /// Writes the bytes from `begin` up to `end` at the destination's position.
   void copy_to(const FileHandle& destination, std::uint64_t begin, std::uint64_t end) const {
     constexpr std::uint64_t chunk = 1U << 20U;
-    std::vector<char> bytes;
+    std::string bytes;
     for (std::uint64_t offset = begin; offset < end; offset += chunk) {
       bytes.resize(static_cast<std::size_t>(smaller(chunk, end - offset)));
       if (file_.read_at(offset, bytes.data(), bytes.size()) != bytes.size()) {

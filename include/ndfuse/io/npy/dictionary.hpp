@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 #include <system_error>
-#include <vector>
 
 #include <ndfuse/core/config.hpp>
 #include <ndfuse/core/error.hpp>
@@ -147,19 +146,23 @@ class NpyDictionaryParser {
   }
 
   DDim parse_shape() {
-    std::vector<index_t> extents;
+    DDim shape;
+    index_t rank = 0;
     expect("(");
     while (!accept(")")) {
-      extents.push_back(parse_extent());
+      const index_t extent = parse_extent();
+      if (++rank <= max_rank) {
+        shape.push_back(extent);
+      }
       if (!accept(",")) {
         expect(")");
         break;
       }
     }
-    if (extents.size() > to_size(max_rank)) {
-      fail<IoError>(*label_, " has rank ", extents.size(), ", above the limit of ", max_rank);
+    if (rank > max_rank) {
+      fail<IoError>(*label_, " has rank ", rank, ", above the limit of ", max_rank);
     }
-    return make_ddim(extents);
+    return shape;
   }
 
   std::string_view rest_;

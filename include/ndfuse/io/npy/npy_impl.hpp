@@ -1,4 +1,8 @@
 // Loads, maps and saves whole .npy files.
+//
+// Every header-only file includes this one. So the larger classes and functions below it are
+// templates, some with a parameter that has no other use: the compiler skips the body of a template
+// that nobody calls, but instantiates all that an inline function uses.
 #pragma once
 
 #include <algorithm>
@@ -47,7 +51,8 @@ DArray read_npy(ByteSource& source, const WantedArray* wanted) {
 
 template <class B>
 DArray load_npy_array(const InputArgument& input, const WantedArray* wanted) {
-  return read_npy<B>(*open_input<B>("load_npy", input), wanted);
+  return with_source("load_npy", input,
+                     [&](ByteSource& source) { return read_npy<B>(source, wanted); });
 }
 
 template <class B>
@@ -88,10 +93,10 @@ struct NpyContents {
 template <class A>
 void save_npy_array(const OutputArgument& output, const A& array) {
   const NpyContents<A> contents(array, "save_npy");
-  const auto sink = open_output("save_npy", output);
-  sink->write(contents.header.data(), contents.header.size());
-  write_elements(*sink, contents.elements);
-  sink->commit();
+  with_sink("save_npy", output, [&](ByteSink& sink) {
+    sink.write(contents.header.data(), contents.header.size());
+    write_elements(sink, contents.elements);
+  });
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -22,7 +22,7 @@ template <class B>
 void save_npz_arrays(const std::filesystem::path& path, const NamedArrays& arrays, bool compress) {
   arrays.require_distinct_names("save_npz");
   const ZipExtras extras = arrays.read_extras ? arrays.read_extras() : ZipExtras{};
-  OutputFile file("save_npz", path, WriteOrder::seeking);
+  OutputFile<> file("save_npz", path, WriteOrder::seeking);
   write_npz(file, arrays.items, extras, compress);
   file.commit();
 }

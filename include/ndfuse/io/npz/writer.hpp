@@ -21,7 +21,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 /// The archive, which libzip sees as one that does not exist yet.
 class ZipTarget final : public ZipCallback {
  public:
-  ZipTarget(OutputFile& file, std::exception_ptr& failure) : ZipCallback(failure), file_(file) {}
+  ZipTarget(OutputFile<>& file, std::exception_ptr& failure) : ZipCallback(failure), file_(file) {}
 
  private:
   zip_int64_t answer(zip_source_cmd_t command, void* data, std::size_t length) override {
@@ -45,7 +45,7 @@ class ZipTarget final : public ZipCallback {
     }
   }
 
-  OutputFile& file_;
+  OutputFile<>& file_;
 };
 
 /// A member of known size, whose bytes come piece by piece.
@@ -150,7 +150,7 @@ inline void add_npz_member(zip_t* archive, const std::string& name, ZipCallback&
 }
 
 template <class A>
-void write_npz(OutputFile& file, const std::vector<std::pair<std::string, A>>& arrays,
+void write_npz(OutputFile<>& file, const std::vector<std::pair<std::string, A>>& arrays,
                const ZipExtras& extras, bool compress) {
   // The callbacks must outlive the archive.
   std::exception_ptr failure;

@@ -27,12 +27,12 @@ void save_safetensors_arrays(const OutputArgument& output, NamedArrays& arrays,
     return itemsize(a.second.dtype()) > itemsize(b.second.dtype());
   });
   const std::string header = format_safetensors_header(arrays.items, metadata);
-  const auto sink = open_output<B>("save_safetensors", output);
-  sink->write(header.data(), header.size());
-  for (const NamedArray& named : arrays.items) {
-    write_elements(*sink, named.second);
-  }
-  sink->commit();
+  with_sink("save_safetensors", output, [&](ByteSink& sink) {
+    sink.write(header.data(), header.size());
+    for (const NamedArray& named : arrays.items) {
+      write_elements(sink, named.second);
+    }
+  });
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
