@@ -30,3 +30,9 @@ TEST_CASE("a scalar is refused just past the range of the elements, and named as
   CHECK_ERROR(nd::NDArray<std::int64_t>{} + UINT64_MAX, nd::TypeError, "add",
               "18446744073709551615", "int64");
 }
+
+TEST_CASE("an error's text spells integers of every size, floats, characters and lists") {
+  const std::int8_t list[] = {-128, 0, 127};
+  CHECK(nd::detail::concatenate_text(INT64_MIN, ' ', UINT64_MAX, " ", true, ' ', 0.1F, ' ', list) ==
+        "-9223372036854775808 18446744073709551615 1 0.1 (-128, 0, 127)");
+}
