@@ -15,6 +15,7 @@
 // NOLINTBEGIN(misc-definitions-in-headers)
 #include <ndfuse/backend/cpu/passes/executor_impl.hpp>
 #include <ndfuse/core/text_impl.hpp>
+#include <ndfuse/expr/watch_list_impl.hpp>
 #include <ndfuse/io/print/printer_impl.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {

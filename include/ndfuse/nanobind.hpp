@@ -29,7 +29,7 @@ namespace ndfuse::inline NDFUSE_BUILD {
 /// The framework of the argument that an array views. For any other array, the one that returning
 /// it would use: NumPy if that can hold it.
 [[nodiscard]] inline Framework framework_of(const DArray& array) {
-  const auto* const deleter = std::get_deleter<detail::PythonDeleter>(detail::Access::owner(array));
+  const auto* const deleter = detail::Access::owner(array).deleter<detail::PythonDeleter>();
   if (deleter == nullptr) {
     return detail::default_framework(array);
   }

@@ -1,12 +1,12 @@
-// Evaluation into new and into existing arrays, on any place.
+// Evaluation into new and into existing arrays, on any place. A statement compiles to one call of a
+// function here, which all formulas with its type of result share.
 #pragma once
 
 #include <cstring>
+#include <span>
 
 #include <ndfuse/array/to_node.hpp>
-#include <ndfuse/backend/cpu/backend.hpp>
-#include <ndfuse/functors/user_function.hpp>
-#include <ndfuse/plan/evaluate.hpp>
+#include <ndfuse/array/write.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -16,8 +16,11 @@ NDArray<T, D, P> allocate_array(const char* operation, const D& shape, const P& 
   if constexpr (Compound<T>) {
     check_shape(operation, shape_of_components<T>(shape));
   }
-  const index_t size = product(shape);
-  Buffer buffer = size == 0 ? Buffer{} : Backend<P>::allocate(size * size_of<T>, place);
+  const index_t bytes = product(shape) * size_of<T>;
+  if (std::same_as<P, Cpu> && bytes != 0) {
+    return Access::make<NDArray<T, D, P>>(Handle<D>::allocate(bytes, shape), place);
+  }
+  Buffer buffer = bytes == 0 ? Buffer{} : Backend<P>::allocate(bytes, place);
   return Access::make<NDArray<T, D, P>>(reinterpret_cast<T*>(buffer.data), std::move(buffer.owner),
                                         shape, contiguous_strides(shape), place);
 }
@@ -38,48 +41,65 @@ NDArray<T, Dim<0>, P> array_of_value(const T& value, const P& place) {
   return array;
 }
 
-template <class T, class D, class P>
-Destination<T, D, P> destination_of(const NDArray<T, D, P>& array) {
-  return {array.data(), array.shape(), array.strides(), array.place()};
+// A formula with its type erased. It borrows the nodes.
+struct ErasedFormula {
+  const Node& root;
+  Evaluate evaluate;
+};
+
+template <class P, class Tree>
+ErasedFormula erased(const Tree& tree) {
+  return {*tree.node, evaluate_tree<unpacked_t<Tree>, P>};
 }
 
-template <class Node, class D, class P>
-NDArray<typename Node::value_type, D, P> evaluate_node(const Node& node, const D& shape,
-                                                       const P& place) {
-  auto result = allocate_array<typename Node::value_type>("eval", shape, place);
-  evaluate_into(node, destination_of(result));
+template <class X, class T>
+concept IsFormulaOf = is_lazy<X> && std::same_as<value_of<X>, T>;
+
+template <class Tree, class D, class P>
+ErasedFormula erased_formula(const Lazy<Tree, D, P>& formula) {
+  return {Access::root(formula), evaluate_tree<unpacked_t<typename Tree::Root>, P>};
+}
+
+template <class T, class D, class P>
+NDFUSE_NOINLINE NDArray<T, D, P> evaluate_formula(ErasedFormula formula, const D& shape,
+                                                  const P& place) {
+  require_fresh("eval", formula.root);
+  auto result = allocate_array<T>("eval", shape, place);
+  Region numbers;
+  describe_components(result, numbers);
+  evaluate_node(formula.root, formula.evaluate, {numbers, stored_place(place)});
   return result;
 }
 
-template <class Node, class T, class D, class P>
-NDFUSE_COMPACT void write_through_temporary(const Node& node, const NDArray<T, D, P>& array) {
-  const auto temporary = evaluate_node(node, array.shape(), array.place());
-  evaluate_into(to_node<T>("assign", temporary), destination_of(array));
+// A new array of this shape, which the tree broadcasts to.
+template <class Tree, class D, class P>
+NDArray<typename Tree::value_type, D, P> evaluate_node(const Tree& tree, const D& shape,
+                                                       const P& place) {
+  return evaluate_formula<typename Tree::value_type>(erased<P>(tree), shape, place);
 }
 
-template <class Node, class T, class D, class P>
-void write_node(const Node& node, const NDArray<T, D, P>& array) {
-  if (math::may_read_any_array<Node> || !evaluate_into(node, destination_of(array))) {
-    write_through_temporary(node, array);
-  }
+template <class T, class P>
+NDFUSE_COLD void write_through_temporary(ErasedFormula formula, const Destination& destination) {
+  const NodeRef temporary = allocate_temporary<P>(destination.elements, destination);
+  evaluate_node(formula.root, formula.evaluate, {temporary->operand, destination.place});
+  evaluate_tree<Leaf<component_t<T>>, P>(*temporary, destination);
 }
 
-template <class T, class D, class P, class X>
-void check_assignment(const char* operation, const NDArray<T, D, P>& array, const X& source) {
-  require_bound(operation, array);
-  for (int axis = 0; axis < array.rank(); ++axis) {
-    if (array.strides()[axis] == 0 && array.shape()[axis] > 1 && array.size() != 0) {
-      fail<ShapeError>(operation, ": cannot write to a broadcast view, of shape ", array.shape(),
-                       " and strides ", array.strides());
-    }
-  }
-  if constexpr (Expression<X>) {
-    common_place(operation, array.place(), source.place());
-    if (!broadcasts_to(source.shape(), array.shape())) {
-      fail<ShapeError>(operation, ": shape ", source.shape(), " does not broadcast to ",
+template <class T, class D, class P>
+NDFUSE_NOINLINE void write_formula(const char* operation, const NDArray<T, D, P>& array,
+                                   ErasedFormula formula, std::span<const index_t> source_shape) {
+  write_array(operation, array, [&](const Region& numbers) {
+    if (!broadcasts_to(source_shape, array.shape())) {
+      fail<ShapeError>(operation, ": shape ", source_shape, " does not broadcast to ",
                        array.shape());
     }
-  }
+    require_fresh(operation, formula.root);
+    const Cuda place = stored_place(array.place());
+    if ((formula.root.flags & Node::reads_any_array) != 0 ||
+        !evaluate_node(formula.root, formula.evaluate, {numbers, place})) {
+      write_through_temporary<T, P>(formula, {numbers, place});
+    }
+  });
 }
 
 template <class From, class To>
@@ -88,25 +108,9 @@ concept ElementConvertsTo =
     (((Element<From> && Element<To>) || (VecOrMat<From> && VecOrMat<To> && SameForm<From, To>)) &&
      converts_implicitly<component_t<From>, component_t<To>>);
 
-// The node of a source, converted to T. A tree that needs no conversion is not copied.
-template <class T, class X>
-decltype(auto) node_to_store([[maybe_unused]] const char* operation, const X& source) {
-  if constexpr (requires { requires is_lazy<X> && std::same_as<value_of<X>, T>; }) {
-    return Access::node(source);
-  } else {
-    return to_node<T>(operation, source);
-  }
-}
-
 template <class X, class T>
 concept AssignableTo =
     !Expression<X> || converts_implicitly<component_t<value_of<X>>, component_t<T>>;
-
-template <class T>
-constexpr auto require_writable() {
-  static_assert(!std::is_const_v<T>,
-                "ndfuse: this array is read-only, as broadcast views are; write to its clone()");
-}
 
 template <class T, class D, class P, class X>
 void assign_to(const char* operation, const NDArray<T, D, P>& array, const X& source) {
@@ -117,8 +121,26 @@ void assign_to(const char* operation, const NDArray<T, D, P>& array, const X& so
   if constexpr (!Expression<X> && Compound<X>) {
     assign_to(operation, array, array_of_value(source, array.place()));
   } else if constexpr (!std::is_const_v<T>) {
-    check_assignment(operation, array, source);
-    write_node(node_to_store<T>(operation, source), array);
+    std::span<const index_t> shape;
+    if constexpr (Expression<X>) {
+      common_place(operation, array.place(), source.place());
+      shape = source.shape();
+    }
+    if constexpr (IsFormulaOf<X, T>) {
+      write_formula(operation, array, erased_formula(source), shape);
+    } else {
+      write_formula(operation, array, erased<P>(to_node<T>(operation, source)), shape);
+    }
+  }
+}
+
+// A new array of T.
+template <class T, class D, class X>
+NDArray<T, D, place_of<X>> evaluate_as_array(const X& source, const D& shape) {
+  if constexpr (IsFormulaOf<X, T>) {
+    return evaluate_formula<T>(erased_formula(source), shape, source.place());
+  } else {
+    return evaluate_node(to_node<T>("eval", source), shape, source.place());
   }
 }
 

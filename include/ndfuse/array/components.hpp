@@ -26,7 +26,7 @@ auto to_components(X&& x) {
         reinterpret_cast<Component*>(x.data()), Access::owner(x), shape_of_components<T>(x.shape()),
         strides_of_components<T>(x.strides()), x.place());
   } else {
-    return make_lazy(Access::node(std::forward<X>(x)).components, shape_of_components<T>(x.shape()),
+    return make_lazy(unpack(Access::tree(std::forward<X>(x))), shape_of_components<T>(x.shape()),
                      x.place());
   }
 }
@@ -48,7 +48,7 @@ auto from_components(const char* operation, X&& x) {
                                                             Access::owner(x), D(elements.shape),
                                                             D(elements.strides), x.place());
     } else {
-      return make_lazy(pack<T>(Access::node(std::forward<X>(x))), D(elements.shape), x.place());
+      return make_lazy(pack<T>(Access::tree(std::forward<X>(x))), D(elements.shape), x.place());
     }
   }
 }

@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include <ndfuse/array/handle.hpp>
 #include <ndfuse/core/memory/place.hpp>
 #include <ndfuse/core/vec.hpp>
 #include <ndfuse/shape/dim.hpp>
@@ -17,10 +18,10 @@ namespace sealed {
 
 // Argument-dependent lookup searches the namespaces of a type's template arguments, but not those
 // of its enclosing class's.
-template <class Node>
+template <class Type>
 struct Hide {
   struct Tree {
-    using Root = Node;
+    using Root = Type;
   };
 };
 
@@ -60,19 +61,58 @@ struct Access {
   }
 
   template <class A>
-  static auto&& owner(A&& array) {
-    return static_cast<A&&>(array).owner_;
+  static const auto& handle(const A& array) {
+    return array.handle_;
   }
 
+  template <class A>
+  static const Owner& owner(const A& array) {
+    return array.handle_.owner();
+  }
+
+  // The root node of a formula. Throws if the formula has been moved from.
   template <class E>
-  static auto&& node(E&& expression) {
-    return static_cast<E&&>(expression).node_;
+  static const auto& root(const E& formula) {
+    if (!formula.node_) {
+      fail<Error>("eval: the formula has been moved from");
+    }
+    return *formula.node_;
   }
 
-  // A view of an array or an expression, with the layout that `rule` makes from its own.
+  // The same as a typed tree, which takes the node from a temporary.
+  template <class E>
+  static auto tree(E&& formula) {
+    root(formula);
+    return typename std::remove_cvref_t<E>::Root{static_cast<E&&>(formula).node_};
+  }
+
+  // A view of an array or a DArray, whose first element is `offset` elements further on.
+  template <bool ReadOnly = false, class A, class ViewDim>
+  static auto view_at(const A& array, index_t offset, const ViewDim& shape,
+                      const ViewDim& strides) {
+    return array.template view_at<ReadOnly>(offset, shape, strides);
+  }
+
+  // A view of an array or a formula, with the layout that `rule` makes from its own. That of a
+  // temporary copy is one too.
   template <class ViewDim, bool ReadOnly = false, class E, class Rule>
-  static auto view(const E& expression, Rule rule) {
-    return expression.template view<ViewDim, ReadOnly>(rule);
+  static auto view(E&& expression, Rule rule) {
+    return as_view_of(static_cast<E&&>(expression),
+                      [&] { return expression.template view<ViewDim, ReadOnly>(rule); });
+  }
+
+  template <class E, class MakeView>
+  static auto as_view_of([[maybe_unused]] E&& expression, MakeView make_view) {
+    if constexpr (std::is_lvalue_reference_v<E> || is_lazy<std::remove_cvref_t<E>>) {
+      return make_view();
+    } else {
+      const bool is_temporary_copy = owner(expression).is_temporary_copy();
+      auto view = make_view();
+      if (is_temporary_copy) {
+        owner(view).set_temporary_copy(true);
+      }
+      return view;
+    }
   }
 };
 
@@ -101,10 +141,12 @@ constexpr auto require_numbers() {
 }
 
 // Rank 0 is the one case in which no shape can say that a handle is empty.
-template <Array A>
-void require_elements(const char* operation, const A& array) {
-  if (A::static_rank == 0 && array.data() == nullptr) {
-    fail<ShapeError>(operation, ": the array of rank 0 is default-constructed or moved from");
+template <class A>
+void require_elements([[maybe_unused]] const char* operation, [[maybe_unused]] const A& array) {
+  if constexpr (std::same_as<decltype(array.shape()), const Dim<0>&>) {
+    if (Access::handle(array).data() == nullptr) {
+      fail<ShapeError>(operation, ": the array of rank 0 is default-constructed or moved from");
+    }
   }
 }
 

@@ -9,10 +9,13 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 template <Expression E>
 void describe_evaluation(const E& expression, Report& report) {
-  const auto strides = contiguous_strides(expression.shape());
-  const Destination<value_of<E>, dim_of<E>, place_of<E>> nowhere{nullptr, expression.shape(),
-                                                                 strides, expression.place()};
-  evaluate_into(to_node<value_of<E>>("explain", expression), nowhere, &report);
+  using T = value_of<E>;
+  Region nowhere;
+  nowhere.describe_dense(nullptr, size_of<component_t<T>>,
+                         shape_of_components<T>(expression.shape()));
+  const auto tree = to_node<T>("explain", expression);
+  evaluate_node(*tree.node, erased<place_of<E>>(tree).evaluate,
+                {nowhere, stored_place(expression.place()), &report});
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

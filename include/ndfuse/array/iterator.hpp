@@ -6,11 +6,13 @@
 #include <iterator>
 #include <type_traits>
 
-#include <ndfuse/shape/dim_functions.hpp>
+#include <ndfuse/array/handle.hpp>
 
 namespace ndfuse::detail::sealed {
 
-// It carries its own copy of the layout, so it stays valid for as long as the elements do.
+// It steps a pointer along a run of evenly spaced elements. A contiguous array is one run, and so
+// is a column. For any other array the iterator carries a copy of the layout, to find the next run.
+// Either way it stays valid for as long as the elements do.
 template <class T, class D>
 class Iterator {
  public:
@@ -22,28 +24,34 @@ class Iterator {
 
   Iterator() = default;
 
-  Iterator(T* data, const D& shape, const D& strides, index_t position)
-      : data_(data), shape_(shape), strides_(strides), index_(zero_dim<D>(shape.rank())) {
-    seek(position);
+  Iterator(T* data, const D& shape, const D& strides, index_t position) : position_(position) {
+    const Run run = first_run(shape, strides);
+    stride_ = run.stride;
+    if (run.length >= product(shape)) {
+      element_ = data + position * stride_;
+    } else {
+      run_length_ = run.length;
+      layout_ = Handle<D>(data, {}, shape, strides);
+      find_run();
+    }
   }
 
-  T& operator*() const { return data_[offset_]; }
-  T* operator->() const { return data_ + offset_; }
+  T& operator*() const { return *element_; }
+  T* operator->() const { return element_; }
   T& operator[](difference_type distance) const { return *(*this + distance); }
 
-  Iterator& operator++() {
-    ++position_;
-    for (int axis = shape_.rank() - 1; axis >= 0; --axis) {
-      if (++index_[axis] < shape_[axis]) {
-        offset_ += strides_[axis];
-        break;
-      }
-      index_[axis] = 0;
-      offset_ -= (shape_[axis] - 1) * strides_[axis];
+  Iterator& operator+=(difference_type distance) {
+    position_ += distance;
+    if (run_length_ == 0 || to_size(position_ - run_start_) < to_size(run_length_)) [[likely]] {
+      element_ += distance * stride_;
+    } else {
+      find_run();
     }
     return *this;
   }
 
+  Iterator& operator-=(difference_type distance) { return *this += -distance; }
+  Iterator& operator++() { return *this += 1; }
   Iterator& operator--() { return *this -= 1; }
 
   Iterator operator++(int) {
@@ -58,23 +66,19 @@ class Iterator {
     return before;
   }
 
-  Iterator& operator+=(difference_type distance) {
-    seek(position_ + distance);
-    return *this;
-  }
-
-  Iterator& operator-=(difference_type distance) { return *this += -distance; }
-
   friend Iterator operator+(Iterator iterator, difference_type distance) {
-    return iterator += distance;
+    iterator += distance;
+    return iterator;
   }
 
   friend Iterator operator+(difference_type distance, Iterator iterator) {
-    return iterator += distance;
+    iterator += distance;
+    return iterator;
   }
 
   friend Iterator operator-(Iterator iterator, difference_type distance) {
-    return iterator -= distance;
+    iterator -= distance;
+    return iterator;
   }
 
   friend difference_type operator-(const Iterator& a, const Iterator& b) {
@@ -90,20 +94,45 @@ class Iterator {
   }
 
  private:
-  // The end wraps around to the first element, as incrementing does.
-  void seek(index_t position) {
-    position_ = position;
-    const bool inside = position > 0 && position < product(shape_);
-    index_ = inside ? unravel(position, shape_) : zero_dim<D>(shape_.rank());
-    offset_ = linearize(index_, strides_);
+  struct Run {
+    index_t length;
+    index_t stride;
+  };
+
+  static Run first_run(const D& shape, const D& strides) {
+    Run run{1, 1};
+    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+      run.stride = run.length == 1 && shape[axis] != 1 ? strides[axis] : run.stride;
+      if (shape[axis] != 1 && strides[axis] != run.stride * run.length) {
+        break;
+      }
+      run.length *= shape[axis];
+    }
+    return run;
   }
 
-  T* data_ = nullptr;
-  D shape_;
-  D strides_;
-  D index_;
+  void find_run() {
+    run_start_ = position_ - position_ % run_length_;
+    element_ = static_cast<T*>(const_cast<void*>(layout_.data())) +
+               offset_of(position_, layout_.shape(), layout_.strides());
+  }
+
+  // The end wraps around to the first element.
+  NDFUSE_NOINLINE static index_t offset_of(index_t position, const D& shape, const D& strides) {
+    index_t offset = 0;
+    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+      offset += position % shape[axis] * strides[axis];
+      position /= shape[axis];
+    }
+    return offset;
+  }
+
+  T* element_ = nullptr;
   index_t position_ = 0;
-  index_t offset_ = 0;
+  index_t stride_ = 1;
+  index_t run_length_ = 0;  // 0 if the whole array is one run.
+  index_t run_start_ = 0;
+  Handle<D> layout_;
 };
 
 }  // namespace ndfuse::detail::sealed

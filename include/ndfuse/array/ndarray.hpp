@@ -22,7 +22,7 @@ namespace ndfuse {
 ///
 /// Members that run a kernel have a last template parameter, which callers leave alone.
 template <class T, class D, class P>
-class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
+class NDArray : public detail::ArrayViewMethods<NDArray<T, D, P>, D> {
   static_assert(!std::is_void_v<T>,
                 "ndfuse: name the element type, as in nd::zeros<float>({2, 3})");
   static_assert(detail::Storable<std::remove_const_t<T>>,
@@ -56,77 +56,56 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   /// is not the static one.
   template <class OtherT, std::convertible_to<D> OtherD>
     requires(std::same_as<OtherT, T> || std::same_as<const OtherT, T>) &&
-            (!std::same_as<NDArray<OtherT, OtherD, P>, NDArray>)
-  NDArray(NDArray<OtherT, OtherD, P> other) : place_(other.place_) {
-    if (OtherD::static_rank != 0 || other.data_ != nullptr) {
-      shape_ = other.shape_;
-      strides_ = other.strides_;
-      data_ = other.data_;
-      owner_ = std::move(other.owner_);
-    }
-  }
+                (!std::same_as<NDArray<OtherT, OtherD, P>, NDArray>)
+  NDArray(NDArray<OtherT, OtherD, P> other)
+      : handle_(detail::with_dim_type<D>(std::move(other.handle_))), place_(other.place_) {}
 
   /// Evaluates an expression. Its elements convert as in `assign`.
   template <class Tree, std::convertible_to<D> OtherD>
     requires detail::ElementConvertsTo<typename Tree::Root::value_type, value_type>
   NDArray(const detail::Lazy<Tree, OtherD, P>& expression)
-      : NDArray(detail::evaluate_node(detail::node_to_store<value_type>("eval", expression),
-                                      D(expression.shape()), expression.place())) {}
+      : NDArray(detail::evaluate_as_array<value_type, D>(expression, expression.shape())) {}
 
   NDArray(const NDArray&) = default;
-
-  NDArray(NDArray&& other) noexcept
-      : data_(std::exchange(other.data_, nullptr)),
-        owner_(std::move(other.owner_)),
-        shape_(std::exchange(other.shape_, nothing())),
-        strides_(std::exchange(other.strides_, nothing())),
-        place_(other.place_) {}
+  NDArray(NDArray&&) noexcept = default;
 
   /// Rebinds a named handle. To write into a view, use `a.slice(0).assign(b)`.
   NDArray& operator=(const NDArray&) & = default;
-
-  NDArray& operator=(NDArray&& source) & noexcept {
-    NDArray other(std::move(source));
-    data_ = other.data_;
-    owner_.swap(other.owner_);
-    shape_ = other.shape_;
-    strides_ = other.strides_;
-    place_ = other.place_;
-    return *this;
-  }
+  NDArray& operator=(NDArray&&) & noexcept = default;
 
   template <class X>
   void operator=(X&&) const&& = delete;  // = rebinds a name. To write elements, use assign().
 
   ~NDArray() = default;
 
-  /// A temporary gives a copy, so that `for (auto extent : a.transpose().shape())` does not dangle.
-  [[nodiscard]] const D& shape() const& { return shape_; }
-  [[nodiscard]] D shape() const&& { return shape_; }
+  /// The reference lasts until the array is rebound or destroyed. A temporary gives a copy, so that
+  /// `for (auto extent : a.transpose().shape())` does not dangle.
+  [[nodiscard]] const D& shape() const& { return handle_.shape(); }
+  [[nodiscard]] D shape() const&& { return handle_.shape(); }
 
   /// The extent of one axis. A negative axis counts from the end.
   [[nodiscard]] index_t shape(detail::Extent axis) const {
-    return shape_[detail::checked_axis("shape", axis, rank())];
+    return shape()[detail::checked_axis("shape", axis, rank())];
   }
 
   /// In elements. They may be zero or negative.
-  [[nodiscard]] const D& strides() const& { return strides_; }
-  [[nodiscard]] D strides() const&& { return strides_; }
+  [[nodiscard]] const D& strides() const& { return handle_.strides(); }
+  [[nodiscard]] D strides() const&& { return handle_.strides(); }
 
-  [[nodiscard]] int rank() const { return shape_.rank(); }
-  [[nodiscard]] index_t size() const { return data_ == nullptr ? 0 : product(shape_); }
+  [[nodiscard]] int rank() const { return handle_.shape().rank(); }
+  [[nodiscard]] index_t size() const { return elements() == nullptr ? 0 : product(shape()); }
 
   /// The element at index 0, in the memory of the place.
   [[nodiscard]] T* data() const {
-    detail::keep_if_recording<P>(owner_);
-    return data_;
+    detail::keep_if_recording<P>(handle_.owner());
+    return elements();
   }
 
   [[nodiscard]] const P& place() const& { return place_; }
   [[nodiscard]] P place() const&& { return place_; }
 
   /// Whether the elements lie in row-major order with no gaps.
-  [[nodiscard]] bool is_contiguous() const { return detail::is_row_major(shape_, strides_); }
+  [[nodiscard]] bool is_contiguous() const { return detail::is_row_major(shape(), strides()); }
 
   /// One element. A negative index counts from the end. Throws IndexError for the wrong number of
   /// indices and, unless NDEBUG is defined, for one that is out of range.
@@ -173,49 +152,69 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   [[nodiscard]] value_type item() const {
     detail::require_elements("item", *this);
     if (size() != 1) {
-      detail::fail<ShapeError>("item: shape ", shape_, " has ", size(), " elements, not 1");
+      detail::fail<ShapeError>("item: shape ", shape(), " has ", size(), " elements, not 1");
     }
     return *to(Cpu{}).data();
   }
 
   /// Random-access iterators, in row-major order whatever the strides.
-  [[nodiscard]] iterator begin() const { return {host_data(), shape_, strides_, 0}; }
-  [[nodiscard]] iterator end() const { return {host_data(), shape_, strides_, size()}; }
+  [[nodiscard]] iterator begin() const { return {host_data(), shape(), strides(), 0}; }
+  [[nodiscard]] iterator end() const { return {host_data(), shape(), strides(), size()}; }
 
   /// Writes an expression or a scalar, broadcast to this shape, as if it had been evaluated first.
   template <detail::ExpressionOrScalar X, class B = detail::Build>
-  void assign(const X& source) const {
+  void assign(const X& source) const& {
     detail::assign_to("assign", *this, source);
   }
 
   template <detail::Scalar S, class B = detail::Build>
-  void fill(S value) const {
+  void fill(S value) const& {
     detail::assign_to("fill", *this, value);
   }
 
   /// A Vec, a Mat or a struct: `a.fill({1, 2, 3})`.
   template <class B = detail::Build>
     requires detail::Compound<value_type>
-  void fill(const value_type& value) const {
+  void fill(const value_type& value) const& {
+    detail::assign_to("fill", *this, value);
+  }
+
+  /// On a temporary, each of those throws Error if it is a copy, as `nd::take` gives.
+  template <detail::ExpressionOrScalar X, class B = detail::Build>
+  void assign(const X& source) const&& {
+    detail::require_lasting<NDArray>("assign", *this);
+    detail::assign_to("assign", *this, source);
+  }
+
+  template <detail::Scalar S, class B = detail::Build>
+  void fill(S value) const&& {
+    detail::require_lasting<NDArray>("fill", *this);
+    detail::assign_to("fill", *this, value);
+  }
+
+  template <class B = detail::Build>
+    requires detail::Compound<value_type>
+  void fill(const value_type& value) const&& {
+    detail::require_lasting<NDArray>("fill", *this);
     detail::assign_to("fill", *this, value);
   }
 
   /// The handle that a kernel captures. It does not keep the elements alive.
   [[nodiscard]] Accessor<T, D, P> accessor() const {
     detail::require_elements("accessor", *this);
-    return detail::Access::make<Accessor<T, D, P>>(data(), shape_, strides_);
+    return detail::Access::make<Accessor<T, D, P>>(data(), shape(), strides());
   }
 
   /// A writable, contiguous copy.
   template <class B = detail::Build>
   [[nodiscard]] NDArray<value_type, D, P> clone() const {
-    return detail::evaluate_node(detail::to_node<value_type>("clone", *this), shape_, place_);
+    return detail::evaluate_node(detail::to_node<value_type>("clone", *this), shape(), place_);
   }
 
   /// This handle if it is contiguous, and otherwise a clone.
   template <class B = detail::Build>
   [[nodiscard]] NDArray contiguous() const {
-    return is_contiguous() ? *this : NDArray(clone());
+    return is_contiguous() ? *this : NDArray(detail::as_temporary_copy(clone<B>()));
   }
 
   /// This handle if it is on `place` already, and otherwise a contiguous copy there.
@@ -231,7 +230,7 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
       }
       detail::require_elements("to", *this);
       const NDArray source = contiguous();
-      auto copy = detail::allocate_array<value_type>("to", shape_, place);
+      auto copy = detail::allocate_array<value_type>("to", shape(), place);
       detail::Backend<std::conditional_t<std::same_as<P, Cpu>, Q, P>>::transfer(
           copy.data(), place, source.data(), place_, size() * detail::size_of<T>);
       return copy;
@@ -242,51 +241,50 @@ class NDArray : public detail::ViewMethods<NDArray<T, D, P>, D> {
   template <class, class, class>
   friend class NDArray;
   friend struct detail::Access;
-  friend class detail::ViewMethods<NDArray, D>;
+
+  NDArray(detail::Access /*key*/, detail::Handle<D> handle, const P& place)
+      : handle_(std::move(handle)), place_(place) {}
 
   NDArray(detail::Access /*key*/, T* data, detail::Owner owner, const D& shape, const D& strides,
           const P& place)
-      : data_(data), owner_(std::move(owner)), shape_(shape), strides_(strides), place_(place) {}
+      : handle_(data, std::move(owner), shape, strides), place_(place) {}
 
-  static constexpr D nothing() { return detail::zero_dim<D>(1); }
-
-  [[nodiscard]] const NDArray& stored() const { return *this; }
-
-  template <class View>
-  static View present(View view) {
-    return view;
+  // A view in which the element at index 0 is `offset` elements further on.
+  template <bool ReadOnly = false, class ViewDim>
+  [[nodiscard]] auto view_at(index_t offset, const ViewDim& shape, const ViewDim& strides) const {
+    using View = NDArray<std::conditional_t<ReadOnly, const T, T>, ViewDim, P>;
+    return View(detail::Access{}, elements() + offset, handle_.owner(), shape, strides, place_);
   }
+
+  [[nodiscard]] T* elements() const { return static_cast<T*>(const_cast<void*>(handle_.data())); }
 
   [[nodiscard]] T* host_data() const {
     static_assert(std::same_as<P, Cpu>,
                   "ndfuse: the host cannot touch a Cuda array's elements; use .to(nd::Cpu{})");
-    return data_;
+    return elements();
   }
 
   template <bool Checked, class Index>
   [[nodiscard]] T& element(const Index& index) const {
     static_assert(std::convertible_to<Index, D>, "ndfuse: an element takes one index per axis");
     // Static ranks are compared by the compiler. Copies for the error keep the index in registers.
-    if (index.rank() != rank() || (Checked && rank() == 0 && data_ == nullptr)) {
+    if (index.rank() != rank() || (Checked && rank() == 0 && elements() == nullptr)) {
       detail::fail<IndexError>("at: index ", Index(index), " names no element of shape ",
-                               D(shape_));
+                               D(shape()));
     }
     index_t offset = 0;
     for (int axis = 0; axis < index.rank(); ++axis) {
       const index_t position = index[axis];
       if constexpr (Checked) {
-        detail::checked_index("at", position, shape_, axis);
+        detail::checked_index("at", position, shape(), axis);
       }
-      offset += strides_[axis] * (position < 0 ? position + shape_[axis] : position);
+      offset += strides()[axis] * (position < 0 ? position + shape()[axis] : position);
     }
     return host_data()[offset];
   }
 
-  T* data_ = nullptr;
-  detail::Owner owner_;
-  D shape_ = nothing();
-  D strides_ = nothing();
-  P place_;
+  detail::Handle<D> handle_;
+  [[no_unique_address]] P place_;
 };
 
 }  // namespace ndfuse

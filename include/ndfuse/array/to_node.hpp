@@ -1,11 +1,11 @@
-// Arrays, expressions and scalars as nodes of a tree.
+// Arrays, formulas and scalars as the trees of a new formula.
 #pragma once
 
 #include <utility>
 
 #include <ndfuse/array/concepts.hpp>
+#include <ndfuse/array/make_tree.hpp>
 #include <ndfuse/core/promotion.hpp>
-#include <ndfuse/expr/nodes.hpp>
 #include <ndfuse/functors/comparison.hpp>
 #include <ndfuse/functors/convert.hpp>
 #include <ndfuse/functors/sign_bit.hpp>
@@ -13,80 +13,84 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-template <class T, class Node>
-Packed<T, Node> pack(Node components) {
-  return {std::move(components)};
-}
-
-// A node whose elements are of type T.
-template <class T, class Node>
-auto convert_node(Node node) {
-  using From = typename Node::value_type;
+// A tree whose elements are of type T.
+template <class T, class Tree>
+auto convert_node(Tree tree) {
+  using From = typename Tree::value_type;
   if constexpr (std::same_as<From, T>) {
-    return node;
+    return tree;
   } else if constexpr (VecOrMat<From> && VecOrMat<T>) {
     static_assert(SameForm<From, T>, "ndfuse: these Vec or Mat elements differ in shape");
-    return pack<T>(convert_node<component_t<T>>(std::move(node.components)));
+    return pack<T>(convert_node<component_t<T>>(unpack(std::move(tree))));
   } else if constexpr (Compound<From> || Compound<T>) {
     static_assert(always_false<T>,
                   "ndfuse: this does not work on Vec, Mat or struct elements, or mix them with "
                   "numbers; use nd::as_scalars, nd::as_elements or nd::map");
   } else {
-    return make_call(math::Convert<T>{}, std::move(node));
+    return make_call(math::Convert<T>{}, std::move(tree));
   }
 }
 
 // A test of elements that are of type T already stays in their lanes, and so in their loop.
-template <class T, class Relation, class... Nodes>
+template <class T, class Relation, class... Inputs>
   requires(math::Number<T> && !std::same_as<T, bool> &&
-           (std::same_as<typename Nodes::value_type, T> && ...))
-auto convert_node(Call<math::Test<Relation>, Nodes...> test) {
-  return Map<math::Indicator<T, Relation>, Nodes...>{std::move(test.children)};
+           (std::same_as<typename Inputs::value_type, T> && ...))
+auto convert_node(Call<math::Test<Relation>, Inputs...> test) {
+  return Map<math::Indicator<T, Relation>, Inputs...>{std::move(test.node)};
 }
 
-// The node of an operand, converted to T. Only lvalue expressions are copied.
+template <class T, class D, class P>
+NDFUSE_COMPACT NodeRef array_node_of(const char* operation, const NDArray<T, D, P>& array) {
+  require_elements(operation, array);
+  const Handle<D>& handle = Access::handle(array);
+  if constexpr (Compound<std::remove_const_t<T>>) {
+    using Element = std::remove_const_t<T>;
+    return make_array_node(
+        handle.data(), size_of<component_t<Element>>, shape_of_components<Element>(handle.shape()),
+        strides_of_components<Element>(handle.strides()).data(), handle.owner(), array.place());
+  } else {
+    return make_array_node(handle.data(), size_of<T>, handle.shape(), handle.strides().data(),
+                           handle.owner(), array.place());
+  }
+}
+
+// The tree of an operand, converted to T. It moves from a temporary formula.
 template <class T, class X>
 auto to_node(const char* operation, X&& operand) {
   if constexpr (Scalar<X> && Compound<T>) {
     static_assert(!UserStruct<T>, "ndfuse: a number does not convert to a struct element");
     return pack<T>(to_node<component_t<T>>(operation, operand));
   } else if constexpr (Scalar<X>) {
-    return Constant<T>{convert_scalar<T>(operation, operand)};
+    return make_constant<T>(convert_scalar<T>(operation, operand));
   } else if constexpr (!std::same_as<value_of<X>, T>) {
     return convert_node<T>(to_node<value_of<X>>(operation, std::forward<X>(operand)));
   } else if constexpr (Array<X> && Compound<T>) {
-    require_elements(operation, operand);
-    return pack<T>(Leaf<component_t<T>, components_dim_t<T, dim_of<X>>, place_of<X>>{
-        reinterpret_cast<const component_t<T>*>(operand.data()), Access::owner(operand),
-        shape_of_components<T>(operand.shape()), strides_of_components<T>(operand.strides()),
-        operand.place()});
+    return Packed<T, Leaf<component_t<T>>>{array_node_of(operation, operand)};
   } else if constexpr (Array<X>) {
-    require_elements(operation, operand);
-    return Leaf<T, dim_of<X>, place_of<X>>{operand.data(), Access::owner(operand), operand.shape(),
-                                           operand.strides(), operand.place()};
+    return Leaf<T>{array_node_of(operation, operand)};
   } else {
-    return Access::node(std::forward<X>(operand));
+    return Access::tree(std::forward<X>(operand));
   }
 }
 
-// A result of type T, from a node of the type that T is computed in.
-template <class T, class Node>
-auto to_result(Node&& node) {
+// A result of type T, from a tree of the type that T is computed in.
+template <class T, class Tree>
+auto to_result(Tree tree) {
   if constexpr (Half<T>) {
-    return make_call(math::Narrow<T>{}, std::forward<Node>(node));
+    return make_call(math::Narrow<T>{}, std::move(tree));
   } else {
-    return std::forward<Node>(node);
+    return tree;
   }
 }
 
-template <class Node>
+template <class Tree>
 inline constexpr bool is_narrowing = false;
 
-template <class T, class Node>
-inline constexpr bool is_narrowing<Call<math::Narrow<T>, Node>> = true;
+template <class T, class Input>
+inline constexpr bool is_narrowing<Call<math::Narrow<T>, Input>> = true;
 
-template <class T, class Node>
-inline constexpr bool is_narrowing<Call<math::NarrowWithSign<T>, Node>> = true;
+template <class T, class Input>
+inline constexpr bool is_narrowing<Call<math::NarrowWithSign<T>, Input>> = true;
 
 template <class X>
 inline constexpr bool is_narrowed = false;
@@ -94,11 +98,11 @@ inline constexpr bool is_narrowed = false;
 template <class Tree, class D, class P>
 inline constexpr bool is_narrowed<Lazy<Tree, D, P>> = is_narrowing<typename Tree::Root>;
 
-// The node of an operand of arithmetic in T. A 16-bit result is not rounded on its way there.
+// The tree of an operand of arithmetic in T. A 16-bit result is not rounded on its way there.
 template <class T, class X>
 auto to_input(const char* operation, X&& operand) {
   if constexpr (is_narrowed<std::remove_cvref_t<X>>) {
-    return convert_node<T>(only_child(Access::node(std::forward<X>(operand)).children));
+    return convert_node<T>(only_input(Access::tree(std::forward<X>(operand))));
   } else {
     return to_node<T>(operation, std::forward<X>(operand));
   }
@@ -118,12 +122,12 @@ auto to_input_with_sign(const char* operation, X&& operand) {
   }
 }
 
-template <class T, class Node>
-auto to_result_with_sign(Node&& node) {
+template <class T, class Tree>
+auto to_result_with_sign(Tree tree) {
   if constexpr (Half<T>) {
-    return make_call(math::NarrowWithSign<T>{}, std::forward<Node>(node));
+    return make_call(math::NarrowWithSign<T>{}, std::move(tree));
   } else {
-    return std::forward<Node>(node);
+    return tree;
   }
 }
 

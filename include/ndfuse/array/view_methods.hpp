@@ -3,33 +3,26 @@
 
 #include <cstddef>
 
-#include <ndfuse/array/concepts.hpp>
+#include <ndfuse/array/write.hpp>
 #include <ndfuse/shape/slice.hpp>
 #include <ndfuse/shape/views.hpp>
 
-namespace ndfuse {
-class DArray;
-}
-
 namespace ndfuse::detail {
 
-template <Array A>
+// An NDArray or a DArray.
+template <class A>
+concept HasStrides = requires(const A& array) { array.is_contiguous(); };
+
+template <HasStrides A>
 Layout layout_of(const A& array) {
   require_elements("view", array);
   return {array.shape(), array.strides()};
 }
 
-template <class ViewDim, bool ReadOnly = false, class T, class D, class P>
-auto view_of(const NDArray<T, D, P>& array, const Layout& layout) {
-  using View = NDArray<std::conditional_t<ReadOnly, const T, T>, ViewDim, P>;
-  return Access::make<View>(array.data() + layout.offset, Access::owner(array),
-                            ViewDim(layout.shape), ViewDim(layout.strides), array.place());
+template <class ViewDim, bool ReadOnly = false, HasStrides A>
+auto view_of(const A& array, const Layout& layout) {
+  return Access::view_at<ReadOnly, A, ViewDim>(array, layout.offset, layout.shape, layout.strides);
 }
-
-inline Layout layout_of(const DArray& array);
-
-template <class ViewDim, bool ReadOnly = false>
-DArray view_of(const DArray& array, const Layout& layout);
 
 template <Array A>
 auto narrow_view(const A& array, int axis, index_t start, index_t count) {
@@ -38,78 +31,90 @@ auto narrow_view(const A& array, int axis, index_t start, index_t count) {
 
 namespace sealed {
 
-// Self has stored(), which gives its elements as an array, and present(view), which gives a view of
-// those the form that users get.
+// Self is an array, or a formula, which has view_formula<ViewDim>(rule) and
+// reshape_formula<ViewDim>(shape).
 template <class Self, class D>
 class ViewMethods {
  public:
   /// Indexes as Python does, with integers, `nd::range`, `nd::all`, `nd::newaxis` and
   /// `nd::ellipsis`: `a.slice(1, nd::range(0, nd::none, 2))` is `a[1, 0::2]`.
-  template <std::convertible_to<Slice>... Arguments>
-  [[nodiscard]] auto slice(Arguments... arguments) const {
-    return view<resized_dim_t<D, slice_rank_change<Arguments...>>>(
-        [&](const Layout& layout) { return sliced(layout, {Slice(arguments)...}); });
+  template <SliceArgument... Arguments>
+  [[nodiscard]] auto slice(Arguments... arguments) const& {
+    using ViewDim = resized_dim_t<D, slice_rank_change<Arguments...>>;
+    if constexpr (HasStrides<Self>) {
+      require_elements("view", self());
+      const Sliced<ViewDim> sliced(self().shape(), self().strides().data(), arguments...);
+      return Access::view_at(self(), sliced.offset, sliced.shape, sliced.strides);
+    } else {
+      return view<ViewDim>([&](const Layout& layout) {
+        const Sliced<DDim> sliced(layout.shape, layout.strides.data(), arguments...);
+        return Layout{sliced.shape, sliced.strides, sliced.offset};
+      });
+    }
   }
 
   /// Reverses the order of the axes.
-  [[nodiscard]] auto transpose() const { return view<D>(reversed); }
+  [[nodiscard]] auto transpose() const& { return view<D>(reversed); }
 
   /// Swaps two axes.
-  [[nodiscard]] auto transpose(Extent first, Extent second) const {
+  [[nodiscard]] auto transpose(Extent first, Extent second) const& {
     return view<D>([=](const Layout& layout) { return swapped(layout, first, second); });
   }
 
   /// Axis i of the result is axis `order[i]`: `image.permute({2, 0, 1})`.
   template <ShapeLike Order = Dim<0>>
-  [[nodiscard]] auto permute(const Order& order) const {
+  [[nodiscard]] auto permute(const Order& order) const& {
     using Axes = decltype(to_shape(order));
     return view<common_dim_t<D, Axes>>(
         [&](const Layout& layout) { return permuted(layout, to_shape(order)); });
   }
 
   template <std::size_t N>
-  [[nodiscard]] auto permute(const Extent (&order)[N]) const {
+  [[nodiscard]] auto permute(const Extent (&order)[N]) const& {
     return permute(to_dim(order));
   }
 
   /// The same elements in row-major order, in another shape, of which one extent may be -1. It is
   /// a view where strides can describe it, and otherwise a copy.
   template <ShapeLike Shape = Dim<0>, class B = Build>
-  [[nodiscard]] auto reshape(const Shape& shape) const {
+  [[nodiscard]] auto reshape(const Shape& shape) const& {
     using ViewDim = decltype(to_shape(shape));
     const DDim resolved = resolve_reshape("reshape", self().shape(), to_shape(shape));
-    Layout layout{resolved, contiguous_strides(resolved)};
-    auto array = self().stored();
-    if (!find_reshape_strides(layout_of(array), layout)) {
-      array = array.template clone<B>();
-      layout.strides = contiguous_strides(resolved);
+    if constexpr (HasStrides<Self>) {
+      Layout layout{resolved, {}};
+      if (find_reshape_strides(layout_of(self()), layout)) {
+        return view_of<ViewDim>(self(), layout);
+      }
+      const Self copy = self().template clone<B>();
+      return as_temporary_copy(view_of<ViewDim>(copy, {resolved, contiguous_strides(resolved)}));
+    } else {
+      return self().template reshape_formula<ViewDim>(resolved);
     }
-    return Self::present(view_of<ViewDim>(array, layout));
   }
 
   template <std::size_t N, class B = Build>
-  [[nodiscard]] auto reshape(const Extent (&shape)[N]) const {
+  [[nodiscard]] auto reshape(const Extent (&shape)[N]) const& {
     return reshape<Dim<N>, B>(to_dim(shape));
   }
 
   template <Integer... I>
     requires(sizeof...(I) > 1)
-  auto reshape(I... /*extents*/) const {
+  auto reshape(I... /*extents*/) const& {
     static_assert(always_false<I...>, "ndfuse: a shape goes in braces, as in a.reshape({2, 3})");
   }
 
   /// Drops every axis of extent 1.
-  [[nodiscard]] auto squeeze() const {
+  [[nodiscard]] auto squeeze() const& {
     return view<DDim>([](const Layout& layout) { return squeezed(layout); });
   }
 
   /// Drops one axis, which must have extent 1.
-  [[nodiscard]] auto squeeze(Extent axis) const {
+  [[nodiscard]] auto squeeze(Extent axis) const& {
     return view<resized_dim_t<D, -1>>([=](const Layout& layout) { return squeezed(layout, axis); });
   }
 
   /// Adds an axis of extent 1, which is `axis` in the result.
-  [[nodiscard]] auto unsqueeze(Extent axis) const {
+  [[nodiscard]] auto unsqueeze(Extent axis) const& {
     return view<resized_dim_t<D, 1>>(
         [=](const Layout& layout) { return unsqueezed(layout, axis); });
   }
@@ -135,13 +140,48 @@ class ViewMethods {
 
   template <class ViewDim, bool ReadOnly = false, class Rule>
   [[nodiscard]] auto view(Rule rule) const {
-    const auto& array = self().stored();
-    return Self::present(view_of<ViewDim, ReadOnly>(array, rule(layout_of(array))));
+    if constexpr (HasStrides<Self>) {
+      return view_of<ViewDim, ReadOnly>(self(), rule(layout_of(self())));
+    } else {
+      return self().template view_formula<ViewDim>(rule);
+    }
   }
 };
 
+// A view of a temporary copy is a temporary copy too, so that a write to it is refused.
+#define NDFUSE_VIEW_OF_TEMPORARY(method)                                                   \
+  using ViewMethods<Self, D>::method;                                                      \
+  template <class... Arguments, class B = Build>                                           \
+  [[nodiscard]] auto method(const Arguments&... arguments) const&& {                       \
+    return Access::as_view_of(static_cast<const Self&&>(*this),                            \
+                              [&] { return ViewMethods<Self, D>::method(arguments...); }); \
+  }
+
+// The same for a list in braces.
+#define NDFUSE_LISTED_VIEW_OF_TEMPORARY(method)                   \
+  NDFUSE_VIEW_OF_TEMPORARY(method)                                \
+  template <std::size_t N, class B = Build>                       \
+  [[nodiscard]] auto method(const Extent(&list)[N]) const&& {     \
+    return static_cast<const Self&&>(*this).method(to_dim(list)); \
+  }
+
+template <class Self, class D>
+class ArrayViewMethods : public ViewMethods<Self, D> {
+ public:
+  NDFUSE_VIEW_OF_TEMPORARY(slice)
+  NDFUSE_VIEW_OF_TEMPORARY(transpose)
+  NDFUSE_VIEW_OF_TEMPORARY(squeeze)
+  NDFUSE_VIEW_OF_TEMPORARY(unsqueeze)
+  NDFUSE_LISTED_VIEW_OF_TEMPORARY(permute)
+  NDFUSE_LISTED_VIEW_OF_TEMPORARY(reshape)
+};
+
+#undef NDFUSE_VIEW_OF_TEMPORARY
+#undef NDFUSE_LISTED_VIEW_OF_TEMPORARY
+
 }  // namespace sealed
 
+using sealed::ArrayViewMethods;
 using sealed::ViewMethods;
 
 }  // namespace ndfuse::detail

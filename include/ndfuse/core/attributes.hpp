@@ -30,6 +30,13 @@
 #define NDFUSE_COLD __declspec(noinline)
 #endif
 
+// For a variable of which shared libraries must have one between them.
+#if defined(__GNUC__) && !defined(_WIN32)
+#define NDFUSE_VISIBLE __attribute__((visibility("default")))
+#else
+#define NDFUSE_VISIBLE
+#endif
+
 // Inlines all that a kernel calls. With AddressSanitizer that would only multiply the compile time.
 #if defined(__GNUC__) && !defined(__SANITIZE_ADDRESS__)
 #define NDFUSE_FLATTEN __attribute__((flatten))

@@ -105,6 +105,18 @@ inline constexpr int dynamic_rank = -1;
 
 inline namespace NDFUSE_BUILD {}
 
+namespace detail {
+
+#if defined(__SANITIZE_ADDRESS__)
+inline constexpr bool address_sanitizer_is_on = true;
+#elif defined(__has_feature)
+inline constexpr bool address_sanitizer_is_on = __has_feature(address_sanitizer);
+#else
+inline constexpr bool address_sanitizer_is_on = false;
+#endif
+
+}  // namespace detail
+
 // For the private types that users' values have or derive from. It holds no functions, so
 // argument-dependent lookup never sets one of detail's beside a user's own.
 namespace detail::sealed {}

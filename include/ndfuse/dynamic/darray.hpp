@@ -23,7 +23,7 @@ namespace ndfuse {
 ///
 /// A member that runs a kernel is compiled for every dtype, and only in the files that call it. Its
 /// last template parameter is for that, and callers leave it alone.
-class DArray : public detail::ViewMethods<DArray, DDim> {
+class DArray : public detail::ArrayViewMethods<DArray, DDim> {
  public:
   /// A float32 array of size 0. Writing to it throws ShapeError.
   DArray() = default;
@@ -37,12 +37,7 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
     dtype_ = dtype_of<T>;
     place_ = array.place();
     writable_ = !std::is_const_v<T>;
-    if (array.rank() != 0 || array.data() != nullptr) {
-      data_ = array.data();
-      owner_ = detail::Access::owner(array);
-      shape_ = array.shape();
-      strides_ = array.strides();
-    }
+    handle_ = detail::with_dim_type<DDim>(detail::Handle(detail::Access::handle(array)));
   }
 
   /// One value throughout, of the value's own type: `nd::DArray(shape, 1.5f)`.
@@ -73,21 +68,21 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] AnyPlace place() const { return place_; }
 
-  [[nodiscard]] const DDim& shape() const& { return shape_; }
-  [[nodiscard]] DDim shape() const&& { return shape_; }
+  [[nodiscard]] const DDim& shape() const& { return handle_.shape(); }
+  [[nodiscard]] DDim shape() const&& { return handle_.shape(); }
 
   /// The extent of one axis. A negative axis counts from the end.
   [[nodiscard]] index_t shape(detail::Extent axis) const {
-    return shape_[detail::checked_axis("shape", axis, rank())];
+    return shape()[detail::checked_axis("shape", axis, rank())];
   }
 
   /// In elements. They may be zero or negative.
-  [[nodiscard]] const DDim& strides() const& { return strides_; }
-  [[nodiscard]] DDim strides() const&& { return strides_; }
+  [[nodiscard]] const DDim& strides() const& { return handle_.strides(); }
+  [[nodiscard]] DDim strides() const&& { return handle_.strides(); }
 
-  [[nodiscard]] int rank() const { return shape_.rank(); }
-  [[nodiscard]] index_t size() const { return product(shape_); }
-  [[nodiscard]] bool is_contiguous() const { return detail::is_row_major(shape_, strides_); }
+  [[nodiscard]] int rank() const { return shape().rank(); }
+  [[nodiscard]] index_t size() const { return product(shape()); }
+  [[nodiscard]] bool is_contiguous() const { return detail::is_row_major(shape(), strides()); }
 
   /// False for a broadcast view, a mapped .npy file, and whatever came from an `NDArray<const T>`.
   [[nodiscard]] bool is_writable() const { return writable_; }
@@ -95,9 +90,9 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
   /// The element at index 0, in the memory of the place.
   [[nodiscard]] const void* data() const {
     if (place_.is_cuda()) {
-      detail::keep_if_recording<Cuda>(owner_);
+      detail::keep_if_recording<Cuda>(handle_.owner());
     }
-    return data_;
+    return handle_.data();
   }
 
   /// The same elements as an `NDArray`, with no copy. Throws TypeError for another dtype or place,
@@ -166,14 +161,20 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
 
   /// Throws TypeError if the array is read-only, or the value does not convert as in assignment.
   template <detail::Element S, class B = detail::Build>
-  void fill(S value) const {
+  void fill(S value) const& {
+    write<S, B>("fill", value);
+  }
+
+  template <detail::Element S, class B = detail::Build>
+  void fill(S value) const&& {
+    detail::require_lasting<DArray>("fill", *this);
     write<S, B>("fill", value);
   }
 
   /// A writable, contiguous copy.
   template <class B = detail::Build>
   [[nodiscard]] DArray clone() const {
-    DArray copy = allocate<B>("clone", dtype_, shape_, place_);
+    DArray copy = allocate<B>("clone", dtype_, shape(), place_);
     detail::with_bits("clone", *this, [&]<class A>(const A& bits) {
       detail::typed_as<detail::value_of<A>>(copy, bits.place()).assign(bits);
     });
@@ -183,7 +184,7 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
   /// This handle if it is contiguous, and otherwise a clone.
   template <class B = detail::Build>
   [[nodiscard]] DArray contiguous() const {
-    return is_contiguous() ? *this : clone<B>();
+    return is_contiguous() ? *this : detail::as_temporary_copy(clone<B>());
   }
 
   /// This handle if it is on `place` already, and otherwise a contiguous copy there.
@@ -193,10 +194,10 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
       return *this;
     }
     const DArray source = contiguous<B>();
-    DArray copy = allocate<B>("to", dtype_, shape_, place);
+    DArray copy = allocate<B>("to", dtype_, shape(), place);
     detail::with_place("to", place_, [&](const auto& from) {
       detail::with_place("to", place, [&](const auto& to) {
-        detail::copy_bytes(const_cast<void*>(copy.data_), to, source.data(), from,
+        detail::copy_bytes(const_cast<void*>(copy.handle_.data()), to, source.data(), from,
                            size() * itemsize(dtype_));
       });
     });
@@ -205,30 +206,27 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
 
  private:
   friend struct detail::Access;
-  friend class detail::ViewMethods<DArray, DDim>;
 
   DArray(detail::Access /*key*/, DType dtype, const void* data, detail::Owner owner,
          const detail::Layout& layout, AnyPlace place, bool writable)
-      : data_(static_cast<const std::byte*>(data) + layout.offset * itemsize(dtype)),
-        owner_(std::move(owner)),
-        shape_(layout.shape),
-        strides_(layout.strides),
+      : handle_(static_cast<const std::byte*>(data) + layout.offset * itemsize(dtype),
+                std::move(owner), layout.shape, layout.strides),
         place_(place),
         dtype_(dtype),
         writable_(writable) {}
 
   void swap(DArray& other) noexcept {
-    std::swap(data_, other.data_);
-    std::swap(owner_, other.owner_);
-    std::swap(shape_, other.shape_);
-    std::swap(strides_, other.strides_);
+    std::swap(handle_, other.handle_);
     std::swap(place_, other.place_);
     std::swap(dtype_, other.dtype_);
     std::swap(writable_, other.writable_);
   }
 
-  [[nodiscard]] const DArray& stored() const { return *this; }
-  static DArray present(DArray view) { return view; }
+  template <bool ReadOnly = false>
+  [[nodiscard]] DArray view_at(index_t offset, const DDim& shape, const DDim& strides) const {
+    return {detail::Access{},         dtype_, handle_.data(),        handle_.owner(),
+            {shape, strides, offset}, place_, writable_ && !ReadOnly};
+  }
 
   template <class B>
   static DArray allocate(const char* operation, DType dtype, const DDim& shape, AnyPlace place) {
@@ -243,13 +241,14 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
 
   [[nodiscard]] const void* address(const char* operation, const DDim& index) const {
     if (index.rank() != rank()) {
-      detail::fail<IndexError>(operation, ": index ", index, " names no element of shape ", shape_);
+      detail::fail<IndexError>(operation, ": index ", index, " names no element of shape ",
+                               shape());
     }
     index_t offset = 0;
     for (int axis = 0; axis < rank(); ++axis) {
-      offset += strides_[axis] * detail::checked_index(operation, index[axis], shape_, axis);
+      offset += strides()[axis] * detail::checked_index(operation, index[axis], shape(), axis);
     }
-    return static_cast<const std::byte*>(data_) + offset * itemsize(dtype_);
+    return static_cast<const std::byte*>(handle_.data()) + offset * itemsize(dtype_);
   }
 
   // The value as an element of this array.
@@ -276,24 +275,13 @@ class DArray : public detail::ViewMethods<DArray, DDim> {
     });
   }
 
-  const void* data_ = nullptr;
-  detail::Owner owner_;
-  DDim shape_ = {0};
-  DDim strides_ = {0};
+  detail::Handle<DDim> handle_;
   AnyPlace place_;
   DType dtype_ = DType::float32;
   bool writable_ = true;
 };
 
 namespace detail {
-
-inline Layout layout_of(const DArray& array) { return {array.shape(), array.strides()}; }
-
-template <class ViewDim, bool ReadOnly>
-DArray view_of(const DArray& array, const Layout& layout) {
-  return Access::make<DArray>(array.dtype(), array.data(), Access::owner(array), layout,
-                              array.place(), array.is_writable() && !ReadOnly);
-}
 
 // Row-major elements on the host.
 inline DArray host_array(DType dtype, const Buffer& buffer, const DDim& shape, bool writable) {

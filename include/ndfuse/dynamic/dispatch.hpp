@@ -36,9 +36,7 @@ P typed_place([[maybe_unused]] const char* operation, AnyPlace place) {
 // The caller has checked the dtype, and that the array is writable if it is to be written.
 template <class T, class P, class Dynamic>
 NDArray<T, DDim, P> typed_as(const Dynamic& array, const P& place) {
-  return Access::make<NDArray<T, DDim, P>>(const_cast<T*>(static_cast<const T*>(array.data())),
-                                           Access::owner(array), array.shape(), array.strides(),
-                                           place);
+  return Access::make<NDArray<T, DDim, P>>(Access::handle(array), place);
 }
 
 inline namespace NDFUSE_BUILD {

@@ -1,40 +1,100 @@
-// Makes one tree from another.
+// Makes one tree of nodes from another of the same form, and so of the same type.
 #pragma once
 
+#include <cstring>
+#include <memory>
 #include <utility>
 
-#include <ndfuse/expr/nodes.hpp>
+#include <ndfuse/expr/make_node.hpp>
+#include <ndfuse/shape/views.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// The node, with rewrite(child) in place of each child.
-template <class Node, class Rewrite>
-Node with_children(const Node& node, const Rewrite& /*rewrite*/) {
-  return node;
+// A node like this one, which is not an array, with null inputs.
+NDFUSE_COMPACT inline NodeRef copy_without_inputs(const Node& node) {
+  NodeRef copy(
+      &allocate_node(node.kind, node.input_count, {node.parameters(), node.parameter_size}));
+  std::uninitialized_default_construct_n(inputs_to_fill(*copy), node.input_count);
+  copy->flags = node.flags & Node::reads_any_array;
+  copy->flags |= node.kind == Node::Kind::deferred ? Node::has_deferred : 0;
+  copy->owner = node.owner;
+  // As bytes, because the members that a kind does not use are uninitialised.
+  std::memcpy(&copy->keepdims, &node.keepdims, sizeof node.keepdims);
+  std::memcpy(&copy->axes, &node.axes, sizeof node.axes);
+  std::memcpy(&copy->offset, &node.offset, sizeof node.offset);
+  std::memcpy(static_cast<void*>(&copy->operand), &node.operand, sizeof node.operand);
+  return copy;
 }
 
-template <class Op, class... Nodes, class Rewrite>
-auto with_children(const Map<Op, Nodes...>& map, const Rewrite& rewrite) {
-  return map.children.apply_on_host(
-      [&](const Nodes&... nodes) { return make_map<Op>(rewrite(nodes)...); });
+// The one way to walk a tree: a copy of the node, with rewrite(input, index) in place of each
+// input. It is null if one of those is.
+template <class Rewrite>
+NodeRef with_inputs(const Node& node, Rewrite rewrite) {
+  NodeRef copy = copy_without_inputs(node);
+  for (int index = 0; index < node.input_count; ++index) {
+    NodeRef input = rewrite(node.inputs()[to_size(index)], index);
+    if (!input) {
+      return {};
+    }
+    copy->flags |= input->flags;
+    inputs_to_fill(*copy)[index] = std::move(input);
+  }
+  return copy;
 }
 
-template <class Function, class... Nodes, class Rewrite>
-auto with_children(const Call<Function, Nodes...>& call, const Rewrite& rewrite) {
-  return call.children.apply_on_host(
-      [&](const Nodes&... nodes) { return make_call(call.function, rewrite(nodes)...); });
+inline Layout to_layout(const Operand& operand) {
+  Layout layout;
+  for (int back = operand.rank - 1; back >= 0; --back) {
+    layout.push_back(operand.extents[back], operand.strides[back]);
+  }
+  return layout;
 }
 
-template <class Reducer, class Node, class D, class Rewrite>
-auto with_children(const Reduce<Reducer, Node, D>& node, const Rewrite& rewrite) {
-  return Reduce<Reducer, decltype(rewrite(node.child)), DDim>{rewrite(node.child), node.reducer,
-                                                              node.shape, node.axes, node.keepdims};
+// A strided node in another layout, whose offset counts from the node's first element.
+NDFUSE_COMPACT inline NodeRef with_layout(const Node& node, const Layout& layout) {
+  const index_t item_size = node.operand.item_size;
+  if (node.kind == Node::Kind::array) {
+    NodeRef array = make_array_node(node.operand.data + layout.offset * item_size, item_size,
+                                    layout.shape, layout.strides.data(), nullptr);
+    if (node.lender != nullptr) {
+      node.lender->lend_again();
+      array->lender = node.lender;
+    }
+    array->owner = node.owner;
+    array->place = node.place;
+    array->is_stale = node.is_stale.load();
+    return array;
+  }
+  NodeRef copy = with_inputs(node, [](const NodeRef& input, int /*index*/) { return input; });
+  copy->operand.describe(nullptr, item_size, layout.shape, layout.strides.data());
+  copy->offset += layout.offset;
+  return copy;
 }
 
-template <class Reducer, class Node, class D, class Rewrite>
-auto with_children(const RowMap<Reducer, Node, D>& node, const Rewrite& rewrite) {
-  auto reduction = with_children(node.reduction, rewrite);
-  return RowMap<Reducer, decltype(reduction.child), DDim>{std::move(reduction)};
+// The least shape that the tree's result can have. A formula may broadcast it further.
+NDFUSE_COMPACT inline DDim shape_of(const Node& node) {
+  if (node.is_strided()) {
+    return node.operand.shape();
+  }
+  if (node.kind == Node::Kind::reduction) {
+    return reduced_shape(node.operand.shape(), node.axes, node.keepdims);
+  }
+  if (node.kind == Node::Kind::row_map) {
+    return node.input(0).operand.shape();
+  }
+  DDim shape;
+  for (const NodeRef& input : node.inputs()) {
+    shape = broadcast_shapes("broadcast", shape, shape_of(*input));
+  }
+  return shape;
+}
+
+// The axis of a reduction's input that becomes an axis of its result. Both count from the end.
+inline int input_axis(const Node& reduction, int back) {
+  for (int axis = 0; !reduction.keepdims && axis <= back; ++axis) {
+    back += int{has_axis_from_end(reduction.axes, axis)};
+  }
+  return back;
 }
 
 inline DDim with_unit_axes(DDim shape, int count) {
@@ -47,52 +107,26 @@ inline DDim with_unit_axes(DDim shape, int count) {
 
 // Gives a tree more last axes, of extent 1, so that each of its numbers broadcasts over the
 // components of a Vec or a Mat. Nothing is evaluated.
-struct AppendAxes {
-  int count;
-
-  template <class Node>
-  auto operator()(const Node& node) const {
-    return with_children(node, *this);
+NDFUSE_NOINLINE inline NodeRef append_axes(const NodeRef& tree, int count) {
+  const Node& node = *tree;
+  if (node.is_strided()) {
+    const Layout layout = to_layout(node.operand);
+    return with_layout(
+        node, {with_unit_axes(layout.shape, count), with_unit_axes(layout.strides, count)});
   }
-
-  template <class T, class D, class P>
-  Leaf<T, DDim, P> operator()(const Leaf<T, D, P>& leaf) const {
-    return {leaf.data, leaf.owner, with_unit_axes(leaf.shape, count),
-            with_unit_axes(leaf.strides, count), leaf.place};
+  // Axes that a reduction drops from the end can simply stay, and then `v / length(v)` fuses.
+  const bool reduces = node.kind == Node::Kind::reduction;
+  const bool restores = reduces && !node.keepdims && node.axes == last_axes(count);
+  NodeRef copy = with_inputs(node, [&](const NodeRef& input, int /*index*/) {
+    return restores ? input : append_axes(input, count);
+  });
+  if (restores) {
+    copy->keepdims = true;
+  } else if (reduces) {
+    copy->operand.describe_dense(nullptr, 0, with_unit_axes(node.operand.shape(), count));
+    copy->axes <<= count;
   }
-
-  template <class D>
-  Position<DDim> operator()(const Position<D>& position) const {
-    return {with_unit_axes(position.shape, count), with_unit_axes(position.strides, count)};
-  }
-
-  template <class Reducer, class Node, class D>
-  auto operator()(const Reduce<Reducer, Node, D>& node) const {
-    // Axes that a reduction drops from the end can simply stay, and then `v / length(v)` fuses.
-    const bool restores = count > 0 && !node.keepdims && node.axes == last_axes(count);
-    const AppendAxes below{restores ? 0 : count};
-    auto result = with_children(node, below);
-    result.shape = with_unit_axes(result.shape, below.count);
-    result.axes <<= below.count;
-    result.keepdims = result.keepdims || restores;
-    return result;
-  }
-
-  template <class Reducer, class Node, class D>
-  auto operator()(const RowMap<Reducer, Node, D>& node) const {
-    auto reduction = (*this)(node.reduction);
-    return RowMap<Reducer, decltype(reduction.child), DDim>{std::move(reduction)};
-  }
-
-  template <class Node>
-  auto operator()(const Grouped<Node>& node) const {
-    return Grouped<decltype((*this)(node.row_map))>{(*this)(node.row_map), node.groups};
-  }
-
-  template <class T, class Writer>
-  UserLoop<T, Writer> operator()(const UserLoop<T, Writer>& node) const {
-    return {node.write, node.shape, node.added_axes + count};
-  }
-};
+  return copy;
+}
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

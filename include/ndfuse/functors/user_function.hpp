@@ -125,14 +125,11 @@ inline constexpr bool may_hold_address<Wrapper<A, B, C, Tag, Signature, Captures
      ...);
 #endif
 
-// Whether a tree has a user's function that could read more than its operands, and so the array
-// that the tree is assigned to. A node's template arguments name its function and its children.
-// nvcc's two compilers may disagree about this, so it must never choose a type or an instantiation.
-template <class Part>
+// Whether a call's function could read more than its operands, and so the array that its formula is
+// assigned to. nvcc's two compilers may disagree about this, so it must never choose a type or an
+// instantiation.
+template <class Function>
 inline constexpr bool may_read_any_array = false;
-
-template <template <class...> class Node, class... Parts>
-inline constexpr bool may_read_any_array<Node<Parts...>> = (may_read_any_array<Parts> || ...);
 
 template <class Result, class Function, class... Elements>
 inline constexpr bool may_read_any_array<UserFunction<Result, Function, Elements...>> =

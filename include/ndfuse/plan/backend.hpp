@@ -9,15 +9,6 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// Where a result goes. The elements belong to someone else.
-template <class T, class D, class P>
-struct Destination {
-  T* data;
-  const D& shape;
-  const D& strides;
-  const P& place;
-};
-
 // One array of a user's loop, with a stride for each axis of that loop's shape.
 template <class T, class P>
 struct LoopArray {
@@ -38,8 +29,8 @@ using order_on_t = std::conditional_t<std::same_as<P, Cpu>, Order, AnyOrder>;
 // A specialisation for place P has these static functions:
 //
 //   Buffer allocate(index_t bytes, const P&)
-//   bool evaluate(const Node&, Destination<T, D, P>, Report* = nullptr)
-//       Computes the node, whose type is T. Returns false, having written nothing, if the
+//   bool evaluate<Tree>(const Node&, const Region& destination, const P&, Report*)
+//       Computes a formula of that type. Returns false, having written nothing, if the
 //       destination overlaps an operand in a way that takes a temporary. Given a report, it
 //       touches no element.
 //   void for_each(index_t count, index_t cost, const Function&, const P&)

@@ -1,62 +1,136 @@
-// Backend<P>::evaluate, for any tree: the nodes that back ends never see are rewritten first.
+// Evaluates a formula into memory on any place. What back ends never see, groups and deferred
+// results, is rewritten first.
 #pragma once
 
-#include <atomic>
-
-#include <ndfuse/plan/groups.hpp>
+#include <ndfuse/expr/groups.hpp>
+#include <ndfuse/expr/tree.hpp>
+#include <ndfuse/plan/backend.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// A root that has its own loop writes straight to a destination of just its elements.
-template <class Node, class Target>
-bool write_directly(const Node& /*node*/, const Target& /*destination*/, Report* /*report*/) {
-  return false;
-}
+// Where a result goes. With a report, nothing is allocated or computed, and the data may be null.
+struct Destination {
+  const Region& elements;
+  const Cuda& place;
+  Report* report = nullptr;
+};
 
-template <class T, class Writer, class D, class P>
-bool write_directly(const UserLoop<T, Writer>& node,
-                    const Destination<component_t<T>, D, P>& destination, Report* report) {
-  Layout elements{node.shape, {}};
-  const bool fits = node.added_axes == 0 &&
-                    destination.shape == shape_of_components<T>(node.shape) &&
-                    find_element_strides({destination.shape, destination.strides}, elements);
-  if (fits) {
-    node.write(Destination<T, DDim, P>{reinterpret_cast<T*>(destination.data), elements.shape,
-                                       elements.strides, destination.place},
-               report);
-  }
-  return fits;
-}
+// Computes a tree that has no deferred nodes. It returns false, having written nothing, if the
+// destination overlaps an operand in a way that takes a temporary.
+using Evaluate = bool (*)(const Node&, const Destination&);
 
-template <class Node, class T, class D, class P>
-bool evaluate_into(const Node& node, const Destination<T, D, P>& destination, Report* report) {
-  if constexpr (Compound<T>) {
-    const auto shape = shape_of_components<T>(destination.shape);
-    const auto strides = strides_of_components<T>(destination.strides);
-    // The compiler takes the words that a struct is copied as for other memory than its fields.
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    const bool done = evaluate_into(
-        node.components,
-        Destination<component_t<T>, components_dim_t<T, D>, P>{
-            reinterpret_cast<component_t<T>*>(destination.data), shape, strides, destination.place},
-        report);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    return done;
-  } else if constexpr (groups_in<Node>.anywhere == 0) {
-    return Backend<P>::evaluate(node, destination, report);
-  } else if constexpr (groups_in<Node>.reachable == 1) {
-    SplitGroups<P> splitter{{destination.place, report}};
-    splitter.find(node);
-    const Layout out = splitter.split(destination.shape, destination.strides);
-    return Backend<P>::evaluate(
-        splitter(node),
-        Destination<T, DDim, P>{destination.data, out.shape, out.strides, destination.place},
-        report);
+// The only function that is compiled for each type of formula, apart from its kernels.
+template <class Tree, class P>
+bool evaluate_tree(const Node& node, const Destination& destination) {
+  const P place = restored_place<P>(destination.place);
+  if constexpr (Tree::traits.groupings == 0) {
+    return Backend<P>::template evaluate<Tree>(node, destination.elements, place,
+                                               destination.report);
   } else {
-    return write_directly(node, destination, report) ||
-           Backend<P>::evaluate(StoreGroups<P>{destination.place, report}(node), destination,
-                                report);
+    const GroupSplit groups(node);
+    return Backend<P>::template evaluate<Tree>(
+        *groups.split(node), groups.split(destination.elements), place, destination.report);
   }
+}
+
+// What a temporary node points to.
+struct TemporaryRoutines {
+  Evaluate evaluate;  // It takes the temporary node.
+  NodeRef (*store)(const Node& deferred, const Destination&, bool is_root);
+};
+
+inline const TemporaryRoutines& routines_of(const Node& temporary) {
+  return *static_cast<const TemporaryRoutines*>(temporary.routines);
+}
+
+// The tree with each deferred node computed, and replaced by its array. It is null if the tree is
+// one such node, which went straight into the destination.
+NDFUSE_COLD inline NodeRef with_deferred_stored(const Node& node, const Destination& destination,
+                                                bool is_root) {
+  if (node.kind == Node::Kind::deferred) {
+    return routines_of(node.input(0)).store(node, destination, is_root);
+  }
+  return with_inputs(node, [&](const NodeRef& input, int /*index*/) {
+    const bool has_deferred = (input->flags & Node::has_deferred) != 0;
+    return has_deferred ? with_deferred_stored(*input, destination, false) : input;
+  });
+}
+
+NDFUSE_COLD inline bool evaluate_with_deferred(const Node& node, Evaluate evaluate,
+                                               const Destination& destination) {
+  const NodeRef stored = with_deferred_stored(node, destination, true);
+  return !stored || evaluate(*stored, destination);
+}
+
+// Evaluate, for any tree.
+inline bool evaluate_node(const Node& node, Evaluate evaluate, const Destination& destination) {
+  return (node.flags & Node::has_deferred) == 0
+             ? evaluate(node, destination)
+             : evaluate_with_deferred(node, evaluate, destination);
+}
+
+// A new row-major array with the shape and the item size of `model`, as a node.
+template <class P>
+NDFUSE_COLD NodeRef allocate_temporary(const Operand& model, const Destination& destination) {
+  const index_t bytes = model.size() * model.item_size;
+  Buffer buffer;
+  if (destination.report != nullptr) {
+    destination.report->add_temporary(bytes);
+  } else if (bytes != 0) {
+    buffer = Backend<P>::allocate(bytes, restored_place<P>(destination.place));
+  }
+  const DDim shape = model.shape();
+  return make_array_node(buffer.data, model.item_size, shape, contiguous_strides(shape).data(),
+                         buffer.owner, restored_place<P>(destination.place));
+}
+
+// A deferred node that shows all of its temporary, in order, needs none if the destination can take
+// the temporary's shape.
+NDFUSE_COLD inline bool write_deferred_directly(const Node& deferred, const Node& temporary,
+                                                const Destination& destination) {
+  const Region& shown = deferred.operand;
+  Layout layout{temporary.operand.shape(), {}};
+  if (!shown.is_dense() || shown.count != temporary.operand.count ||
+      shown.count != destination.elements.count ||
+      !find_reshape_strides(to_layout(destination.elements), layout)) {
+    return false;
+  }
+  Region elements;
+  elements.describe(destination.elements.data, deferred.operand.item_size, layout.shape,
+                    layout.strides.data());
+  return routines_of(temporary).evaluate(temporary,
+                                         {elements, destination.place, destination.report});
+}
+
+template <class P>
+NDFUSE_COLD NodeRef store_deferred(const Node& deferred, const Destination& destination,
+                                   bool is_root) {
+  const NodeRef temporary = with_deferred_stored(deferred.input(0), destination, false);
+  if (is_root && write_deferred_directly(deferred, *temporary, destination)) {
+    return {};
+  }
+  const NodeRef whole = allocate_temporary<P>(temporary->operand, destination);
+  routines_of(*temporary)
+      .evaluate(*temporary, {whole->operand, destination.place, destination.report});
+  Layout view = to_layout(deferred.operand);
+  view.offset = whole->operand.data == nullptr ? 0 : deferred.offset;
+  return with_layout(*whole, view);
+}
+
+template <class Tree, class P>
+bool evaluate_input(const Node& temporary, const Destination& destination) {
+  return evaluate_tree<Tree, P>(temporary.input(0), destination);
+}
+
+template <class P, Evaluate Compute>
+inline constexpr TemporaryRoutines temporary_routines{Compute, store_deferred<P>};
+
+// The tree as a leaf, which is computed into a temporary when the formula around it is evaluated.
+template <class P, class Tree>
+Leaf<typename Tree::value_type> defer(Tree tree, const DDim& shape) {
+  return {make_deferred_node(make_node(Node::Kind::temporary, NoParameters{}, tree.node),
+                             &temporary_routines<P, evaluate_input<Tree, P>>, shape,
+                             size_of<typename Tree::value_type>)};
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -6,6 +6,7 @@
 #include <ndfuse/core/memory/buffer.hpp>
 #include <ndfuse/plan/pass.hpp>
 #include <ndfuse/plan/report.hpp>
+#include <ndfuse/shape/overlap.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 

@@ -7,7 +7,7 @@
 #include <span>
 
 #include <ndfuse/core/inline_vector.hpp>
-#include <ndfuse/shape/operand.hpp>
+#include <ndfuse/plan/lowering.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -39,11 +39,8 @@ struct Arguments {
   InlineVector<int, 16> inputs;
   InlineVector<std::byte, 64> parameters;
 
-  template <class T>
-  void add_parameter(const T& parameter) {
-    if constexpr (!std::is_empty_v<T>) {
-      parameters.append(&parameter, sizeof(T));
-    }
+  void add_parameters(const Node& node) {
+    parameters.append(node.parameters(), node.parameter_size);
   }
 };
 
@@ -52,16 +49,15 @@ struct Arguments {
 // one again: each array is staged once and each reduction is computed once.
 class Graph {
  public:
-  template <class T, class D>
-  int add_array(const void* kernels, const T* data, const D& shape, const D& strides) {
-    start(Value::Type::array, kernels).operand.describe(data, shape, strides);
-    return finish();
-  }
-
-  template <class D>
-  int add_position(const void* kernels, const D& shape, const D& strides) {
-    const index_t* const nowhere = nullptr;
-    start(Value::Type::position, kernels).operand.describe(nowhere, shape, strides);
+  // An array, or positions, whose parameter is the offset at which they start.
+  NDFUSE_COMPACT int add_strided(const void* kernels, const Node& node) {
+    const bool is_array = node.kind == Node::Kind::array;
+    Value& value = start(is_array ? Value::Type::array : Value::Type::position, kernels);
+    value.operand = node.operand;
+    if (!is_array) {
+      value.parameter_size = sizeof node.offset;
+      arguments_.parameters.append(&node.offset, value.parameter_size);
+    }
     return finish();
   }
 
@@ -72,17 +68,25 @@ class Graph {
     return finish();
   }
 
-  // The reduction's results, each a T, are the returned value and those that follow it.
-  template <class T, class D>
-  int add_reduction(const void* kernels, int results, const D& input_shape, AxisSet axes,
-                    bool keepdims, const Arguments& arguments) {
-    Value& value = start(Value::Type::reduction, kernels);
-    value.operand.describe(static_cast<const T*>(nullptr), input_shape, input_shape);
-    value.results = results;
-    value.axes = axes;
-    value.keepdims = keepdims;
+  // The reduction's results are the returned value and those that follow it.
+  NDFUSE_COMPACT int add_reduction(const Node& node, const Lowering& lowering,
+                                   const Arguments& arguments) {
+    Value& value = start(Value::Type::reduction, lowering.kernels);
+    value.operand = node.operand;
+    value.operand.item_size = lowering.item_size;
+    value.results = lowering.results;
+    value.axes = node.axes;
+    value.keepdims = node.keepdims;
     attach(value, arguments);
     return finish();
+  }
+
+  // What a row node reads: the input of its reduction, and then each result.
+  void add_row_inputs(int reduction, Arguments& arguments) const {
+    arguments.inputs.push_back(inputs(values_[reduction]).front());
+    for (int result = 0; result < values_[reduction].results; ++result) {
+      arguments.inputs.push_back(reduction + result);
+    }
   }
 
   [[nodiscard]] int size() const { return values_.size(); }

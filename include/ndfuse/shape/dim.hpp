@@ -118,7 +118,7 @@ template <int Rank>
 using dim_t = std::conditional_t<Rank == dynamic_rank, DDim, Dim<Rank>>;
 
 template <AnyDim D>
-NDFUSE_FN constexpr D zero_dim(int rank);
+NDFUSE_FN constexpr void set_rank(D& dim, int rank);
 
 }  // namespace detail
 
@@ -166,17 +166,27 @@ class DDim : public detail::DimBase<dynamic_rank> {
 
  private:
   template <detail::AnyDim D>
-  friend NDFUSE_FN constexpr D detail::zero_dim(int rank);
+  friend NDFUSE_FN constexpr void detail::set_rank(D& dim, int rank);
 };
 
-template <detail::AnyDim D>
-NDFUSE_FN constexpr D detail::zero_dim([[maybe_unused]] int rank) {
-  D dim;
+namespace detail {
+
+// It leaves a static rank as it is.
+template <AnyDim D>
+NDFUSE_FN constexpr void set_rank([[maybe_unused]] D& dim, [[maybe_unused]] int rank) {
   if constexpr (D::static_rank == dynamic_rank) {
     dim.rank_ = rank;
   }
+}
+
+template <AnyDim D>
+NDFUSE_FN constexpr D zero_dim(int rank) {
+  D dim;
+  set_rank(dim, rank);
   return dim;
 }
+
+}  // namespace detail
 
 template <detail::AnyDim A, detail::AnyDim B>
 NDFUSE_FN constexpr bool operator==(const A& a, const B& b) {

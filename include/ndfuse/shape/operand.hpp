@@ -3,10 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include <ndfuse/shape/axes.hpp>
 
-namespace ndfuse::detail::inline NDFUSE_BUILD {
+namespace ndfuse::detail {
 
 // Axes are counted from the end, so that broadcasting needs no alignment. The arrays are left
 // uninitialised past the rank: this type is built for each operand of each evaluation.
@@ -16,18 +17,6 @@ struct Operand {
   int rank;
   index_t extents[max_rank];
   index_t strides[max_rank];  // In elements, and 0 where the extent is 1.
-
-  template <class T, class D>
-  void describe(const T* elements, const D& shape, const D& steps) {
-    // One type serves for reading and for writing; only destinations are ever written through.
-    data = reinterpret_cast<std::byte*>(const_cast<T*>(elements));
-    item_size = size_of<T>;
-    rank = shape.rank();
-    for (int back = 0; back < shape.rank(); ++back) {
-      extents[back] = shape[rank - 1 - back];
-      strides[back] = extents[back] == 1 ? 0 : steps[rank - 1 - back];
-    }
-  }
 
   [[nodiscard]] index_t extent(int back) const { return back < rank ? extents[back] : 1; }
   [[nodiscard]] index_t stride(int back) const { return back < rank ? strides[back] : 0; }
@@ -57,13 +46,6 @@ struct Operand {
   }
 };
 
-template <class T, class D>
-Operand operand_of(const T* elements, const D& shape, const D& strides) {
-  Operand operand{};
-  operand.describe(elements, shape, strides);
-  return operand;
-}
-
 inline bool same_shape(const Operand& a, const Operand& b) {
   bool same = true;
   for (int back = 0; same && back < larger(a.rank, b.rank); ++back) {
@@ -88,6 +70,12 @@ struct AddressRange {
   [[nodiscard]] bool intersects(const AddressRange& other) const {
     return begin < other.end && other.begin < end;
   }
+
+  // Downward, if the bytes are negative.
+  void widen(index_t bytes) {
+    begin += static_cast<std::uintptr_t>(smaller<index_t>(bytes, 0));
+    end += static_cast<std::uintptr_t>(larger<index_t>(bytes, 0));
+  }
 };
 
 inline AddressRange address_range(const void* first, index_t bytes) {
@@ -99,11 +87,69 @@ inline AddressRange address_range(const void* first, index_t bytes) {
 inline AddressRange address_range(const Operand& operand) {
   AddressRange range = address_range(operand.data, operand.item_size);
   for (int back = 0; back < operand.rank; ++back) {
-    const index_t reach = (operand.extents[back] - 1) * operand.strides[back] * operand.item_size;
-    (reach < 0 ? range.begin : range.end) += static_cast<std::uintptr_t>(reach);
+    range.widen((operand.extents[back] - 1) * operand.strides[back] * operand.item_size);
   }
   return range;
 }
+
+// An operand with the facts that every statement asks for, found in the one loop that describes it.
+struct Region : Operand {
+  AddressRange range;  // It means nothing if there are no elements.
+  index_t count;
+  // The distance from each element to the next in row-major order, if that is always the same; and
+  // otherwise 0. It is 1 for a contiguous array.
+  index_t step;
+
+  void describe(const void* elements, index_t element_size, std::span<const index_t> shape,
+                const index_t* steps) {
+    // One type serves for reading and for writing; only destinations are ever written through.
+    data = static_cast<std::byte*>(const_cast<void*>(elements));
+    item_size = element_size;
+    rank = static_cast<int>(shape.size());
+    AddressRange bytes = address_range(elements, element_size);
+    index_t total = 1;
+    index_t even = 1;
+    NDFUSE_ROLLED
+    for (std::size_t back = 0, axis = shape.size(); axis-- > 0; ++back) {
+      const index_t extent = shape[axis];
+      const index_t stride = extent == 1 ? 0 : steps[axis];
+      extents[back] = extent;
+      strides[back] = stride;
+      if (extent != 1) {
+        bytes.widen((extent - 1) * stride * element_size);
+        even = total == 1 ? stride : even * index_t{stride == even * total};
+        total *= extent;
+      }
+    }
+    range = bytes;
+    count = total;
+    step = even;
+  }
+
+  // Row-major, with no gaps.
+  NDFUSE_COMPACT void describe_dense(const void* elements, index_t element_size,
+                                     std::span<const index_t> shape) {
+    index_t steps[max_rank];
+    index_t total = 1;
+    for (std::size_t axis = shape.size(); axis-- > 0; total *= shape[axis]) {
+      steps[axis] = total;
+    }
+    describe(elements, element_size, shape, steps);
+  }
+
+  [[nodiscard]] bool is_dense() const { return step == 1; }
+};
+
+inline namespace NDFUSE_BUILD {
+
+template <class T, class D>
+Region operand_of(const T* elements, const D& shape, const D& strides) {
+  Region region{};
+  region.describe(elements, size_of<T>, shape, strides.data());
+  return region;
+}
+
+}  // namespace NDFUSE_BUILD
 
 // False only if no two indices share an element: each axis steps over all that lie within it.
 inline bool may_overlap_itself(const Operand& operand) {
@@ -121,12 +167,4 @@ inline bool may_overlap_itself(const Operand& operand) {
   return false;
 }
 
-// Whether writing `destination` in any order could change an element of `source` that has yet to be
-// read. Reading each element just before writing it is the one overlap that is safe, and it takes
-// the two to be `lined_up`: each index of the source is read for that index of the destination.
-inline bool write_may_clobber(const Operand& destination, const Operand& source, bool lined_up) {
-  return address_range(destination).intersects(address_range(source)) &&
-         (!lined_up || !same_elements(destination, source) || may_overlap_itself(destination));
-}
-
-}  // namespace ndfuse::detail::inline NDFUSE_BUILD
+}  // namespace ndfuse::detail

@@ -8,8 +8,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// Looks for a way of taking each step up to its limit of times that adds up to within an interval.
-// That is hard in general, but the strides of real views leave a few choices for each step.
+// Tests overlap by solving low <= sum of stride[i] * k[i] <= high, with 0 <= k[i] < extent[i]. That
+// is hard in general, but the strides of real views leave only a few choices for each k.
 class StepSearch {
  public:
   void add_axes(const Operand& operand) {
@@ -80,6 +80,16 @@ NDFUSE_COMPACT inline bool may_share_memory(const Operand& a, const Operand& b) 
   search.add_axes(b);
   const auto gap = static_cast<index_t>(second.end - first.begin) - b.item_size;
   return search.may_reach(gap - a.item_size + 1, gap + b.item_size - 1);
+}
+
+// Whether writing `destination` in any order could change an element of `source` that has yet to be
+// read. Reading each element just before writing it is the one overlap that is safe, and it takes
+// the two to be `lined_up`: each index of the source is read for that index of the destination.
+inline bool write_may_clobber(const Operand& destination, const Operand& source, bool lined_up) {
+  if (lined_up && same_elements(destination, source)) {
+    return may_overlap_itself(destination);
+  }
+  return may_share_memory(destination, source);
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

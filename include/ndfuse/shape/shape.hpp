@@ -1,6 +1,9 @@
 // The rules for shapes that users pass in: what counts as one, which are valid, how they broadcast.
 #pragma once
 
+#include <cstddef>
+#include <span>
+
 #include <ndfuse/shape/dim_functions.hpp>
 
 namespace ndfuse::detail {
@@ -23,8 +26,7 @@ constexpr auto to_shape(const S& shape) {
 // Small enough that no offset in bytes overflows, for any element type.
 inline constexpr index_t max_elements = index_t{1} << 58;
 
-template <AnyDim D>
-void check_shape(const char* operation, const D& shape) {
+NDFUSE_COMPACT inline void check_shape(const char* operation, std::span<const index_t> shape) {
   double elements = 1;
   for (const index_t extent : shape) {
     if (extent < 0) {
@@ -62,36 +64,56 @@ constexpr index_t extent_from_end(const D& shape, int back) {
   return back < shape.rank() ? shape[shape.rank() - 1 - back] : 1;
 }
 
-template <AnyDim A, AnyDim B>
-broadcast_dim_t<A, B> broadcast_shapes(const char* operation, const A& a, const B& b) {
-  const int rank = larger(a.rank(), b.rank());
-  auto shape = zero_dim<broadcast_dim_t<A, B>>(rank);
+// Fills in `shape`, which has the larger of the two ranks.
+NDFUSE_COMPACT inline void broadcast_unequal(const char* operation, std::span<index_t> shape,
+                                             std::span<const index_t> a,
+                                             std::span<const index_t> b) {
   bool a_grew = false;
   bool b_grew = false;
-  for (int back = 0; back < rank; ++back) {
-    const index_t from_a = extent_from_end(a, back);
-    const index_t from_b = extent_from_end(b, back);
+  for (std::size_t back = 1; back <= shape.size(); ++back) {
+    const index_t from_a = back <= a.size() ? a[a.size() - back] : 1;
+    const index_t from_b = back <= b.size() ? b[b.size() - back] : 1;
     if (from_a != from_b) {
       if (from_a != 1 && from_b != 1) {
         fail<ShapeError>(operation, ": shapes ", a, " and ", b, " do not broadcast");
       }
       (from_a == 1 ? a_grew : b_grew) = true;
     }
-    shape[rank - 1 - back] = from_a == 1 ? from_b : from_a;
+    shape[shape.size() - back] = from_a == 1 ? from_b : from_a;
   }
   if (a_grew && b_grew) {
     check_shape(operation, shape);
   }
+}
+
+// It writes the extents one by one, in place. Copying a whole DDim that has just been written would
+// stall the processor for longer than a small formula takes to build.
+template <AnyDim D, AnyDim A, AnyDim B>
+NDFUSE_COMPACT void set_broadcast_shape(const char* operation, D& shape, const A& a, const B& b) {
+  set_rank(shape, larger(a.rank(), b.rank()));
+  bool are_equal = a.rank() == b.rank();
+  for (int axis = 0; are_equal && axis < shape.rank(); ++axis) {
+    shape[axis] = a[axis];
+    are_equal = a[axis] == b[axis];
+  }
+  if (!are_equal) {
+    broadcast_unequal(operation, shape, a, b);
+  }
+}
+
+template <AnyDim A, AnyDim B>
+broadcast_dim_t<A, B> broadcast_shapes(const char* operation, const A& a, const B& b) {
+  broadcast_dim_t<A, B> shape;
+  set_broadcast_shape(operation, shape, a, b);
   return shape;
 }
 
 // Whether `from` stretches to `to`. Extra leading axes of extent 1 are allowed, as in NumPy's
 // assignment.
-template <AnyDim From, AnyDim To>
-constexpr bool broadcasts_to(const From& from, const To& to) {
-  for (int back = 0; back < from.rank(); ++back) {
-    const index_t extent = extent_from_end(from, back);
-    if (extent != 1 && extent != extent_from_end(to, back)) {
+constexpr bool broadcasts_to(std::span<const index_t> from, std::span<const index_t> to) {
+  for (std::size_t back = 1; back <= from.size(); ++back) {
+    const index_t extent = from[from.size() - back];
+    if (extent != 1 && (back > to.size() || extent != to[to.size() - back])) {
       return false;
     }
   }

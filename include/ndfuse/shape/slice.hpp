@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 
 #include <ndfuse/shape/views.hpp>
 
@@ -48,26 +47,22 @@ struct Range {
   index_t step = 1;
 };
 
-// Any argument of slice(), with its type erased.
-struct Slice {
-  enum class Type : std::uint8_t { index, range, new_axis, ellipsis };
-
-  template <Integer I>
-  constexpr Slice(I integer) : type(Type::index), range{.start = saturated_index(integer)} {}
-  constexpr Slice(Range given) : type(Type::range), range(given) {}
-  constexpr Slice(All /*all*/) : type(Type::range) {}
-  constexpr Slice(NewAxis /*newaxis*/) : type(Type::new_axis) {}
-  constexpr Slice(Ellipsis /*ellipsis*/) : type(Type::ellipsis) {}
-
-  Type type;
-  Range range;
-};
+template <class T>
+concept SliceArgument = Integer<T> || std::same_as<T, Range> || std::same_as<T, All> ||
+                        std::same_as<T, NewAxis> || std::same_as<T, Ellipsis>;
 
 template <class... Arguments>
 inline constexpr int slice_rank_change =
     (0 + ... + (int{std::same_as<Arguments, NewAxis>} - int{Integer<Arguments>}));
 
-inline void append_range(Layout& view, const Range& range, index_t extent, index_t stride) {
+// The positions that a range selects along an axis.
+struct Positions {
+  index_t start;
+  index_t step;
+  index_t count;
+};
+
+inline Positions resolve_range(const Range& range, index_t extent) {
   if (range.step == 0) {
     fail<IndexError>("slice: the step of a range is 0");
   }
@@ -83,59 +78,68 @@ inline void append_range(Layout& view, const Range& range, index_t extent, index
   const index_t start = resolve(range.start, step > 0 ? low : high);
   const index_t stop = resolve(range.stop, step > 0 ? high : low);
   const index_t span = larger<index_t>(step > 0 ? stop - start : start - stop, 0);
-  const index_t count = divide_up(span, magnitude(step));
-  view.offset += count > 0 ? start * stride : 0;
-  view.push_back(count, count > 1 ? stride * step : stride);
+  const index_t count = step == 1 ? span : divide_up(span, magnitude(step));
+  return {count > 0 ? start : 0, count > 1 ? step : 1, count};
 }
 
-inline Layout sliced(const Layout& source, std::initializer_list<Slice> slices) {
-  int consumed = 0;
-  int ellipses = 0;
-  int rank = source.shape.rank();
-  for (const Slice& slice : slices) {
-    consumed += int{slice.type == Slice::Type::index || slice.type == Slice::Type::range};
-    ellipses += int{slice.type == Slice::Type::ellipsis};
-    rank += int{slice.type == Slice::Type::new_axis} - int{slice.type == Slice::Type::index};
-  }
-  if (consumed > source.shape.rank()) {
-    fail<IndexError>("slice: ", consumed, " indices are too many for shape ", source.shape);
-  }
-  if (ellipses > 1) {
-    fail<IndexError>("slice: ", ellipses, " ellipses given, and one is the most");
-  }
-  checked_rank("slice", rank);
+// The layout of a slice. The kinds of the arguments are known when it is compiled, so it is a few
+// instructions for each, at any rank.
+template <class ViewDim>
+class Sliced {
+ public:
+  template <class D, class... Arguments>
+  NDFUSE_COMPACT Sliced(const D& source_shape, const index_t* source_strides,
+                        const Arguments&... arguments) {
+    constexpr int consumed =
+        (0 + ... + int{!std::same_as<Arguments, NewAxis> && !std::same_as<Arguments, Ellipsis>});
+    constexpr int ellipses = (0 + ... + int{std::same_as<Arguments, Ellipsis>});
+    if (consumed > source_shape.rank()) {
+      fail<IndexError>("slice: ", int{consumed}, " indices are too many for shape ", source_shape);
+    }
+    if (ellipses > 1) {
+      fail<IndexError>("slice: ", int{ellipses}, " ellipses given, and one is the most");
+    }
+    const int rank = checked_rank("slice", source_shape.rank() + slice_rank_change<Arguments...>);
+    set_rank(shape, rank);
+    set_rank(strides, rank);
 
-  Layout view;
-  int axis = 0;
-  const auto keep = [&](int count) {
-    for (const int end = axis + count; axis < end; ++axis) {
-      view.push_back(source.shape[axis], source.strides[axis]);
-    }
-  };
-  for (const Slice& slice : slices) {
-    switch (slice.type) {
-      case Slice::Type::index:
-        view.offset += checked_index("slice", slice.range.start.value, source.shape, axis) *
-                       source.strides[axis];
-        ++axis;
-        break;
-      case Slice::Type::range:
-        append_range(view, slice.range, source.shape[axis], source.strides[axis]);
-        ++axis;
-        break;
-      case Slice::Type::new_axis:
-        view.push_back(1, 1);
-        break;
-      case Slice::Type::ellipsis:
-        keep(source.shape.rank() - consumed);
-        break;
-    }
+    int from = 0;
+    int to = 0;
+    bool is_empty = false;
+    const auto add_axis = [&](index_t extent, index_t stride) {
+      is_empty = is_empty || extent == 0;
+      shape[to] = extent;
+      strides[to++] = stride;
+    };
+    const auto keep = [&](int count) {
+      for (const int end = from + count; from < end; ++from) {
+        add_axis(source_shape[from], source_strides[from]);
+      }
+    };
+    [[maybe_unused]] const auto apply = [&]<class Argument>(const Argument& argument) {
+      if constexpr (Integer<Argument>) {
+        offset += checked_index("slice", saturated_index(argument), source_shape, from) *
+                  source_strides[from];
+        ++from;
+      } else if constexpr (std::same_as<Argument, Range>) {
+        const Positions positions = resolve_range(argument, source_shape[from]);
+        offset += positions.start * source_strides[from];
+        add_axis(positions.count, positions.step * source_strides[from++]);
+      } else if constexpr (std::same_as<Argument, NewAxis>) {
+        add_axis(1, 1);
+      } else {
+        keep(std::same_as<Argument, All> ? 1 : source_shape.rank() - consumed);
+      }
+    };
+    (apply(arguments), ...);
+    keep(source_shape.rank() - from);
+    offset = is_empty ? 0 : offset;  // An empty array has no memory for it to point into.
   }
-  keep(source.shape.rank() - axis);
-  // An empty array has no memory for an offset to point into.
-  view.offset = product(view.shape) == 0 ? 0 : view.offset;
-  return view;
-}
+
+  ViewDim shape;
+  ViewDim strides;
+  index_t offset = 0;
+};
 
 }  // namespace detail
 

@@ -5,7 +5,6 @@
 #include <ndfuse/backend/cpu/algorithms/scan.hpp>
 #include <ndfuse/backend/cpu/algorithms/select.hpp>
 #include <ndfuse/backend/cpu/algorithms/sort.hpp>
-#include <ndfuse/backend/cpu/flat.hpp>
 #include <ndfuse/backend/cpu/lower.hpp>
 #include <ndfuse/backend/cpu/passes/executor.hpp>
 #include <ndfuse/backend/cpu/user_loops.hpp>
@@ -19,15 +18,9 @@ struct Backend<Cpu> {
 
   static void synchronize(Cpu /*place*/) {}
 
-  template <class Node, class T, class D>
-  static bool evaluate(const Node& node, const Destination<T, D, Cpu>& destination,
-                       Report* report = nullptr) {
-    if constexpr (Lower<Node>::is_flat) {
-      if (report == nullptr && FlatSegment<Node, T, D>(destination).run(node)) {
-        return true;
-      }
-    }
-    return plan_and_run(node, destination, report);
+  template <class Tree>
+  static bool evaluate(const Node& node, const Region& destination, Cpu /*place*/, Report* report) {
+    return run_formula(node, Lower<Tree>::value, root_copy_kernels<Tree>, destination, report);
   }
 
   template <class Function>
@@ -91,23 +84,6 @@ struct Backend<Cpu> {
   static void count_bins(const T* elements, index_t size, T first_bin, index_t* counts,
                          index_t /*bins*/, Cpu /*place*/) {
     count_bins_on_host(elements, size, first_bin, counts);
-  }
-
- private:
-  template <class Node, class T, class D>
-  NDFUSE_COMPACT static bool plan_and_run(const Node& node,
-                                          const Destination<T, D, Cpu>& destination,
-                                          Report* report) {
-    const Operand out = operand_of(destination.data, destination.shape, destination.strides);
-    Graph graph;
-    int root = 0;
-    if constexpr (is_call<Node>) {
-      root = Lower<Node>::add(node, graph);
-    } else {
-      root =
-          reduces_into(node, out.size()) ? Lower<Node>::add(node, graph) : add_segment(node, graph);
-    }
-    return run_graph(graph, root, out, report);
   }
 };
 

@@ -24,14 +24,11 @@ struct Backend<Cuda> {
 
   static void synchronize(const Cuda& place) { cuda_runtime::synchronize_stream(place); }
 
-  template <class Node, class T, class D>
-  static bool evaluate(const Node& node, const Destination<T, D, Cuda>& destination,
-                       Report* report = nullptr) {
-    const Operand out = operand_of(destination.data, destination.shape, destination.strides);
-    cuda_engine::Lowered lowered;
-    lowered.place = destination.place;
-    const int root = cuda_engine::add_root(node, out.size(), lowered);
-    return cuda_engine::run_lowered(lowered, root, out, report);
+  template <class Tree>
+  static bool evaluate(const Node& node, const Region& destination, const Cuda& place,
+                       Report* report) {
+    return cuda_engine::run_formula(node, cuda_engine::lowered_root<Tree>, destination, place,
+                                    report);
   }
 
   template <class Function>

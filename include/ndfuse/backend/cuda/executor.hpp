@@ -96,8 +96,11 @@ class CudaExecutor final : public Executor {
   Lowered& lowered_;
 };
 
-NDFUSE_COMPACT inline bool run_lowered(Lowered& lowered, int root, const Operand& destination,
+NDFUSE_COMPACT inline bool run_formula(const Node& formula, const RootLowering& lowering,
+                                       const Operand& destination, const Cuda& place,
                                        Report* report) {
+  Lowered lowered(place);
+  const int root = lowered.add_root(formula, lowering, destination);
   bool done = true;
   const auto work = [&] { done = CudaExecutor(lowered, report).evaluate(root, destination); };
   if (report != nullptr) {

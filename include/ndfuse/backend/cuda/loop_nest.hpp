@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <span>
 
-#include <ndfuse/backend/cuda/lower.hpp>
+#include <ndfuse/backend/cuda/entries.hpp>
 #include <ndfuse/plan/pass.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {

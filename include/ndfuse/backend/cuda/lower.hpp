@@ -1,234 +1,113 @@
-// Turns an expression tree into an evaluator type, its entries, and the graph that schedules it.
+// Chooses a device's evaluators and kernels for a type of formula.
 #pragma once
-
-#include <vector>
 
 #include <ndfuse/backend/cuda/kernels/launch.hpp>
 #include <ndfuse/backend/cuda/kernels/softmax_row.hpp>
-#include <ndfuse/expr/nodes.hpp>
-#include <ndfuse/plan/graph.hpp>
+#include <ndfuse/expr/tree.hpp>
+#include <ndfuse/plan/lowering.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// What the host knows of an entry's node.
-struct EntrySource {
-  int id;         // In the graph.
-  int span;       // How many entries this node and those below it have.
-  bool maps_row;  // A row node, which uses its child even when its reduction is stored.
-};
-
-struct Lowered {
-  Graph graph;
-  InlineVector<Entry, 16> entries;
-  InlineVector<EntrySource, 16> sources;  // One for each entry.
-  int converted = -1;              // The reduction whose kernels also apply the root's function.
-  std::vector<Cuda> other_places;  // Of the operands that are not on the stream of the result.
-  Cuda place;
-
-  // Returns the number of the first entry that the parameter takes.
-  template <class Parameter>
-  int add_entry(const Parameter& parameter) {
-    const int first = entries.size();
-    for (std::size_t done = 0; done < sizeof parameter; done += sizeof(Entry::parameters)) {
-      Entry& entry = *entries.extend();
-      entry = {};
-      sources.push_back({0, 1, false});
-      if constexpr (!std::is_empty_v<Parameter>) {
-        std::memcpy(entry.parameters, reinterpret_cast<const std::byte*>(&parameter) + done,
-                    smaller(sizeof parameter - done, sizeof entry.parameters));
-      }
-    }
-    return first;
-  }
-
-  int add_leaf(int id) {
-    const int entry = add_entry(Build{});
-    sources[entry].id = id;
-    return id;
-  }
-};
-
-// The graph tells ops apart by the address of this.
+// One kernel computes a whole tree, so a map has no kernels of its own. The graph tells ops apart
+// by the address of this.
 template <class Op>
 inline char op_identity = 0;
 
-// Lower<Node> has the node's `Tree`, and add(node, lowered), which returns its number in the graph.
-template <class Node>
+// Lower<Formula> has the evaluator, `Tree`, and the Lowering, `value`.
+template <class Formula>
 struct Lower;
 
-template <class Node>
-using tree_of = typename Lower<Node>::Tree;
+template <class Formula>
+using tree_of = typename Lower<Formula>::Tree;
 
-template <class T, class D>
-struct Lower<Leaf<T, D, Cuda>> {
+template <class... Inputs>
+inline constexpr const Lowering* lowered_inputs[] = {&Lower<Inputs>::value...};
+
+template <class T>
+struct Lower<Leaf<T>> {
   using Tree = ReadArray<lane_t<T>>;
-
-  static int add(const Leaf<T, D, Cuda>& leaf, Lowered& lowered) {
-    keep_if_recording<Cuda>(leaf.owner);
-    auto& others = lowered.other_places;
-    if (leaf.place != lowered.place &&
-        std::find(others.begin(), others.end(), leaf.place) == others.end()) {
-      others.push_back(leaf.place);
-    }
-    return lowered.add_leaf(lowered.graph.add_array(nullptr, leaf.data, leaf.shape, leaf.strides));
-  }
+  static constexpr Lowering value{nullptr, nullptr, sizeof(T)};
 };
 
-template <class D>
-struct Lower<Position<D>> {
+template <>
+struct Lower<Position> {
   using Tree = ReadPosition;
-
-  static int add(const Position<D>& position, Lowered& lowered) {
-    return lowered.add_leaf(lowered.graph.add_position(nullptr, position.shape, position.strides));
-  }
+  static constexpr Lowering value{nullptr, nullptr, sizeof(index_t)};
 };
 
 template <class T>
 struct Lower<Constant<T>> {
   using Tree = ReadConstant<lane_t<T>>;
-
-  static int add(const Constant<T>& constant, Lowered& lowered) {
-    Arguments arguments;
-    arguments.add_parameter(constant.value);
-    const int id = lowered.graph.add_map(&op_identity<Tree>, size_of<T>, arguments);
-    const int entry = lowered.add_entry(constant.value);
-    lowered.sources[entry].id = id;
-    return id;
-  }
+  static constexpr Lowering value{&op_identity<Tree>, nullptr, sizeof(T)};
 };
 
-template <class Op, class... Nodes>
-struct Lower<Map<Op, Nodes...>> {
-  using T = typename Op::Input;
-  using Tree = ApplyOp<lane_t<T>, Op, tree_of<Nodes>...>;
-
-  static int add(const Map<Op, Nodes...>& node, Lowered& lowered) {
-    Arguments arguments;
-    node.children.apply([&](const Nodes&... children) {
-      (arguments.inputs.push_back(Lower<Nodes>::add(children, lowered)), ...);
-    });
-    return lowered.graph.add_map(&op_identity<Op>, size_of<T>, arguments);
-  }
+template <class T, class Op, class... Inputs>
+struct LowerApply {
+  using Tree = ApplyOp<lane_t<T>, Op, tree_of<Inputs>...>;
+  static constexpr Lowering value{&op_identity<Op>, lowered_inputs<Inputs...>, sizeof(T)};
 };
 
-template <class Function, class... Nodes>
-struct Lower<Call<Function, Nodes...>> {
-  using T = typename Function::Output;
-  using Tree = ApplyOp<lane_t<T>, Function, tree_of<Nodes>...>;
+template <class Op, class... Inputs>
+struct Lower<Map<Op, Inputs...>> : LowerApply<typename Op::Input, Op, Inputs...> {};
 
-  static int add(const Call<Function, Nodes...>& call, Lowered& lowered) {
-    const int entry = Tree::has_constants ? lowered.add_entry(call.function) : -1;
-    Arguments arguments;
-    call.children.apply([&](const Nodes&... children) {
-      (arguments.inputs.push_back(Lower<Nodes>::add(children, lowered)), ...);
-    });
-    arguments.add_parameter(call.function);
-    const int id = lowered.graph.add_map(&op_identity<Tree>, size_of<T>, arguments);
-    for (int part = 0; part < Tree::own_entries; ++part) {
-      lowered.sources[entry + part].id = id;
-    }
-    return id;
-  }
+template <class Function, class... Inputs>
+struct Lower<Call<Function, Inputs...>>
+    : LowerApply<typename Function::Output, Function, Inputs...> {};
+
+// `After` is a function that the reduction's kernels can apply to its result, or void.
+template <class Reducer, class Input, class After = void>
+inline constexpr Lowering lowered_reduction{&reduce_kernels<Reducer, tree_of<Input>, After>,
+                                            lowered_inputs<Input>, sizeof(typename Reducer::Input),
+                                            Reducer::results};
+
+template <class Reducer, class Input>
+struct Lower<Reduce<Reducer, Input>> {
+  using Tree = ReadReduction<Reducer, tree_of<Input>>;
+  static constexpr Lowering value = lowered_reduction<Reducer, Input>;
 };
 
-// A reduction with the child and the axes of `node`.
-template <class After, class Reducer, class Node>
-int add_reduction(const Reducer& reducer, const Node& node, Lowered& lowered) {
-  using Child = decltype(node.child);
-  const int entry = lowered.add_entry(reducer);
-  Arguments arguments;
-  arguments.inputs.push_back(Lower<Child>::add(node.child, lowered));
-  arguments.add_parameter(reducer);
-  const int id = lowered.graph.add_reduction<typename Reducer::Input>(
-      &reduce_kernels<Reducer, tree_of<Child>, After>, Reducer::results, node.shape, node.axes,
-      node.keepdims, arguments);
-  lowered.sources[entry].id = id;
-  lowered.sources[entry].span = lowered.entries.size() - entry;
-  return id;
-}
-
-// The row node of such a reduction.
-template <class Reducer, class Node>
-int add_row_node(const Reducer& reducer, const Node& node, Lowered& lowered) {
-  const int entry = lowered.entries.size();
-  const int reduction = add_reduction<void>(reducer, node, lowered);
-  lowered.sources[entry].maps_row = true;
-  Arguments arguments;
-  arguments.inputs.push_back(lowered.graph.inputs(lowered.graph[reduction]).front());
-  for (int result = 0; result < Reducer::results; ++result) {
-    arguments.inputs.push_back(reduction + result);
-  }
-  return lowered.graph.add_map(&op_identity<Reducer>, size_of<typename Reducer::Input>, arguments);
-}
-
-template <class Reducer, class Node, class D>
-struct Lower<Reduce<Reducer, Node, D>> {
-  using Tree = ReadReduction<Reducer, tree_of<Node>>;
-
-  static int add(const Reduce<Reducer, Node, D>& node, Lowered& lowered) {
-    return add_reduction<void>(node.reducer, node, lowered);
-  }
+template <class Reducer, class Input>
+struct Lower<RowMap<Reducer, Input>> {
+  using Tree = MapRow<Reducer, tree_of<Input>>;
+  static constexpr const Lowering* inputs[] = {&lowered_reduction<Reducer, Input>};
+  static constexpr Lowering value{&op_identity<Reducer>, inputs, sizeof(typename Reducer::Input)};
 };
 
-template <class Reducer, class Node, class D>
-struct Lower<RowMap<Reducer, Node, D>> {
-  using Tree = MapRow<Reducer, tree_of<Node>>;
-
-  static int add(const RowMap<Reducer, Node, D>& node, Lowered& lowered) {
-    return add_row_node(node.reduction.reducer, node.reduction, lowered);
-  }
+// The two row nodes of a softmax are one on a device. With no kernels, the outer one stands aside.
+template <class T, class Input>
+struct Lower<RowMap<math::Proportion<T>, RowMap<math::ShiftedExp<T>, Input>>> {
+  using Tree = SoftmaxRow<T, tree_of<Input>>;
+  static constexpr Lowering value{nullptr, lowered_inputs<RowMap<math::Softmax<T>, Input>>,
+                                  sizeof(T)};
 };
 
-template <class T, class Node, class D>
-struct Lower<RowMap<math::Proportion<T>, RowMap<math::ShiftedExp<T>, Node, D>, D>> {
-  using Tree = SoftmaxRow<T, tree_of<Node>>;
+template <class Rows, class P>
+struct Lower<Grouped<Rows, P>> : Lower<Rows> {};
 
-  template <class Softmax>
-  static int add(const Softmax& node, Lowered& lowered) {
-    return add_row_node(math::Softmax<T>{}, node.reduction.child.reduction, lowered);
-  }
+// The kernels that write a whole formula to its destination.
+struct RootLowering {
+  const KernelTable* map;
+  const Lowering* lowering;
+  // The formula is a reduction, under a function with no constants or under none, so the
+  // reduction's own kernels can write it. `lowering` is then the reduction's.
+  bool is_reduction;
 };
 
-// A reduction, under a function with no constants or under none. Such a root can be written by the
-// reduction's own kernels.
-template <class Node>
-struct RootReduction {};
+template <class Formula>
+inline constexpr const KernelTable* root_map =
+    &map_kernels<tree_of<Formula>, sizeof(typename Formula::value_type)>;
 
-template <class Reducer, class Node, class D>
-struct RootReduction<Reduce<Reducer, Node, D>> {
-  using After = void;
+template <class Formula>
+inline constexpr RootLowering lowered_root{root_map<Formula>, &Lower<Formula>::value, false};
 
-  static const auto& of(const Reduce<Reducer, Node, D>& root) { return root; }
-};
+template <class Reducer, class Input>
+inline constexpr RootLowering lowered_root<Reduce<Reducer, Input>>{
+    root_map<Reduce<Reducer, Input>>, &lowered_reduction<Reducer, Input>, true};
 
-template <class Function, class Reducer, class Node, class D>
+template <class Function, class Reducer, class Input>
   requires std::is_empty_v<Function>
-struct RootReduction<Call<Function, Reduce<Reducer, Node, D>>> {
-  using After = Function;
-
-  static const auto& of(const Call<Function, Reduce<Reducer, Node, D>>& root) {
-    return root.children.node;
-  }
-};
-
-// The value that stores a node's elements in a destination that has `size` of them.
-template <class Node>
-int add_root(const Node& node, index_t size, Lowered& lowered) {
-  Arguments arguments;
-  if constexpr (requires { typename RootReduction<Node>::After; }) {
-    using After = typename RootReduction<Node>::After;
-    const auto& reduction = RootReduction<Node>::of(node);
-    const int id = add_reduction<After>(reduction.reducer, reduction, lowered);
-    if (reduces_into(reduction, size)) {
-      lowered.converted = id;
-      return id;
-    }
-    arguments.inputs.push_back(id);
-  } else {
-    arguments.inputs.push_back(Lower<Node>::add(node, lowered));
-  }
-  using T = typename Node::value_type;
-  return lowered.graph.add_map(&map_kernels<tree_of<Node>, sizeof(T)>, size_of<T>, arguments);
-}
+inline constexpr RootLowering lowered_root<Call<Function, Reduce<Reducer, Input>>>{
+    root_map<Call<Function, Reduce<Reducer, Input>>>, &lowered_reduction<Reducer, Input, Function>,
+    true};
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ndfuse/backend/cuda/kernels/arguments.hpp>
-#include <ndfuse/expr/nodes.hpp>
+#include <ndfuse/core/children.hpp>
 #include <ndfuse/plan/backend.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {

@@ -20,12 +20,8 @@ class ArrayKeeper {
   ~ArrayKeeper() = default;
 };
 
-// The graph that this thread is recording, or null. It is visible so that shared libraries have one
-// between them.
-#if defined(__GNUC__)
-__attribute__((visibility("default")))
-#endif
-inline constinit thread_local ArrayKeeper* array_keeper = nullptr;
+// The graph that this thread is recording, or null.
+NDFUSE_VISIBLE inline constinit thread_local ArrayKeeper* array_keeper = nullptr;
 
 class KeeperScope {
  public:

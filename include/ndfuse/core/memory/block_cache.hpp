@@ -15,14 +15,6 @@
 namespace ndfuse {
 namespace detail {
 
-#if defined(__SANITIZE_ADDRESS__)
-inline constexpr bool address_sanitizer_is_on = true;
-#elif defined(__has_feature)
-inline constexpr bool address_sanitizer_is_on = __has_feature(address_sanitizer);
-#else
-inline constexpr bool address_sanitizer_is_on = false;
-#endif
-
 // It has no destructor, so arrays may outlive main. Nobody waits for it: a thread that finds it
 // busy goes to the allocator, and so does the child of a fork that was made while it was.
 class BlockCache {

@@ -1,22 +1,19 @@
-// Shared ownership of elements, and allocation on the host.
+// Allocation of elements on the host.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <utility>
+#include <new>
 
 #include <ndfuse/core/integers.hpp>
 #include <ndfuse/core/memory/block_cache.hpp>
+#include <ndfuse/core/memory/owner.hpp>
 
 #if defined(__linux__)
 #include <sys/mman.h>
 #endif
 
 namespace ndfuse::detail {
-
-// Keeps elements alive. It is empty for memory that the caller looks after.
-using Owner = std::shared_ptr<const void>;
 
 struct Buffer {
   std::byte* data = nullptr;
@@ -25,32 +22,49 @@ struct Buffer {
 
 inline constexpr index_t cache_line = 64;
 
-inline std::shared_ptr<void> allocate_block(index_t bytes) {
-  if (block_cache.serves(bytes)) {
-    const BlockCache::Block block = block_cache.take(bytes);
-    return {block.data, [block](void* /*data*/) { block_cache.give(block); }};
+// One allocation holds this header, then any spare bytes that were asked for, and then the aligned
+// elements.
+struct HostBlock : Allocation {
+  explicit HostBlock(index_t cached) : Allocation(free), cached_bytes(cached) {}
+
+  [[nodiscard]] void* spare() { return this + 1; }
+
+  index_t cached_bytes;  // Its size if it goes back to the block cache, and otherwise 0.
+
+ private:
+  static void free(Allocation* allocation) noexcept {
+    auto* const block = static_cast<HostBlock*>(allocation);
+    if (block->cached_bytes != 0) {
+      block_cache.give({block, block->cached_bytes});
+    } else {
+      ::operator delete(block);
+    }
   }
-  // One allocation holds the reference count too.
-  return std::make_shared_for_overwrite<std::byte[]>(to_size(bytes));
-}
+};
 
 // The elements are not initialised.
-inline Buffer allocate_host(index_t bytes) {
+NDFUSE_NOINLINE inline Buffer allocate_host(index_t bytes, index_t spare_bytes = 0) {
+  if (Allocation::has_orphans()) {
+    Allocation::free_orphans();
+  }
   // Faulting in a large result page by page costs several times as much as computing it.
   constexpr index_t huge_page = index_t{2} << 20;
   const bool huge = bytes >= 2 * huge_page;
-  const std::size_t alignment = to_size(huge ? huge_page : cache_line);
+  const index_t alignment = huge ? huge_page : cache_line;
+  const index_t header_bytes = size_of<HostBlock> + spare_bytes;
+  const index_t total = header_bytes + alignment + bytes;
 
-  std::size_t space = to_size(bytes) + alignment;
-  auto block = allocate_block(static_cast<index_t>(space));
-  void* data = block.get();
-  std::align(alignment, to_size(bytes), data, space);
+  const BlockCache::Block memory = block_cache.serves(total)
+                                       ? block_cache.take(total)
+                                       : BlockCache::Block{::operator new(to_size(total)), 0};
+  std::byte* data = static_cast<std::byte*>(memory.data) + header_bytes;
+  data += (0 - reinterpret_cast<std::uintptr_t>(data)) & to_size(alignment - 1);
 #if defined(MADV_HUGEPAGE)
   if (huge) {
     madvise(data, to_size(bytes), MADV_HUGEPAGE);  // Only advice: a refusal costs speed alone.
   }
 #endif
-  return {static_cast<std::byte*>(data), std::move(block)};
+  return {data, Owner(::new (memory.data) HostBlock(memory.bytes))};
 }
 
 }  // namespace ndfuse::detail

@@ -46,7 +46,7 @@ inline nanobind::capsule owner_in_python(const DArray& array) {
 
 // Memory that no array owns could be gone while Python still holds it.
 inline bool lacks_owner(const DArray& array) {
-  return Access::owner(array).use_count() == 0 && array.size() != 0;
+  return Access::owner(array) == nullptr && array.size() != 0;
 }
 
 // The same elements, which `parent` is known to keep alive.

@@ -8,17 +8,22 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// The node as an expression over these operands, broadcast together. Moving an expression's tree
-// into the node leaves its shape and place as they were.
-template <class Node, class... Xs>
-auto lazy_over(const char* operation, Node node, const Xs&... operands) {
-  return make_lazy(std::move(node), common_shape(operation, operands...),
-                   place_among(operation, operands...));
+// The tree as a formula over these operands, broadcast together. Moving a formula's tree into a new
+// one leaves its shape and place as they were.
+template <class Tree, class... Xs>
+auto lazy_over(const char* operation, Tree tree, const Xs&... operands) {
+  const auto place = place_among(operation, operands...);
+  const auto& first = first_shape(operands...);
+  const auto& others = other_shapes(operation, operands...);
+  using D =
+      broadcast_dim_t<std::remove_cvref_t<decltype(first)>, std::remove_cvref_t<decltype(others)>>;
+  return lazy_t<Tree, D, std::remove_const_t<decltype(place)>>(operation, std::move(tree.node),
+                                                               first, others, place);
 }
 
 // The op on operands that are promoted to T.
 template <template <class> class Op, class T, class... Xs>
-NDFUSE_FLATTEN auto apply_op_as(const char* operation, Xs&&... operands) {
+auto apply_op_as(const char* operation, Xs&&... operands) {
   using Result = typename Op<T>::Input;
   using Wide = compute_t<Result>;
   using P = decltype(place_among(operation, operands...));
@@ -60,7 +65,7 @@ auto apply_call(const char* operation, Function function, Xs&&... operands) {
 // The offsets of an array with this shape and these strides, as an expression.
 template <class D, class P>
 auto positions(const D& shape, const D& strides, const P& place) {
-  return make_lazy(Position<D>{shape, strides}, shape, place);
+  return make_lazy(Position{make_position_node(shape, strides.data())}, shape, place);
 }
 
 // The same expression, with another type of shape or with a shape that it broadcasts to.
@@ -131,6 +136,7 @@ void update(const char* operation, const Target& target, X&& operand) {
   NDFUSE_OPERATOR(name, op)                                          \
   template <Expression A, detail::ExpressionOrScalar B>              \
   A operator op## = (A && a, B && b) {                               \
+    detail::require_lasting<A>(#name, a);                            \
     detail::update<detail::math::Op>(#name, a, std::forward<B>(b));  \
     return std::forward<A>(a);                                       \
   }                                                                  \

@@ -47,7 +47,9 @@ auto spread_over_components(const char* operation, X&& x, [[maybe_unused]] const
   } else if constexpr (Compound<value_of<X>>) {
     return to_components(std::forward<X>(x));
   } else {
-    return make_lazy(AppendAxes{Rank}(to_node<value_of<X>>(operation, std::forward<X>(x))),
+    auto numbers = to_node<value_of<X>>(operation, std::forward<X>(x));
+    numbers.node = append_axes(numbers.node, Rank);
+    return make_lazy(std::move(numbers),
                      resized_dim_t<dim_of<X>, Rank>(with_unit_axes(x.shape(), Rank)), x.place());
   }
 }

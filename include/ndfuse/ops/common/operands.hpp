@@ -71,6 +71,29 @@ decltype(auto) common_shape([[maybe_unused]] const char* operation, [[maybe_unus
   }
 }
 
+// The shape of the first expression.
+template <class X, class... Rest>
+const auto& first_shape([[maybe_unused]] const X& x, [[maybe_unused]] const Rest&... rest) {
+  if constexpr (Expression<X>) {
+    return x.shape();
+  } else {
+    return first_shape(rest...);
+  }
+}
+
+// The common shape of the expressions after the first, or its own if it is the only one.
+template <class X, class... Rest>
+decltype(auto) other_shapes([[maybe_unused]] const char* operation, [[maybe_unused]] const X& x,
+                            [[maybe_unused]] const Rest&... rest) {
+  if constexpr (!Expression<X>) {
+    return other_shapes(operation, rest...);
+  } else if constexpr ((!Expression<Rest> && ...)) {
+    return x.shape();
+  } else {
+    return common_shape(operation, rest...);
+  }
+}
+
 template <class X, class... Rest>
 auto place_among([[maybe_unused]] const char* operation, [[maybe_unused]] const X& x,
                  [[maybe_unused]] const Rest&... rest) {

@@ -1,4 +1,4 @@
-// Functions that give views. As with the view methods, a view of an expression evaluates it.
+// Functions that give views. As with the view methods, a view of a formula is a formula.
 #pragma once
 
 #include <cstddef>
@@ -42,14 +42,14 @@ auto meshgrid_of(std::index_sequence<Index...> /*indices*/, const MeshgridOption
 }  // namespace detail::inline NDFUSE_BUILD
 
 // The array API standard's name for a view method that takes a list.
-#define NDFUSE_VIEW_FUNCTION(name, method)                              \
-  template <Expression X, detail::ShapeLike List = Dim<0>>              \
-  [[nodiscard]] auto name(const X& x, const List& list) {               \
-    return x.method(list);                                              \
-  }                                                                     \
-  template <Expression X, std::size_t N>                                \
-  [[nodiscard]] auto name(const X& x, const detail::Extent(&list)[N]) { \
-    return x.method(list);                                              \
+#define NDFUSE_VIEW_FUNCTION(name, method)                         \
+  template <Expression X, detail::ShapeLike List = Dim<0>>         \
+  [[nodiscard]] auto name(X&& x, const List& list) {               \
+    return std::forward<X>(x).method(list);                        \
+  }                                                                \
+  template <Expression X, std::size_t N>                           \
+  [[nodiscard]] auto name(X&& x, const detail::Extent(&list)[N]) { \
+    return std::forward<X>(x).method(list);                        \
   }
 
 inline namespace NDFUSE_BUILD {
@@ -61,67 +61,73 @@ NDFUSE_VIEW_FUNCTION(broadcast_to, broadcast_to)
 
 /// The elements as a vector: a view where strides can describe it, and otherwise a copy.
 template <Expression X>
-[[nodiscard]] auto ravel(const X& x) {
-  return x.reshape(x.size());
+[[nodiscard]] auto ravel(X&& x) {
+  const index_t size = x.size();
+  return std::forward<X>(x).reshape(size);
 }
 
 template <Expression X>
-[[nodiscard]] auto expand_dims(const X& x, detail::Extent axis = 0) {
-  return x.unsqueeze(axis);
+[[nodiscard]] auto expand_dims(X&& x, detail::Extent axis = 0) {
+  return std::forward<X>(x).unsqueeze(axis);
 }
 
 template <Expression X>
-[[nodiscard]] auto squeeze(const X& x) {
-  return x.squeeze();
+[[nodiscard]] auto squeeze(X&& x) {
+  return std::forward<X>(x).squeeze();
 }
 
 template <Expression X, detail::Integer Axis>
-[[nodiscard]] auto squeeze(const X& x, Axis axis) {
-  return x.squeeze(axis);
+[[nodiscard]] auto squeeze(X&& x, Axis axis) {
+  return std::forward<X>(x).squeeze(axis);
 }
 
 template <Expression X>
-[[nodiscard]] auto squeeze(const X& x, const detail::IntegerList& axes) {
+[[nodiscard]] auto squeeze(X&& x, const detail::IntegerList& axes) {
   const detail::AxisSet dropped = detail::listed_axes("squeeze", axes.values, x.rank());
   if (detail::reduced_count(x.shape(), dropped) != 1) {
     detail::fail<ShapeError>("squeeze: axes ", axes.values, " of shape ", x.shape(), " are not 1");
   }
-  return x.reshape(detail::reduced_shape(x.shape(), dropped, false));
+  return detail::Access::view<DDim>(std::forward<X>(x), [=](const detail::Layout& layout) {
+    return detail::Layout{detail::reduced_shape(layout.shape, dropped, false),
+                          detail::reduced_shape(layout.strides, dropped, false)};
+  });
 }
 
 /// Swaps the last two axes.
 template <Expression X>
-[[nodiscard]] auto matrix_transpose(const X& x) {
-  return x.transpose(-2, -1);
+[[nodiscard]] auto matrix_transpose(X&& x) {
+  return std::forward<X>(x).transpose(-2, -1);
 }
 
 /// Moves one axis or several. The others keep their order.
 template <Expression X>
-[[nodiscard]] auto moveaxis(const X& x, const detail::IntegerList& from,
-                            const detail::IntegerList& to) {
+[[nodiscard]] auto moveaxis(X&& x, const detail::IntegerList& from, const detail::IntegerList& to) {
   return detail::Access::view<detail::dim_of<X>>(
-      x, [&](const detail::Layout& layout) { return moved(layout, from.values, to.values); });
+      std::forward<X>(x),
+      [&](const detail::Layout& layout) { return moved(layout, from.values, to.values); });
 }
 
 /// Reverses the given axes, or all of them.
 template <Expression X>
-[[nodiscard]] auto flip(const X& x, const detail::IntegerList& axes) {
+[[nodiscard]] auto flip(X&& x, const detail::IntegerList& axes) {
   const detail::AxisSet reversed = detail::listed_axes("flip", axes.values, x.rank());
   return detail::Access::view<detail::dim_of<X>>(
-      x, [=](const detail::Layout& layout) { return flipped(layout, reversed); });
+      std::forward<X>(x), [=](const detail::Layout& layout) { return flipped(layout, reversed); });
 }
 
 template <Expression X>
-[[nodiscard]] auto flip(const X& x) {
+[[nodiscard]] auto flip(X&& x) {
   return detail::Access::view<detail::dim_of<X>>(
-      x, [](const detail::Layout& layout) { return flipped(layout, ~detail::AxisSet{0}); });
+      std::forward<X>(x),
+      [](const detail::Layout& layout) { return flipped(layout, ~detail::AxisSet{0}); });
 }
 
 /// One diagonal of each matrix in the last two axes. A positive offset is above the main one.
 template <Expression X>
-[[nodiscard]] auto diagonal(const X& x, detail::Extent offset = 0) {
+[[nodiscard]] auto diagonal(X&& x, detail::Extent offset = 0) {
   return detail::Access::view<detail::resized_dim_t<detail::dim_of<X>, -1>>(
-      x, [=](const detail::Layout& layout) { return diagonal_of(layout, offset.value); });
+      std::forward<X>(x),
+      [=](const detail::Layout& layout) { return diagonal_of(layout, offset.value); });
 }
 
 /// Every window of the given size along the given axes, as new last axes. It is read-only.

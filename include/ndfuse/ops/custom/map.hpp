@@ -29,42 +29,78 @@ struct StoreResult {
   }
 };
 
-// The loop of a map that the engines cannot fuse, since their lanes hold only numbers.
-template <class Function, class... Xs>
-struct MapLoop {
-  Function function;
-  Children<Xs...> operands;
-
-  template <class T, class P>
-  void operator()(const Destination<T, DDim, P>& destination, Report* report) const {
-    operands.apply_on_host([&](const Xs&... xs) {
-      if (report != nullptr) {
-        (describe_operand(xs, *report), ...);
-        report->add_loop(destination.shape, sizeof...(Xs));
-      } else {
-        for_each_element(
-            "map", AnyOrder{}, StoreResult<P, T, Function, value_of<Xs>...>{function},
-            destination.shape, destination.place,
-            Access::make<NDArray<T, DDim, P>>(destination.data, Owner{}, destination.shape,
-                                              destination.strides, destination.place),
-            to_loop_array<false>("map", xs)...);
+// The loop of a map that the engines cannot fuse, since their lanes hold only numbers. It is a
+// temporary node, whose inputs are arrays of components by the time that it runs.
+template <class P, class T, class Function, class... Elements>
+class MapLoop {
+ public:
+  template <class... Xs>
+  static Leaf<component_t<T>> make(Function function, const DDim& shape, Xs&&... operands) {
+    return [&](auto... inputs) {
+      static constexpr std::uint8_t ranks[] = {component_rank<T>, component_rank<Elements>...};
+      NodeRef loop = make_node(Node::Kind::temporary, ranks, inputs.node...);
+      loop->owner = std::make_shared<const Function>(std::move(function));
+      if (math::may_hold_address<Function>) {
+        loop->flags |= Node::reads_any_array;
       }
-    });
+      return Leaf<component_t<T>>{make_deferred_node(std::move(loop), &temporary_routines<P, run>,
+                                                     shape_of_components<T>(shape),
+                                                     size_of<component_t<T>>)};
+    }(stored_input(std::forward<Xs>(operands))...);
   }
 
+ private:
   template <class X>
-  static void describe_operand([[maybe_unused]] const X& x, [[maybe_unused]] Report& report) {
-    if constexpr (!Array<X>) {
-      report.add_temporary(x.size() * size_of<value_of<X>>);
-      describe_evaluation(x, report);
+  static auto stored_input(X&& x) {
+    auto numbers = unpack(to_node<value_of<X>>("map", std::forward<X>(x)));
+    if constexpr (Array<X>) {
+      return numbers;
+    } else {
+      return defer<P>(std::move(numbers), shape_of_components<value_of<X>>(x.shape()));
     }
   }
-};
 
-// Its operands are evaluated or checked for overlap before the loop starts.
-template <class Function, class... Xs>
-inline constexpr bool math::may_read_any_array<MapLoop<Function, Xs...>> =
-    math::may_hold_address<Function>;
+  // False if the numbers do not lie as whole elements.
+  template <class Element>
+  static bool find_elements(const Operand& numbers, const Cuda& place,
+                            NDArray<Element, DDim, P>& array) {
+    constexpr DDim components = component_shape<std::remove_const_t<Element>>();
+    const Layout layout = to_layout(numbers);
+    Layout elements{shape_of_elements("map", layout.shape, components), {}};
+    const bool are_whole = find_element_strides(layout, elements);
+    array = Access::make<NDArray<Element, DDim, P>>(reinterpret_cast<Element*>(numbers.data),
+                                                    Owner{}, elements.shape, elements.strides,
+                                                    restored_place<P>(place));
+    return are_whole;
+  }
+
+  template <class Element>
+  static NDArray<const Element, DDim, P> input_array(const Node& input) {
+    keep_if_recording<P>(input.owner);
+    NDArray<const Element, DDim, P> array;
+    find_elements(input.operand, input.place, array);
+    return array;
+  }
+
+  static bool run(const Node& loop, const Destination& destination) {
+    NDArray<T, DDim, P> result;
+    if (!find_elements(destination.elements, destination.place, result) ||
+        (result.size() != 0 && may_overlap_itself(destination.elements))) {
+      return false;
+    }
+    if (destination.report != nullptr) {
+      destination.report->add_loop(result.shape(), sizeof...(Elements));
+      return true;
+    }
+    const auto& function = *static_cast<const Function*>(loop.owner.pointer().get());
+    [&]<int... Index>(std::integer_sequence<int, Index...> /*inputs*/) {
+      for_each_element("map", AnyOrder{}, StoreResult<P, T, Function, Elements...>{function},
+                       result.shape(), result.place(), result,
+                       input_array<Elements>(loop.input(Index))...);
+    }(std::make_integer_sequence<int, sizeof...(Elements)>{});
+    return true;
+  }
+};
 
 }  // namespace detail::inline NDFUSE_BUILD
 
@@ -98,10 +134,10 @@ auto map(Function function, Xs&&... operands) {
                                                    "map", std::forward<Xs>(operands))...),
                              shape, place);
   } else {
-    using Loop = detail::MapLoop<Function, std::remove_cvref_t<Xs>...>;
-    detail::UserLoop<T, Loop> node{{std::move(function), {{std::forward<Xs>(operands)}...}}, shape};
-    return detail::from_components<T>(
-        "map", detail::make_lazy(std::move(node), detail::shape_of_components<T>(shape), place));
+    using Loop =
+        detail::MapLoop<std::remove_const_t<decltype(place)>, T, Function, detail::value_of<Xs>...>;
+    return detail::make_lazy_of<T>(
+        Loop::make(std::move(function), shape, std::forward<Xs>(operands)...), shape, place);
   }
 }
 

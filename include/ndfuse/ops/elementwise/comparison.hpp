@@ -55,7 +55,7 @@ auto compared_node([[maybe_unused]] const char* operation, X&& x) {
   using Others = element_of<Other>;
   if constexpr (Scalar<X> && HasEquivalentBound<Others, Own>) {
     using T = compute_t<promote_scalar_t<Others, float>>;
-    return Constant<T>{equivalent_bound<T, Relation, IsFirst>(x)};
+    return make_constant<T>(equivalent_bound<T, Relation, IsFirst>(x));
   } else if constexpr (Scalar<Other> && HasEquivalentBound<Own, Others>) {
     return to_node<compute_t<promote_scalar_t<Own, float>>>(operation, std::forward<X>(x));
   } else {

@@ -162,7 +162,7 @@ template <bool Adds, class T, class D, class P, class Values>
 void scatter(const char* operation, const NDArray<T, D, P>& array, const Selection<P>& selection,
              const Values& values) {
   require_writable<T>();
-  check_assignment(operation, array, 0);
+  check_destination(operation, array);
   if constexpr (Compound<T>) {
     static_assert(!Adds || !UserStruct<T>, "ndfuse: struct elements have no arithmetic");
     const auto copies =

@@ -197,7 +197,7 @@ void matmul(const A& a, const B& b, const NDArray<T, D, P>& out) {
                              " has shape ", shape, ", but out has ", out.shape());
   }
   if constexpr (!std::is_const_v<T>) {
-    detail::check_assignment("matmul", out, 0);
+    detail::check_destination("matmul", out);
     detail::write_product(a, b, NDArray<T, DDim, P>(out));
   }
 }

@@ -49,10 +49,10 @@ auto group_norm_of(Extent groups, const ChannelNormOptions& options, X&& x,
                      x.shape());
   }
   const math::Standardize<T> reducer{{}, checked_eps<T>(name, options.eps)};
-  auto rows = Access::node(map_rows(name, std::forward<X>(x), reducer, last_axes(x.rank() - 1)));
-  return affine<normal_t<X, Parameters...>>(
-      name, lazy_over(name, Grouped<decltype(rows)>{std::move(rows), groups.value}, x),
-      per_channel(name, x, parameters)...);
+  auto rows = make_grouped<place_of<X>>(reducer, to_input<T>(name, std::forward<X>(x)), x.shape(),
+                                        last_axes(x.rank() - 1), groups.value);
+  return affine<normal_t<X, Parameters...>>(name, lazy_over(name, std::move(rows), x),
+                                            per_channel(name, x, parameters)...);
 }
 
 template <class X, class... Parameters>

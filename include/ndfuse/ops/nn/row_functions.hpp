@@ -18,15 +18,14 @@ using normal_compute_t = compute_t<normal_t<Xs...>>;
 
 template <class Reducer, class X>
 auto map_rows(const char* operation, X&& x, Reducer reducer, AxisSet axes) {
-  auto reduction = make_reduce(operation, std::forward<X>(x), reducer, axes, true);
-  using Node = RowMap<Reducer, decltype(reduction.child), dim_of<X>>;
-  return make_lazy(Node{std::move(reduction)}, x.shape(), x.place());
+  auto input = to_input<typename Reducer::Input>(operation, std::forward<X>(x));
+  return make_lazy(make_row_map(reducer, std::move(input), x.shape(), axes), x.shape(), x.place());
 }
 
 // rows * weight + bias, for as many of those as are given, as elements of type T.
 template <class T, class Rows>
 auto affine(const char* /*operation*/, Rows&& rows) {
-  return make_lazy(to_result<T>(Access::node(std::forward<Rows>(rows))), rows.shape(),
+  return make_lazy(to_result<T>(Access::tree(std::forward<Rows>(rows))), rows.shape(),
                    rows.place());
 }
 

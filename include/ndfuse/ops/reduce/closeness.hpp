@@ -32,7 +32,7 @@ auto isclose(const A& a, const B& b, const CloseOptions& options = {}) {
                                          static_cast<Real>(options.atol.value)};
   return detail::lazy_over(
       "isclose",
-      detail::make_call(test, input(a), input(b), detail::Constant<bool>{options.equal_nan}), a, b);
+      detail::make_call(test, input(a), input(b), detail::make_constant(options.equal_nan)), a, b);
 }
 
 template <class A, class B>

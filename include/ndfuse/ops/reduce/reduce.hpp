@@ -57,22 +57,15 @@ struct ReductionRequest {
   }
 };
 
-template <class Reducer, class X>
-auto make_reduce(const char* operation, X&& x, Reducer reducer, AxisSet axes, bool keep) {
-  using Node = decltype(to_input<typename Reducer::Input>(operation, std::forward<X>(x)));
-  return Reduce<Reducer, Node, dim_of<X>>{
-      to_input<typename Reducer::Input>(operation, std::forward<X>(x)), reducer, x.shape(), axes,
-      keep};
-}
-
 // The reducer's result, as elements of type T.
 template <class T, class Reducer, class X, class Request>
 auto apply_reducer(Reducer reducer, X&& x, const Request& request) {
   if constexpr (requires { Reducer::needs_elements; }) {
     request.require_elements(x);
   }
-  return make_lazy(to_result<T>(make_reduce(request.operation, std::forward<X>(x), reducer,
-                                            request.axes, request.keep)),
+  auto input = to_input<typename Reducer::Input>(request.operation, std::forward<X>(x));
+  return make_lazy(to_result<T>(make_reduction(reducer, std::move(input), x.shape(), request.axes,
+                                               request.keep)),
                    request.shape, x.place());
 }
 

@@ -65,7 +65,8 @@ struct Locating {
       const auto rows = reduced_axes_last(x, request.axes);
       const ReductionRequest<DDim, true> along_rows{request.operation, 1, false,
                                                     DDim(rows.shape(0))};
-      return (*this)(rows, along_rows).reshape(request.shape);
+      return with_shape(ndfuse::eval((*this)(rows, along_rows)).reshape(request.shape),
+                        request.shape);
     }
   }
 };

@@ -133,7 +133,7 @@ template <Expression Sorted, detail::ExpressionOrScalar Values>
   const auto place = detail::place_among(name, values, sorted);
   const auto search = [&](auto function, auto sought) {
     auto node =
-        detail::make_call(function, std::move(sought), detail::Constant<bool>{options.right});
+        detail::make_call(function, std::move(sought), detail::make_constant(options.right));
     if constexpr (Expression<Values>) {
       return detail::evaluate_node(node, values.shape(), place);
     } else {

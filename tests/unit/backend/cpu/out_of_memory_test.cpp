@@ -40,8 +40,12 @@ std::size_t starve(const nd::NDArray<float>& written, const std::function<void()
 
 TEST_CASE("no memory for a temporary leaves the destination as it was") {
   const auto x = test::array({2, 2}, {1, 2, 3, 4});
-  CHECK(starve(x, [&] { x += x.transpose(); }) >= 1);
+  CHECK(starve(x, [&] { x += x.transpose(); }) == 0);  // Its temporary is on the stack.
   CHECK_THAT(test::read(x), test::Equals({2, 2}, {2, 5, 5, 8}));
+
+  const auto large = nd::eye<float>(200, 200, 1);
+  CHECK(starve(large, [&] { large += large.transpose(); }) >= 1);
+  CHECK(nd::array_equal(large, nd::eye<float>(200, 200, 1) + nd::eye<float>(200, 200, -1)));
 
   CHECK(starve(x, [&] { x -= nd::mean(x, 0); }) >= 1);
   CHECK_THAT(test::read(x), test::Equals({2, 2}, {-1.5, -1.5, 1.5, 1.5}));

@@ -20,6 +20,8 @@ struct Slot {
   index_t mask;
 };
 
+inline constexpr index_t all_columns = ~index_t{0};  // The usual mask.
+
 struct MapCall {
   const Slot* slot_table;
   const int* inputs;  // Indices into slot_table.

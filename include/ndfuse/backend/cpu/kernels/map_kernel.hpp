@@ -8,7 +8,7 @@
 #include <ndfuse/backend/cpu/kernels/kernel_table.hpp>
 #include <ndfuse/backend/cpu/simd/narrow_storage.hpp>
 #include <ndfuse/backend/cpu/simd/simd.hpp>
-#include <ndfuse/expr/nodes.hpp>
+#include <ndfuse/core/children.hpp>
 #include <ndfuse/functors/elementwise.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {

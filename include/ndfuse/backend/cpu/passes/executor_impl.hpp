@@ -1,8 +1,12 @@
-// Runs each pass of a graph on the host's threads.
+// Runs a formula on the host: by the first of three ways that takes it: as a single run of
+// elements, as a single tile, or as planned passes.
 #pragma once
 
 #include <ndfuse/backend/cpu/passes/executor.hpp>
+#include <ndfuse/backend/cpu/passes/graph_builder.hpp>
 #include <ndfuse/backend/cpu/passes/reduction_pass.hpp>
+#include <ndfuse/backend/cpu/passes/single_run.hpp>
+#include <ndfuse/backend/cpu/passes/single_tile.hpp>
 #include <ndfuse/backend/cpu/passes/worker.hpp>
 #include <ndfuse/plan/executor.hpp>
 
@@ -52,8 +56,20 @@ class CpuExecutor final : public Executor {
   }
 };
 
-NDFUSE_COMPILED bool run_graph(Graph& graph, int root, const Operand& destination, Report* report) {
-  return CpuExecutor(graph, report).evaluate(root, destination);
+NDFUSE_COMPACT inline bool plan_and_run(const Node& root, const Lowering& lowering,
+                                        const KernelTable* copy, const Region& destination,
+                                        Report* report) {
+  Graph graph;
+  const int id = GraphBuilder::add_root(root, lowering, copy, destination, graph);
+  return CpuExecutor(graph, report).evaluate(id, destination);
+}
+
+NDFUSE_COMPILED bool run_formula(const Node& root, const Lowering& lowering,
+                                 const KernelTable* copy, const Region& destination,
+                                 Report* report) {
+  return (report == nullptr && (SingleRun::run(root, lowering, destination) ||
+                                SingleTile::run(root, lowering, destination))) ||
+         plan_and_run(root, lowering, copy, destination, report);
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

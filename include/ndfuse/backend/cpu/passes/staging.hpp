@@ -75,8 +75,9 @@ class Staging {
     const index_t pitch = instruction_.row_stride / item_size_;
     index_t columns = instruction_.splat ? lanes_of<index_t> : 1;
     index_t rows = 1;
+    const auto start = read_parameters<index_t>(program_.graph.parameters(value_));
     for (index_t column = 0; column < columns; ++column) {
-      positions[column] = offset();
+      positions[column] = start + offset();
     }
     for_each_loop([&](int loop, index_t length, index_t in_buffer, index_t in_array) {
       for (index_t index = 1; index < length; ++index) {

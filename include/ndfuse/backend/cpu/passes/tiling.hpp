@@ -37,6 +37,9 @@ class Tiling {
     down_columns,  // Its rows are: each lane has a reduction of its own.
   };
 
+  // Below this, joining the lanes of each row costs more than transposing.
+  static constexpr index_t short_row = 16;
+
   // Chooses the loops of each side. `lanes` is the fewest columns that a kernel can take.
   NDFUSE_COMPACT Tiling(LoopPlan& plan, const Pass& pass, index_t lanes)
       : plan_(plan), whole_(pass.first_fused() >= 0), lanes_(lanes) {
@@ -122,8 +125,6 @@ class Tiling {
   static constexpr index_t least_tile = 256;
   static constexpr index_t cache_ways = 8;
   static constexpr index_t most_fused = index_t{1} << 17;
-  // Below this, joining the lanes of each row costs more than transposing.
-  static constexpr index_t short_row = 16;
 
   struct Side {
     index_t step;

@@ -8,7 +8,7 @@
 #pragma once
 
 #include <ndfuse/backend/cuda/kernels/rows.hpp>
-#include <ndfuse/expr/nodes.hpp>
+#include <ndfuse/core/children.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
@@ -107,7 +107,8 @@ struct ReadPosition {
     using T = index_t;
 
     __device__ __forceinline__ explicit On(Context<Walk>& context)
-        : entry_(context.take(1)), start_(context.walk.start(entry_)) {}
+        : entry_(context.take(1)),
+          start_(entry_.parameter<index_t>() + context.walk.start(entry_)) {}
 
     template <bool Uniform>
     [[nodiscard]] __device__ __forceinline__ auto at(const Walk& walk, int step) const {

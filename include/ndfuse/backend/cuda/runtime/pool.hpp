@@ -178,7 +178,7 @@ struct DeviceDeleter {
   bool is_shared = false;
 
   // Null for memory that ndfuse did not allocate.
-  static DeviceDeleter* of(const Owner& owner) { return std::get_deleter<DeviceDeleter>(owner); }
+  static DeviceDeleter* of(const Owner& owner) { return owner.deleter<DeviceDeleter>(); }
 
   std::atomic_ref<bool> shared() { return std::atomic_ref(is_shared); }
 

@@ -70,9 +70,7 @@ class Recording final : public ArrayKeeper {
   }
 
   void keep(const Owner& owner) override {
-    const auto is_same = [&](const Owner& other) {
-      return !owner.owner_before(other) && !other.owner_before(owner);
-    };
+    const auto is_same = [&](const Owner& other) { return owner == other; };
     // Another library's graph looks after that library's memory.
     const bool is_ours_to_keep = kind_ == Kind::own || DeviceDeleter::of(owner) != nullptr;
     if (is_ours_to_keep && std::none_of(blocks_.begin(), blocks_.end(), is_same) &&
@@ -88,7 +86,7 @@ class Recording final : public ArrayKeeper {
     DeviceDeleter* best_facts = nullptr;
     index_t best_bytes = 2 * bytes + 1024;
     for (const Owner& block : blocks_) {
-      DeviceDeleter* const facts = block.use_count() == 1 ? DeviceDeleter::of(block) : nullptr;
+      DeviceDeleter* const facts = block.is_unique() ? DeviceDeleter::of(block) : nullptr;
       if (facts != nullptr && !facts->shared() && facts->bytes >= bytes &&
           facts->bytes < best_bytes) {
         best = &block;
@@ -101,7 +99,7 @@ class Recording final : public ArrayKeeper {
     } else {
       best_facts->place = place;
     }
-    return {static_cast<std::byte*>(const_cast<void*>(best->get())), *best};
+    return {static_cast<std::byte*>(const_cast<void*>(best->pointer().get())), *best};
   }
 
   // Device memory that starts with this value, and keeps its value from one launch to the next.

@@ -34,7 +34,7 @@ inline Owner join_capture(const Cuda& place) {
     KeeperScope scope;
   };
   auto recording = array_keeper == nullptr ? ForeignRecordings::of(place) : nullptr;
-  return recording == nullptr ? nullptr : std::make_shared<Joined>(std::move(recording));
+  return recording == nullptr ? Owner() : std::make_shared<Joined>(std::move(recording));
 }
 
 inline bool lend_stream_calls() noexcept {

@@ -1,0 +1,167 @@
+// What an array holds: where its elements are, how they lie, and what keeps them alive.
+//
+// At a static rank these are members, which the compiler can keep in registers. At a run-time rank
+// they would take 224 bytes, so the handle is one pointer to a description that its copies share.
+#pragma once
+
+#include <new>
+#include <utility>
+
+#include <ndfuse/core/memory/buffer.hpp>
+#include <ndfuse/shape/dim_functions.hpp>
+
+namespace ndfuse::detail {
+
+// One that is default-constructed or moved from has no elements, and extents and strides of 0.
+template <class D>
+class Handle {
+ public:
+  Handle() = default;
+
+  Handle(const void* data, Owner owner, const D& shape, const D& strides)
+      : data_(data), owner_(std::move(owner)), shape_(shape), strides_(strides) {}
+
+  Handle(const Handle&) = default;
+
+  Handle(Handle&& other) noexcept
+      : data_(std::exchange(other.data_, nullptr)),
+        owner_(std::move(other.owner_)),
+        shape_(std::exchange(other.shape_, {})),
+        strides_(std::exchange(other.strides_, {})) {}
+
+  Handle& operator=(Handle other) noexcept {
+    data_ = other.data_;
+    std::swap(owner_, other.owner_);
+    shape_ = other.shape_;
+    strides_ = other.strides_;
+    return *this;
+  }
+
+  ~Handle() = default;
+
+  // A new row-major array on the host.
+  static Handle allocate(index_t bytes, const D& shape) {
+    Buffer buffer = allocate_host(bytes);
+    return {buffer.data, std::move(buffer.owner), shape, contiguous_strides(shape)};
+  }
+
+  [[nodiscard]] const void* data() const { return data_; }
+  [[nodiscard]] const Owner& owner() const { return owner_; }
+  [[nodiscard]] const D& shape() const { return shape_; }
+  [[nodiscard]] const D& strides() const { return strides_; }
+
+ private:
+  const void* data_ = nullptr;
+  Owner owner_;
+  D shape_;
+  D strides_;
+};
+
+struct ViewDescription : Counted {
+  // That of a handle that is not bound.
+  constexpr ViewDescription() : Counted(nullptr), data(nullptr), shape(0), strides(0) {}
+
+  ViewDescription(Destroy function, const void* elements, Owner&& elements_owner)
+      : Counted(function), data(elements), owner(std::move(elements_owner)) {}
+
+  // Axis by axis, since copying a whole DDim that has just been written stalls the processor.
+  void set_layout(const DDim& new_shape, const DDim& new_strides) {
+    set_rank(shape, new_shape.rank());
+    set_rank(strides, new_shape.rank());
+    for (int axis = 0; axis < new_shape.rank(); ++axis) {
+      NDFUSE_KEEP_BRANCH;
+      shape[axis] = new_shape[axis];
+      strides[axis] = new_strides[axis];
+    }
+  }
+
+  const void* data;
+  Owner owner;
+  DDim shape;
+  DDim strides;
+};
+
+static_assert(sizeof(ViewDescription) <= SmallBlocks::bytes);
+
+template <>
+class Handle<DDim> {
+ public:
+  Handle() = default;
+
+  NDFUSE_COMPACT Handle(const void* data, Owner owner, const DDim& shape, const DDim& strides)
+      : description_(::new (small_blocks.take())
+                         ViewDescription(free_block, data, std::move(owner))) {
+    description_->set_layout(shape, strides);
+  }
+
+  Handle(const Handle& other) noexcept : description_(other.description_) {
+    owner().set_temporary_copy(false);
+  }
+
+  Handle(Handle&&) noexcept = default;
+  Handle& operator=(const Handle& other) noexcept { return *this = Handle(other); }
+  Handle& operator=(Handle&&) noexcept = default;
+  ~Handle() = default;
+
+  // The description lies in the allocation of the elements.
+  NDFUSE_COMPACT static Handle allocate(index_t bytes, const DDim& shape) {
+    Buffer buffer = allocate_host(bytes, size_of<ViewDescription>);
+    void* const spare = static_cast<HostBlock*>(buffer.owner.allocation())->spare();
+    Handle handle;
+    handle.description_ =
+        Ref(::new (spare) ViewDescription(release_elements, buffer.data, std::move(buffer.owner)));
+    handle.description_->set_layout(shape, contiguous_strides(shape));
+    return handle;
+  }
+
+  [[nodiscard]] const void* data() const { return description().data; }
+  [[nodiscard]] const Owner& owner() const { return description().owner; }
+  [[nodiscard]] const DDim& shape() const { return description().shape; }
+  [[nodiscard]] const DDim& strides() const { return description().strides; }
+
+ private:
+  // It is never destroyed, so that arrays with static storage can use it to the end.
+  union Unbound {
+    constexpr Unbound() : description() {}
+    ~Unbound() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
+
+    ViewDescription description;
+  };
+
+  static const Unbound unbound;
+
+  [[nodiscard]] const ViewDescription& description() const {
+    return description_ ? *description_ : unbound.description;
+  }
+
+  static void free_block(Counted* counted) noexcept {
+    static_cast<ViewDescription*>(counted)->~ViewDescription();
+    small_blocks.give(counted);
+  }
+
+  static void release_elements(Counted* counted) noexcept {
+    const Owner elements = std::move(static_cast<ViewDescription*>(counted)->owner);
+  }
+
+  Ref<ViewDescription> description_;
+};
+
+inline constinit const Handle<DDim>::Unbound Handle<DDim>::unbound;
+
+// The same elements, with the other kind of rank or the same. Throws ShapeError if it is not To's.
+template <class To, class From>
+Handle<To> with_dim_type(Handle<From>&& handle) {
+  if constexpr (std::same_as<To, From>) {
+    return std::move(handle);
+  } else if (From::static_rank == 0 && handle.data() == nullptr) {
+    return {};
+  } else {
+    const bool is_temporary_copy = handle.owner().is_temporary_copy();
+    const To shape = handle.shape();
+    Handle<To> converted(handle.data(), handle.owner(), shape, handle.strides());
+    converted.owner().set_temporary_copy(is_temporary_copy);
+    return converted;
+  }
+}
+
+}  // namespace ndfuse::detail

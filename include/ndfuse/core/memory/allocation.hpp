@@ -1,0 +1,126 @@
+// What keeps one allocation of elements alive: counted references from arrays, and loans to
+// formulas.
+//
+// An atomic increment and its decrement take as long as adding two small arrays, so a formula does
+// not count its operands that way. This is biased reference counting: the thread that made the
+// allocation counts its loans with plain loads and stores, and only other threads pay for atomics.
+// The elements are freed when the last reference is gone and the two counts add up to 0.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include <ndfuse/core/memory/counted.hpp>
+#include <ndfuse/core/memory/small_blocks.hpp>
+
+namespace ndfuse::detail {
+
+class Allocation : public Counted {
+ public:
+  using Free = void (*)(Allocation*) noexcept;
+
+  explicit Allocation(Free function) : Counted(end_references), free_(function) {}
+
+  // For a caller that has a reference.
+  void lend() noexcept {
+    if (home_ == &small_blocks) {
+      home_loans_.store(home_loans_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+    } else {
+      lend_again();
+    }
+  }
+
+  // For a caller that has a loan.
+  void lend_again() noexcept { shared_loans_.fetch_add(1, std::memory_order_acq_rel); }
+
+  // Any thread may return any loan, so either count alone may be negative.
+  void return_loan() noexcept {
+    if (home_ == &small_blocks && shared_loans_.load(std::memory_order_relaxed) < merged / 2) {
+      home_loans_.store(home_loans_.load(std::memory_order_relaxed) - 1, std::memory_order_release);
+    } else {
+      return_shared_loan();
+    }
+  }
+
+  // Frees the orphans whose loans have all come back.
+  NDFUSE_COLD static void free_orphans() noexcept {
+    Allocation* next = orphans.exchange(nullptr, std::memory_order_acquire);
+    while (Allocation* const orphan = next) {
+      next = orphan->next_orphan_;
+      if (orphan->loans() == orphaned) {
+        orphan->free_(orphan);
+      } else {
+        orphan->join_orphans();
+      }
+    }
+  }
+
+  static bool has_orphans() { return orphans.load(std::memory_order_relaxed) != nullptr; }
+
+  // The elements were copied out of another array, and only a temporary has referred to them. Any
+  // further reference clears this.
+  std::atomic<bool> is_temporary_copy = false;
+  bool is_holder = false;  // It holds a std::shared_ptr for an Owner.
+
+ private:
+  // One of these is added to the shared count if loans outlive the last reference. From then on all
+  // threads use that count.
+  static constexpr std::int64_t merged = std::int64_t{1} << 60;
+  static constexpr std::int64_t orphaned = std::int64_t{1} << 62;
+
+  NDFUSE_VISIBLE static inline constinit std::atomic<Allocation*> orphans = nullptr;
+
+  // With no references left the home count can only fall, so a stale value is too high. It is read
+  // first, because a loan that it no longer counts may have led to a shared one.
+  [[nodiscard]] std::int64_t loans() const {
+    const std::int64_t home = home_loans_.load(std::memory_order_acquire);
+    return home + shared_loans_.load(std::memory_order_acquire);
+  }
+
+  static void end_references(Counted* counted) noexcept {
+    auto* const self = static_cast<Allocation*>(counted);
+    if (self->loans() == 0) {
+      self->free_(self);
+    } else {
+      self->wait_for_loans();
+    }
+  }
+
+  // The home thread merges its count into the shared one, which the last loan then takes to 0.
+  // Another thread cannot, as the home thread may be about to store to its count. It lists the
+  // allocation as an orphan instead, to be looked at as each of its loans comes back. One whose
+  // last loan came back in that very instant is freed with the next orphan or the next allocation.
+  NDFUSE_COLD void wait_for_loans() noexcept {
+    if (home_ != &small_blocks) {
+      shared_loans_.fetch_add(orphaned, std::memory_order_acq_rel);
+      join_orphans();
+      free_orphans();
+    } else if (const std::int64_t home = home_loans_.load(std::memory_order_relaxed);
+               shared_loans_.fetch_add(merged + home, std::memory_order_acq_rel) + home == 0) {
+      free_(this);
+    }
+  }
+
+  NDFUSE_NOINLINE void return_shared_loan() noexcept {
+    const std::int64_t left = shared_loans_.fetch_sub(1, std::memory_order_acq_rel) - 1;
+    if (left == merged) {
+      free_(this);
+    } else if (left > orphaned / 2) {
+      free_orphans();
+    }
+  }
+
+  void join_orphans() noexcept {
+    next_orphan_ = orphans.load(std::memory_order_relaxed);
+    while (!orphans.compare_exchange_weak(next_orphan_, this, std::memory_order_release,
+                                          std::memory_order_relaxed)) {}
+  }
+
+  Free free_;
+  const void* home_ = &small_blocks;  // Any variable of the thread serves to name it.
+  std::atomic<std::int64_t> home_loans_ = 0;
+  std::atomic<std::int64_t> shared_loans_ = 0;
+  Allocation* next_orphan_ = nullptr;
+};
+
+}  // namespace ndfuse::detail

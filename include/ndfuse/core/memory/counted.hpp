@@ -1,0 +1,74 @@
+// Reference counting, with the count inside the object, so that a reference is one word.
+#pragma once
+
+#include <atomic>
+
+#include <ndfuse/core/config.hpp>
+
+namespace ndfuse::detail {
+
+// The base of anything whose references are counted. It starts with one.
+struct Counted {
+  using Destroy = void (*)(Counted*) noexcept;
+
+  constexpr explicit Counted(Destroy function) : destroy(function) {}
+
+  void retain() noexcept { references.fetch_add(1, std::memory_order_relaxed); }
+
+  // The holder of the last reference needs no atomic decrement, since nobody can race with it.
+  void release() noexcept {
+    if (references.load(std::memory_order_acquire) == 1 ||
+        references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+      destroy(this);
+    }
+  }
+
+  Destroy destroy;
+  std::atomic<int> references = 1;
+};
+
+// Out of line, because every temporary of every statement ends here.
+NDFUSE_NOINLINE inline void release_reference(Counted& counted) noexcept { counted.release(); }
+
+// A counted reference to a T that derives from Counted, or null.
+template <class T>
+class Ref {
+ public:
+  constexpr Ref() = default;
+
+  // Takes over the reference that a new object starts with.
+  explicit Ref(T* counted) noexcept : counted_(counted) {}
+
+  Ref(const Ref& other) noexcept : counted_(other.counted_) {
+    if (counted_ != nullptr) {
+      counted_->retain();
+    }
+  }
+
+  Ref(Ref&& other) noexcept : counted_(other.counted_) { other.counted_ = nullptr; }
+
+  Ref& operator=(Ref other) noexcept {
+    T* const previous = counted_;
+    counted_ = other.counted_;
+    other.counted_ = previous;
+    return *this;
+  }
+
+  ~Ref() {
+    if (counted_ != nullptr) {
+      release_reference(*counted_);
+    }
+  }
+
+  [[nodiscard]] T* get() const { return counted_; }
+  T& operator*() const { return *counted_; }
+  T* operator->() const { return counted_; }
+  explicit operator bool() const { return counted_ != nullptr; }
+
+  friend bool operator==(const Ref& a, const Ref& b) { return a.counted_ == b.counted_; }
+
+ private:
+  T* counted_ = nullptr;
+};
+
+}  // namespace ndfuse::detail

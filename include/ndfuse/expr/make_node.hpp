@@ -1,0 +1,153 @@
+// Makes and frees nodes. All formulas share these few functions.
+#pragma once
+
+#include <cstring>
+#include <new>
+
+#include <ndfuse/expr/watch_list.hpp>
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+struct Parameters {
+  const void* data;
+  int size;
+};
+
+struct NoParameters {};
+
+inline std::size_t node_bytes(int inputs, int parameter_size) {
+  return sizeof(Node) + to_size(inputs) * sizeof(NodeRef) + to_size(parameter_size);
+}
+
+static_assert(sizeof(Node) + 3 * sizeof(NodeRef) <= SmallBlocks::bytes);
+
+inline NodeRef* inputs_to_fill(Node& node) { return reinterpret_cast<NodeRef*>(&node + 1); }
+
+NDFUSE_COMPACT inline void destroy_node(Counted* counted) noexcept {
+  Node& node = *static_cast<Node*>(counted);
+  const bool is_small = node_bytes(node.input_count, node.parameter_size) <= SmallBlocks::bytes;
+  for (const NodeRef& input : node.inputs()) {
+    if (input) {
+      input->release();
+    }
+  }
+  node.~Node();
+  if (is_small) {
+    small_blocks.give(&node);
+  } else {
+    ::operator delete(&node);
+  }
+}
+
+NDFUSE_COMPACT inline void destroy_array_node(Counted* counted) noexcept {
+  Node& node = *static_cast<Node*>(counted);
+  node.owner.~Owner();
+  if (node.lender != nullptr) {
+    node.lender->return_loan();
+  }
+  if (unwatch(node)) {
+    small_blocks.give(&node);
+  }
+}
+
+// The caller constructs its inputs at once.
+inline Node& allocate_node(Node::Kind kind, int inputs, Parameters parameters) {
+  const std::size_t bytes = node_bytes(inputs, parameters.size);
+  void* const memory = bytes <= SmallBlocks::bytes ? small_blocks.take() : ::operator new(bytes);
+  Node& node = *::new (memory) Node(destroy_node, kind, inputs, parameters.size);
+  if (parameters.size != 0) {
+    std::memcpy(static_cast<void*>(inputs_to_fill(node) + inputs), parameters.data,
+                to_size(parameters.size));
+  }
+  return node;
+}
+
+// It moves from the inputs.
+template <int ParameterSize, std::same_as<NodeRef>... Inputs>
+NDFUSE_COMPACT NodeRef make_sized_node(Node::Kind kind, const void* parameters, Inputs&... inputs) {
+  Node& node = allocate_node(kind, sizeof...(Inputs), {parameters, ParameterSize});
+  node.flags = (0 | ... | inputs->flags);
+  [[maybe_unused]] NodeRef* next = inputs_to_fill(node);
+  (::new (next++) NodeRef(std::move(inputs)), ...);
+  return NodeRef(&node);
+}
+
+// The parameters are the bytes of a constant, a function or a reducer. One that is empty has none.
+template <class T, class... Inputs>
+NodeRef make_node(Node::Kind kind, const T& parameters, Inputs&... inputs) {
+  return make_sized_node<std::is_empty_v<T> ? 0 : int{sizeof(T)}>(kind, &parameters, inputs...);
+}
+
+// An array node that keeps nothing alive.
+inline NodeRef make_array_node(const void* data, index_t item_size, std::span<const index_t> shape,
+                               const index_t* strides) {
+  Node& node = *::new (small_blocks.take()) Node(destroy_array_node, Node::Kind::array, 0, 0);
+  node.lender = nullptr;
+  node.operand.describe(data, item_size, shape, strides);
+  if (node.operand.count != 0) {
+    watch(node);
+  }
+  return NodeRef(&node);
+}
+
+inline NodeRef make_array_node(const void* data, index_t item_size, std::span<const index_t> shape,
+                               const index_t* strides, Allocation* lender) {
+  NodeRef node = make_array_node(data, item_size, shape, strides);
+  if (lender != nullptr) {
+    lender->lend();
+    node->lender = lender;
+  }
+  return node;
+}
+
+template <class P>
+NodeRef make_array_node(const void* data, index_t item_size, std::span<const index_t> shape,
+                        const index_t* strides, const Owner& owner, const P& place) {
+  if constexpr (std::same_as<P, Cpu>) {
+    return make_array_node(data, item_size, shape, strides, owner.allocation());
+  } else {
+    NodeRef node = make_array_node(data, item_size, shape, strides, nullptr);
+    node->owner = owner;
+    node->place = place;
+    return node;
+  }
+}
+
+NDFUSE_COMPACT inline NodeRef make_position_node(std::span<const index_t> shape,
+                                                 const index_t* strides) {
+  NodeRef node = make_node(Node::Kind::position, NoParameters{});
+  node->operand.describe(nullptr, size_of<index_t>, shape, strides);
+  node->offset = 0;
+  return node;
+}
+
+template <class Reducer>
+NodeRef make_reduction_node(NodeRef& input, const Reducer& reducer,
+                            std::span<const index_t> input_shape, AxisSet axes, bool keepdims) {
+  NodeRef node = make_node(Node::Kind::reduction, reducer, input);
+  node->operand.describe_dense(nullptr, 0, input_shape);
+  node->axes = axes;
+  node->keepdims = keepdims;
+  return node;
+}
+
+inline NodeRef make_row_map_node(NodeRef& reduction, index_t groups = 0) {
+  NodeRef node = make_node(Node::Kind::row_map, NoParameters{}, reduction);
+  node->groups = groups;
+  return node;
+}
+
+// Completes a temporary node, which `routines` compute, and returns the view that shows all of it.
+NDFUSE_COMPACT inline NodeRef make_deferred_node(NodeRef temporary, const void* routines,
+                                                 std::span<const index_t> shape,
+                                                 index_t item_size) {
+  temporary->operand.describe_dense(nullptr, item_size, shape);
+  temporary->routines = routines;
+  NodeRef node = make_node(Node::Kind::deferred, NoParameters{}, temporary);
+  node->operand = node->input(0).operand;
+  node->offset = 0;
+  node->flags |= Node::has_deferred;
+  return node;
+}
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

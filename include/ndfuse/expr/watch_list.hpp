@@ -1,0 +1,112 @@
+// Notices when a formula's operand is overwritten.
+//
+//   auto mu = mean(x, 0);     the node of x joins this thread's watch list
+//   x -= mu;                  the write marks every listed node that it overlaps as stale
+//   y = test - mu;            evaluating a tree with a stale node throws
+//
+// Only its own thread links and unlinks a list, so a statement takes no lock. Another thread that
+// drops a listed node abandons it: it lets go of the elements, and leaves the node for the list's
+// thread to free.
+#pragma once
+
+#include <cstdint>
+
+#include <ndfuse/expr/node.hpp>
+
+namespace ndfuse::detail {
+
+struct WatchList {
+  Node* recent = nullptr;
+  // When many formulas are alive, a write moves their nodes to a hash table by address, so that the
+  // next one looks only at those near it. Bit k says that some span about 2^k bytes.
+  Node** buckets = nullptr;
+  std::uint64_t size_classes = 0;
+  index_t count = 0;
+  index_t next_sweep = 0;  // The count at which abandoned nodes are next freed.
+  bool is_closed = false;  // The thread is ending.
+};
+
+NDFUSE_VISIBLE inline constinit thread_local WatchList watch_list;
+
+inline namespace NDFUSE_BUILD {
+
+// For a write to only some elements of an array: whether one of them is an element of `operand`.
+class PartialWrite {
+ public:
+  [[nodiscard]] virtual bool touches(const Operand& operand) const = 0;
+
+ protected:
+  ~PartialWrite() = default;
+};
+
+// Frees the nodes that other threads have abandoned. False if the list takes no more.
+NDFUSE_COMPILED bool sweep_watch_list();
+
+// Marks as stale this thread's array nodes that share an element with what has been written.
+NDFUSE_COMPILED void mark_stale(const Region& written, const PartialWrite* part);
+
+inline void link_node(Node& node, Node*& head) {
+  node.watch.next = head;
+  node.watch.link = &head;
+  if (head != nullptr) {
+    head->watch.link = &node.watch.next;
+  }
+  head = &node;
+}
+
+inline void unlink_node(const Node& node) {
+  *node.watch.link = node.watch.next;
+  if (node.watch.next != nullptr) {
+    node.watch.next->watch.link = node.watch.link;
+  }
+}
+
+inline void watch(Node& array) {
+  WatchList& list = watch_list;
+  if (list.count < list.next_sweep || sweep_watch_list()) {
+    link_node(array, list.recent);
+    ++list.count;
+    array.watch.list.store(&list, std::memory_order_relaxed);
+  }
+}
+
+// False if the node is on another thread's list, whose thread will then free it. A node that is
+// abandoned has its own address in place of the list's.
+inline bool unwatch(Node& array) {
+  WatchList& list = watch_list;
+  if (array.watch.list.load(std::memory_order_relaxed) != &list) {
+    return array.watch.list.exchange(&array, std::memory_order_acq_rel) == nullptr;
+  }
+  unlink_node(array);
+  if (--list.count == 0) {
+    list.size_classes = 0;
+  }
+  return true;
+}
+
+inline void announce_write(const Region& written, const PartialWrite* part = nullptr) {
+  if (watch_list.count != 0) {
+    mark_stale(written, part);
+  }
+}
+
+NDFUSE_COMPACT inline void require_fresh(const char* operation, const Node& node) {
+  for (const NodeRef& input : node.inputs()) {
+    if (input->input_count != 0 || input->is_stale.load(std::memory_order_relaxed)) {
+      require_fresh(operation, *input);
+    }
+  }
+  if (node.is_stale.load(std::memory_order_relaxed)) {
+    fail<Error>(operation,
+                ": an array that this formula reads was written after the formula was built. For "
+                "the values from before the write, call nd::eval on it first; for the new ones, "
+                "build it again");
+  }
+}
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse::detail
+
+#if !defined(NDFUSE_PRECOMPILED)
+#include <ndfuse/expr/watch_list_impl.hpp>
+#endif
