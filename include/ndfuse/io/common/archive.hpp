@@ -85,13 +85,13 @@ class Archive {
   }
 
   [[noreturn]] void fail_to_find(std::string_view name) const {
-    constexpr std::size_t most_shown = 8;
+    constexpr std::size_t max_shown = 8;
     std::string shown = empty() ? "none" : "";
-    for (std::size_t index = 0; index < detail::smaller(size(), most_shown); ++index) {
+    for (std::size_t index = 0; index < detail::smaller(size(), max_shown); ++index) {
       shown += (index == 0 ? "" : ", ") + detail::quote_name(names_[index]);
     }
-    if (size() > most_shown) {
-      shown += detail::concatenate_text(" and ", size() - most_shown, " more");
+    if (size() > max_shown) {
+      shown += detail::concatenate_text(" and ", size() - max_shown, " more");
     }
     detail::fail<IndexError>(label_, " has no array named ", detail::quote_name(name), "; it has ",
                              shown);

@@ -54,16 +54,16 @@ using Converter = const void* (*)(const void* from, void* to, std::size_t count)
 template <class Stored, class T>
 const void* convert_elements(const void* from, void* to, std::size_t count) {
   const auto* const values = static_cast<const Stored*>(from);
-  unsigned doubtful = 0;
+  unsigned may_overflow = 0;
   for (std::size_t index = 0; index < count; ++index) {
     using Step = std::conditional_t<ComplexNumber<Stored>, T, part_t<T>>;
     const auto result = static_cast<T>(static_cast<Step>(values[index]));
     static_cast<T*>(to)[index] = result;
-    doubtful |= unsigned{may_not_fit(values[index], result)};
+    may_overflow |= unsigned{may_not_fit(values[index], result)};
   }
   const auto* const parts = static_cast<const part_t<Stored>*>(from);
   const std::size_t part_count = ComplexNumber<Stored> ? 2 * count : count;
-  for (std::size_t index = 0; doubtful != 0 && index < part_count; ++index) {
+  for (std::size_t index = 0; may_overflow != 0 && index < part_count; ++index) {
     if (!fits_element<T>(parts[index])) {
       return parts + index;
     }

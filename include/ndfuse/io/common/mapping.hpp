@@ -43,8 +43,8 @@ Buffer map_file(const InputFile& file) {
 }
 
 /// Why a file's elements cannot be used where they lie, or null if they can. Only bools are read.
-inline const char* obstacle_to_mapping(const StoredType& stored, const std::byte* data,
-                                       index_t count) {
+inline const char* why_not_mappable(const StoredType& stored, const std::byte* data,
+                                    index_t count) {
   const DTypeFacts& facts = facts_of(stored.dtype);
   if (facts.size > 1 && stored.order != std::endian::native) {
     return "its byte order is not this machine's";

@@ -29,7 +29,7 @@ void reverse_each(unsigned char* bytes, std::size_t count) {
 }
 
 /// Makes elements as a file has them valid values on this machine.
-inline void repair_elements(const StoredType& stored, unsigned char* bytes, std::size_t count) {
+inline void convert_to_native(const StoredType& stored, unsigned char* bytes, std::size_t count) {
   if (stored.dtype == DType::bool_) {
     // NumPy lets any non-zero byte mean true; in C++ only 1 may.
     for (std::size_t index = 0; index < count; ++index) {
@@ -56,7 +56,7 @@ inline void read_stored(ByteSource& source, const StoredType& stored, void* dest
   for (std::size_t done = 0; done < total; done += read_chunk_bytes) {
     const std::size_t part = smaller(read_chunk_bytes, total - done);
     source.read(bytes + done, part);
-    repair_elements(stored, bytes + done, part);
+    convert_to_native(stored, bytes + done, part);
   }
 }
 
@@ -75,7 +75,7 @@ inline DArray read_array(ByteSource& source, const StoredType& stored, const DDi
 }
 
 /// The C++ spelling of an element type, for an error that suggests it.
-inline std::string spell_dtype(DType dtype) {
+inline std::string cpp_type_name(DType dtype) {
   const DTypeFacts& facts = facts_of(dtype);
   if (facts.kind == Kind::complex) {
     return facts.size == 2 * sizeof(float) ? "std::complex<float>" : "std::complex<double>";
@@ -89,12 +89,12 @@ inline std::string spell_dtype(DType dtype) {
 [[noreturn]] inline void fail_to_convert(const ByteSource& source, DType stored, DType wanted,
                                          const std::string& problem) {
   fail<TypeError>(source.label(), " holds ", to_string(stored), problem, to_string(wanted),
-                  "; load it as ", spell_dtype(stored), " and convert it with nd::cast");
+                  "; load it as ", cpp_type_name(stored), " and convert it with nd::cast");
 }
 
 /// The text of a real number of this dtype, or of one part of a complex number.
 template <class B = Build>
-std::string spell_number(DType dtype, const void* number) {
+std::string format_number(DType dtype, const void* number) {
   return with_element_type(dtype, [&]<class T>() {
     using Widest = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
     using Shown = std::conditional_t<std::is_integral_v<T>, Widest, double>;
@@ -116,10 +116,11 @@ DArray read_converted_array(ByteSource& source, const StoredType& stored, const 
   for (index_t done = 0; done < count; done += chunk) {
     const std::size_t part = to_size(smaller(chunk, count - done));
     read_stored(source, stored, values.data, part);
-    if (const void* misfit = convert(values.data, result.data + done * itemsize(wanted), part)) {
+    if (const void* overflowed =
+            convert(values.data, result.data + done * itemsize(wanted), part)) {
       fail_to_convert(
           source, stored.dtype, wanted,
-          ", and its value " + spell_number<B>(stored.dtype, misfit) + " does not fit ");
+          ", and its value " + format_number<B>(stored.dtype, overflowed) + " does not fit ");
     }
   }
   source.verify();

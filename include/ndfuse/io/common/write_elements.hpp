@@ -17,13 +17,13 @@ inline constexpr std::size_t write_chunk_bytes = std::size_t{4} << 20U;
 
 /// Gives an array from `for_saving` piece by piece, each contiguous and on the host.
 template <class A>
-class Pieces {
+class ArrayChunks {
  public:
-  explicit Pieces(const A& array) : pending_{array} {}
+  explicit ArrayChunks(const A& array) : pending_{array} {}
 
   /// Of size 0 at the end.
   auto next() {
-    using Piece = decltype(pending_.back().to(Cpu{}));
+    using Chunk = decltype(pending_.back().to(Cpu{}));
     while (!pending_.empty()) {
       const A array = std::move(pending_.back());
       pending_.pop_back();
@@ -39,23 +39,23 @@ class Pieces {
       }
       pending_.push_back(fitting == 1 ? array.slice(0) : array.slice(range(0, fitting)));
     }
-    return Piece();
+    return Chunk();
   }
 
  private:
   std::vector<A> pending_;  // The last comes first.
 };
 
-inline std::span<const std::byte> bytes_of(const DArray& piece) {
-  return {static_cast<const std::byte*>(piece.data()),
-          to_size(piece.size() * itemsize(piece.dtype()))};
+inline std::span<const std::byte> bytes_of(const DArray& chunk) {
+  return {static_cast<const std::byte*>(chunk.data()),
+          to_size(chunk.size() * itemsize(chunk.dtype()))};
 }
 
 template <class A>
 void write_elements(ByteSink& sink, const A& array) {
-  Pieces<A> pieces(array);
-  for (DArray piece = pieces.next(); piece.size() != 0; piece = pieces.next()) {
-    sink.write(piece.data(), bytes_of(piece).size());
+  ArrayChunks<A> chunks(array);
+  for (DArray chunk = chunks.next(); chunk.size() != 0; chunk = chunks.next()) {
+    sink.write(chunk.data(), bytes_of(chunk).size());
   }
 }
 

@@ -8,7 +8,7 @@
 
 #include <ndfuse/io/csv/missing.hpp>
 #include <ndfuse/io/csv/names.hpp>
-#include <ndfuse/io/csv/records.hpp>
+#include <ndfuse/io/csv/tokenizer.hpp>
 
 namespace ndfuse::detail {
 
@@ -22,7 +22,7 @@ inline bool is_spreadsheet_error(std::string_view field) {
           field.ends_with('?') || field.find('/') == 2);
 }
 
-class DoubtfulComments {
+class AmbiguousComments {
  public:
   struct Line {
     index_t number = 0;
@@ -92,7 +92,7 @@ class DoubtfulComments {
   }
 
   static bool may_be_value(std::string_view field) {
-    const std::string plain = plain_number(field.substr(0, 64), {});
+    const std::string plain = normalize_number(field.substr(0, 64), {});
     const std::size_t start = smaller(plain.find_first_not_of("+-.,("), plain.size());
     return is_missing_word(plain) || plain[0] == '#' ||
            equals_ignoring_case(plain.substr(start), "inf") ||

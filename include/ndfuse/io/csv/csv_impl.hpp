@@ -15,9 +15,10 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 // It stays out of line, so that all dtypes share one copy of the reader.
 NDFUSE_NOINLINE inline DArray read_csv(const InputArgument& input, const LoadCsvOptions& options,
-                                       const CsvElement& element, std::vector<std::string>& names) {
+                                       const CsvFieldParser& parser,
+                                       std::vector<std::string>& names) {
   return with_source("load_csv", input, [&](ByteSource& source) {
-    CsvReader reader(source, options, element);
+    CsvReader reader(source, options, parser);
     DArray values = reader.read();
     // A stream that cannot seek fails here, so that nobody reads on from the middle of a row.
     if (input.medium == Medium::stream && reader.read_ahead() != 0) {

@@ -16,7 +16,7 @@ namespace ndfuse::detail {
 
 /// What spreadsheets, R, pandas and databases write for no value.
 inline bool is_missing_word(std::string_view text) {
-  const std::string plain = plain_number(text, {});
+  const std::string plain = normalize_number(text, {});
   return std::ranges::any_of(
       std::array{"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"},
       [&](const char* word) { return equals_ignoring_case(plain, word); });
@@ -24,19 +24,19 @@ inline bool is_missing_word(std::string_view text) {
 
 class CsvMissing {
  public:
-  CsvMissing(const LoadCsvOptions& options, const CsvMarks& marks, const CsvElement& element)
-      : words_(options.missing_words), size_(facts_of(element.dtype).size) {
+  CsvMissing(const LoadCsvOptions& options, const CsvDialect& dialect, const CsvFieldParser& parser)
+      : words_(options.missing_words), size_(facts_of(parser.dtype).size) {
     const auto& fill = options.missing.text;
-    has_fill_ = element.parse(fill.value_or("nan"), {}, fill_.data()) == Parsed::ok;
+    has_fill_ = parser.parse(fill.value_or("nan"), {}, fill_.data()) == ParseStatus::ok;
     if (fill && !has_fill_) {
-      fail<ValueError>("load_csv: .missing is ", *fill, ", which ", to_string(element.dtype),
+      fail<ValueError>("load_csv: .missing is ", *fill, ", which ", to_string(parser.dtype),
                        " cannot hold");
     }
     if (!has_fill_ && !words_.empty()) {
       fail<ValueError>("load_csv: .missing_words needs .missing, the value that they stand for");
     }
     for (const std::string& word : words_) {
-      if (Value value{}; element.parse(word, marks, value.data()) == Parsed::ok) {
+      if (Value value{}; parser.parse(word, dialect, value.data()) == ParseStatus::ok) {
         numbers_.push_back(value);
       }
     }

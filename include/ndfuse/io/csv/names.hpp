@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <ndfuse/io/csv/numbers.hpp>
-#include <ndfuse/io/csv/records.hpp>
+#include <ndfuse/io/csv/tokenizer.hpp>
 
 namespace ndfuse::detail {
 
@@ -25,7 +25,7 @@ inline bool is_formula(std::string_view name) {
 
 /// Whether the name begins with an apostrophe that only marks the rest as text, as in '=A1, '007,
 /// 'TRUE or 'SEPT2. Saved files depend on exactly this set: any other apostrophe is part of a name.
-inline bool has_text_mark(std::string_view name) {
+inline bool has_escape_apostrophe(std::string_view name) {
   const std::string_view rest = without_apostrophes(name);
   const std::size_t digit = rest.find_first_of("0123456789");
   const bool has_digit = digit != std::string_view::npos;
@@ -44,7 +44,7 @@ inline bool has_text_mark(std::string_view name) {
 }
 
 inline std::string format_column_name(std::string_view name, char separator) {
-  std::string field = is_formula(name) || has_text_mark(name) ? "'" : "";
+  std::string field = is_formula(name) || has_escape_apostrophe(name) ? "'" : "";
   for (const char character : name) {
     field.append(character == '"' ? 2 : 1, character);
   }
@@ -62,7 +62,7 @@ inline std::string read_column_name(const CsvField& field) {
     name += field.text[index];
     index += field.quoted && field.text[index] == '"' ? 1U : 0U;
   }
-  return has_text_mark(name) ? name.substr(1) : name;
+  return has_escape_apostrophe(name) ? name.substr(1) : name;
 }
 
 /// numpy.savetxt writes "# " before its header.
@@ -93,7 +93,7 @@ inline std::vector<CsvField> join_words(const std::vector<CsvField>& words) {
 
 /// Whether a field that is no number reads as words. A date, 5%, #NV and the slip 4o do not.
 inline bool is_name(std::string_view text) {
-  const std::string plain = plain_number(text.substr(0, 256), {});
+  const std::string plain = normalize_number(text.substr(0, 256), {});
   int letters = 0;
   bool after_digit = false;
   for (const char character : plain) {
@@ -107,7 +107,7 @@ inline bool is_name(std::string_view text) {
       return plain[0] != '#' || plain.find(' ') != std::string::npos;
     }
   }
-  return has_text_mark(plain);
+  return has_escape_apostrophe(plain);
 }
 
 }  // namespace ndfuse::detail

@@ -17,11 +17,11 @@
 #include <fast_float/fast_float.h>
 
 #include <ndfuse/core/runtime_dtype.hpp>
-#include <ndfuse/io/csv/records.hpp>
+#include <ndfuse/io/csv/tokenizer.hpp>
 
 namespace ndfuse::detail {
 
-enum class Parsed { ok, not_a_number, out_of_range, not_an_integer };
+enum class ParseStatus { ok, not_a_number, out_of_range, not_an_integer };
 
 inline bool equals_ignoring_case(std::string_view text, std::string_view lower_case) {
   return std::ranges::equal(text, lower_case, [](char a, char b) {
@@ -31,7 +31,7 @@ inline bool equals_ignoring_case(std::string_view text, std::string_view lower_c
 
 /// Takes a real number from the front of the text. One too small for T is a zero.
 template <class T>
-Parsed take_real(std::string_view& text, char decimal, T& value) {
+ParseStatus take_real(std::string_view& text, char decimal, T& value) {
   using fast_float::chars_format;
   const fast_float::parse_options options(chars_format::general | chars_format::allow_leading_plus,
                                           decimal);
@@ -40,57 +40,57 @@ Parsed take_real(std::string_view& text, char decimal, T& value) {
   const auto [end, error] =
       fast_float::from_chars_advanced(text.data(), text.data() + text.size(), wide, options);
   if (error == std::errc::invalid_argument) {
-    return Parsed::not_a_number;
+    return ParseStatus::not_a_number;
   }
   text.remove_prefix(to_size(end - text.data()));
   value = static_cast<T>(wide);
   if constexpr (Half<T>) {
     if (!may_be_word &&
         std::abs(static_cast<float>(value)) > static_cast<float>(std::numeric_limits<T>::max())) {
-      return Parsed::out_of_range;
+      return ParseStatus::out_of_range;
     }
   }
-  return error != std::errc() && std::abs(wide) > 1 ? Parsed::out_of_range : Parsed::ok;
+  return error != std::errc() && std::abs(wide) > 1 ? ParseStatus::out_of_range : ParseStatus::ok;
 }
 
 template <class T>
-Parsed parse_real(std::string_view text, char decimal, T& value) {
-  const Parsed result = take_real(text, decimal, value);
-  return text.empty() ? result : Parsed::not_a_number;
+ParseStatus parse_real(std::string_view text, char decimal, T& value) {
+  const ParseStatus result = take_real(text, decimal, value);
+  return text.empty() ? result : ParseStatus::not_a_number;
 }
 
 /// Python's forms: 1, 2j, 1+2j and (1+2j).
 template <class T>
-Parsed parse_complex(std::string_view text, char decimal, std::complex<T>& value) {
+ParseStatus parse_complex(std::string_view text, char decimal, std::complex<T>& value) {
   if (text.starts_with('(') && text.ends_with(')')) {
     text = text.substr(1, text.size() - 2);
   }
   T first = 0;
   T second = 0;
-  Parsed result = take_real(text, decimal, first);
-  if (result == Parsed::not_a_number || text.empty() || text == "j") {
+  ParseStatus result = take_real(text, decimal, first);
+  if (result == ParseStatus::not_a_number || text.empty() || text == "j") {
     value = text.empty() ? std::complex<T>(first, 0) : std::complex<T>(0, first);
     return result;
   }
   if (text.find_first_of("+-") != 0 || !text.ends_with('j')) {
-    return Parsed::not_a_number;
+    return ParseStatus::not_a_number;
   }
   // numpy.savetxt has written 1+-2j.
   text.remove_prefix(text.starts_with("+-") ? 1 : 0);
   text.remove_suffix(1);
-  const Parsed imaginary = parse_real(text, decimal, second);
+  const ParseStatus imaginary = parse_real(text, decimal, second);
   value = {first, second};
-  return imaginary == Parsed::ok ? result : imaginary;
+  return imaginary == ParseStatus::ok ? result : imaginary;
 }
 
 /// Rewrites a number such as 3.0 or 1.5e+02 in plain digits, with no rounding.
-inline Parsed to_plain_integer(std::string_view text, char decimal, std::string& digits) {
+inline ParseStatus to_plain_integer(std::string_view text, char decimal, std::string& digits) {
   double rounded = 0;
-  if (const Parsed result = parse_real(text, decimal, rounded); result != Parsed::ok) {
+  if (const ParseStatus result = parse_real(text, decimal, rounded); result != ParseStatus::ok) {
     return result;
   }
   if (text.find_first_of("nN") != std::string_view::npos) {
-    return Parsed::not_an_integer;
+    return ParseStatus::not_an_integer;
   }
   const std::size_t mark = smaller(text.find_first_of("eE"), text.size());
   const std::string_view mantissa = text.substr(0, mark);
@@ -98,7 +98,7 @@ inline Parsed to_plain_integer(std::string_view text, char decimal, std::string&
   digits.erase(0, digits.find_first_not_of('0'));
   if (digits.empty()) {
     digits = "0";
-    return Parsed::ok;
+    return ParseStatus::ok;
   }
   // The number fits a double, so it has at most 309 digits before the point.
   double exponent = 0;
@@ -107,36 +107,36 @@ inline Parsed to_plain_integer(std::string_view text, char decimal, std::string&
   const double length =
       static_cast<double>(digits.size()) - static_cast<double>(fraction) + exponent;
   if (length <= static_cast<double>(digits.find_last_not_of('0'))) {
-    return Parsed::not_an_integer;
+    return ParseStatus::not_an_integer;
   }
   digits.resize(static_cast<std::size_t>(length), '0');
   digits.insert(0, text.starts_with('-') ? "-" : "");
-  return Parsed::ok;
+  return ParseStatus::ok;
 }
 
 template <class T>
-Parsed parse_integer(std::string_view text, char decimal, T& value) {
+ParseStatus parse_integer(std::string_view text, char decimal, T& value) {
   const auto parse = [&](std::string_view digits) {
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
     return error == std::errc() && end == digits.data() + digits.size();
   };
   if (parse(text)) {
-    return Parsed::ok;
+    return ParseStatus::ok;
   }
   std::string digits;
-  const Parsed result = to_plain_integer(text, decimal, digits);
-  return result != Parsed::ok || parse(digits) ? result : Parsed::out_of_range;
+  const ParseStatus result = to_plain_integer(text, decimal, digits);
+  return result != ParseStatus::ok || parse(digits) ? result : ParseStatus::out_of_range;
 }
 
-inline Parsed parse_bool(std::string_view text, char decimal, bool& value) {
+inline ParseStatus parse_bool(std::string_view text, char decimal, bool& value) {
   value = equals_ignoring_case(text, "true");
   if (value || equals_ignoring_case(text, "false")) {
-    return Parsed::ok;
+    return ParseStatus::ok;
   }
   std::uint8_t number = 0;
-  const Parsed result = parse_integer(text, decimal, number);
+  const ParseStatus result = parse_integer(text, decimal, number);
   value = number != 0;
-  return result == Parsed::ok && number > 1 ? Parsed::out_of_range : result;
+  return result == ParseStatus::ok && number > 1 ? ParseStatus::out_of_range : result;
 }
 
 /// Removes the marks if they group the leading digits in threes, or in India's twos and a three.
@@ -161,7 +161,7 @@ inline void remove_thousands(std::string& text, char mark) {
 }
 
 /// Respells Fortran's exponent in 2.5D+02, and 1.#INF00 and 1.#QNAN from older Microsoft C.
-inline void respell_old_notations(std::string& text, char decimal) {
+inline void normalize_legacy_formats(std::string& text, char decimal) {
   if (const std::size_t letter = text.find_first_of("dD");
       letter != std::string::npos && letter > 0 &&
       (is_digit(text[letter - 1]) || text[letter - 1] == decimal)) {
@@ -180,7 +180,7 @@ inline void respell_old_notations(std::string& text, char decimal) {
 }
 
 /// The text without what typesetting adds: minus signs, other spaces and groups of digits.
-inline std::string plain_number(std::string_view text, const CsvMarks& marks) {
+inline std::string normalize_number(std::string_view text, const CsvDialect& dialect) {
   constexpr std::pair<std::string_view, std::string_view> replacements[] = {
       {"\xE2\x88\x92", "-"}, {"\xC2\xA0", " "}, {"\xE2\x80\xAF", " "},      {"\xE2\x80\x89", " "},
       {"\xE2\x80\x99", "'"}, {"\t", " "},       {utf8_byte_order_mark, ""}, {"\xE2\x80\x8B", ""}};
@@ -200,44 +200,44 @@ inline std::string plain_number(std::string_view text, const CsvMarks& marks) {
   }
   plain.erase(0, plain.find_first_not_of(' '));
   plain.erase(plain.find_last_not_of(' ') + 1);
-  if (marks.thousands != '\0') {
-    remove_thousands(plain, marks.thousands);
+  if (dialect.thousands != '\0') {
+    remove_thousands(plain, dialect.thousands);
   }
-  respell_old_notations(plain, marks.decimal);
+  normalize_legacy_formats(plain, dialect.decimal);
   return plain;
 }
 
 /// Writes a T at `destination`. It holds the field's value if the result is `ok`.
 template <class T>
-Parsed parse_field(std::string_view text, const CsvMarks& marks, void* destination) {
+ParseStatus parse_field(std::string_view text, const CsvDialect& dialect, void* destination) {
   const auto parse = [&](std::string_view number) {
     T value{};
-    Parsed result{};
+    ParseStatus result{};
     if constexpr (std::same_as<T, bool>) {
-      result = parse_bool(number, marks.decimal, value);
+      result = parse_bool(number, dialect.decimal, value);
     } else if constexpr (std::integral<T>) {
-      result = parse_integer(number, marks.decimal, value);
+      result = parse_integer(number, dialect.decimal, value);
     } else if constexpr (ComplexNumber<T>) {
-      result = parse_complex(number, marks.decimal, value);
+      result = parse_complex(number, dialect.decimal, value);
     } else {
-      result = parse_real(number, marks.decimal, value);
+      result = parse_real(number, dialect.decimal, value);
     }
     std::memcpy(destination, &value, sizeof value);
     return result;
   };
-  const Parsed result = parse(text);
-  return result == Parsed::not_a_number ? parse(plain_number(text, marks)) : result;
+  const ParseStatus result = parse(text);
+  return result == ParseStatus::not_a_number ? parse(normalize_number(text, dialect)) : result;
 }
 
 /// All that the reader knows of an element type, so that it is compiled once.
-struct CsvElement {
+struct CsvFieldParser {
   DType dtype;
-  Parsed (*parse)(std::string_view text, const CsvMarks& marks, void* destination);
+  ParseStatus (*parse)(std::string_view text, const CsvDialect& dialect, void* destination);
 
   /// Whether the text is a number, even one that the type cannot hold.
-  [[nodiscard]] bool recognises(std::string_view text, const CsvMarks& marks) const {
+  [[nodiscard]] bool is_number(std::string_view text, const CsvDialect& dialect) const {
     std::complex<double> ignored;
-    return parse(text, marks, &ignored) != Parsed::not_a_number;
+    return parse(text, dialect, &ignored) != ParseStatus::not_a_number;
   }
 };
 

@@ -9,32 +9,32 @@
 #include <vector>
 
 #include <ndfuse/dynamic/darray.hpp>
-#include <ndfuse/io/csv/advice.hpp>
 #include <ndfuse/io/csv/comments.hpp>
-#include <ndfuse/io/csv/layout.hpp>
-#include <ndfuse/io/csv/start.hpp>
-#include <ndfuse/io/csv/values.hpp>
+#include <ndfuse/io/csv/diagnostics.hpp>
+#include <ndfuse/io/csv/prepare.hpp>
+#include <ndfuse/io/csv/sniffer.hpp>
+#include <ndfuse/io/csv/value_buffer.hpp>
 
 namespace ndfuse::detail {
 
 class CsvReader {
  public:
-  CsvReader(ByteSource& source, const LoadCsvOptions& options, const CsvElement& element)
+  CsvReader(ByteSource& source, const LoadCsvOptions& options, const CsvFieldParser& parser)
       : options_(options),
-        element_(element),
-        size_(facts_of(element.dtype).size),
-        at_{source.label()},
-        records_(source),
-        layout_(start_csv(records_, at_.label, options, element)),
-        table_line_(records_.next_line() + layout_.title_lines),
-        missing_(options, marks(), element),
-        values_(element.dtype) {}
+        parser_(parser),
+        size_(facts_of(parser.dtype).size),
+        state_{source.label()},
+        tokenizer_(source),
+        layout_(prepare_csv(tokenizer_, state_.label, options, parser)),
+        table_line_(tokenizer_.next_line() + layout_.title_lines),
+        missing_(options, dialect(), parser),
+        values_(parser.dtype) {}
 
   /// Call it once.
   DArray read() {
     const index_t max_rows = options_.max_rows.value;
     while ((!started() || values_.rows() < max_rows) &&
-           records_.read(at_.record, layout_.header && !started())) {
+           tokenizer_.read(state_.record, layout_.header && !started())) {
       take_record();
     }
     if (!started()) {
@@ -45,31 +45,31 @@ class CsvReader {
   }
 
   /// The bytes that were taken from the source and lie after the last row.
-  [[nodiscard]] index_t read_ahead() const { return std::ssize(records_.unread()); }
+  [[nodiscard]] index_t read_ahead() const { return std::ssize(tokenizer_.unread()); }
 
   /// Of the columns that were read. None without a header.
   [[nodiscard]] std::vector<std::string> names() const {
     std::vector<std::string> names;
     for (std::size_t index = 0; layout_.header && started() && index < columns(); ++index) {
       const std::size_t column = options_.columns.given ? chosen_[index] : index;
-      names.push_back(column < at_.header.size() ? at_.header[column] : "");
+      names.push_back(column < state_.header.size() ? state_.header[column] : "");
     }
     return names;
   }
 
  private:
-  [[nodiscard]] const CsvMarks& marks() const { return layout_.notation.marks(); }
-  [[nodiscard]] bool started() const { return at_.first_line != 0; }
+  [[nodiscard]] const CsvDialect& dialect() const { return layout_.number_format.dialect(); }
+  [[nodiscard]] bool started() const { return state_.first_line != 0; }
   [[nodiscard]] std::size_t columns() const {
-    return options_.columns.given ? chosen_.size() : at_.width;
+    return options_.columns.given ? chosen_.size() : state_.width;
   }
 
-  [[nodiscard]] CsvAdvice advice() const {
-    return {at_, layout_, element_, values_.rows(), records_.is_past_last_number()};
+  [[nodiscard]] CsvDiagnostics diagnostics() const {
+    return {state_, layout_, parser_, values_.rows(), tokenizer_.is_past_last_number()};
   }
 
   void take_record() {
-    const CsvRecord& record = at_.record;
+    const CsvRecord& record = state_.record;
     if (record.count == 0 && !record.comment.empty()) {
       take_comment();
     } else if (record.line < table_line_) {
@@ -87,7 +87,7 @@ class CsvReader {
   void take_empty_file() {
     for (const CsvColumn& column : options_.columns.list) {
       if (column.name) {
-        fail<IoError>(at_.label, " has no rows, so .columns cannot find ",
+        fail<IoError>(state_.label, " has no rows, so .columns cannot find ",
                       quote_name(*column.name));
       }
     }
@@ -97,8 +97,8 @@ class CsvReader {
   // It is skipped, unless there is a value for it and a row follows. In a table of one column, a
   // spreadsheet writes an empty cell as a blank line.
   void take_empty_row() {
-    const std::size_t count = at_.record.count;
-    const bool is_row = count == 0 ? at_.width == 1 : count >= at_.width || options_.ragged;
+    const std::size_t count = state_.record.count;
+    const bool is_row = count == 0 ? state_.width == 1 : count >= state_.width || options_.ragged;
     if (!options_.missing.text || !is_row ||
         (!started() && (layout_.header || !take_first_record()))) {
       return;
@@ -111,39 +111,40 @@ class CsvReader {
   }
 
   void take_comment() {
-    comment_line_ = at_.record.line;
+    comment_line_ = state_.record.line;
     if (!options_.comment) {
-      comments_.note(at_.record, marks().separator, started());
+      comments_.note(state_.record, dialect().separator, started());
     }
     if (started()) {
-      require_certain_comments();
+      require_unambiguous_comments();
     }
   }
 
-  void require_certain_comments() const {
-    const std::size_t least = options_.ragged ? smaller<std::size_t>(at_.width, 2) : at_.width;
+  void require_unambiguous_comments() const {
+    const std::size_t least =
+        options_.ragged ? smaller<std::size_t>(state_.width, 2) : state_.width;
     if (const auto* line = comments_.find(least, reads_first_column_, !options_.columns.given)) {
-      advice().refuse_comment(*line, reads_first_column_);
+      diagnostics().fail_ambiguous_comment(*line, reads_first_column_);
     }
   }
 
   // It sets the number of columns. False if it is not to be read as values.
   bool take_first_record() {
-    const CsvRecord& record = at_.record;
-    at_.first_line = record.line;
-    if (!layout_.reading.empty()) {
-      advice().refuse(0,
-                      "the table has two readings: " + layout_.rival + ", or " + layout_.reading);
+    const CsvRecord& record = state_.record;
+    state_.first_line = record.line;
+    if (!layout_.description.empty()) {
+      diagnostics().fail_at(
+          0, "the table has two readings: " + layout_.alternative + ", or " + layout_.description);
     }
-    at_.width = options_.missing.text ? record.count : record.width;
-    least_count_ = record.count;
+    state_.width = options_.missing.text ? record.count : record.width;
+    min_field_count_ = record.count;
     if (layout_.header) {
       take_header();
     }
     if (options_.columns.given) {
       choose_columns();
     }
-    require_certain_comments();
+    require_unambiguous_comments();
     values_.set_columns(columns());
     return !layout_.header && options_.max_rows.value > 0;
   }
@@ -151,47 +152,47 @@ class CsvReader {
   void take_header() {
     // No row comes before the header.
     comments_ = {};
-    CsvRecord& record = at_.record;
+    CsvRecord& record = state_.record;
     const std::size_t trailing = record.count - record.width;
-    remove_header_mark(record, marks().separator);
+    remove_header_mark(record, dialect().separator);
     if (layout_.header_has_phrases) {
       record.fields = join_words(record.fields);
     }
     do {
       for (const CsvField& field : record.fields) {
-        if (comment_line_ >= table_line_ && element_.recognises(field.text, marks())) {
-          advice().refuse(
+        if (comment_line_ >= table_line_ && parser_.is_number(field.text, dialect())) {
+          diagnostics().fail_at(
               0, concatenate_text("the header may be this row of numbers or the comment on line ",
                                   comment_line_, "; set .skip_rows = ", comment_line_ - 1,
                                   ", .comment = '\\0' for the comment, or .skip_rows = ",
                                   record.line - 1, " for the row"));
         }
-        at_.header.push_back(read_column_name(field));
+        state_.header.push_back(read_column_name(field));
       }
-    } while (records_.read_batch(record));
-    least_count_ = at_.header.size();
-    at_.width = least_count_ - trailing;
-    at_.header.resize(at_.width);
+    } while (tokenizer_.read_batch(record));
+    min_field_count_ = state_.header.size();
+    state_.width = min_field_count_ - trailing;
+    state_.header.resize(state_.width);
   }
 
   void choose_columns() {
     std::multimap<std::string_view, std::size_t> positions;
-    for (const std::string& name : at_.header) {
+    for (const std::string& name : state_.header) {
       positions.emplace(name, positions.size());
     }
-    const index_t width = to_index(at_.width);
+    const index_t width = to_index(state_.width);
     for (const CsvColumn& column : options_.columns.list) {
       if (column.name && positions.count(*column.name) != 1) {
-        advice().refuse(
-            0, concatenate_text(positions.count(*column.name), " columns are named ",
-                                quote_name(*column.name), "; the first is ",
-                                quote_name(at_.header[0]), ", and .columns also takes positions"));
+        diagnostics().fail_at(0, concatenate_text(positions.count(*column.name),
+                                                  " columns are named ", quote_name(*column.name),
+                                                  "; the first is ", quote_name(state_.header[0]),
+                                                  ", and .columns also takes positions"));
       }
       if (column.position < -width ||
-          (column.position >= to_index(least_count_) && !options_.ragged)) {
-        advice().refuse(at_.width,
-                        concatenate_text(".columns has ", column.position, ", but the row has ",
-                                         width, " values; positions count from 0"));
+          (column.position >= to_index(min_field_count_) && !options_.ragged)) {
+        diagnostics().fail_at(
+            state_.width, concatenate_text(".columns has ", column.position, ", but the row has ",
+                                           width, " values; positions count from 0"));
       }
       chosen_.push_back(column.name ? positions.find(*column.name)->second
                                     : to_size(column.position + (column.position < 0 ? width : 0)));
@@ -202,16 +203,16 @@ class CsvReader {
   }
 
   void take_row() {
-    const CsvRecord& record = at_.record;
-    if (record.count != at_.width || least_count_ != at_.width) {
+    const CsvRecord& record = state_.record;
+    if (record.count != state_.width || min_field_count_ != state_.width) {
       fit_width();
     }
-    const bool may_settle =
-        !layout_.notation.knows_decimal() && record.text.find('.') != std::string_view::npos;
+    const bool may_be_ambiguous =
+        !layout_.number_format.knows_decimal() && record.text.find('.') != std::string_view::npos;
     if (options_.columns.given) {
-      read_chosen_fields(may_settle);
+      read_chosen_fields(may_be_ambiguous);
     } else {
-      read_all_fields(may_settle);
+      read_all_fields(may_be_ambiguous);
     }
     values_.end_row();
     last_row_line_ = record.line;
@@ -219,38 +220,38 @@ class CsvReader {
 
   // The last batch also stands for the fields that a short row lacks.
   [[nodiscard]] std::size_t batch_end() const {
-    return at_.record.rest == nullptr ? SIZE_MAX : at_.record.offset + csv_batch_size;
+    return state_.record.rest == nullptr ? SIZE_MAX : state_.record.offset + csv_batch_size;
   }
 
-  void read_all_fields(bool may_settle) {
+  void read_all_fields(bool may_be_ambiguous) {
     do {
-      const std::size_t begin = smaller(at_.record.offset, at_.width);
-      const std::size_t end = smaller(batch_end(), at_.width);
+      const std::size_t begin = smaller(state_.record.offset, state_.width);
+      const std::size_t end = smaller(batch_end(), state_.width);
       std::byte* destination = values_.extend_row((end - begin) * size_);
       for (std::size_t column = begin; column < end; ++column, destination += size_) {
-        read_field(column, may_settle, destination);
+        read_field(column, may_be_ambiguous, destination);
       }
-    } while (records_.read_batch(at_.record));
+    } while (tokenizer_.read_batch(state_.record));
   }
 
-  void read_chosen_fields(bool may_settle) {
+  void read_chosen_fields(bool may_be_ambiguous) {
     std::byte* const row = values_.extend_row(chosen_.size() * size_);
     do {
       for (std::size_t index = 0; index < chosen_.size(); ++index) {
-        if (chosen_[index] >= at_.record.offset && chosen_[index] < batch_end()) {
-          read_field(chosen_[index], may_settle, row + index * size_);
+        if (chosen_[index] >= state_.record.offset && chosen_[index] < batch_end()) {
+          read_field(chosen_[index], may_be_ambiguous, row + index * size_);
         }
       }
-    } while (records_.read_batch(at_.record));
+    } while (tokenizer_.read_batch(state_.record));
   }
 
-  void read_field(std::size_t column, bool may_settle, std::byte* destination) {
-    const std::vector<CsvField>& fields = at_.record.fields;
-    const std::size_t index = column - at_.record.offset;
+  void read_field(std::size_t column, bool may_be_ambiguous, std::byte* destination) {
+    const std::vector<CsvField>& fields = state_.record.fields;
+    const std::size_t index = column - state_.record.offset;
     const std::string_view text = index < fields.size() ? fields[index].text : std::string_view();
-    if ((may_settle && text.find('.') != std::string_view::npos &&
-         !layout_.notation.knows_decimal()) ||
-        element_.parse(text, marks(), destination) != Parsed::ok ||
+    if ((may_be_ambiguous && text.find('.') != std::string_view::npos &&
+         !layout_.number_format.knows_decimal()) ||
+        parser_.parse(text, dialect(), destination) != ParseStatus::ok ||
         missing_.has_number(destination)) {
       read_unusual_field(text, column, destination);
     }
@@ -259,60 +260,61 @@ class CsvReader {
   // A missing value, a number that says something new about the file's marks, or an error.
   void read_unusual_field(std::string_view text, std::size_t column, std::byte* destination) {
     if (!missing_.has_word(text)) {
-      const Parsed result = layout_.notation.settle(text)
-                                ? element_.parse(text, marks(), destination)
-                                : Parsed::not_a_number;
-      if (result != Parsed::ok) {
-        advice().refuse_field(text, result, column);
+      const ParseStatus result = layout_.number_format.resolve(text)
+                                     ? parser_.parse(text, dialect(), destination)
+                                     : ParseStatus::not_a_number;
+      if (result != ParseStatus::ok) {
+        diagnostics().fail_bad_field(text, result, column);
       }
       if (!missing_.has_number(destination)) {
         return;
       }
     }
     if (!missing_.has_fill()) {
-      advice().refuse_missing(text, at_.record.line, column);
+      diagnostics().fail_missing_value(text, state_.record.line, column);
     }
     missing_.fill(destination);
   }
 
   // Empty fields at the end of every row so far become columns once a row has a value there.
   void fit_width() {
-    const CsvRecord& record = at_.record;
-    const bool is_long = record.width > (counts_from_end_ ? at_.width : least_count_);
-    if (!options_.ragged && (record.count < at_.width || is_long)) {
-      advice().refuse_width();
+    const CsvRecord& record = state_.record;
+    const bool is_long = record.width > (counts_from_end_ ? state_.width : min_field_count_);
+    if (!options_.ragged && (record.count < state_.width || is_long)) {
+      diagnostics().fail_row_width();
     }
     if (options_.columns.given) {
       return;
     }
-    least_count_ = smaller(least_count_, record.count);
-    if (record.width > at_.width) {
+    min_field_count_ = smaller(min_field_count_, record.count);
+    if (record.width > state_.width) {
       if (values_.rows() > 0 && !missing_.has_fill()) {
-        advice().refuse_missing("", last_row_line_, at_.width);
+        diagnostics().fail_missing_value("", last_row_line_, state_.width);
       }
-      at_.width = record.width;
-      values_.set_columns(at_.width);
+      state_.width = record.width;
+      values_.set_columns(state_.width);
     }
   }
 
   const LoadCsvOptions& options_;
-  CsvElement element_;
+  CsvFieldParser parser_;
   std::size_t size_;  // Of an element.
-  CsvProgress at_;
-  CsvRecords records_;
+  CsvReaderState state_;
+  CsvTokenizer tokenizer_;
   CsvLayout layout_;
   index_t table_line_;  // The first after the title.
   CsvMissing missing_;
 
-  std::size_t least_count_ = 0;  // Of the fields in a row so far, with the empty ones at its end.
+  std::size_t min_field_count_ =
+      0;  // Of the fields in a row so far, with the empty ones at its end.
   std::vector<std::size_t> chosen_;
   bool counts_from_end_ = false;
   bool reads_first_column_ = true;
   index_t last_row_line_ = 0;
   index_t comment_line_ = 0;  // Of the last comment, or 0.
-  DoubtfulComments comments_;
+  AmbiguousComments comments_;
 
-  CsvValues values_;
+  CsvValueBuffer values_;
   index_t last_empty_rows_ = 0;  // They count only if a row follows.
 };
 

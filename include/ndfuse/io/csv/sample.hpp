@@ -16,8 +16,8 @@
 
 #include <ndfuse/io/csv/missing.hpp>
 #include <ndfuse/io/csv/names.hpp>
-#include <ndfuse/io/csv/notation.hpp>
-#include <ndfuse/io/csv/records.hpp>
+#include <ndfuse/io/csv/number_format.hpp>
+#include <ndfuse/io/csv/tokenizer.hpp>
 
 namespace ndfuse::detail {
 
@@ -49,13 +49,13 @@ struct CsvSampleRow {
 struct CsvSample {
   using Kind = CsvCell::Kind;
 
-  /// `text` is from `CsvRecords::look_ahead`. `named` says that there is known to be a header.
-  CsvSample(std::string_view text, const CsvMarks& choice, const LoadCsvOptions& options,
-            bool named, const CsvElement& element)
-      : marks(choice) {
-    split(text, options, named, element);
+  /// `text` is from `CsvTokenizer::look_ahead`. `named` says that there is known to be a header.
+  CsvSample(std::string_view text, const CsvDialect& choice, const LoadCsvOptions& options,
+            bool has_header_row, const CsvFieldParser& parser)
+      : dialect(choice) {
+    split(text, options, has_header_row, parser);
     measure_columns();
-    find_table(named);
+    find_table(has_header_row);
     if (options.skip_rows && first > 0) {
       start_at(rows[0].has_name() && !rows[0].has_number() ? 1 : 0, 0);
     }
@@ -73,7 +73,7 @@ struct CsvSample {
            (row.phrases == width && !row.has_number());
   }
 
-  CsvMarks marks;
+  CsvDialect dialect;
   std::vector<CsvSampleRow> rows;  ///< But for comments and empty rows.
   std::size_t count = 0;           ///< Of the fields in the rows that hold most of the numbers.
   std::size_t width = 0;           ///< The same, without columns at the end that are all empty.
@@ -82,31 +82,32 @@ struct CsvSample {
   std::size_t first_values = 0;    ///< The row after the header, or else the same.
 
  private:
-  void split(std::string_view text, const LoadCsvOptions& options, bool named,
-             const CsvElement& element) {
-    CsvRecords records(text, marks);
+  void split(std::string_view text, const LoadCsvOptions& options, bool has_header_row,
+             const CsvFieldParser& parser) {
+    CsvTokenizer tokenizer(text, dialect);
     bool follows_gap = false;
-    index_t rows_of_numbers = named ? -1 : 0;
+    index_t rows_of_numbers = has_header_row ? -1 : 0;
     try {
       for (CsvRecord record; rows_of_numbers < larger<index_t>(options.max_rows.value, 1) &&
-                             records.read(record, named && rows.empty());) {
-        if (record.is_empty(named && rows.empty())) {
+                             tokenizer.read(record, has_header_row && rows.empty());) {
+        if (record.is_empty(has_header_row && rows.empty())) {
           follows_gap = follows_gap || record.comment.empty();
           continue;
         }
-        CsvSampleRow& row = rows.emplace_back(describe(record, options, element));
+        CsvSampleRow& row = rows.emplace_back(describe(record, options, parser));
         // In a header the comment mark is text. But "Al,# unknown" may be read as a missing value.
-        const bool may_be_header = rows_of_numbers <= 0 && row.has_name() && !row.has_number() &&
-                                   (named || !options.missing.text || !options.columns.given);
+        const bool may_be_header =
+            rows_of_numbers <= 0 && row.has_name() && !row.has_number() &&
+            (has_header_row || !options.missing.text || !options.columns.given);
         if (may_be_header && !record.comment.empty()) {
           CsvRecord header;
-          CsvRecords(record.text, marks).read(header, true);
-          row = describe(header, options, element);
+          CsvTokenizer(record.text, dialect).read(header, true);
+          row = describe(header, options, parser);
         }
         row.line = record.line;
         row.follows_gap = follows_gap;
         follows_gap = false;
-        rows_of_numbers += row.has_number() || (named && rows.size() == 1) ? 1 : 0;
+        rows_of_numbers += row.has_number() || (has_header_row && rows.size() == 1) ? 1 : 0;
       }
     } catch (const IoError&) {
       // The sample may end within quotes. The rows before those still count.
@@ -115,24 +116,24 @@ struct CsvSample {
   }
 
   [[nodiscard]] CsvSampleRow describe(const CsvRecord& record, const LoadCsvOptions& options,
-                                      const CsvElement& element) const {
+                                      const CsvFieldParser& parser) const {
     CsvSampleRow row{{}, record.count, record.width};
     // The start of a very wide row shows its layout, unless later columns are asked for.
     const std::size_t most = options.columns.given ? csv_batch_size : 4096;
     for (const CsvField& field :
          std::span(record.fields).first(smaller(most, record.fields.size()))) {
-      row.cells.push_back(describe(field, options, element));
+      row.cells.push_back(describe(field, options, parser));
     }
-    row.phrases = marks.separator == ' ' ? join_words(record.fields).size() : record.count;
+    row.phrases = dialect.separator == ' ' ? join_words(record.fields).size() : record.count;
     return row;
   }
 
   [[nodiscard]] CsvCell describe(const CsvField& field, const LoadCsvOptions& options,
-                                 const CsvElement& element) const {
+                                 const CsvFieldParser& parser) const {
     // Under the wrong separator a field is a whole line, which is not worth a close look.
     constexpr std::size_t longest = 2000;
     const std::string_view text = field.text.substr(0, longest);
-    if (text.size() < longest && element.recognises(text, marks)) {
+    if (text.size() < longest && parser.is_number(text, dialect)) {
       return {field, Kind::number, true};
     }
     if (is_missing_word(text) || std::ranges::count(options.missing_words, text) != 0) {
@@ -141,7 +142,7 @@ struct CsvSample {
     // The comma that ends the first field of "1, 2" is no decimal mark.
     if (text.size() < longest && std::ranges::any_of(text, is_digit) && !text.ends_with(',')) {
       for (const char decimal : {',', '.'}) {
-        if (const auto thousands = thousands_mark_for(text, decimal, element)) {
+        if (const auto thousands = thousands_mark_for(text, decimal, parser)) {
           return {field, Kind::number, false, *thousands != '\0'};
         }
       }
@@ -183,7 +184,7 @@ struct CsvSample {
     return true;
   }
 
-  void find_table(bool named) {
+  void find_table(bool has_header_row) {
     if (count == 0) {
       // With no number in sight, one phrase alone is not taken for a table.
       const bool may_be_header = !rows.empty() && rows[0].has_name() &&
@@ -195,19 +196,19 @@ struct CsvSample {
     auto values = std::ranges::find_if(
         rows, [&](const CsvSampleRow& row) { return row.has_number() && may_be_values(row); });
     values = values != rows.end() ? values : std::ranges::find_if(rows, &CsvSampleRow::has_number);
-    find_header(to_size(values - rows.begin()), named);
+    find_header(to_size(values - rows.begin()), has_header_row);
     for (std::size_t index = 0; index < first; ++index) {
       if (rows[index].has_number() && !may_be_title_with_number(index)) {
-        find_header(index, named);
+        find_header(index, has_header_row);
       }
     }
   }
 
-  void find_header(std::size_t values, bool named) {
+  void find_header(std::size_t values, bool has_header_row) {
     while (values > 0 && may_be_values(rows[values - 1])) {
       --values;
     }
-    if (values == 0 || rows[values - 1].has_number() || is_title(values - 1, named)) {
+    if (values == 0 || rows[values - 1].has_number() || is_title(values - 1, has_header_row)) {
       start_at(values, values);
       return;
     }
@@ -222,9 +223,9 @@ struct CsvSample {
   }
 
   // For a row of words just above the values.
-  [[nodiscard]] bool is_title(std::size_t index, bool named) const {
+  [[nodiscard]] bool is_title(std::size_t index, bool has_header_row) const {
     const CsvSampleRow& row = rows[index];
-    if (named) {
+    if (has_header_row) {
       return !spans_table(row) && rows[index + 1].follows_gap &&
              (row.phrases == 1 || rows[index + 1].has_name());
     }

@@ -42,7 +42,7 @@ class CsvWriter {
  public:
   /// Checks all that can be checked before anything is written.
   CsvWriter(const DDim& shape, const SaveCsvOptions& options)
-      : marks_(checked_marks("save_csv", options.separator, options.decimal)),
+      : dialect_(checked_dialect("save_csv", options.separator, options.decimal)),
         columns_(shape.rank() == 2 ? shape[1] : 1) {
     if (shape.rank() > 2) {
       fail<ShapeError>("save_csv: shape ", shape, " has more than two axes; reshape it");
@@ -57,7 +57,7 @@ class CsvWriter {
       if (name.find('\0') != std::string::npos) {
         fail<ValueError>("save_csv: the name ", quote_name(name), " has a zero byte");
       }
-      text_ += format_column_name(name, marks_.separator);
+      text_ += format_column_name(name, dialect_.separator);
       end_field();
     }
     // Without the mark, Excel reads the names in the system's code page.
@@ -68,13 +68,13 @@ class CsvWriter {
 
   template <class A>
   void write(ByteSink& sink, const A& array) {
-    Pieces<A> pieces(array);
-    for (auto piece = pieces.next(); piece.size() != 0; piece = pieces.next()) {
+    ArrayChunks<A> chunks(array);
+    for (auto chunk = chunks.next(); chunk.size() != 0; chunk = chunks.next()) {
       if constexpr (Expression<A>) {
-        write_values(sink, piece.data(), piece.size());
+        write_values(sink, chunk.data(), chunk.size());
       } else {
-        with_element_type(piece.dtype(), [&]<class T>() {
-          write_values(sink, static_cast<const T*>(piece.data()), piece.size());
+        with_element_type(chunk.dtype(), [&]<class T>() {
+          write_values(sink, static_cast<const T*>(chunk.data()), chunk.size());
         });
       }
     }
@@ -86,7 +86,7 @@ class CsvWriter {
   void write_values(ByteSink& sink, const T* values, index_t count) {
     constexpr std::size_t block = std::size_t{64} << 10U;
     // Where the two marks are one character, only quotes keep them apart.
-    const char* const quote = marks_.decimal == marks_.separator ? "\"" : "";
+    const char* const quote = dialect_.decimal == dialect_.separator ? "\"" : "";
     for (index_t index = 0; index < count; ++index) {
       if (text_.size() >= block && column_ == 0) {
         sink.write(text_.data(), text_.size());
@@ -94,7 +94,7 @@ class CsvWriter {
       }
       line_start_ = column_ == 0 ? text_.size() : line_start_;
       text_ += quote;
-      append_number(text_, values[index], marks_.decimal);
+      append_number(text_, values[index], dialect_.decimal);
       text_ += quote;
       end_field();
     }
@@ -106,10 +106,10 @@ class CsvWriter {
                        csv_line_limit, " bytes; transpose the array, or use save_npy");
     }
     column_ = column_ + 1 == columns_ ? 0 : column_ + 1;
-    text_ += column_ == 0 ? '\n' : marks_.separator;
+    text_ += column_ == 0 ? '\n' : dialect_.separator;
   }
 
-  CsvMarks marks_;
+  CsvDialect dialect_;
   index_t columns_;
   index_t column_ = 0;
   std::string text_;  // Not yet written.

@@ -34,7 +34,7 @@ inline std::error_code last_system_error() { return {errno, std::generic_categor
 
 /// Makes a system call again for as long as a signal interrupts it.
 template <class Call>
-auto uninterrupted(Call call) {
+auto retry_on_interrupt(Call call) {
   auto result = call();
   while (result < 0 && errno == EINTR) {
     result = call();
@@ -82,7 +82,7 @@ class FileHandle {
                 _S_IREAD | _S_IWRITE);
     return FileHandle(descriptor);
 #else
-    return FileHandle(uninterrupted(
+    return FileHandle(retry_on_interrupt(
         [&] { return ::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, permissions); }));
 #endif
   }
@@ -113,25 +113,25 @@ class FileHandle {
   }
 
   [[nodiscard]] struct _stat64 status() const {
-    struct _stat64 facts = {};
-    checked(::_fstat64(descriptor_, &facts));
-    return facts;
+    struct _stat64 result = {};
+    checked(::_fstat64(descriptor_, &result));
+    return result;
   }
 #else
   [[nodiscard]] struct stat status() const {
-    struct stat facts = {};
-    checked(::fstat(descriptor_, &facts));
-    return facts;
+    struct stat result = {};
+    checked(::fstat(descriptor_, &result));
+    return result;
   }
 #endif
 
   [[nodiscard]] FileVersion version() const {
-    const auto facts = status();
-    FileVersion result{static_cast<std::uint64_t>(facts.st_size), facts.st_mtime, 0};
+    const auto info = status();
+    FileVersion result{static_cast<std::uint64_t>(info.st_size), info.st_mtime, 0};
 #if defined(__APPLE__)
-    result.modified_nanoseconds = facts.st_mtimespec.tv_nsec;
+    result.modified_nanoseconds = info.st_mtimespec.tv_nsec;
 #elif !defined(_WIN32)
-    result.modified_nanoseconds = facts.st_mtim.tv_nsec;
+    result.modified_nanoseconds = info.st_mtim.tv_nsec;
 #endif
     return result;
   }
@@ -172,7 +172,7 @@ class FileHandle {
 #ifdef _WIN32
     checked(::_chsize_s(descriptor_, length) == 0 ? 0 : -1);
 #else
-    checked(uninterrupted([&] { return ::ftruncate(descriptor_, length); }));
+    checked(retry_on_interrupt([&] { return ::ftruncate(descriptor_, length); }));
 #endif
   }
 
@@ -187,7 +187,7 @@ class FileHandle {
       return;
     }
 #endif
-    if (uninterrupted([&] { return ::fsync(descriptor_); }) != 0 && errno != EINVAL &&
+    if (retry_on_interrupt([&] { return ::fsync(descriptor_); }) != 0 && errno != EINVAL &&
         errno != ENOTSUP && errno != ENOSYS) {
       throw_system_error();
     }
@@ -239,16 +239,16 @@ class FileHandle {
   static int close_descriptor(int descriptor) { return ::close(descriptor); }
 
   std::size_t read_once(std::uint64_t offset, char* destination, std::size_t count) const {
-    return to_size(checked(uninterrupted(
+    return to_size(checked(retry_on_interrupt(
         [&] { return ::pread(descriptor_, destination, count, static_cast<off_t>(offset)); })));
   }
 
   std::size_t write_once(const char* bytes, std::size_t count) const {
-    const auto done = uninterrupted([&] { return ::write(descriptor_, bytes, count); });
+    const auto done = retry_on_interrupt([&] { return ::write(descriptor_, bytes, count); });
     if (done < 0 && errno == EAGAIN) {
       // The process that gave us our standard output may have made it non-blocking.
       pollfd writable = {descriptor_, POLLOUT, 0};
-      checked(uninterrupted([&] { return ::poll(&writable, 1, -1); }));
+      checked(retry_on_interrupt([&] { return ::poll(&writable, 1, -1); }));
       return 0;
     }
     return to_size(checked(done));

@@ -32,24 +32,24 @@ class OutputFile final : public ByteSink {
   OutputFile(std::string_view operation, const std::filesystem::path& path,
              WriteOrder order = WriteOrder::sequential)
       : label_(file_label(operation, path)) {
-    reporting_failure([&] { open(path, order); });
+    translating_errors([&] { open(path, order); });
   }
 
   void write(const void* bytes, std::size_t count) override {
-    reporting_failure([&] { destination().write(bytes, count); });
+    translating_errors([&] { destination().write(bytes, count); });
   }
 
   /// Moves as `std::fseek` does, and gives the new position. It needs `WriteOrder::seeking`.
   std::int64_t seek(std::int64_t offset, int origin) {
     std::int64_t position = 0;
-    reporting_failure([&] { position = destination().seek(offset, origin); });
+    translating_errors([&] { position = destination().seek(offset, origin); });
     return position;
   }
 
   [[nodiscard]] const std::string& label() const { return label_; }
 
   void commit() override {
-    reporting_failure([&] {
+    translating_errors([&] {
       if (stream_.is_open()) {
         finish_stream();
       } else {
@@ -60,7 +60,7 @@ class OutputFile final : public ByteSink {
 
  private:
   template <class Action>
-  void reporting_failure(Action action) const {
+  void translating_errors(Action action) const {
     try {
       action();
     } catch (const std::system_error& failure) {
@@ -108,10 +108,10 @@ class OutputFile final : public ByteSink {
     try {
       temporary_ = std::make_unique<Temporary>(
           folder_of(target_),
-          old_file_.is_open() ? Temporary::private_permissions : Temporary::usual_permissions);
+          old_file_.is_open() ? Temporary::private_permissions : Temporary::default_permissions);
       is_beside_target_ = true;
     } catch (const std::system_error& failure) {
-      if (!old_file_.is_open() || !is_refusal(failure.code())) {
+      if (!old_file_.is_open() || !is_replacement_denied(failure.code())) {
         fail<IoError>(label_, " cannot be written, as no file can be created in its folder: ",
                       failure.code().message());
       }
@@ -130,7 +130,7 @@ class OutputFile final : public ByteSink {
   }
 
   /// Whether the folder may not be changed, or the file is a mount point, as in a container.
-  static bool is_refusal(const std::error_code& error) {
+  static bool is_replacement_denied(const std::error_code& error) {
     return error == std::errc::permission_denied || error == std::errc::operation_not_permitted ||
            error == std::errc::read_only_file_system || error == std::errc::device_or_resource_busy;
   }
@@ -169,7 +169,7 @@ class OutputFile final : public ByteSink {
     old_file_ = FileHandle();  // Windows does not replace a file that anyone has open.
 #endif
     const std::error_code error = replacement.move_to(target_);
-    if (error && !(old_file_.is_open() && is_refusal(error))) {
+    if (error && !(old_file_.is_open() && is_replacement_denied(error))) {
       throw std::system_error(error);
     }
     return !error;

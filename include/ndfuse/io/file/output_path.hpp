@@ -51,8 +51,8 @@ std::optional<DescriptorPath> as_descriptor_path(
 /// of a descriptor.
 template <class = void>
 std::filesystem::path follow_links(std::filesystem::path path) {
-  constexpr int most_links = 64;
-  for (int links = 0; links < most_links; ++links) {
+  constexpr int max_links = 64;
+  for (int links = 0; links < max_links; ++links) {
     std::error_code not_a_link;
     const std::filesystem::path next = std::filesystem::read_symlink(path, not_a_link);
     if (not_a_link || as_descriptor_path(path)) {

@@ -75,22 +75,23 @@ void overwrite(const FileHandle& old_file, TemporaryFile<>& replacement, const s
   const std::uint64_t size = replacement.file().version().size;
   reserve_space(old_file, size);
   replacement.file().sync();
-  const std::string spare = quote_path(replacement.name());
+  const std::string backup = quote_path(replacement.name());
   sync_folder(replacement.folder());
   try {
-    const std::string spoiled(static_cast<std::size_t>(smaller<std::uint64_t>(size, 8)), '\xFF');
-    old_file.write(spoiled.data(), spoiled.size());
+    const std::string invalid_magic(static_cast<std::size_t>(smaller<std::uint64_t>(size, 8)),
+                                    '\xFF');
+    old_file.write(invalid_magic.data(), invalid_magic.size());
     old_file.sync();
-    replacement.copy_to(old_file, spoiled.size(), size);
+    replacement.copy_to(old_file, invalid_magic.size(), size);
     old_file.resize(size);
     old_file.sync();
     old_file.seek(0, SEEK_SET);
-    replacement.copy_to(old_file, 0, spoiled.size());
+    replacement.copy_to(old_file, 0, invalid_magic.size());
     old_file.sync();
   } catch (const std::system_error& failure) {
     replacement.keep();
     fail<IoError>(label, " was only partly overwritten: ", failure.code().message(),
-                  "; the new contents are whole in ", spare);
+                  "; the new contents are whole in ", backup);
   }
 }
 

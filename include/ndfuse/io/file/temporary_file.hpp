@@ -58,7 +58,7 @@ template <class = void>
 class TemporaryFile {
  public:
   static constexpr unsigned private_permissions = 0600;
-  static constexpr unsigned usual_permissions = 0666;  ///< The system takes the umask from these.
+  static constexpr unsigned default_permissions = 0666;  ///< The system takes the umask from these.
 
   TemporaryFile(const std::filesystem::path& folder, unsigned permissions) : folder_(folder) {
 #ifdef O_TMPFILE
@@ -67,7 +67,7 @@ class TemporaryFile {
       return;
     }
 #endif
-    take_free_name([&](const std::filesystem::path& candidate) {
+    claim_unique_name([&](const std::filesystem::path& candidate) {
       file_ = FileHandle::try_open(candidate, O_RDWR | O_CREAT | O_EXCL, permissions);
       return file_.is_open();
     });
@@ -89,7 +89,7 @@ class TemporaryFile {
   /// Gives the file a name, if it has none yet.
   const std::filesystem::path& name() {
     if (name_.empty()) {
-      take_free_name([&](const std::filesystem::path& candidate) { return link_as(candidate); });
+      claim_unique_name([&](const std::filesystem::path& candidate) { return link_as(candidate); });
     }
     return name_;
   }
@@ -145,8 +145,8 @@ class TemporaryFile {
   /// makes a retry rare. The target's name is no part of it, as that may be as long as names can
   /// be.
   template <class Create>
-  void take_free_name(Create create) {
-    constexpr std::uint64_t most_attempts = 1000;
+  void claim_unique_name(Create create) {
+    constexpr std::uint64_t max_attempts = 1000;
     const auto ticks = static_cast<std::uint64_t>(
         std::filesystem::file_time_type::clock::now().time_since_epoch().count());
     for (std::uint64_t attempt = 1;; ++attempt) {
@@ -156,7 +156,7 @@ class TemporaryFile {
         name_.swap(candidate);
         return;
       }
-      if (errno != EEXIST || attempt == most_attempts) {
+      if (errno != EEXIST || attempt == max_attempts) {
         throw_system_error();
       }
     }

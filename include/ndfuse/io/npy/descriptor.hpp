@@ -82,7 +82,7 @@ inline std::string resolve_npy_alias(std::string_view code) {
   return std::string(code);
 }
 
-inline const char* describe_refused_npy_code(std::string_view code) {
+inline const char* describe_unsupported_npy_code(std::string_view code) {
   switch (code.empty() ? '\0' : code.front()) {
     case 'O':
       return "pickled Python objects";
@@ -119,7 +119,7 @@ inline StoredType parse_npy_descriptor(std::string_view descriptor, const std::s
                     ", which ndfuse cannot load; save it as ",
                     code == "f16" ? "float64" : "complex128");
   }
-  fail<IoError>(label, " holds ", describe_refused_npy_code(code), " (dtype ",
+  fail<IoError>(label, " holds ", describe_unsupported_npy_code(code), " (dtype ",
                 quote_file_text(descriptor), "); only bools and numbers can be loaded");
 }
 

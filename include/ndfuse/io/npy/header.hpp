@@ -29,10 +29,11 @@ inline std::string read_npy_header_bytes(ByteSource& source, std::size_t count) 
 inline std::size_t read_npy_preamble(ByteSource& source) {
   const std::string start = read_text(source, npy_magic.size());
   if (start.empty() || !npy_magic.starts_with(start)) {
-    const char* const seems = describe_file(start);
+    const char* const description = describe_file(start);
     const char* const unknown = looks_like_text(start) ? "it looks like text; load_csv reads that"
                                                        : "it does not begin with \\x93NUMPY";
-    fail<IoError>(source.label(), " is not a .npy file: ", seems != nullptr ? seems : unknown);
+    fail<IoError>(source.label(),
+                  " is not a .npy file: ", description != nullptr ? description : unknown);
   }
   const std::string version = read_npy_header_bytes(source, 2);
   const int major_version = static_cast<unsigned char>(version[0]);

@@ -61,9 +61,8 @@ DArray map_npy_array(const NativePath& path, const WantedArray* wanted) {
   const NpyHeader header = read_npy_header(file);
   Buffer elements = map_file(file);
   elements.data += file.position();
-  if (const char* obstacle =
-          obstacle_to_mapping(header.type, elements.data, product(header.shape))) {
-    fail<IoError>(file.label(), " cannot be mapped, as ", obstacle, "; use load_npy");
+  if (const char* reason = why_not_mappable(header.type, elements.data, product(header.shape))) {
+    fail<IoError>(file.label(), " cannot be mapped, as ", reason, "; use load_npy");
   }
   if (wanted != nullptr && wanted->dtype != header.type.dtype) {
     fail<TypeError>(file.label(), " holds ", to_string(header.type.dtype), ", not ",

@@ -27,8 +27,8 @@ inline bool is_array_member(std::string_view name) {
 class NpzReader {
  public:
   /// Reads the archive's directory, and no member.
-  static Archive open(const std::filesystem::path& path, std::uint64_t most_unpacked) {
-    const auto reader = std::make_shared<NpzReader>(path, most_unpacked);
+  static Archive open(const std::filesystem::path& path, std::uint64_t max_unpacked_bytes) {
+    const auto reader = std::make_shared<NpzReader>(path, max_unpacked_bytes);
     std::vector<std::string> names;
     for (const zip_stat_t& member : reader->arrays_) {
       const std::string_view name = member.name;
@@ -40,13 +40,13 @@ class NpzReader {
         Metadata{}, [reader] { return reader->read_extras(); });
   }
 
-  NpzReader(const std::filesystem::path& path, std::uint64_t most_unpacked)
-      : file_("load_npz", path), most_unpacked_(most_unpacked) {
+  NpzReader(const std::filesystem::path& path, std::uint64_t max_unpacked_bytes)
+      : file_("load_npz", path), max_unpacked_bytes_(max_unpacked_bytes) {
     const std::string start = read_text(file_, 32);
     if (!start.starts_with("PK")) {
-      const char* const seems = describe_file(start);
-      fail<IoError>(file_.label(),
-                    " is not an .npz file: ", seems != nullptr ? seems : "it is not a ZIP archive");
+      const char* const description = describe_file(start);
+      fail<IoError>(file_.label(), " is not an .npz file: ",
+                    description != nullptr ? description : "it is not a ZIP archive");
     }
     slots_[0].reader = std::make_unique<ZipReader>(file_);
     read_directory(*slots_[0].reader);
@@ -91,9 +91,9 @@ class NpzReader {
       fail<IoError>(label, " is damaged: it claims ", member.size, " bytes, packed into ",
                     member.comp_size, ", in a file of ", file_.size());
     }
-    if (deflated && member.size > most_unpacked_) {
+    if (deflated && member.size > max_unpacked_bytes_) {
       fail<IoError>(label, " unpacks to ", member.size, " bytes, above the limit of ",
-                    most_unpacked_, "; .max_decompressed_bytes raises it");
+                    max_unpacked_bytes_, "; .max_decompressed_bytes raises it");
     }
   }
 
@@ -116,8 +116,8 @@ class NpzReader {
         return read_with(slot);
       }
     }
-    Slot spare;
-    return read_with(spare);
+    Slot extra_slot;
+    return read_with(extra_slot);
   }
 
   static DArray parse_npy(ByteSource& source) { return read_npy(source, nullptr); }
@@ -137,7 +137,7 @@ class NpzReader {
   }
 
   InputFile file_;
-  std::uint64_t most_unpacked_;
+  std::uint64_t max_unpacked_bytes_;
   std::array<Slot, 64> slots_;
   std::vector<zip_stat_t> arrays_;
   std::vector<zip_stat_t> others_;

@@ -24,12 +24,12 @@ class ZipTarget final : public ZipCallback {
   ZipTarget(OutputFile<>& file, std::exception_ptr& failure) : ZipCallback(failure), file_(file) {}
 
  private:
-  zip_int64_t answer(zip_source_cmd_t command, void* data, std::size_t length) override {
+  zip_int64_t handle_command(zip_source_cmd_t command, void* data, std::size_t length) override {
     switch (command) {
       case ZIP_SOURCE_SUPPORTS:
         return ZIP_SOURCE_SUPPORTS_WRITABLE;
       case ZIP_SOURCE_STAT:
-        return refuse(ZIP_ER_READ, ENOENT);
+        return report_error(ZIP_ER_READ, ENOENT);
       case ZIP_SOURCE_WRITE:
         file_.write(data, length);
         return static_cast<zip_int64_t>(length);
@@ -55,9 +55,9 @@ class ZipMember : public ZipCallback {
 
  private:
   /// Valid until the next call, and empty at the end.
-  virtual std::span<const std::byte> next_piece() = 0;
+  virtual std::span<const std::byte> next_chunk() = 0;
 
-  zip_int64_t answer(zip_source_cmd_t command, void* data, std::size_t length) override {
+  zip_int64_t handle_command(zip_source_cmd_t command, void* data, std::size_t length) override {
     switch (command) {
       case ZIP_SOURCE_SUPPORTS:
         return ZIP_SOURCE_SUPPORTS_READABLE;
@@ -72,7 +72,7 @@ class ZipMember : public ZipCallback {
 
   std::size_t read(void* destination, std::size_t count) {
     if (rest_.empty()) {
-      rest_ = next_piece();
+      rest_ = next_chunk();
     }
     count = smaller(count, rest_.size());
     std::copy_n(rest_.data(), count, static_cast<std::byte*>(destination));
@@ -91,21 +91,21 @@ class NpyMember final : public ZipMember {
   NpyMember(const NpyContents<A>& contents, std::exception_ptr& failure)
       : ZipMember(contents.header.size() + bytes_of(contents.elements).size(), failure),
         header_(contents.header),
-        pieces_(contents.elements) {}
+        chunks_(contents.elements) {}
 
  private:
-  std::span<const std::byte> next_piece() override {
+  std::span<const std::byte> next_chunk() override {
     if (!std::exchange(gave_header_, true)) {
       return std::as_bytes(std::span(header_));
     }
-    piece_ = pieces_.next();
-    return bytes_of(piece_);
+    chunk_ = chunks_.next();
+    return bytes_of(chunk_);
   }
 
   std::string header_;
   bool gave_header_ = false;
-  Pieces<A> pieces_;
-  DArray piece_;
+  ArrayChunks<A> chunks_;
+  DArray chunk_;
 };
 
 /// A member that is not an array. The text must outlive this.
@@ -115,7 +115,7 @@ class TextMember final : public ZipMember {
       : ZipMember(text.size(), failure), rest_(std::as_bytes(std::span(text))) {}
 
  private:
-  std::span<const std::byte> next_piece() override { return std::exchange(rest_, {}); }
+  std::span<const std::byte> next_chunk() override { return std::exchange(rest_, {}); }
 
   std::span<const std::byte> rest_;
 };
@@ -133,7 +133,7 @@ inline std::string npz_member_name(const std::string& name) {
 inline void add_npz_member(zip_t* archive, const std::string& name, ZipCallback& contents,
                            bool compress) {
   constexpr zip_uint16_t first_day_of_1980 = 0x21;
-  constexpr zip_uint32_t usual_level = 6;
+  constexpr zip_uint32_t default_level = 6;
   zip_source_t* const source = contents.make_source();
   const zip_int64_t added = zip_file_add(archive, name.c_str(), source, ZIP_FL_ENC_UTF_8);
   if (added < 0) {
@@ -143,7 +143,7 @@ inline void add_npz_member(zip_t* archive, const std::string& name, ZipCallback&
   }
   const auto index = static_cast<zip_uint64_t>(added);
   if (zip_set_file_compression(archive, index, compress ? ZIP_CM_DEFLATE : ZIP_CM_STORE,
-                               usual_level) != 0 ||
+                               default_level) != 0 ||
       zip_file_set_dostime(archive, index, 0, first_day_of_1980, 0) != 0) {
     fail<IoError>("save_npz: ", quote_name(name), " cannot be added: ", zip_strerror(archive));
   }

@@ -37,21 +37,21 @@ class ZipCallback {
 
  protected:
   /// Sets the error that libzip will ask for, and gives the result that reports it.
-  zip_int64_t refuse(int code, int system_code = 0) {
+  zip_int64_t report_error(int code, int system_code = 0) {
     zip_error_set(&error_, code, system_code);
     return -1;
   }
 
   /// Answers ZIP_SOURCE_STAT.
   static zip_int64_t report_size(void* data, zip_uint64_t size) {
-    auto& facts = *static_cast<zip_stat_t*>(data);
-    facts.size = size;
-    facts.valid |= ZIP_STAT_SIZE;
-    return sizeof facts;
+    auto& stat_result = *static_cast<zip_stat_t*>(data);
+    stat_result.size = size;
+    stat_result.valid |= ZIP_STAT_SIZE;
+    return sizeof stat_result;
   }
 
  private:
-  virtual zip_int64_t answer(zip_source_cmd_t command, void* data, std::size_t length) = 0;
+  virtual zip_int64_t handle_command(zip_source_cmd_t command, void* data, std::size_t length) = 0;
 
   static zip_int64_t call(void* state, void* data, zip_uint64_t length, zip_source_cmd_t command) {
     auto& self = *static_cast<ZipCallback*>(state);
@@ -59,10 +59,10 @@ class ZipCallback {
       return zip_error_to_data(&self.error_, data, length);
     }
     try {
-      return self.answer(command, data, static_cast<std::size_t>(length));
+      return self.handle_command(command, data, static_cast<std::size_t>(length));
     } catch (...) {
       self.failure_ = std::current_exception();
-      return self.refuse(ZIP_ER_INTERNAL);
+      return self.report_error(ZIP_ER_INTERNAL);
     }
   }
 

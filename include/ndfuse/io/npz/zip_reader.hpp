@@ -43,7 +43,7 @@ class ZipReader final : public ZipCallback {
   }
 
  private:
-  zip_int64_t answer(zip_source_cmd_t command, void* data, std::size_t length) override {
+  zip_int64_t handle_command(zip_source_cmd_t command, void* data, std::size_t length) override {
     switch (command) {
       case ZIP_SOURCE_SUPPORTS:
         return ZIP_SOURCE_SUPPORTS_SEEKABLE;
@@ -57,7 +57,7 @@ class ZipReader final : public ZipCallback {
         const zip_int64_t offset =
             zip_source_seek_compute_offset(file_.position(), file_.size(), data, length, nullptr);
         if (offset < 0) {
-          return refuse(ZIP_ER_SEEK, EINVAL);
+          return report_error(ZIP_ER_SEEK, EINVAL);
         }
         file_.seek(static_cast<std::uint64_t>(offset));
         return 0;

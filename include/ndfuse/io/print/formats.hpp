@@ -26,8 +26,8 @@ T element_at(const std::byte* address) {
   return value;
 }
 
-NDFUSE_COLD inline std::size_t widest_word(const ShownElements& elements,
-                                           const ElementFormat& format) {
+NDFUSE_COLD inline std::size_t max_text_width(const ShownElements& elements,
+                                              const ElementFormat& format) {
   std::size_t width = 0;
   for (index_t number = 0; number < elements.count; ++number) {
     std::string word;
@@ -194,7 +194,7 @@ class ComplexFormat final : public ElementFormat {
   NDFUSE_COLD ComplexFormat(const ShownElements& elements, FloatStyle style)
       : real_(elements, style, NumberPart::real),
         imaginary_(elements, style, NumberPart::imaginary),
-        imaginary_width_(widest_word(elements, imaginary_)),
+        imaginary_width_(max_text_width(elements, imaginary_)),
         is_scalar_(elements.shape.rank() == 0),
         is_exact_(style.is_exact) {}
 

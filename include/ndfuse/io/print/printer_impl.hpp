@@ -101,7 +101,7 @@ void print_numbers(std::ostream& stream, const PrintedArray& array) {
   const auto print_with = [&](const ElementFormat& format) {
     // "True" leaves room for "False" even where there is none.
     print_elements(stream, elements, format,
-                   Type == DType::bool_ ? 5 : widest_word(elements, format));
+                   Type == DType::bool_ ? 5 : max_text_width(elements, format));
   };
   if constexpr (std::is_integral_v<T>) {
     print_with(IntegerFormat<T>());

@@ -58,8 +58,8 @@ class SafetensorsFile {
     // JSON allows white space before the object.
     const bool opens = start.find_first_of("{ \t\r\n", length_bytes) == length_bytes;
     if (!opens || too_long) {
-      if (const char* const seems = describe_file(start)) {
-        fail<IoError>(label, " is not a safetensors file: ", seems);
+      if (const char* const description = describe_file(start)) {
+        fail<IoError>(label, " is not a safetensors file: ", description);
       }
       if (start.size() <= length_bytes) {
         fail<IoError>(label, " is truncated: it ends before its header");
@@ -141,7 +141,7 @@ class SafetensorsFile {
       return read_array(source, stored, shape);
     }
     const Buffer elements{mapping_.data + begin, mapping_.owner};
-    if (obstacle_to_mapping(stored, elements.data, product(shape)) == nullptr) {
+    if (why_not_mappable(stored, elements.data, product(shape)) == nullptr) {
       return host_array(*dtype, elements, shape, false);
     }
     MemorySource source(label_, {elements.data, mapping_.data + data_start_ + entry.offsets[1]});

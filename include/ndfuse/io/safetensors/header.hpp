@@ -71,17 +71,17 @@ class SafetensorsHeaderReader final : public nlohmann::json_sax<nlohmann::json> 
     return std::move(reader.header_);
   }
 
-  bool null() override { return (depth_ == 1 && in_metadata_) || other_value(); }
-  bool boolean(bool /*value*/) override { return other_value(); }
-  bool number_integer(number_integer_t /*value*/) override { return other_value(); }
+  bool null() override { return (depth_ == 1 && in_metadata_) || unknown_value(); }
+  bool boolean(bool /*value*/) override { return unknown_value(); }
+  bool number_integer(number_integer_t /*value*/) override { return unknown_value(); }
   bool number_float(number_float_t /*value*/, const string_t& /*text*/) override {
-    return other_value();
+    return unknown_value();
   }
-  bool binary(binary_t& /*value*/) override { return other_value(); }
+  bool binary(binary_t& /*value*/) override { return unknown_value(); }
 
   bool number_unsigned(number_unsigned_t value) override {
     if (numbers_ == nullptr) {
-      return other_value();
+      return unknown_value();
     }
     numbers_->push_back(value);
     return true;
@@ -93,7 +93,7 @@ class SafetensorsHeaderReader final : public nlohmann::json_sax<nlohmann::json> 
     } else if (depth_ == 2 && field_ == "dtype") {
       tensor().dtype = std::move(value);
     } else {
-      other_value();
+      unknown_value();
     }
     return true;
   }
@@ -115,7 +115,7 @@ class SafetensorsHeaderReader final : public nlohmann::json_sax<nlohmann::json> 
   }
 
   bool start_object(std::size_t /*size*/) override {
-    return (depth_ < 2 || other_value()) && enter();
+    return (depth_ < 2 || unknown_value()) && enter();
   }
 
   bool end_object() override {
@@ -137,7 +137,7 @@ class SafetensorsHeaderReader final : public nlohmann::json_sax<nlohmann::json> 
     if (depth_ == 2 && !in_metadata_ && is_list_field()) {
       numbers_ = field_ == "shape" ? &tensor().shape : &tensor().offsets;
     } else {
-      other_value();
+      unknown_value();
     }
     return enter();
   }
@@ -178,7 +178,7 @@ class SafetensorsHeaderReader final : public nlohmann::json_sax<nlohmann::json> 
   }
 
   // A value that no field of the format takes, so it must be within a field that we skip.
-  bool other_value() {
+  bool unknown_value() {
     if (depth_ == 0) {
       fail_header("it is not a JSON object");
     }

@@ -13,12 +13,12 @@
 
 namespace ndfuse::detail {
 
-struct CsvFit {
-  explicit CsvFit(const CsvSample& sample) {
+struct CsvScore {
+  explicit CsvScore(const CsvSample& sample) {
     for (const CsvSampleRow& row : sample.value_rows()) {
       has_text = has_text || row.has_name() || row.has(CsvCell::Kind::other);
       for (const CsvCell& cell : row.cells) {
-        add(cell, sample.marks.separator);
+        add(cell, sample.dialect.separator);
       }
     }
     is_rectangular = std::ranges::all_of(std::span(sample.rows).subspan(sample.first),
@@ -31,21 +31,21 @@ struct CsvFit {
       return cell.field.text.find_first_of(",;|") != std::string_view::npos ||
              *(cell.field.text.data() + cell.field.text.size()) == '\t';
     };
-    if (sample.marks.separator == ' ' && has_text &&
+    if (sample.dialect.separator == ' ' && has_text &&
         (!has_named_columns || std::ranges::any_of(header->cells, has_separator))) {
-      score = smaller<index_t>(score, 1);
+      digit_score = smaller<index_t>(digit_score, 1);
     }
   }
 
-  using Merit = std::tuple<bool, index_t, bool, bool>;
+  using Rank = std::tuple<bool, index_t, bool, bool>;
 
   /// The greater the better. Two readings that are equal in it are both possible.
-  [[nodiscard]] Merit merit() const {
-    const bool is_confirmed = has_named_columns && is_rectangular && score > 1;
-    return {is_confirmed, score, has_named_columns, !splits_groups};
+  [[nodiscard]] Rank rank() const {
+    const bool is_confirmed = has_named_columns && is_rectangular && digit_score > 1;
+    return {is_confirmed, digit_score, has_named_columns, !splits_groups};
   }
 
-  index_t score = 0;  ///< Twice the number of digits within numbers.
+  index_t digit_score = 0;  ///< Twice the number of digits within numbers.
   bool has_named_columns = false;
   bool is_rectangular = false;
   bool is_table = false;       ///< Rectangular, and more than a bare column.
@@ -61,7 +61,7 @@ struct CsvFit {
       return;
     }
     // A number such as nan has no digits, and counts as one.
-    score += 2 * larger<index_t>(std::ranges::count_if(text, is_digit), 1);
+    digit_score += 2 * larger<index_t>(std::ranges::count_if(text, is_digit), 1);
     splits_groups = splits_groups ||
                     (separator == ' ' && text.size() >= 3 && text[0] == '0' && is_digit(text[1]));
     has_groups = has_groups || cell.is_grouped;

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include <ndfuse/io/csv/dialect.hpp>
 #include <ndfuse/io/csv/fields.hpp>
-#include <ndfuse/io/csv/marks.hpp>
 #include <ndfuse/io/file/byte_stream.hpp>
 #include <ndfuse/io/file/file_text.hpp>
 
@@ -19,9 +19,9 @@ namespace ndfuse::detail {
 /// Over two million numbers at full precision.
 inline constexpr std::size_t csv_line_limit = std::size_t{64} << 20U;
 
-class CsvRecords {
+class CsvTokenizer {
  public:
-  explicit CsvRecords(ByteSource& source) : source_(&source) {
+  explicit CsvTokenizer(ByteSource& source) : source_(&source) {
     refill();
     if (unread().starts_with(utf8_byte_order_mark)) {
       next_ += utf8_byte_order_mark.size();
@@ -29,17 +29,18 @@ class CsvRecords {
   }
 
   /// Splits text in place. It must be followed by a line end, as that of `look_ahead` is.
-  CsvRecords(std::string_view text, const CsvMarks& marks)
+  CsvTokenizer(std::string_view text, const CsvDialect& dialect)
       : next_(text.data()), end_(text.data() + text.size()), exhausted_(true) {
-    use(marks);
+    use(dialect);
   }
 
   /// Call it before `read`.
-  void use(const CsvMarks& marks) {
-    marks_ = marks;
-    for (const char stop : {'\n', '\r', marks.separator, marks.separator == ' ' ? '\t' : '\n',
-                            marks.comment != '\0' ? marks.comment : '\n'}) {
-      stops_.at(static_cast<unsigned char>(stop)) = true;
+  void use(const CsvDialect& dialect) {
+    dialect_ = dialect;
+    for (const char delimiter :
+         {'\n', '\r', dialect.separator, dialect.separator == ' ' ? '\t' : '\n',
+          dialect.comment != '\0' ? dialect.comment : '\n'}) {
+      is_delimiter_.at(static_cast<unsigned char>(delimiter)) = true;
     }
   }
 
@@ -170,12 +171,12 @@ class CsvRecords {
       if (at == nullptr) {
         return nullptr;
       }
-      more = *at == marks_.separator || *at == '\t';
+      more = *at == dialect_.separator || *at == '\t';
       at += more ? 1 : 0;
     }
     record.rest = more ? at : nullptr;
     if (fields.back().is_absent() &&
-        (record.offset + fields.size() == 1 || marks_.separator == ' ')) {
+        (record.offset + fields.size() == 1 || dialect_.separator == ' ')) {
       fields.pop_back();
     }
     std::size_t present = fields.size();
@@ -206,7 +207,7 @@ class CsvRecords {
   }
 
   [[nodiscard]] const char* skip_blanks(const char* at) const {
-    while (*at == ' ' || (*at == '\t' && marks_.separator != '\t')) {
+    while (*at == ' ' || (*at == '\t' && dialect_.separator != '\t')) {
       ++at;
     }
     return at;
@@ -215,14 +216,14 @@ class CsvRecords {
   // Adds the field that begins at `start`, looking for its end from `at`, and gives that end.
   const char* take_plain(const char* start, const char* at, CsvRecord& record) const {
     for (;; ++at) {
-      while (!stops_[static_cast<unsigned char>(*at)]) {
+      while (!is_delimiter_[static_cast<unsigned char>(*at)]) {
         ++at;
       }
       const char* last = at;
       while (last != start && is_blank(last[-1])) {
         --last;
       }
-      if (*at != marks_.comment ||
+      if (*at != dialect_.comment ||
           begins_comment({start, last}, at, record.fields.empty() && record.offset == 0)) {
         record.fields.push_back({{start, last}});
         return at;
@@ -243,10 +244,10 @@ class CsvRecords {
       return true;
     }
     if (is_header_ || before.empty()) {
-      return !is_header_ && (marks_.separator == ' ' || is_blank(mark[1]));
+      return !is_header_ && (dialect_.separator == ' ' || is_blank(mark[1]));
     }
     // Old C libraries print 1.#INF.
-    return is_digit(before.back()) || (before.back() == marks_.decimal && is_blank(mark[-1])) ||
+    return is_digit(before.back()) || (before.back() == dialect_.decimal && is_blank(mark[-1])) ||
            before == "nan" || before.ends_with("inf");
   }
 
@@ -266,8 +267,8 @@ class CsvRecords {
     for (const char* at = start; at != close; ++at) {
       quoted_lines_ += *at == '\n' || (*at == '\r' && at[1] != '\n') ? 1 : 0;
     }
-    const char* const after = marks_.separator == ' ' ? close + 1 : skip_blanks(close + 1);
-    if (stops_[static_cast<unsigned char>(*after)]) {
+    const char* const after = dialect_.separator == ' ' ? close + 1 : skip_blanks(close + 1);
+    if (is_delimiter_[static_cast<unsigned char>(*after)]) {
       record.fields.push_back({{start + 1, close}, true});
       return after;
     }
@@ -284,8 +285,8 @@ class CsvRecords {
   }
 
   ByteSource* source_ = nullptr;
-  CsvMarks marks_;
-  std::array<bool, 256> stops_{};  // The characters that may end a field.
+  CsvDialect dialect_;
+  std::array<bool, 256> is_delimiter_{};  // The characters that may end a field.
   std::string text_;
   const char* next_ = nullptr;
   const char* end_ = nullptr;

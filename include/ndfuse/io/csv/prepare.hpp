@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include <ndfuse/io/csv/layout.hpp>
-#include <ndfuse/io/csv/records.hpp>
+#include <ndfuse/io/csv/sniffer.hpp>
+#include <ndfuse/io/csv/tokenizer.hpp>
 #include <ndfuse/io/file/file_text.hpp>
 
 namespace ndfuse::detail {
@@ -16,8 +16,8 @@ inline void require_csv_text(const std::string& label, std::string_view start) {
   if (start.starts_with("PK\3\4")) {
     fail<IoError>(label, " is a workbook or a ZIP archive, not text; export it as CSV");
   }
-  if (const char* const seems = start.empty() ? nullptr : describe_file(start)) {
-    fail<IoError>(label, " is not a CSV file: ", seems);
+  if (const char* const description = start.empty() ? nullptr : describe_file(start)) {
+    fail<IoError>(label, " is not a CSV file: ", description);
   }
   if (start.find('\0') != std::string_view::npos) {
     fail<IoError>(label, " has zero bytes, so it is UTF-16 or not text; save it as UTF-8");
@@ -25,7 +25,7 @@ inline void require_csv_text(const std::string& label, std::string_view start) {
 }
 
 /// The marks that the options give or imply, and the defaults for the others.
-inline CsvMarks checked_load_options(const LoadCsvOptions& options) {
+inline CsvDialect checked_load_options(const LoadCsvOptions& options) {
   if (options.skip_rows.value_or(0).value < 0 || options.max_rows.value < 0) {
     fail<ValueError>("load_csv: skip_rows and max_rows must be 0 or more");
   }
@@ -34,29 +34,29 @@ inline CsvMarks checked_load_options(const LoadCsvOptions& options) {
     fail<ValueError>("load_csv: a column cannot be named with .header = false");
   }
   const char thousands = options.thousands.value_or('\0');
-  return checked_marks("load_csv", options.separator,
-                       options.decimal.value_or(thousands == '.' ? ',' : '.'), thousands,
-                       options.comment.value_or('#'));
+  return checked_dialect("load_csv", options.separator,
+                         options.decimal.value_or(thousands == '.' ? ',' : '.'), thousands,
+                         options.comment.value_or('#'));
 }
 
 /// Leaves `records` ready to read, after the lines that the options skip.
-inline CsvLayout start_csv(CsvRecords& records, const std::string& label,
-                           const LoadCsvOptions& options, const CsvElement& element) {
-  CsvMarks marks = checked_load_options(options);
-  const std::string_view start = records.unread();
+inline CsvLayout prepare_csv(CsvTokenizer& tokenizer, const std::string& label,
+                             const LoadCsvOptions& options, const CsvFieldParser& parser) {
+  CsvDialect dialect = checked_load_options(options);
+  const std::string_view start = tokenizer.unread();
   require_csv_text(label, start);
   // Excel takes the separator from a first line such as sep=; and does not show that line.
   const bool has_separator_line =
       !options.skip_rows && start.size() > 5 && start.starts_with("sep=") &&
       is_line_end(start[5]) && std::string_view(",;\t|").find(start[4]) != std::string_view::npos &&
-      start[4] != marks.comment;
+      start[4] != dialect.comment;
   if (has_separator_line && !options.separator) {
-    marks.separator = start[4];
+    dialect.separator = start[4];
   }
-  records.skip_lines(options.skip_rows.value_or(has_separator_line ? 1 : 0).value);
-  const std::string_view sample = records.look_ahead(marks.comment);
-  CsvLayout layout = CsvLayoutSearch(sample, options, marks, element).find();
-  records.use(layout.notation.marks());
+  tokenizer.skip_lines(options.skip_rows.value_or(has_separator_line ? 1 : 0).value);
+  const std::string_view sample = tokenizer.look_ahead(dialect.comment);
+  CsvLayout layout = CsvSniffer(sample, options, dialect, parser).find();
+  tokenizer.use(layout.number_format.dialect());
   return layout;
 }
 

@@ -16,26 +16,27 @@ namespace ndfuse::detail {
 /// The thousands mark under which the text is a number with this decimal mark, which is '\0' if
 /// it needs none. Empty if it is no such number.
 inline std::optional<char> thousands_mark_for(std::string_view text, char decimal,
-                                              const CsvElement& element) {
+                                              const CsvFieldParser& parser) {
   for (const char thousands : {'\0', decimal == '.' ? ',' : '.', ' ', '\''}) {
-    if (element.recognises(text, {.decimal = decimal, .thousands = thousands})) {
+    if (parser.is_number(text, {.decimal = decimal, .thousands = thousands})) {
       return thousands;
     }
   }
   return std::nullopt;
 }
 
-class CsvNotation {
+class CsvNumberFormat {
  public:
-  CsvNotation(const LoadCsvOptions& options, const CsvMarks& marks, const CsvElement& element)
-      : marks_(marks),
-        element_(element),
-        decimal_is_fixed_(options.decimal || marks.thousands == '.' || marks.thousands == ','),
+  CsvNumberFormat(const LoadCsvOptions& options, const CsvDialect& dialect,
+                  const CsvFieldParser& parser)
+      : dialect_(dialect),
+        parser_(parser),
+        decimal_is_fixed_(options.decimal || dialect.thousands == '.' || dialect.thousands == ','),
         thousands_is_fixed_(options.thousands.has_value()),
         // Spreadsheets write semicolons in the countries where 1.234 is a whole number.
-        doubts_points_(!options.separator && marks.separator == ';') {}
+        point_may_be_thousands_(!options.separator && dialect.separator == ';') {}
 
-  [[nodiscard]] const CsvMarks& marks() const { return marks_; }
+  [[nodiscard]] const CsvDialect& dialect() const { return dialect_; }
 
   /// If not, each field that has a point must be shown to `settle` before it is read.
   [[nodiscard]] bool knows_decimal() const { return decimal_is_fixed_; }
@@ -44,45 +45,45 @@ class CsvNotation {
   [[nodiscard]] bool has_proof() const { return has_proof_; }
 
   /// Takes what a field proves about the marks. It may lie ahead of those that have been read.
-  void learn(std::string_view text) {
-    const std::optional<char> with_point = thousands_mark_for(text, '.', element_);
-    const std::optional<char> with_comma = thousands_mark_for(text, ',', element_);
+  void infer_from(std::string_view text) {
+    const std::optional<char> with_point = thousands_mark_for(text, '.', parser_);
+    const std::optional<char> with_comma = thousands_mark_for(text, ',', parser_);
     // Between commas, 10.100.200.250 is more likely an address than a number.
-    const bool may_be_comma = marks_.separator != ',' || text.find(',') != std::string_view::npos;
+    const bool may_be_comma = dialect_.separator != ',' || text.find(',') != std::string_view::npos;
     if (with_point.has_value() != with_comma.has_value() && (with_point || may_be_comma)) {
       const char decimal = with_point ? '.' : ',';
       fix_decimal(decimal);
-      has_proof_ = has_proof_ || decimal == marks_.decimal;
+      has_proof_ = has_proof_ || decimal == dialect_.decimal;
     }
-    const char thousands = (marks_.decimal == '.' ? with_point : with_comma).value_or('\0');
+    const char thousands = (dialect_.decimal == '.' ? with_point : with_comma).value_or('\0');
     const bool is_certain =
-        has_proof_ || (thousands != '.' && thousands != ',' && marks_.separator != ',');
+        has_proof_ || (thousands != '.' && thousands != ',' && dialect_.separator != ',');
     if (thousands != '\0' && is_certain && !thousands_is_fixed_) {
-      marks_.thousands = thousands;
+      dialect_.thousands = thousands;
       thousands_is_fixed_ = true;
     }
   }
 
   /// Takes the decimal mark, but as no proof, from a column that is not read.
-  void learn_from_neighbour(std::string_view text) {
+  void infer_from_unread_column(std::string_view text) {
     for (const char decimal : {'.', ','}) {
-      if (thousands_mark_for(text, decimal, element_) == '\0' &&
-          !thousands_mark_for(text, decimal == '.' ? ',' : '.', element_)) {
+      if (thousands_mark_for(text, decimal, parser_) == '\0' &&
+          !thousands_mark_for(text, decimal == '.' ? ',' : '.', parser_)) {
         fix_decimal(decimal);
       }
     }
   }
 
   /// As `learn`, for a field that is about to be read. False if it has two readings.
-  [[nodiscard]] bool settle(std::string_view text) {
-    learn(text);
+  [[nodiscard]] bool resolve(std::string_view text) {
+    infer_from(text);
     const std::size_t mark = text.find_first_of(".,");
     if (decimal_is_fixed_ || mark == std::string_view::npos ||
-        !thousands_mark_for(text, '.', element_)) {
+        !thousands_mark_for(text, '.', parser_)) {
       return true;
     }
     // Another thousands mark, or none, leaves only one meaning for this one.
-    if (thousands_is_fixed_ || (text[mark] == '.' && !doubts_points_)) {
+    if (thousands_is_fixed_ || (text[mark] == '.' && !point_may_be_thousands_)) {
       fix_decimal(text[mark]);
     }
     return decimal_is_fixed_;
@@ -90,16 +91,16 @@ class CsvNotation {
 
   /// Does nothing if the decimal mark is known.
   void fix_decimal(char decimal) {
-    marks_.decimal = decimal_is_fixed_ ? marks_.decimal : decimal;
+    dialect_.decimal = decimal_is_fixed_ ? dialect_.decimal : decimal;
     decimal_is_fixed_ = true;
   }
 
  private:
-  CsvMarks marks_;
-  CsvElement element_;
+  CsvDialect dialect_;
+  CsvFieldParser parser_;
   bool decimal_is_fixed_;
   bool thousands_is_fixed_;
-  bool doubts_points_;
+  bool point_may_be_thousands_;
   bool has_proof_ = false;
 };
 

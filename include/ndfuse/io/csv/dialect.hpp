@@ -11,7 +11,7 @@
 namespace ndfuse::detail {
 
 /// The characters that give a file's text its structure. A zero stands for none.
-struct CsvMarks {
+struct CsvDialect {
   char separator = ',';
   char decimal = '.';
   char thousands = '\0';
@@ -19,28 +19,29 @@ struct CsvMarks {
 };
 
 /// As C++ spells it.
-inline std::string spell_character(char character) {
+inline std::string character_literal(char character) {
   return character == '\t' ? "'\\t'" : quote_file_text({&character, 1});
 }
 
 /// Fills in the separator, and refuses marks that could be confused with numbers or each other.
-inline CsvMarks checked_marks(const char* operation, std::optional<char> separator, char decimal,
-                              char thousands = '\0', char comment = '\0') {
-  const CsvMarks marks{separator.value_or(decimal == ',' ? ';' : ','), decimal, thousands, comment};
+inline CsvDialect checked_dialect(const char* operation, std::optional<char> separator,
+                                  char decimal, char thousands = '\0', char comment = '\0') {
+  const CsvDialect dialect{separator.value_or(decimal == ',' ? ';' : ','), decimal, thousands,
+                           comment};
   const auto require = [&](const char* option, char mark, std::string_view allowed) {
     if (allowed.find(mark) == std::string_view::npos) {
-      fail<ValueError>(operation, ": ", option, " cannot be ", spell_character(mark));
+      fail<ValueError>(operation, ": ", option, " cannot be ", character_literal(mark));
     }
   };
-  require("the separator", marks.separator, ",;\t |:~^&/\\!@$%*=_\x1F");
+  require("the separator", dialect.separator, ",;\t |:~^&/\\!@$%*=_\x1F");
   require("the decimal mark", decimal, ".,");
   if (thousands != '\0') {
     require("the thousands mark", thousands, decimal == '.' ? ", '_" : ". '_");
   }
   if (comment != '\0') {
-    require("the comment mark", comment, comment == marks.separator ? "" : "#%!;/*@$&>~|");
+    require("the comment mark", comment, comment == dialect.separator ? "" : "#%!;/*@$&>~|");
   }
-  return marks;
+  return dialect;
 }
 
 }  // namespace ndfuse::detail

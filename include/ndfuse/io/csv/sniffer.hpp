@@ -15,98 +15,101 @@
 #include <utility>
 #include <vector>
 
-#include <ndfuse/io/csv/fit.hpp>
-#include <ndfuse/io/csv/notation.hpp>
+#include <ndfuse/io/csv/number_format.hpp>
 #include <ndfuse/io/csv/sample.hpp>
+#include <ndfuse/io/csv/score.hpp>
 
 namespace ndfuse::detail {
 
 struct CsvLayout {
-  CsvNotation notation;
+  CsvNumberFormat number_format;
   index_t title_lines = 0;  ///< From the start of the sample to the table.
   bool header = false;
   bool header_has_phrases = false;      ///< Whether single spaces lie within its names.
   std::vector<bool> text_columns = {};  ///< Those with words or dates, and no number.
-  std::string rival = {};               ///< Another reading that fits, in words; or empty.
-  std::string reading = {};             ///< This one, if nothing decides between the two.
+  std::string alternative = {};         ///< Another reading that fits, in words; or empty.
+  std::string description = {};         ///< This one, if nothing decides between the two.
 };
 
-class CsvLayoutSearch {
+class CsvSniffer {
  public:
-  /// `text` is from `CsvRecords::look_ahead`. `marks` are those given, and else the defaults.
-  CsvLayoutSearch(std::string_view text, const LoadCsvOptions& options, const CsvMarks& marks,
-                  const CsvElement& element)
+  /// `text` is from `CsvTokenizer::look_ahead`. `marks` are those given, and else the defaults.
+  CsvSniffer(std::string_view text, const LoadCsvOptions& options, const CsvDialect& dialect,
+             const CsvFieldParser& parser)
       : text_(text),
         options_(options),
-        marks_(marks),
-        element_(element),
-        named_(options.header.value_or(std::ranges::any_of(
+        dialect_(dialect),
+        parser_(parser),
+        has_header_row_(options.header.value_or(std::ranges::any_of(
             options.columns.list,
             [](const CsvColumn& column) { return column.name.has_value(); }))) {}
 
   [[nodiscard]] CsvLayout find() const {
-    std::vector<Reading> readings;
-    readings.push_back(read_with(marks_.separator));
-    const bool is_plain = reads_plainly(readings[0].sample);
+    std::vector<Candidate> candidates;
+    candidates.push_back(read_with(dialect_.separator));
+    const bool is_plain = reads_plainly(candidates[0].sample);
     // With some columns left out, the first of 1,5;2,5 would pass for 1.
     if (!options_.separator && (!is_plain || options_.columns.given)) {
-      add_other_readings(readings);
+      add_other_candidates(candidates);
     }
-    const Reading& best = *std::ranges::max_element(readings, {}, &Reading::rank);
-    const bool has_decimal_commas = marks_.separator == ',' && best.sample.marks.separator != ',' &&
-                                    best.fit.has_commas && best.fit.score > readings[0].fit.score;
+    const Candidate& best = *std::ranges::max_element(candidates, {}, &Candidate::rank);
+    const bool has_decimal_commas = dialect_.separator == ',' &&
+                                    best.sample.dialect.separator != ',' && best.score.has_commas &&
+                                    best.score.digit_score > candidates[0].score.digit_score;
     if (is_plain && !has_decimal_commas) {
-      CsvSample& plain = readings[0].sample;
+      CsvSample& plain = candidates[0].sample;
       plain.first = 0;
-      plain.first_values = named_ && !plain.rows.empty() ? 1 : 0;
-      return {learn_notation(plain, false), 0, named_, false, find_text_columns(plain)};
+      plain.first_values = has_header_row_ && !plain.rows.empty() ? 1 : 0;
+      return {infer_number_format(plain, false), 0, has_header_row_, false,
+              find_text_columns(plain)};
     }
     CsvLayout layout = layout_of(best.sample);
-    for (const Reading& other : readings) {
-      if (layout.reading.empty() && are_rivals(best, other)) {
-        layout.rival = describe(other.sample);
-        layout.reading =
-            best.fit.is_rectangular && !is_usual(best, other) ? describe(best.sample) : "";
+    for (const Candidate& other : candidates) {
+      if (layout.description.empty() && are_tied(best, other)) {
+        layout.alternative = describe(other.sample);
+        layout.description =
+            best.score.is_rectangular && !is_usual(best, other) ? describe(best.sample) : "";
       }
     }
     return layout;
   }
 
  private:
-  struct Reading {
+  struct Candidate {
     CsvSample sample;
-    CsvFit fit;
+    CsvScore score;
 
     // With no numbers to go by, the number of names decides.
-    [[nodiscard]] std::tuple<CsvFit::Merit, bool, std::size_t> rank() const {
-      const bool has_only_names = fit.score == 0 && !sample.rows.empty();
-      return {fit.merit(), fit.is_table && !has_only_names,
+    [[nodiscard]] std::tuple<CsvScore::Rank, bool, std::size_t> rank() const {
+      const bool has_only_names = score.digit_score == 0 && !sample.rows.empty();
+      return {score.rank(), score.is_table && !has_only_names,
               has_only_names ? sample.rows[0].width : 0};
     }
   };
 
-  [[nodiscard]] Reading read_with(char separator) const {
-    CsvMarks marks = marks_;
-    marks.separator = separator;
-    CsvSample sample(text_, marks, options_, named_, element_);
-    const CsvFit fit(sample);
-    return {std::move(sample), fit};
+  [[nodiscard]] Candidate read_with(char separator) const {
+    CsvDialect dialect = dialect_;
+    dialect.separator = separator;
+    CsvSample sample(text_, dialect, options_, has_header_row_, parser_);
+    const CsvScore score(sample);
+    return {std::move(sample), score};
   }
 
-  void add_other_readings(std::vector<Reading>& readings) const {
+  void add_other_candidates(std::vector<Candidate>& candidates) const {
     for (const char separator : {',', ';', '\t', '|', ' '}) {
       // A semicolon that does not occur stands for a single column, which may have commas in it.
       const std::string_view signs = separator == ' ' ? " \t" : std::string_view(&separator, 1);
       const auto occurs = [&](char sign) { return text_.find(sign) != std::string_view::npos; };
-      if (separator == marks_.separator || separator == marks_.comment ||
-          separator == marks_.thousands ||
+      if (separator == dialect_.separator || separator == dialect_.comment ||
+          separator == dialect_.thousands ||
           (separator != ';' && std::ranges::none_of(signs, occurs))) {
         continue;
       }
-      Reading reading = read_with(separator);
+      Candidate candidate = read_with(separator);
       // Commas that are said to be decimal marks are separators too only beside quotes.
-      if (separator == ',' ? reading.fit.has_commas : separator != ' ' || reading.fit.score > 0) {
-        readings.push_back(std::move(reading));
+      if (separator == ',' ? candidate.score.has_commas
+                           : separator != ' ' || candidate.score.digit_score > 0) {
+        candidates.push_back(std::move(candidate));
       }
     }
   }
@@ -115,11 +118,12 @@ class CsvLayoutSearch {
   [[nodiscard]] std::vector<bool> chosen_columns(const CsvSampleRow& top) const {
     std::vector<bool> chosen(csv_batch_size, !options_.columns.given);
     std::map<std::string, index_t> positions;
-    for (std::size_t index = 0; named_ && options_.columns.given && index < top.cells.size();
-         ++index) {
+    for (std::size_t index = 0;
+         has_header_row_ && options_.columns.given && index < top.cells.size(); ++index) {
       positions.emplace(read_column_name(top.cells[index].field), index);
     }
-    const index_t width = to_index(options_.missing.text && !named_ ? top.count : top.width);
+    const index_t width =
+        to_index(options_.missing.text && !has_header_row_ ? top.count : top.width);
     for (const CsvColumn& column : options_.columns.list) {
       index_t position = column.position + (column.position < 0 ? width : 0);
       if (column.name) {
@@ -153,14 +157,14 @@ class CsvLayoutSearch {
       }
       return options_.ragged || (row.count >= top.width && row.width <= top.count);
     };
-    const auto rows = std::span(sample.rows).subspan(named_ ? 1 : 0);
+    const auto rows = std::span(sample.rows).subspan(has_header_row_ ? 1 : 0);
     const index_t wanted = smaller(std::ssize(rows), larger<index_t>(options_.max_rows.value, 1));
     return !chosen.empty() && std::ranges::all_of(rows.first(to_size(wanted)), reads);
   }
 
   [[nodiscard]] CsvLayout layout_of(const CsvSample& sample) const {
-    CsvLayout layout{learn_notation(sample, true)};
-    layout.header = options_.header.value_or(named_ || sample.has_header());
+    CsvLayout layout{infer_number_format(sample, true)};
+    layout.header = options_.header.value_or(has_header_row_ || sample.has_header());
     layout.text_columns = find_text_columns(sample);
     if (!sample.rows.empty()) {
       const CsvSampleRow& top = sample.rows[sample.first];
@@ -170,8 +174,9 @@ class CsvLayoutSearch {
     return layout;
   }
 
-  [[nodiscard]] CsvNotation learn_notation(const CsvSample& sample, bool asks_neighbours) const {
-    CsvNotation notation(options_, sample.marks, element_);
+  [[nodiscard]] CsvNumberFormat infer_number_format(const CsvSample& sample,
+                                                    bool asks_neighbours) const {
+    CsvNumberFormat number_format(options_, sample.dialect, parser_);
     std::vector<bool> chosen =
         sample.rows.empty() ? std::vector<bool>() : chosen_columns(sample.rows[sample.first]);
     chosen.resize(csv_batch_size, true);
@@ -180,24 +185,25 @@ class CsvLayoutSearch {
       for (std::size_t column = 0; column < row.cells.size(); ++column) {
         const CsvCell& cell = row.cells[column];
         const std::string_view text = cell.field.text;
-        const bool may_tell =
+        const bool is_informative =
             !cell.is_plain ||
-            (!notation.has_proof() && text.find_first_of(".,") != std::string_view::npos);
-        if (cell.kind == CsvCell::Kind::number && may_tell && chosen[column]) {
-          notation.learn(text);
-        } else if (cell.kind == CsvCell::Kind::number && may_tell && asks_neighbours) {
+            (!number_format.has_proof() && text.find_first_of(".,") != std::string_view::npos);
+        if (cell.kind == CsvCell::Kind::number && is_informative && chosen[column]) {
+          number_format.infer_from(text);
+        } else if (cell.kind == CsvCell::Kind::number && is_informative && asks_neighbours) {
           neighbours.push_back(text);
         }
       }
     }
-    for (std::size_t index = 0; index < neighbours.size() && !notation.knows_decimal(); ++index) {
-      notation.learn_from_neighbour(neighbours[index]);
+    for (std::size_t index = 0; index < neighbours.size() && !number_format.knows_decimal();
+         ++index) {
+      number_format.infer_from_unread_column(neighbours[index]);
     }
     // Between commas, a later decimal comma is too rare to watch every row for.
-    if (sample.marks.separator == ',') {
-      notation.fix_decimal('.');
+    if (sample.dialect.separator == ',') {
+      number_format.fix_decimal('.');
     }
-    return notation;
+    return number_format;
   }
 
   [[nodiscard]] static std::vector<bool> find_text_columns(const CsvSample& sample) {
@@ -222,41 +228,43 @@ class CsvLayoutSearch {
            (text.find_first_of("-/:") < text.size() - 1 || std::ranges::count(text, '.') > 1);
   }
 
-  [[nodiscard]] bool are_rivals(const Reading& best, const Reading& other) const {
-    return best.fit.score > 0 && other.fit.merit() == best.fit.merit() &&
-           other.fit.is_rectangular && !other.fit.has_text &&
+  [[nodiscard]] bool are_tied(const Candidate& best, const Candidate& other) const {
+    return best.score.digit_score > 0 && other.score.rank() == best.score.rank() &&
+           other.score.is_rectangular && !other.score.has_text &&
            other.sample.width != best.sample.width &&
            (options_.header != false || !other.sample.has_header());
   }
 
   // 7,200 and 7 200 are two numbers, unless their title may as well be the name of one column.
-  [[nodiscard]] static bool is_usual(const Reading& best, const Reading& other) {
-    return best.sample.width > 1 && !best.fit.has_groups && other.sample.first >= best.sample.first;
+  [[nodiscard]] static bool is_usual(const Candidate& best, const Candidate& other) {
+    return best.sample.width > 1 && !best.score.has_groups &&
+           other.sample.first >= best.sample.first;
   }
 
   // Such as: 1 column with {.separator = ';', .decimal = ','}
   [[nodiscard]] std::string describe(const CsvSample& sample) const {
-    CsvMarks marks = learn_notation(sample, true).marks();
+    CsvDialect dialect = infer_number_format(sample, true).dialect();
     for (const CsvSampleRow& row : sample.value_rows()) {
       for (const CsvCell& cell : row.cells) {
-        if (cell.is_grouped && marks.thousands == '\0') {
-          marks.thousands =
-              thousands_mark_for(cell.field.text, marks.decimal, element_).value_or('\0');
+        if (cell.is_grouped && dialect.thousands == '\0') {
+          dialect.thousands =
+              thousands_mark_for(cell.field.text, dialect.decimal, parser_).value_or('\0');
         }
       }
     }
     return concatenate_text(
         sample.width, sample.width == 1 ? " column" : " columns",
-        " with {.separator = ", spell_character(marks.separator),
-        marks.decimal == ',' ? ", .decimal = ','" : "",
-        marks.thousands != '\0' ? ", .thousands = " + spell_character(marks.thousands) : "", "}");
+        " with {.separator = ", character_literal(dialect.separator),
+        dialect.decimal == ',' ? ", .decimal = ','" : "",
+        dialect.thousands != '\0' ? ", .thousands = " + character_literal(dialect.thousands) : "",
+        "}");
   }
 
   std::string_view text_;
   const LoadCsvOptions& options_;
-  CsvMarks marks_;
-  CsvElement element_;
-  bool named_;  // Whether the options say or imply that there is a header.
+  CsvDialect dialect_;
+  CsvFieldParser parser_;
+  bool has_header_row_;  // Whether the options say or imply that there is a header.
 };
 
 }  // namespace ndfuse::detail

@@ -10,14 +10,14 @@
 
 namespace ndfuse::detail {
 
-class CsvValues {
+class CsvValueBuffer {
  public:
-  explicit CsvValues(DType dtype) : dtype_(dtype) {}
+  explicit CsvValueBuffer(DType dtype) : dtype_(dtype) {}
 
   [[nodiscard]] index_t rows() const { return rows_; }
 
   /// Later rows have this many values, which is never fewer than before.
-  void set_columns(std::size_t columns) { stretches_.push_back({rows_, columns}); }
+  void set_columns(std::size_t columns) { runs_.push_back({rows_, columns}); }
 
   /// Room for the next values of the current row. It lasts until the next call.
   std::byte* extend_row(std::size_t bytes) {
@@ -35,15 +35,15 @@ class CsvValues {
   DArray take(index_t rows, const CsvMissing& missing) {
     flush();
     const std::size_t size = facts_of(dtype_).size;
-    const std::size_t columns = stretches_.back().columns;
+    const std::size_t columns = runs_.back().columns;
     const std::size_t row_bytes = columns * size;
     const index_t bytes = rows * to_index(row_bytes);
     const Buffer buffer = bytes == 0 ? Buffer{} : allocate_host(bytes);
     auto* next = static_cast<std::byte*>(buffer.data);
     index_t row = 0;
-    for (std::size_t index = 0; index + 1 < stretches_.size(); ++index) {
-      for (; row < smaller(rows, stretches_[index + 1].first_row); ++row, next += row_bytes) {
-        const std::size_t stored = bytes_.pop(next, stretches_[index].columns * size);
+    for (std::size_t index = 0; index + 1 < runs_.size(); ++index) {
+      for (; row < smaller(rows, runs_[index + 1].first_row); ++row, next += row_bytes) {
+        const std::size_t stored = bytes_.pop(next, runs_[index].columns * size);
         for (std::size_t offset = stored; offset < row_bytes; offset += size) {
           missing.fill(next + offset);
         }
@@ -55,7 +55,7 @@ class CsvValues {
 
  private:
   // Rows of one width.
-  struct Stretch {
+  struct RowRun {
     index_t first_row;
     std::size_t columns;
   };
@@ -69,7 +69,7 @@ class CsvValues {
   ByteQueue<> bytes_;
   std::vector<std::byte> latest_;  // Short rows are gathered here, and join the queue together.
   std::size_t latest_size_ = 0;
-  std::vector<Stretch> stretches_;
+  std::vector<RowRun> runs_;
   index_t rows_ = 0;
 };
 
