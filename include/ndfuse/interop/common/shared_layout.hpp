@@ -1,4 +1,4 @@
-// What another library needs to know of an array's strides before it shares the elements.
+// Checks and adjusts an array's strides before its elements are shared with another library.
 #pragma once
 
 #include <algorithm>
@@ -13,8 +13,9 @@ inline bool may_overlap_itself(const DDim& shape, const DDim& strides) {
   return product(shape) != 0 && may_overlap_itself(operand_of<std::byte>(nullptr, shape, strides));
 }
 
-// The same layout, with 1 for each stride below 1 that no index multiplies. Other libraries check
-// those too.
+// Returns strides for the same layout that other libraries accept. The stride of an axis of extent
+// 1, or of an empty array, never affects an address, but those libraries still reject it if it is
+// zero or negative. Such strides become 1.
 inline DDim shared_strides(const DDim& shape, DDim strides) {
   const bool is_empty = product(shape) == 0;
   for (int axis = 0; axis < shape.rank(); ++axis) {

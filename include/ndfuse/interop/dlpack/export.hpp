@@ -7,19 +7,20 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// Who takes a tensor on a device.
+// Describes how the library that receives a CUDA tensor will use it.
 struct Consumer {
   CUstream_st* stream = nullptr;
-  // Whether the stream is known to last until the deleter runs.
+  // Whether the consumer's stream is sure to exist until the deleter runs.
   bool stream_lasts = true;
-  // The consumer may take the order between the streams upon itself.
+  // It is false if the consumer will synchronise the two streams itself.
   bool wants_order = true;
-  // Python code may take the tensor to any stream, and PyTorch's record_stream protects only
-  // PyTorch's own memory.
+  // Whether the tensor may be used on streams that we are not told of. Python code can do that, and
+  // PyTorch's record_stream protects only memory that PyTorch allocated.
   bool may_use_any_stream = false;
 };
 
-// All that a tensor points to. Its deleter destroys this.
+// Owns a DLPack tensor with its shape and strides, and keeps its elements alive. The tensor's
+// deleter destroys this object.
 template <class Managed>
 class ExportedTensor {
  public:
@@ -74,8 +75,8 @@ class ExportedTensor {
     }
   }
 
-  // The memory is freed in the order of the array's stream, and the consumer's kernels may still be
-  // queued on its own.
+  // The memory is freed on the array's stream, while the consumer's kernels may still be queued on
+  // another. So the array's stream must wait for those first.
   ~ExportedTensor() {
     ignoring_errors([this] {
       if (!crosses_streams(place_, consumer_)) {

@@ -1,4 +1,4 @@
-// Views another library's DLPack tensor, after checking what it says of itself.
+// Wraps another library's DLPack tensor in an array, after checking its version, dtype and layout.
 #pragma once
 
 #include <cmath>
@@ -13,7 +13,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// Under another major version, only the deleter is known to lie where it does in ours.
+// Whether we can read the tensor's fields. In another major version of DLPack, only the version and
+// the deleter are sure to be in the same place.
 template <class Managed>
 bool is_readable([[maybe_unused]] const Managed& managed) {
   if constexpr (is_versioned<Managed>) {
@@ -23,7 +24,8 @@ bool is_readable([[maybe_unused]] const Managed& managed) {
   }
 }
 
-// The producer may hand the memory out again as soon as its deleter runs, on any stream.
+// Waits for our kernels before the tensor is released. Once its deleter has run, the producer may
+// reuse the memory at once, on any stream.
 template <class Managed>
 void wait_for_kernels(const Managed& managed, CUstream_st* stream) noexcept {
   if (lent_calls != nullptr && is_readable(managed) &&
@@ -71,7 +73,7 @@ inline const std::byte* first_element(const char* operation, const DLTensor& ten
   return data;
 }
 
-// `owner` runs the deleter, so that it runs when a check here fails too.
+// Checks a tensor and wraps it. `owner` calls the tensor's deleter, also if a check here throws.
 template <class Managed>
 DArray view_of_tensor(const char* operation, const Managed& managed, Owner owner,
                       CUstream_st* stream, std::uint64_t read_only_flags) {
@@ -88,7 +90,8 @@ DArray view_of_tensor(const char* operation, const Managed& managed, Owner owner
   const DType dtype = dtype_from(operation, tensor.dtype);
   const Layout layout = layout_from(operation, tensor);
   const std::byte* const data = first_element(operation, tensor, dtype, layout.shape);
-  // PyTorch's expand and unfold give such tensors no flag. Threads would race to write them.
+  // A tensor whose elements overlap is read-only, because threads would race to write them.
+  // PyTorch's expand and unfold make such tensors and do not flag them.
   writable = writable && !may_overlap_itself(layout.shape, layout.strides);
   return Access::make<DArray>(dtype, data, std::move(owner), layout, place, writable);
 }

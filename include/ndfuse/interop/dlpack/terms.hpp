@@ -1,4 +1,4 @@
-// Dtypes and places in DLPack's terms, and the order between the streams that share a tensor.
+// Translates dtypes and places to and from DLPack's codes, and holds what both directions share.
 #pragma once
 
 #include <climits>
@@ -74,7 +74,8 @@ inline bool is_cuda_memory(std::int64_t device_type) {
   return device_type == kDLCUDA || device_type == kDLCUDAManaged;
 }
 
-// For CUDA memory. DLPack gives managed memory the number 0, whichever device it was allocated on.
+// Returns the device that holds a tensor in CUDA memory. DLPack gives all managed memory the device
+// number 0, so for that we ask the CUDA runtime.
 inline int device_of(const DLTensor& tensor) {
   const bool asks_cuda = tensor.device.device_type == kDLCUDAManaged && tensor.data != nullptr &&
                          lent_calls != nullptr;
@@ -93,8 +94,8 @@ inline AnyPlace place_from(const char* operation, const DLTensor& tensor, CUstre
   return Cpu{};
 }
 
-// For deleters, which have no way to report a failure. One that lasts is reported by the next
-// checked call.
+// Runs a call within a deleter, which has no way to report a failure. A CUDA error that persists is
+// reported by the next call that is checked.
 template <class Call>
 void ignoring_errors(Call call) noexcept {
   try {

@@ -1,4 +1,5 @@
-// Between an array's shape and strides, and the mapping of any implementation of mdspan.
+// Converts between an array's shape and strides and the mapping of an mdspan. It works with any
+// implementation of mdspan.
 #pragma once
 
 #include <algorithm>
@@ -35,7 +36,7 @@ DDim strides_of([[maybe_unused]] const Mapping& mapping) {
   return strides;
 }
 
-// A layout of the user's own need not put index 0 at the handle.
+// Returns the address of the element at index 0. A custom layout may not put it at the data handle.
 template <StridedMdspan M>
 typename M::element_type* first_element(const M& span) {
   return [&]<std::size_t... Axis>(std::index_sequence<Axis...>) {
@@ -59,8 +60,8 @@ void check_extents(const DDim& shape) {
   }
 }
 
-// An mdspan's behaviour is undefined outside these conditions, and no implementation checks them in
-// a release build.
+// Throws for strides that an mdspan cannot have. They would be undefined behaviour, and no
+// implementation checks for them in a release build.
 template <StridedMdspan M>
 void check_strides(const DDim& shape, const DDim& strides) {
   if (runs_backward(shape, strides) || may_overlap_itself(shape, strides)) {

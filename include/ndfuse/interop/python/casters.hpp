@@ -11,7 +11,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// What a parameter of type A asks of an argument.
+// Describes which Python arrays a parameter of type A accepts, and how signatures show it.
 template <class A>
 struct PythonParameter;
 
@@ -24,8 +24,8 @@ struct PythonParameter<DArray> {
   static DArray convert(DArray array) { return array; }
 };
 
-// It is spelled as nanobind spells its own arrays, which its stub generator understands. Vec and
-// Mat elements are the last axes.
+// The name follows that of nanobind's own arrays, so that its stub generator understands it. The
+// components of Vec and Mat elements are the last axes.
 template <class T, class D, class P>
 struct PythonParameter<NDArray<T, D, P>> {
  private:
@@ -103,7 +103,8 @@ struct PythonParameter<NDArray<T, D, P>> {
   static NDArray<T, D, P> convert(const DArray& array) { return array.as<T, D, P>(); }
 };
 
-// A caster may not throw, so this leaves any error set in Python, and gives no object.
+// Converts a result for Python. A caster must not throw, so on failure this sets a Python exception
+// and returns a null handle.
 template <class X>
 nanobind::handle export_result(const X& result, nanobind::rv_policy policy,
                                nanobind::handle self) noexcept {
@@ -115,10 +116,11 @@ nanobind::handle export_result(const X& result, nanobind::rv_policy policy,
     } else if (lacks_owner(array) && policy != nanobind::rv_policy::reference) {
       const bool self_owns = policy == nanobind::rv_policy::reference_internal && self.is_valid();
       if (self_owns && numpy_can_hold(array)) {
-        return numpy_view(array, self).release();  // Python lets go of `self` even at exit.
+        return numpy_view(array, self).release();  // Python releases `self` even at exit.
       }
       array = self_owns ? owned_by(array, self) : array.clone();
-      // The policy of a callback's arguments. Writes to the copy would be lost.
+      // nanobind passes a callback's arguments with this policy. The callback gets a copy, so it is
+      // made read-only: writes to it would be lost.
       if (policy == nanobind::rv_policy::automatic_reference) {
         array = read_only(array);
       }
@@ -141,9 +143,10 @@ class ArrayCaster {
   template <class Wanted>
   using Cast = nanobind::detail::movable_cast_t<Wanted>;
 
-  // An array of another type is left to the next overload, and nanobind's TypeError then shows what
-  // each expects. That would not explain an array that cannot be viewed at all, so on nanobind's
-  // last pass such an array is accepted, and its own error is thrown in place of the call.
+  // An array of the wrong dtype, rank or place is declined, so that nanobind tries the next
+  // overload and finally lists what each expects. That list would not explain why an array cannot
+  // be viewed at all. So on nanobind's last pass such an array is accepted, and its own error is
+  // thrown in place of the call.
   bool from_python(nanobind::handle source, std::uint32_t flags,
                    nanobind::detail::cleanup_list* /*cleanup*/) noexcept {
     failure_ = nullptr;
@@ -195,7 +198,8 @@ class ArrayCaster {
     return value_;
   }
 
-  // Inside torch.cuda.graph, the whole call is recorded, with its work on arrays of other streams.
+  // Inside torch.cuda.graph, this keeps the whole call in the capture, including its work on arrays
+  // that belong to other streams.
   Owner joined_capture_;
   A value_;
   std::exception_ptr failure_;

@@ -20,7 +20,8 @@ inline Framework default_framework(const DArray& array) {
   return numpy_can_hold(array) ? Framework::numpy : Framework::dlpack;
 }
 
-// By the buffer protocol, since NumPy before 2.1 makes every DLPack import read-only.
+// Shares the array through the buffer protocol, because NumPy before 2.1 makes every array that it
+// imports through DLPack read-only.
 template <class... Qualifiers>
 nanobind::object numpy_view_as(const DArray& array, nanobind::handle owner) {
   std::array<std::size_t, max_rank> shape{};
@@ -44,12 +45,12 @@ inline nanobind::capsule owner_in_python(const DArray& array) {
   return owner;
 }
 
-// Memory that no array owns could be gone while Python still holds it.
+// Whether the array wraps memory that it does not own. That could be freed while Python uses it.
 inline bool lacks_owner(const DArray& array) {
   return Access::owner(array) == nullptr && array.size() != 0;
 }
 
-// The same elements, which `parent` is known to keep alive.
+// Returns a view of the same elements that keeps `parent`, their real owner, alive.
 inline DArray owned_by(const DArray& array, nanobind::handle parent) {
   const Owner owner(parent.inc_ref().ptr(),
                     [](PyObject* object) { release_in_python([object] { Py_XDECREF(object); }); });
@@ -59,8 +60,8 @@ inline DArray owned_by(const DArray& array, nanobind::handle parent) {
 
 template <class B = Build>
 nanobind::object export_to_torch(const DArray& array) {
-  // PyTorch would write through the read-only flag, into a mapped file for one, and it aborts on a
-  // negative stride.
+  // PyTorch gets a copy in two cases. It ignores the read-only flag, and so could write into a
+  // mapped file, for example. And it aborts on a negative stride.
   if (!array.is_writable() || runs_backward(array.shape(), array.strides())) {
     return export_to_torch<B>(array.clone<B>());
   }

@@ -1,8 +1,9 @@
-// Views a Python array, through DLPack.
+// Wraps a Python array in an ndfuse array through DLPack, without copying it.
 //
-// On a device, an array of PyTorch or CuPy is put on that library's current stream. Our work is
-// then ordered as the library's own is, and nothing waits. Any other library works on streams that
-// we cannot know, so it makes ours wait, and the host waits for ours before giving the array back.
+// A CUDA array from PyTorch or CuPy is put on that library's current stream. Our kernels then run
+// in order with the library's own, and nothing has to wait. Any other library uses streams that we
+// cannot know. So we ask it to make our stream wait for its work, and the host waits for our stream
+// before the array is released.
 #pragma once
 
 #include <cstdint>
@@ -15,11 +16,12 @@
 
 namespace ndfuse::detail {
 
-// Gives back an array that came from Python. The array's owner holds it, and so knows the library.
+// Releases an array that came from Python. It is the deleter of the array's owner, and records
+// which streams must be synchronised first.
 struct PythonDeleter {
   Peer peer;
-  std::optional<Cuda> place = {};          // Where we work, on a device.
-  std::optional<Cuda> lenders_place = {};  // Where the library works, if that is known.
+  std::optional<Cuda> place = {};          // Our device and stream, for a CUDA array.
+  std::optional<Cuda> lenders_place = {};  // The library's stream, if we know it.
   PyObject* stream_object = nullptr;       // A reference that keeps the library's stream alive.
 
   template <class Managed>
@@ -56,14 +58,15 @@ inline void announce_write(nanobind::handle object) {
   }
 }
 
-// The import of one object. `stream` is the one that the caller asked for, or null.
+// Imports one Python object. `stream` is the one that the caller asked for, or null.
 class Import {
  public:
   Import(nanobind::handle object, CUstream_st* stream)
       : object_(object),
         peer_(peer_of(object)),
         stream_(stream),
-        // Without the runtime, only the library can order another stream after its own.
+        // If no file has the CUDA runtime, we cannot make the caller's stream wait, so the library
+        // must.
         knows_stream_((peer_ == Peer::torch || peer_ == Peer::cupy) &&
                       (stream == nullptr || lent_calls != nullptr)) {}
 
@@ -74,8 +77,9 @@ class Import {
       }
       const Torch& torch = Torch::load();
       torch.require_shareable(object_);
-      // `module.double()` or `tensor.data = other` would free the storage of a tensor that we held.
-      // So we hold the storage itself, or another tensor of it.
+      // Holding the tensor would not be enough: `module.double()` or `tensor.data = other` replaces
+      // its storage and frees the old one. So we hold the storage itself, or a detached tensor that
+      // shares it.
       DLManagedTensor described{};  // NOLINT(bugprone-invalid-enum-default-initialization)
       if (describe_by_table(torch, described.dl_tensor)) {
         return view(described,
@@ -92,7 +96,8 @@ class Import {
   }
 
  private:
-  // False leaves the tensor to `__dlpack__`, which has the better errors.
+  // Describes the tensor through PyTorch's C functions. If it returns false, the caller falls back
+  // on `__dlpack__`, which gives better error messages.
   bool describe_by_table(const Torch& torch, DLTensor& tensor) const {
     const DLPackExchangeAPI* const table = torch.table();
     if (!knows_stream_ || table == nullptr || table->dltensor_from_py_object_no_sync == nullptr ||
@@ -106,7 +111,8 @@ class Import {
     return tensor.dtype.code != kDLComplex || !torch.is_conjugated(object_);
   }
 
-  // None already means the default stream, but PyTorch has taken it to mean no order at all.
+  // Returns the `stream` argument for `__dlpack__`. The default stream is named explicitly. None
+  // should mean the same, but some releases of PyTorch take it to mean no synchronisation.
   [[nodiscard]] nanobind::object stream_argument(nanobind::handle object) const {
     const bool may_queue_work = lent_calls != nullptr || stream_ != nullptr;
     if (peer_ == Peer::numpy || !may_queue_work ||
@@ -142,8 +148,9 @@ class Import {
       return take<DLManagedTensorVersioned>(capsule);
     }
     if (PyCapsule_IsValid(capsule.ptr(), capsule_name<DLManagedTensor>) != 0) {
-      // A legacy tensor cannot say that it is read-only, and JAX's arrays are. The libraries that
-      // we know export only writable arrays in this way.
+      // A legacy tensor has no read-only flag, and JAX exports its immutable arrays in this form.
+      // So it is writable only if it comes from a library known to export only writable arrays this
+      // way.
       const DArray array = take<DLManagedTensor>(capsule);
       return peer_ == Peer::unknown ? read_only(array) : array;
     }
@@ -165,12 +172,13 @@ class Import {
     if (is_readable(managed) && is_cuda_memory(managed.dl_tensor.device.device_type)) {
       stream = choose_stream(device_of(managed.dl_tensor), *std::get_deleter<PythonDeleter>(owner));
     }
-    // Writes to a copy would never reach the caller.
+    // A tensor that is a copy becomes read-only too, since writes to it would never reach the
+    // caller.
     return view_of_tensor("from_python", managed, std::move(owner), stream,
                           DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED);
   }
 
-  // Gives the stream of the array, and tells the deleter what it will have to wait for.
+  // Chooses the stream that the array will use, and tells the deleter what to synchronise.
   CUstream_st* choose_stream(int device, PythonDeleter& deleter) const {
     Cuda place{device, stream_};
     if (knows_stream_) {

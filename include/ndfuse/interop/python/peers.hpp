@@ -1,5 +1,5 @@
-// What ndfuse knows of PyTorch and CuPy beyond `__dlpack__`: their current streams, and PyTorch's
-// table of C functions, which takes a tenth of the time.
+// Uses what PyTorch and CuPy offer beyond `__dlpack__`: their current streams, and PyTorch's table
+// of C functions, which exchanges a tensor in a tenth of the time.
 #pragma once
 
 #include <atomic>
@@ -13,8 +13,8 @@
 
 namespace ndfuse::detail {
 
-// A module that has this attribute, or no object. It imports nothing: a module that is not loaded
-// has no instances.
+// Returns the module if it is loaded and has this attribute, and otherwise a null handle. It never
+// imports: if a module is not loaded, no object can be an instance of its types.
 inline nanobind::handle loaded_module(const char* name, const char* attribute) {
   const nanobind::handle module = PyDict_GetItemString(PyImport_GetModuleDict(), name);
   return module.is_valid() && nanobind::hasattr(module, attribute) ? module : nanobind::handle();
@@ -33,10 +33,11 @@ inline CUstream_st* stream_from_number(nanobind::handle number) {
 // PyTorch's objects, which are looked up once and never released.
 class Torch {
  public:
-  // Null until load() has been called.
+  // Returns null until `load` has been called.
   static const Torch* loaded() { return instance; }
 
-  // Not a guarded static, since an import can release the GIL. At worst this runs twice.
+  // This uses no function-local static. An import can release the GIL, and a second thread would
+  // then hold the GIL while it waits for the static, which is a deadlock. At worst this runs twice.
   static const Torch& load() {
     if (instance == nullptr) {
       instance = new Torch(nanobind::module_::import_("torch"));
@@ -44,12 +45,13 @@ class Torch {
     return *instance;
   }
 
-  // A subclass may have no elements of its own, or its own way to share them.
+  // Whether the type is exactly Tensor or Parameter. A subclass may have no elements of its own, or
+  // its own way to share them.
   [[nodiscard]] bool is_plain_tensor(nanobind::handle object) const {
     return object.type().is(tensor_) || object.type().is(parameter_);
   }
 
-  // Null for a release of PyTorch that has none.
+  // PyTorch's DLPack exchange functions, or null for a release of PyTorch that has none.
   [[nodiscard]] const DLPackExchangeAPI* table() const { return table_; }
 
   [[nodiscard]] CUstream_st* current_stream(int device) const {
@@ -85,7 +87,8 @@ class Torch {
     return untyped_storage_(tensor);
   }
 
-  // Autograd then refuses a backward pass that needs the old values, as after its own in-place ops.
+  // Tells autograd that the tensor is about to be written. It then refuses a backward pass that
+  // needs the old values, as it does after PyTorch's own in-place operations.
   void announce_write(nanobind::handle tensor) const { increment_version_(tensor); }
 
  private:
@@ -122,7 +125,7 @@ class Torch {
   const DLPackExchangeAPI* table_ = nullptr;
 };
 
-// The library that an array comes from, as far as that decides how it is shared.
+// The library that an array comes from. Only those that need their own treatment are told apart.
 enum class Peer : std::uint8_t { numpy, torch, cupy, unknown };
 
 inline bool is_plain_tensor(nanobind::handle object) {
@@ -143,8 +146,8 @@ inline Peer peer_of(nanobind::handle object) {
   return is_instance(object, "cupy", "ndarray") ? Peer::cupy : Peer::unknown;
 }
 
-// CuPy's current stream of a device, or no object if CuPy is not loaded. CuPy destroys a stream
-// with its last reference, so whatever is on it holds one.
+// Returns CuPy's current stream on a device, or a null object if CuPy is not loaded. CuPy destroys
+// a stream with its last reference, so every array on that stream must hold one.
 inline nanobind::object cupy_stream(int device) {
   const nanobind::handle cupy = loaded_module("cupy", "cuda");
   return cupy.is_valid() ? cupy.attr("cuda").attr("get_current_stream")(device)

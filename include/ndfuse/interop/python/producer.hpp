@@ -43,7 +43,7 @@ struct ExportRequest {
     return Cpu{};
   }
 
-  // Nothing says how long a Python consumer keeps its stream.
+  // Interprets the `stream` keyword. The protocol does not say how long that stream will exist.
   [[nodiscard]] Consumer consumer_on(AnyPlace place) const {
     const auto number =
         stream.is_none() ? python_default_stream : nanobind::cast<std::intptr_t>(stream);
@@ -82,7 +82,7 @@ PyObject* capsule_of(const DArray& array, const Consumer& consumer, [[maybe_unus
   return capsule;
 }
 
-// Null if the elements can be shared as they are.
+// Says why the array must be copied for this consumer, or returns null if it can be shared.
 inline const char* reason_to_copy(const DArray& array, AnyPlace place, bool versioned) {
   if (place != array.place()) {
     return "it is on another device";
@@ -115,7 +115,7 @@ PyObject* export_capsule(const DArray& array, const ExportRequest& request) {
 
 struct ProducerInstance {
   PyObject header;
-  PyObject* stream_object;  // Null, or a reference that keeps the array's stream alive.
+  PyObject* stream_object;  // If not null, it keeps the array's stream alive.
   alignas(DArray) std::byte storage[sizeof(DArray)];
 
   static ProducerInstance& of(PyObject* self) { return *reinterpret_cast<ProducerInstance*>(self); }
@@ -123,18 +123,19 @@ struct ProducerInstance {
   DArray& array() { return *reinterpret_cast<DArray*>(storage); }
 };
 
-// Null until the first is made. It is not a guarded static: making a type can release the GIL, and
-// a second thread would then wait on the guard while holding it. At worst the type is made twice.
+// The Python type of our producers, which is null until the first one is made. It is not a
+// function-local static: making a type can release the GIL, and a second thread would then hold the
+// GIL while it waits for the static. At worst the type is made twice.
 inline std::atomic<PyObject*> producer_type = nullptr;
 
-// The array that an object offers, if it is one of ours, or null.
+// Returns the array inside the object if that is one of our producers, and otherwise null.
 inline const DArray* offered_array(nanobind::handle object) {
   return object.type().ptr() == producer_type ? &ProducerInstance::of(object.ptr()).array()
                                               : nullptr;
 }
 
-// Not a nanobind::class_, which would need a module to live in, and would be shared by extensions
-// built from different releases of ndfuse.
+// Defines the Python type with the C API. A nanobind::class_ would need a module to live in, and
+// would be shared by extensions that were built from different releases of ndfuse.
 template <class B = Build>
 class Producer {
  public:
@@ -191,8 +192,8 @@ class Producer {
   }
 
   static PyTypeObject* type() {
-    // Python's table holds every method under one type. The cast through void(*)() says it is
-    // meant.
+    // Python's method table stores every function under one type. Casting through void(*)() tells
+    // the compiler that the mismatch is intended.
     static PyMethodDef methods[] = {
         {"__dlpack__", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(dlpack)),
          METH_VARARGS | METH_KEYWORDS, nullptr},

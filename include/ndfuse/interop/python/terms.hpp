@@ -1,4 +1,4 @@
-// What arrays need on both ways between C++ and Python: names, the GIL and exceptions.
+// What both importing and exporting Python arrays need: capsule names, the GIL and exceptions.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +20,7 @@ enum class Framework : std::uint8_t {
 
 namespace detail {
 
-// A capsule keeps the pointer to its name, so these are static.
+// A capsule stores only a pointer to its name, so the names need static storage.
 template <class Managed>
 inline constexpr const char* capsule_name =
     is_versioned<Managed> ? "dltensor_versioned" : "dltensor";
@@ -43,8 +43,8 @@ bool is_held(const Gil& gil) {
   }
 }
 
-// Lets go of something of Python's, from any thread and at any time. Once the interpreter has begun
-// to shut down it cannot be entered, and the thing is left to the end of the process.
+// Calls `release` with the GIL held, from any thread and at any time. Once the interpreter has
+// begun to shut down it cannot be entered, so the object is leaked until the process ends.
 template <class Release>
 void release_in_python(Release release) noexcept {
   if (Py_IsInitialized() != 0) {
@@ -56,7 +56,7 @@ void release_in_python(Release release) noexcept {
   }
 }
 
-// Throws on what it does not know.
+// Sets the Python exception that matches an ndfuse error. Any other exception is rethrown.
 inline void raise_in_python(const std::exception_ptr& exception, void* /*payload*/) {
   try {
     std::rethrow_exception(exception);
@@ -77,7 +77,8 @@ inline void raise_in_python(const std::exception_ptr& exception, void* /*payload
   }
 }
 
-// For where no exception may pass, and so none reaches nanobind's own translation.
+// Sets a Python exception for any C++ one. It is for functions that must not throw, whose
+// exceptions nanobind therefore never gets to translate.
 inline void raise_any_in_python(const std::exception_ptr& exception) noexcept {
   try {
     raise_in_python(exception, nullptr);

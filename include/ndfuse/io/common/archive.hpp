@@ -1,4 +1,4 @@
-// Named arrays, as the .npz and safetensors loaders give them and their savers take them.
+// Collections of named arrays: what the .npz and safetensors loaders return, and their savers take.
 #pragma once
 
 #include <cstddef>
@@ -24,9 +24,9 @@ namespace detail {
 
 struct NamedArrays;
 
-/// What an .npz file holds beside its arrays, such as a meta.json.
+/// The members of an .npz file that are not arrays, such as a meta.json, and the file's comment.
 struct ZipExtras {
-  std::vector<std::pair<std::string, std::string>> members;  ///< Names and contents.
+  std::vector<std::pair<std::string, std::string>> members;  ///< Each has a name and contents.
   std::string comment;
 };
 
@@ -60,7 +60,7 @@ class Archive {
   [[nodiscard]] const std::vector<std::string>& names() const& { return names_; }
   [[nodiscard]] std::vector<std::string> names() const&& { return names_; }
 
-  /// Empty for .npz.
+  /// It is empty for an .npz file.
   [[nodiscard]] const Metadata& metadata() const& { return metadata_; }
   [[nodiscard]] Metadata metadata() const&& { return metadata_; }
 
@@ -68,7 +68,7 @@ class Archive {
   friend struct detail::Access;
   friend struct detail::NamedArrays;
 
-  // `read` takes a position among the names.
+  // `read(i)` loads the array that is called `names[i]`.
   Archive(detail::Access /*key*/, std::string label, std::vector<std::string> names,
           std::function<DArray(std::size_t)> read, Metadata metadata,
           std::function<detail::ZipExtras()> read_extras = {})
@@ -109,7 +109,8 @@ namespace detail {
 
 using NamedArray = std::pair<std::string, DArray>;
 
-/// What a saver takes: braces, a map or another range of pairs, or an Archive.
+/// The argument of a saver. It converts from braces, a map or another range of pairs, or an
+/// Archive.
 struct NamedArrays {
   NamedArrays(std::initializer_list<NamedArray> list) : items(list) {}
 
@@ -135,7 +136,7 @@ struct NamedArrays {
 
   std::vector<NamedArray> items;
   Metadata metadata;
-  std::function<ZipExtras()> read_extras;  ///< Empty unless the arrays are an .npz file's.
+  std::function<ZipExtras()> read_extras;  ///< It is set only for an Archive from `load_npz`.
 };
 
 }  // namespace detail

@@ -13,7 +13,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-/// As std::isinf, but -ffast-math does not take it to be false.
+/// Does what std::isinf does, but from the bits, since -ffast-math makes std::isinf always false.
 template <class Number>
 bool has_infinite_bits(Number value) {
   if constexpr (std::is_same_v<Number, double>) {
@@ -33,7 +33,8 @@ bool fits_element(Value value) {
   }
 }
 
-/// A test that is cheap and vectorises. It is true at least wherever `fits_element` is false.
+/// A cheap test that the compiler can vectorise. It is true for every value that does not fit, and
+/// also for some that do, such as an infinity.
 template <class T, class Stored>
 bool may_not_fit(Stored value, T result) {
   if constexpr (std::is_integral_v<T>) {

@@ -1,4 +1,4 @@
-// Files mapped into memory.
+// Maps a file into memory, and checks that its elements can be used without a copy.
 #pragma once
 
 #include <algorithm>
@@ -42,7 +42,8 @@ Buffer map_file(const InputFile& file) {
   return {static_cast<std::byte*>(data), Owner(data, unmap)};
 }
 
-/// Why a file's elements cannot be used where they lie, or null if they can. Only bools are read.
+/// Says why a mapped file's elements cannot be used in place, or returns null if they can. It reads
+/// the elements only if they are bools.
 inline const char* why_not_mappable(const StoredType& stored, const std::byte* data,
                                     index_t count) {
   const DTypeFacts& facts = facts_of(stored.dtype);

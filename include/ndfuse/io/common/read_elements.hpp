@@ -1,4 +1,4 @@
-// Reads a file's elements into memory of any element type, swapping bytes and converting.
+// Reads a file's elements into a new array, swapping bytes and converting the type as needed.
 #pragma once
 
 #include <algorithm>
@@ -18,7 +18,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-/// Small enough that a chunk is still in cache when it is swapped and converted.
+/// Files are read in chunks of this size, so that each is still in cache when it is converted.
 inline constexpr std::size_t read_chunk_bytes = std::size_t{256} << 10U;
 
 template <std::size_t Width>
@@ -28,7 +28,7 @@ void reverse_each(unsigned char* bytes, std::size_t count) {
   }
 }
 
-/// Makes elements as a file has them valid values on this machine.
+/// Turns elements as a file stores them into valid values on this machine, in place.
 inline void convert_to_native(const StoredType& stored, unsigned char* bytes, std::size_t count) {
   if (stored.dtype == DType::bool_) {
     // NumPy lets any non-zero byte mean true; in C++ only 1 may.
@@ -48,7 +48,7 @@ inline void convert_to_native(const StoredType& stored, unsigned char* bytes, st
   }
 }
 
-/// Reads elements of the file's own type.
+/// Reads `count` elements without changing their dtype.
 inline void read_stored(ByteSource& source, const StoredType& stored, void* destination,
                         std::size_t count) {
   auto* const bytes = static_cast<unsigned char*>(destination);
@@ -64,7 +64,7 @@ inline Buffer allocate_elements(index_t count, DType dtype) {
   return count == 0 ? Buffer{} : allocate_host(count * itemsize(dtype));
 }
 
-/// Reads the last of what is wanted from `source` into a new array, and verifies it.
+/// Reads elements into a new array, and then verifies the source. So it must be the last read.
 inline DArray read_array(ByteSource& source, const StoredType& stored, const DDim& shape,
                          bool writable = true) {
   const index_t count = product(shape);

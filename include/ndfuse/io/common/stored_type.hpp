@@ -1,4 +1,4 @@
-// How files store elements and lengths.
+// Describes how a file stores its elements, and reads and writes the integers in file headers.
 #pragma once
 
 #include <bit>
@@ -17,8 +17,8 @@ struct StoredType {
   std::endian order = std::endian::native;
 };
 
-/// The bytes that a header's shape takes. An empty array's other extents must not overflow either,
-/// since its strides are their products.
+/// Returns the size in bytes of an array of this shape, or throws if that overflows. The other
+/// extents of an empty array are checked too, because its strides are their products.
 inline std::uint64_t checked_bytes(const DDim& shape, DType dtype, const std::string& label) {
   index_t elements = 1;
   for (const index_t extent : shape) {

@@ -1,4 +1,4 @@
-// The elements of any view in row-major order, without a full-size copy.
+// Writes the elements of any view in row-major order, without making a copy of the whole of it.
 #pragma once
 
 #include <cstddef>
@@ -12,16 +12,16 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-/// The most of a strided view, or of a device's array, that is copied at a time.
+/// A strided view, or an array on a device, is copied in chunks of at most this size.
 inline constexpr std::size_t write_chunk_bytes = std::size_t{4} << 20U;
 
-/// Gives an array from `for_saving` piece by piece, each contiguous and on the host.
+/// Splits an array from `for_saving` into chunks that are contiguous and on the host.
 template <class A>
 class ArrayChunks {
  public:
   explicit ArrayChunks(const A& array) : pending_{array} {}
 
-  /// Of size 0 at the end.
+  /// Returns the next chunk in row-major order, or an array of size 0 when none is left.
   auto next() {
     using Chunk = decltype(pending_.back().to(Cpu{}));
     while (!pending_.empty()) {
@@ -43,7 +43,7 @@ class ArrayChunks {
   }
 
  private:
-  std::vector<A> pending_;  // The last comes first.
+  std::vector<A> pending_;  // A stack of the views that are still to be written.
 };
 
 inline std::span<const std::byte> bytes_of(const DArray& chunk) {

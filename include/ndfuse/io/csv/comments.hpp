@@ -1,4 +1,5 @@
-// Finds the lines of a CSV file that begin with # and yet may be rows, such as #NV;3 or #1,95.
+// Finds the lines of a CSV file that begin with # but could also be rows, such as "#NV;3" or
+// "#1,95". Skipping one as a comment might lose data, so the reader reports it.
 #pragma once
 
 #include <algorithm>
@@ -12,8 +13,8 @@
 
 namespace ndfuse::detail {
 
-/// Whether a field that begins with # is what a spreadsheet shows in place of a value. Those
-/// differ by language: ####, #NV, #WERT!, #Num!, #n/a.
+/// Whether a field that begins with # looks like the error that a spreadsheet shows in place of a
+/// value. The words differ by language, so this goes by their form: ####, #NV, #WERT!, #Num!, #n/a.
 inline bool is_spreadsheet_error(std::string_view field) {
   const auto is_lower_case = [](char byte) { return byte >= 'a' && byte <= 'z'; };
   return field.size() > 1 && field.find_first_of(" \t") == std::string_view::npos &&
@@ -22,6 +23,7 @@ inline bool is_spreadsheet_error(std::string_view field) {
           field.ends_with('?') || field.find('/') == 2);
 }
 
+/// Keeps the widest comment of each suspicious kind, to be compared with the table's width later.
 class AmbiguousComments {
  public:
   struct Line {
@@ -56,7 +58,8 @@ class AmbiguousComments {
     }
     const bool is_one_word = first.find_first_of(" \t") == std::string_view::npos;
     const bool is_error = is_spreadsheet_error(first);
-    // A remark has spaces too, so between spaces every field must look like a value.
+    // An ordinary comment has spaces too. So if spaces separate the fields, all must look like
+    // values.
     const bool has_values =
         values > 0 && (separator != ' ' || values == others || (is_error && first[1] != '#'));
     const bool is_rule = others == 0 && first.find_first_not_of('#') == std::string_view::npos;
@@ -70,7 +73,8 @@ class AmbiguousComments {
     }
   }
 
-  /// A line that may be a row of the table, or null. A column that is not read may hold any text.
+  /// Returns a comment that could be a row of `width` fields, or null. If some columns are not
+  /// read, more comments qualify, because those columns may hold any text.
   [[nodiscard]] const Line* find(std::size_t width, bool reads_first_column, bool reads_all) const {
     if (rows_.width >= width) {
       return &rows_;
@@ -81,7 +85,8 @@ class AmbiguousComments {
     if (!reads_first_column && any_.width >= width) {
       return &any_;
     }
-    // Among other comments above a table, #### is a rule and not a cell that was too narrow.
+    // If there are other comments above the table, a line of #### is taken for a divider. Alone, it
+    // may be what a spreadsheet shows for a cell that is too narrow.
     return comments_ == 1 && rule_.width >= width ? &rule_ : nullptr;
   }
 
@@ -105,10 +110,10 @@ class AmbiguousComments {
     }
   }
 
-  Line rows_;    // With values after its first field.
-  Line errors_;  // With a spreadsheet's error, and then text.
-  Line any_;     // With no space after the mark.
-  Line rule_;    // Of nothing but marks, above the table.
+  Line rows_;    // It has values after its first field.
+  Line errors_;  // It has a spreadsheet's error, and then text.
+  Line any_;     // It has no space after the comment mark.
+  Line rule_;    // It has only comment marks, and is above the table.
   index_t comments_ = 0;
 };
 

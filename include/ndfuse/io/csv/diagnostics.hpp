@@ -1,5 +1,5 @@
-// Words the errors of the CSV reader. An option is named only if it keeps every value of the
-// file, or else with the condition under which it is right.
+// Writes the error messages of the CSV reader. A message suggests an option only if that option
+// loses no value from the file, or else it states the condition under which the option is right.
 #pragma once
 
 #include <algorithm>
@@ -13,16 +13,16 @@
 
 namespace ndfuse::detail {
 
-/// Where the reader is, and what it has found.
+/// The reader's position, and what it has found so far.
 struct CsvReaderState {
   std::string label;
   CsvRecord record = {};
   std::vector<std::string> header = {};
-  index_t first_line = 0;  ///< Of the header or else the first row; 0 before that is read.
+  index_t first_line = 0;  ///< The line of the header or the first row, or 0 before it.
   std::size_t width = 0;
 };
 
-/// The options under which a field is a number. Empty if there are none.
+/// Returns each set of options with which the field would be a number, as C++ text.
 inline std::vector<std::string> options_that_parse(std::string_view text,
                                                    const CsvFieldParser& parser) {
   std::vector<std::string> choices;
@@ -191,7 +191,7 @@ class CsvDiagnostics {
     });
   }
 
-  // Such as a row of totals, or the source of the data.
+  // Whether the record looks like a footer, such as a row of totals or a note on the data's source.
   [[nodiscard]] bool is_footer() const {
     const std::string_view first = state_.record.fields.empty() ? "" : state_.record.fields[0].text;
     return rows_ > 0 && is_last_row_ && is_name(first) && !is_missing_word(first) &&

@@ -10,7 +10,7 @@
 
 namespace ndfuse::detail {
 
-/// The characters that give a file's text its structure. A zero stands for none.
+/// The characters that structure a file's text. A zero means that there is no such character.
 struct CsvDialect {
   char separator = ',';
   char decimal = '.';
@@ -18,12 +18,13 @@ struct CsvDialect {
   char comment = '#';
 };
 
-/// As C++ spells it.
+/// Returns the character as a C++ literal, for an error that suggests an option.
 inline std::string character_literal(char character) {
   return character == '\t' ? "'\\t'" : quote_file_text({&character, 1});
 }
 
-/// Fills in the separator, and refuses marks that could be confused with numbers or each other.
+/// Chooses the default separator if none is given, and throws a ValueError for characters that
+/// could be confused with numbers or with each other.
 inline CsvDialect checked_dialect(const char* operation, std::optional<char> separator,
                                   char decimal, char thousands = '\0', char comment = '\0') {
   const CsvDialect dialect{separator.value_or(decimal == ',' ? ';' : ','), decimal, thousands,

@@ -1,4 +1,5 @@
-// The CSV fields that stand for no value, and what takes their place.
+// Recognises the CSV fields that stand for a missing value, and supplies the value that replaces
+// them.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +15,8 @@
 
 namespace ndfuse::detail {
 
-/// What spreadsheets, R, pandas and databases write for no value.
+/// Whether the text is one of the words that spreadsheets, R, pandas and databases write for a
+/// missing value.
 inline bool is_missing_word(std::string_view text) {
   const std::string plain = normalize_number(text, {});
   return std::ranges::any_of(
@@ -42,19 +44,20 @@ class CsvMissing {
     }
   }
 
-  /// Whether a field that is no number of the type stands for no value.
+  /// Whether a field that does not parse as a number stands for a missing value.
   [[nodiscard]] bool has_word(std::string_view text) const {
     return is_missing_word(text) || std::ranges::count(words_, text) != 0;
   }
 
-  /// The same for a number, so that -999 covers -999.0 too.
+  /// Whether a parsed number stands for a missing value. Values are compared, and not their text,
+  /// so that "-999" in `missing_words` matches -999.0 too.
   [[nodiscard]] bool has_number(const std::byte* element) const {
     return std::ranges::any_of(numbers_, [&](const Value& number) {
       return std::equal(element, element + size_, number.data());
     });
   }
 
-  /// False for a type that has no NaN, unless a value was given.
+  /// Whether there is a value to store. A type without NaN has one only if the caller gave it.
   [[nodiscard]] bool has_fill() const { return has_fill_; }
 
   void fill(std::byte* element) const { std::copy_n(fill_.data(), size_, element); }

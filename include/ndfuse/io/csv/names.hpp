@@ -1,4 +1,4 @@
-// Column names, written so that no spreadsheet runs them as formulas, and read back as they were.
+// Writes column names so that no spreadsheet runs them as formulas, and reads them back unchanged.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +15,7 @@ inline std::string_view without_apostrophes(std::string_view name) {
   return name.substr(smaller(name.find_first_not_of("' \t\r\n"), name.size()));
 }
 
-/// Whether a spreadsheet would act on the name. A plain number such as -1 is harmless.
+/// Whether a spreadsheet would run the name as a formula. A plain number such as -1 is harmless.
 inline bool is_formula(std::string_view name) {
   name = without_apostrophes(name);
   const bool is_number = name.size() > 1 && name.find_first_of("+-") == 0 &&
@@ -23,8 +23,9 @@ inline bool is_formula(std::string_view name) {
   return (name.find_first_of("=+-@") == 0 && !is_number) || name.starts_with("sep=");
 }
 
-/// Whether the name begins with an apostrophe that only marks the rest as text, as in '=A1, '007,
-/// 'TRUE or 'SEPT2. Saved files depend on exactly this set: any other apostrophe is part of a name.
+/// Whether the name begins with an apostrophe that only tells a spreadsheet to treat the rest as
+/// text, as in '=A1, '007, 'TRUE or 'SEPT2. Any other apostrophe is part of the name. Files that
+/// are already saved depend on exactly this rule, so it must not change.
 inline bool has_escape_apostrophe(std::string_view name) {
   const std::string_view rest = without_apostrophes(name);
   const std::size_t digit = rest.find_first_of("0123456789");
@@ -65,7 +66,7 @@ inline std::string read_column_name(const CsvField& field) {
   return has_escape_apostrophe(name) ? name.substr(1) : name;
 }
 
-/// numpy.savetxt writes "# " before its header.
+/// Removes the "# " that numpy.savetxt writes before its header.
 inline void remove_header_mark(CsvRecord& header, char separator) {
   CsvField& first = header.fields[0];
   if (!first.quoted && first.text.starts_with("# ")) {
@@ -75,8 +76,8 @@ inline void remove_header_mark(CsvRecord& header, char separator) {
   }
 }
 
-/// The names above columns that are lined up with spaces, where one space lies within a name and
-/// more lie between names, as in "Time (s)   Mass (kg)".
+/// Joins words that are one space apart into one name. It is for headers of columns that are
+/// aligned with spaces, such as "Time (s)   Mass (kg)".
 inline std::vector<CsvField> join_words(const std::vector<CsvField>& words) {
   std::vector<CsvField> names;
   for (const CsvField& word : words) {
@@ -91,7 +92,7 @@ inline std::vector<CsvField> join_words(const std::vector<CsvField>& words) {
   return names;
 }
 
-/// Whether a field that is no number reads as words. A date, 5%, #NV and the slip 4o do not.
+/// Whether a field that is not a number looks like a name. A date, 5%, #NV and the typo 4o do not.
 inline bool is_name(std::string_view text) {
   const std::string plain = normalize_number(text.substr(0, 256), {});
   int letters = 0;

@@ -1,7 +1,8 @@
-// Learns a CSV file's decimal mark and thousands mark from its numbers.
+// Infers a CSV file's decimal mark and thousands mark from its numbers.
 //
-// 1,5 and 1.234,5 prove a decimal comma, as 1.5 and 1,234.5 prove a point. 1,234 proves nothing,
-// and can be read only after another number has. A mark that a value depended on never changes.
+// The numbers 1,5 and 1.234,5 prove that the decimal mark is a comma, and 1.5 and 1,234.5 that it
+// is a point. 1,234 proves nothing, so it can be read only once another number has settled the
+// question. After a value has been read with a mark, that mark never changes.
 #pragma once
 
 #include <optional>
@@ -13,8 +14,8 @@
 
 namespace ndfuse::detail {
 
-/// The thousands mark under which the text is a number with this decimal mark, which is '\0' if
-/// it needs none. Empty if it is no such number.
+/// Finds a thousands mark with which the text is a number, given this decimal mark. Returns '\0' if
+/// the text needs none, and nothing if no mark makes it a number.
 inline std::optional<char> thousands_mark_for(std::string_view text, char decimal,
                                               const CsvFieldParser& parser) {
   for (const char thousands : {'\0', decimal == '.' ? ',' : '.', ' ', '\''}) {
@@ -33,18 +34,19 @@ class CsvNumberFormat {
         parser_(parser),
         decimal_is_fixed_(options.decimal || dialect.thousands == '.' || dialect.thousands == ','),
         thousands_is_fixed_(options.thousands.has_value()),
-        // Spreadsheets write semicolons in the countries where 1.234 is a whole number.
+        // Spreadsheets use semicolons in the countries where 1.234 means a whole number.
         point_may_be_thousands_(!options.separator && dialect.separator == ';') {}
 
   [[nodiscard]] const CsvDialect& dialect() const { return dialect_; }
 
-  /// If not, each field that has a point must be shown to `settle` before it is read.
+  /// Whether the decimal mark is known. Until it is, each field that has a point must be passed to
+  /// `resolve` before it is parsed.
   [[nodiscard]] bool knows_decimal() const { return decimal_is_fixed_; }
 
   /// Whether one of the file's own numbers proves the decimal mark.
   [[nodiscard]] bool has_proof() const { return has_proof_; }
 
-  /// Takes what a field proves about the marks. It may lie ahead of those that have been read.
+  /// Records what a field proves about the marks. The field may lie ahead of the reader's position.
   void infer_from(std::string_view text) {
     const std::optional<char> with_point = thousands_mark_for(text, '.', parser_);
     const std::optional<char> with_comma = thousands_mark_for(text, ',', parser_);
@@ -64,7 +66,7 @@ class CsvNumberFormat {
     }
   }
 
-  /// Takes the decimal mark, but as no proof, from a column that is not read.
+  /// Adopts the decimal mark of a column that is not being read. That does not count as proof.
   void infer_from_unread_column(std::string_view text) {
     for (const char decimal : {'.', ','}) {
       if (thousands_mark_for(text, decimal, parser_) == '\0' &&
@@ -74,7 +76,8 @@ class CsvNumberFormat {
     }
   }
 
-  /// As `learn`, for a field that is about to be read. False if it has two readings.
+  /// Does what `infer_from` does, for a field that is about to be parsed. Returns false if the
+  /// field is still ambiguous.
   [[nodiscard]] bool resolve(std::string_view text) {
     infer_from(text);
     const std::size_t mark = text.find_first_of(".,");
@@ -82,14 +85,14 @@ class CsvNumberFormat {
         !thousands_mark_for(text, '.', parser_)) {
       return true;
     }
-    // Another thousands mark, or none, leaves only one meaning for this one.
+    // If the thousands mark is known to be another character, this one must be the decimal mark.
     if (thousands_is_fixed_ || (text[mark] == '.' && !point_may_be_thousands_)) {
       fix_decimal(text[mark]);
     }
     return decimal_is_fixed_;
   }
 
-  /// Does nothing if the decimal mark is known.
+  /// Sets the decimal mark, unless it is known already.
   void fix_decimal(char decimal) {
     dialect_.decimal = decimal_is_fixed_ ? dialect_.decimal : decimal;
     decimal_is_fixed_ = true;

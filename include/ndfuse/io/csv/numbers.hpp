@@ -1,4 +1,4 @@
-// The number in a CSV field, whatever the locale.
+// Parses the number in a CSV field. The result does not depend on the locale.
 #pragma once
 
 #include <algorithm>
@@ -29,7 +29,7 @@ inline bool equals_ignoring_case(std::string_view text, std::string_view lower_c
   });
 }
 
-/// Takes a real number from the front of the text. One too small for T is a zero.
+/// Parses a real number at the front of the text, and removes it. One too small for T becomes zero.
 template <class T>
 ParseStatus take_real(std::string_view& text, char decimal, T& value) {
   using fast_float::chars_format;
@@ -59,7 +59,7 @@ ParseStatus parse_real(std::string_view text, char decimal, T& value) {
   return text.empty() ? result : ParseStatus::not_a_number;
 }
 
-/// Python's forms: 1, 2j, 1+2j and (1+2j).
+/// Parses a complex number in one of Python's forms: 1, 2j, 1+2j or (1+2j).
 template <class T>
 ParseStatus parse_complex(std::string_view text, char decimal, std::complex<T>& value) {
   if (text.starts_with('(') && text.ends_with(')')) {
@@ -75,7 +75,7 @@ ParseStatus parse_complex(std::string_view text, char decimal, std::complex<T>& 
   if (text.find_first_of("+-") != 0 || !text.ends_with('j')) {
     return ParseStatus::not_a_number;
   }
-  // numpy.savetxt has written 1+-2j.
+  // Some versions of numpy.savetxt write 1+-2j.
   text.remove_prefix(text.starts_with("+-") ? 1 : 0);
   text.remove_suffix(1);
   const ParseStatus imaginary = parse_real(text, decimal, second);
@@ -139,7 +139,8 @@ inline ParseStatus parse_bool(std::string_view text, char decimal, bool& value) 
   return result == ParseStatus::ok && number > 1 ? ParseStatus::out_of_range : result;
 }
 
-/// Removes the marks if they group the leading digits in threes, or in India's twos and a three.
+/// Removes thousands marks, but only if they are placed properly: in groups of three as in
+/// 1,234,567, or in the Indian way as in 12,34,567.
 inline void remove_thousands(std::string& text, char mark) {
   const std::size_t begin = text.find_first_of("+-") == 0 ? 1 : 0;
   std::string digits;
@@ -160,7 +161,8 @@ inline void remove_thousands(std::string& text, char mark) {
   }
 }
 
-/// Respells Fortran's exponent in 2.5D+02, and 1.#INF00 and 1.#QNAN from older Microsoft C.
+/// Rewrites Fortran's exponent, as in 2.5D+02, and the 1.#INF00 and 1.#QNAN of older Microsoft C
+/// libraries, into the usual forms.
 inline void normalize_legacy_formats(std::string& text, char decimal) {
   if (const std::size_t letter = text.find_first_of("dD");
       letter != std::string::npos && letter > 0 &&
@@ -179,7 +181,8 @@ inline void normalize_legacy_formats(std::string& text, char decimal) {
   }
 }
 
-/// The text without what typesetting adds: minus signs, other spaces and groups of digits.
+/// Rewrites a typeset number in plain ASCII. It replaces Unicode minus signs, spaces and full-width
+/// digits, and removes thousands marks.
 inline std::string normalize_number(std::string_view text, const CsvDialect& dialect) {
   constexpr std::pair<std::string_view, std::string_view> replacements[] = {
       {"\xE2\x88\x92", "-"}, {"\xC2\xA0", " "}, {"\xE2\x80\xAF", " "},      {"\xE2\x80\x89", " "},
@@ -207,7 +210,7 @@ inline std::string normalize_number(std::string_view text, const CsvDialect& dia
   return plain;
 }
 
-/// Writes a T at `destination`. It holds the field's value if the result is `ok`.
+/// Parses a field into the T at `destination`. That value is meaningful only if the result is `ok`.
 template <class T>
 ParseStatus parse_field(std::string_view text, const CsvDialect& dialect, void* destination) {
   const auto parse = [&](std::string_view number) {
@@ -229,7 +232,8 @@ ParseStatus parse_field(std::string_view text, const CsvDialect& dialect, void* 
   return result == ParseStatus::not_a_number ? parse(normalize_number(text, dialect)) : result;
 }
 
-/// All that the reader knows of an element type, so that it is compiled once.
+/// Describes the element type to the reader. With the type erased, the reader is compiled only
+/// once.
 struct CsvFieldParser {
   DType dtype;
   ParseStatus (*parse)(std::string_view text, const CsvDialect& dialect, void* destination);

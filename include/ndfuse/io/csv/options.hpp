@@ -16,7 +16,7 @@
 
 namespace ndfuse::detail {
 
-/// A column by its position or its name.
+/// Identifies a column by its position or by its name.
 struct CsvColumn {
   template <Integer I>
   CsvColumn(I index) : position(to_index(index)) {}
@@ -28,7 +28,7 @@ struct CsvColumn {
   std::optional<std::string> name;
 };
 
-/// From braces or a range. Left out, it stands for every column.
+/// A list of columns, which converts from braces or a range. If it is not given, all are read.
 struct CsvColumns {
   CsvColumns() = default;
   CsvColumns(std::initializer_list<CsvColumn> columns) : list(columns), given(true) {}
@@ -43,7 +43,8 @@ struct CsvColumns {
   bool given = false;
 };
 
-/// A number of any type. It is kept as text, and so is read exactly as a field would be.
+/// The value for missing fields, which may be a number of any type. It is kept as text and parsed
+/// like a field, so the same rules decide whether the element type can hold it.
 struct CsvFill {
   CsvFill() = default;
 

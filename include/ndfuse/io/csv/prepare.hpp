@@ -1,5 +1,5 @@
-// What comes before a CSV file's rows are read: checks of the options and of the kind of file,
-// the lines to skip, and the search for its layout.
+// Prepares to read a CSV file: it checks the options and the kind of file, skips lines, and finds
+// the file's layout.
 #pragma once
 
 #include <algorithm>
@@ -24,7 +24,7 @@ inline void require_csv_text(const std::string& label, std::string_view start) {
   }
 }
 
-/// The marks that the options give or imply, and the defaults for the others.
+/// Checks the options. Returns the dialect that they give or imply, with defaults for the rest.
 inline CsvDialect checked_load_options(const LoadCsvOptions& options) {
   if (options.skip_rows.value_or(0).value < 0 || options.max_rows.value < 0) {
     fail<ValueError>("load_csv: skip_rows and max_rows must be 0 or more");
@@ -39,7 +39,7 @@ inline CsvDialect checked_load_options(const LoadCsvOptions& options) {
                          options.comment.value_or('#'));
 }
 
-/// Leaves `records` ready to read, after the lines that the options skip.
+/// Finds the layout, and leaves `tokenizer` at the first line that the options do not skip.
 inline CsvLayout prepare_csv(CsvTokenizer& tokenizer, const std::string& label,
                              const LoadCsvOptions& options, const CsvFieldParser& parser) {
   CsvDialect dialect = checked_load_options(options);

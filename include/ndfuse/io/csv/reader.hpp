@@ -1,4 +1,4 @@
-// Reads the rows of a CSV file into a matrix, and refuses whatever has two readings.
+// Reads the rows of a CSV file into a matrix. Text that could be read in two ways is an error.
 #pragma once
 
 #include <algorithm>
@@ -30,7 +30,7 @@ class CsvReader {
         missing_(options, dialect(), parser),
         values_(parser.dtype) {}
 
-  /// Call it once.
+  /// Reads the whole table. Call it only once.
   DArray read() {
     const index_t max_rows = options_.max_rows.value;
     while ((!started() || values_.rows() < max_rows) &&
@@ -44,10 +44,10 @@ class CsvReader {
                         missing_);
   }
 
-  /// The bytes that were taken from the source and lie after the last row.
+  /// The number of bytes that were read from the source but lie after the last row.
   [[nodiscard]] index_t read_ahead() const { return std::ssize(tokenizer_.unread()); }
 
-  /// Of the columns that were read. None without a header.
+  /// The names of the columns that were read. There are none if the file has no header.
   [[nodiscard]] std::vector<std::string> names() const {
     std::vector<std::string> names;
     for (std::size_t index = 0; layout_.header && started() && index < columns(); ++index) {
@@ -94,8 +94,9 @@ class CsvReader {
     values_.set_columns(options_.columns.list.size());
   }
 
-  // It is skipped, unless there is a value for it and a row follows. In a table of one column, a
-  // spreadsheet writes an empty cell as a blank line.
+  // An empty row is skipped, unless the caller gave a missing value and another row follows. In a
+  // table of one column a blank line counts as a row, since that is how spreadsheets write an empty
+  // cell there.
   void take_empty_row() {
     const std::size_t count = state_.record.count;
     const bool is_row = count == 0 ? state_.width == 1 : count >= state_.width || options_.ragged;
@@ -128,7 +129,7 @@ class CsvReader {
     }
   }
 
-  // It sets the number of columns. False if it is not to be read as values.
+  // The first record sets the number of columns. Returns whether it is also a row of values.
   bool take_first_record() {
     const CsvRecord& record = state_.record;
     state_.first_line = record.line;
@@ -150,7 +151,7 @@ class CsvReader {
   }
 
   void take_header() {
-    // No row comes before the header.
+    // Comments above the header cannot be rows, so they are forgotten.
     comments_ = {};
     CsvRecord& record = state_.record;
     const std::size_t trailing = record.count - record.width;
@@ -196,7 +197,8 @@ class CsvReader {
       }
       chosen_.push_back(column.name ? positions.find(*column.name)->second
                                     : to_size(column.position + (column.position < 0 ? width : 0)));
-      // Empty fields that end the first row may be columns, which would move this one.
+      // A position from the end needs the width to be certain. So empty fields at the end of the
+      // first row may not become columns later.
       counts_from_end_ = counts_from_end_ || column.position < 0;
     }
     reads_first_column_ = std::ranges::count(chosen_, 0U) != 0;
@@ -218,7 +220,8 @@ class CsvReader {
     last_row_line_ = record.line;
   }
 
-  // The last batch also stands for the fields that a short row lacks.
+  // The column after the current batch. The last batch has no end, so that it covers the fields
+  // that a short row lacks.
   [[nodiscard]] std::size_t batch_end() const {
     return state_.record.rest == nullptr ? SIZE_MAX : state_.record.offset + csv_batch_size;
   }
@@ -257,7 +260,7 @@ class CsvReader {
     }
   }
 
-  // A missing value, a number that says something new about the file's marks, or an error.
+  // The slow path, for a missing value, a number that settles the file's marks, or an error.
   void read_unusual_field(std::string_view text, std::size_t column, std::byte* destination) {
     if (!missing_.has_word(text)) {
       const ParseStatus result = layout_.number_format.resolve(text)
@@ -276,7 +279,8 @@ class CsvReader {
     missing_.fill(destination);
   }
 
-  // Empty fields at the end of every row so far become columns once a row has a value there.
+  // Handles a row whose width differs from the table's. Empty fields that have ended every row so
+  // far become columns as soon as a row has a value there.
   void fit_width() {
     const CsvRecord& record = state_.record;
     const bool is_long = record.width > (counts_from_end_ ? state_.width : min_field_count_);
@@ -298,24 +302,24 @@ class CsvReader {
 
   const LoadCsvOptions& options_;
   CsvFieldParser parser_;
-  std::size_t size_;  // Of an element.
+  std::size_t size_;  // The size of one element in bytes.
   CsvReaderState state_;
   CsvTokenizer tokenizer_;
   CsvLayout layout_;
-  index_t table_line_;  // The first after the title.
+  index_t table_line_;  // The first line after the title.
   CsvMissing missing_;
 
   std::size_t min_field_count_ =
-      0;  // Of the fields in a row so far, with the empty ones at its end.
+      0;  // The fewest fields in any row so far, counting the empty ones at its end.
   std::vector<std::size_t> chosen_;
   bool counts_from_end_ = false;
   bool reads_first_column_ = true;
   index_t last_row_line_ = 0;
-  index_t comment_line_ = 0;  // Of the last comment, or 0.
+  index_t comment_line_ = 0;  // The line of the last comment, or 0.
   AmbiguousComments comments_;
 
   CsvValueBuffer values_;
-  index_t last_empty_rows_ = 0;  // They count only if a row follows.
+  index_t last_empty_rows_ = 0;  // These become rows only if another row follows.
 };
 
 }  // namespace ndfuse::detail

@@ -1,4 +1,4 @@
-// The first rows of a CSV file as one separator splits them, and where the table begins in them.
+// Splits the first rows of a CSV file with one separator, and finds where the table begins in them.
 //
 //     Trial 7, spring       a title: it has words, and does not fit the columns below
 //
@@ -22,20 +22,20 @@
 namespace ndfuse::detail {
 
 struct CsvCell {
-  /// `other` is text that may be meant as a value, such as a date or a number with a slip in it.
+  /// `other` is text that may be meant as a value, such as a date or a number with a typo.
   enum class Kind { number, missing, name, other };
 
   CsvField field;
   Kind kind = Kind::other;
-  bool is_plain = false;    ///< A number under the marks that the sample was split with.
-  bool is_grouped = false;  ///< A number only with a thousands mark that was not given.
+  bool is_plain = false;    ///< Whether it is a number in the sample's own dialect.
+  bool is_grouped = false;  ///< Whether it needs a thousands mark that was not given.
 };
 
 struct CsvSampleRow {
-  std::vector<CsvCell> cells;  ///< Only the first ones, if the row is very wide.
-  std::size_t count = 0;       ///< As in CsvRecord.
+  std::vector<CsvCell> cells;  ///< A very wide row keeps only its first cells.
+  std::size_t count = 0;       ///< This and `width` are as in CsvRecord.
   std::size_t width = 0;
-  std::size_t phrases = 0;  ///< The number of names, if single spaces lie within them.
+  std::size_t phrases = 0;  ///< The number of fields, if single spaces do not split them.
   index_t line = 0;
   bool follows_gap = false;  ///< Whether a blank line or an empty row lies above it.
 
@@ -49,7 +49,8 @@ struct CsvSampleRow {
 struct CsvSample {
   using Kind = CsvCell::Kind;
 
-  /// `text` is from `CsvTokenizer::look_ahead`. `named` says that there is known to be a header.
+  /// `text` comes from `CsvTokenizer::look_ahead`. `has_header_row` says that the options state or
+  /// imply that there is a header.
   CsvSample(std::string_view text, const CsvDialect& choice, const LoadCsvOptions& options,
             bool has_header_row, const CsvFieldParser& parser)
       : dialect(choice) {
@@ -74,12 +75,12 @@ struct CsvSample {
   }
 
   CsvDialect dialect;
-  std::vector<CsvSampleRow> rows;  ///< But for comments and empty rows.
-  std::size_t count = 0;           ///< Of the fields in the rows that hold most of the numbers.
-  std::size_t width = 0;           ///< The same, without columns at the end that are all empty.
-  std::vector<bool> has_numbers;   ///< For each column.
+  std::vector<CsvSampleRow> rows;  ///< Comments and empty rows are left out.
+  std::size_t count = 0;           ///< The number of fields in the rows with most of the numbers.
+  std::size_t width = 0;           ///< The same, without columns at the end that are empty.
+  std::vector<bool> has_numbers;   ///< Whether each column has any number.
   std::size_t first = 0;           ///< The table's first row. Those before it are its title.
-  std::size_t first_values = 0;    ///< The row after the header, or else the same.
+  std::size_t first_values = 0;    ///< The row after the header, or `first` if there is none.
 
  private:
   void split(std::string_view text, const LoadCsvOptions& options, bool has_header_row,
@@ -95,7 +96,8 @@ struct CsvSample {
           continue;
         }
         CsvSampleRow& row = rows.emplace_back(describe(record, options, parser));
-        // In a header the comment mark is text. But "Al,# unknown" may be read as a missing value.
+        // In a header the comment mark is plain text, so a likely header is split again. That is
+        // not done where a row such as "Al,# unknown" could be data with a missing value.
         const bool may_be_header =
             rows_of_numbers <= 0 && row.has_name() && !row.has_number() &&
             (has_header_row || !options.missing.text || !options.columns.given);
@@ -130,7 +132,7 @@ struct CsvSample {
 
   [[nodiscard]] CsvCell describe(const CsvField& field, const LoadCsvOptions& options,
                                  const CsvFieldParser& parser) const {
-    // Under the wrong separator a field is a whole line, which is not worth a close look.
+    // With the wrong separator, a field may be a whole line. Only its start is examined, for speed.
     constexpr std::size_t longest = 2000;
     const std::string_view text = field.text.substr(0, longest);
     if (text.size() < longest && parser.is_number(text, dialect)) {
@@ -173,7 +175,7 @@ struct CsvSample {
     }
   }
 
-  // Whether any words in the row are in the table's columns of text.
+  // Whether the row could be data: all its words are in columns that hold no numbers.
   [[nodiscard]] bool may_be_values(const CsvSampleRow& row) const {
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
       if (row.cells[column].kind == Kind::name &&
@@ -186,7 +188,7 @@ struct CsvSample {
 
   void find_table(bool has_header_row) {
     if (count == 0) {
-      // With no number in sight, one phrase alone is not taken for a table.
+      // The sample has no numbers. A single phrase is then not taken for a header.
       const bool may_be_header = !rows.empty() && rows[0].has_name() &&
                                  rows[0].count < csv_batch_size &&
                                  (rows.size() > 1 || rows[0].width > 1);
@@ -212,8 +214,8 @@ struct CsvSample {
       start_at(values, values);
       return;
     }
-    // Of two full rows of words, the lower may be values that are spelled out, so it is not
-    // skipped.
+    // If two full rows of words precede the values, the upper one is the header. The lower one may
+    // be data written in words, so it is left to cause an error, and is not skipped.
     std::size_t header = values - 1;
     while (header > 0 && !rows[header].follows_gap && rows[header - 1].width >= width &&
            spans_table(rows[header - 1]) && !rows[header - 1].has_number()) {
@@ -222,7 +224,7 @@ struct CsvSample {
     start_at(header + 1, header);
   }
 
-  // For a row of words just above the values.
+  // Whether a row of words just above the values is a title, and not a header.
   [[nodiscard]] bool is_title(std::size_t index, bool has_header_row) const {
     const CsvSampleRow& row = rows[index];
     if (has_header_row) {
@@ -236,7 +238,8 @@ struct CsvSample {
     return row.count == 1 && width > 1;
   }
 
-  // Such a row could be values with a slip in them, so it must be set apart from the table.
+  // Whether a row that has both words and numbers is a title. It could also be data with a typo, so
+  // it counts as a title only if a blank line or its width sets it apart from the table.
   [[nodiscard]] bool may_be_title_with_number(std::size_t index) const {
     const CsvSampleRow& row = rows[index];
     const auto below = std::span(rows).subspan(index + 1, first - index);

@@ -1,7 +1,8 @@
-// Measures how well a separator fits the first rows of a CSV file.
+// Scores how well a separator fits the first rows of a CSV file.
 //
-// A header with a name for each column counts most. Next come the digits that are left within
-// numbers: in 1,5;2,5 a semicolon leaves four, and a comma two.
+// A header with a name for each column counts most. Next comes the number of digits that end up
+// inside valid numbers. In "1,5;2,5" a semicolon gives 1,5 and 2,5, which have four digits. A comma
+// gives 1, "5;2" and 5, of which the two numbers have two.
 #pragma once
 
 #include <algorithm>
@@ -26,7 +27,8 @@ struct CsvScore {
     is_table = is_rectangular && (sample.width > 1 || sample.has_header());
     const CsvSampleRow* const header = sample.has_header() ? &sample.rows[sample.first] : nullptr;
     has_named_columns = header != nullptr && sample.width > 1 && sample.spans_table(*header);
-    // Any text has spaces. Beside text they are a last resort, unless the header has only them.
+    // Any text has spaces in it. So in a table with text, a space is the last choice of separator,
+    // unless it splits a header that has no other separator.
     const auto has_separator = [](const CsvCell& cell) {
       return cell.field.text.find_first_of(",;|") != std::string_view::npos ||
              *(cell.field.text.data() + cell.field.text.size()) == '\t';
@@ -39,7 +41,7 @@ struct CsvScore {
 
   using Rank = std::tuple<bool, index_t, bool, bool>;
 
-  /// The greater the better. Two readings that are equal in it are both possible.
+  /// A greater rank is a better fit. If two separators have equal ranks, the file is ambiguous.
   [[nodiscard]] Rank rank() const {
     const bool is_confirmed = has_named_columns && is_rectangular && digit_score > 1;
     return {is_confirmed, digit_score, has_named_columns, !splits_groups};
@@ -48,11 +50,11 @@ struct CsvScore {
   index_t digit_score = 0;  ///< Twice the number of digits within numbers.
   bool has_named_columns = false;
   bool is_rectangular = false;
-  bool is_table = false;       ///< Rectangular, and more than a bare column.
-  bool splits_groups = false;  ///< As a space would in 1 000.
-  bool has_text = false;       ///< Among the values.
+  bool is_table = false;       ///< Whether it is rectangular, and has a header or several columns.
+  bool splits_groups = false;  ///< Whether it splits a number, as a space does in 1 000.
+  bool has_text = false;       ///< Whether there is text among the values.
   bool has_groups = false;
-  bool has_commas = false;  ///< Within numbers.
+  bool has_commas = false;  ///< Whether any number has a comma in it.
 
  private:
   void add(const CsvCell& cell, char separator) {

@@ -1,8 +1,8 @@
 // Finds a CSV file's separator, title and header, by trying each separator on its first rows.
 //
-// The plain reading comes first: the default marks, no title, and no header unless one was asked
-// for. If that fails, the separator that fits best wins. Two that tie and give different tables
-// are an error.
+// The default interpretation is tried first: the default dialect, no title, and no header unless
+// one was asked for. If that fails, the separator with the best score wins. If two separators tie
+// and give different tables, the reader reports an error.
 #pragma once
 
 #include <algorithm>
@@ -23,17 +23,19 @@ namespace ndfuse::detail {
 
 struct CsvLayout {
   CsvNumberFormat number_format;
-  index_t title_lines = 0;  ///< From the start of the sample to the table.
+  index_t title_lines = 0;  ///< The number of lines in the sample before the table.
   bool header = false;
   bool header_has_phrases = false;      ///< Whether single spaces lie within its names.
-  std::vector<bool> text_columns = {};  ///< Those with words or dates, and no number.
-  std::string alternative = {};         ///< Another reading that fits, in words; or empty.
-  std::string description = {};         ///< This one, if nothing decides between the two.
+  std::vector<bool> text_columns = {};  ///< Whether each column has words or dates, and no number.
+  std::string alternative = {};  ///< A description of another dialect that fits as well, or empty.
+  /// A description of this dialect. It is set only if nothing decides between the two.
+  std::string description = {};
 };
 
 class CsvSniffer {
  public:
-  /// `text` is from `CsvTokenizer::look_ahead`. `marks` are those given, and else the defaults.
+  /// `text` comes from `CsvTokenizer::look_ahead`. `dialect` has the characters that the options
+  /// give, and the defaults for the others.
   CsvSniffer(std::string_view text, const LoadCsvOptions& options, const CsvDialect& dialect,
              const CsvFieldParser& parser)
       : text_(text),
@@ -48,7 +50,8 @@ class CsvSniffer {
     std::vector<Candidate> candidates;
     candidates.push_back(read_with(dialect_.separator));
     const bool is_plain = reads_plainly(candidates[0].sample);
-    // With some columns left out, the first of 1,5;2,5 would pass for 1.
+    // If only some columns are read, other separators are tried even when the default works.
+    // Otherwise the first column of "1,5;2,5" would be read as 1.
     if (!options_.separator && (!is_plain || options_.columns.given)) {
       add_other_candidates(candidates);
     }
@@ -79,7 +82,7 @@ class CsvSniffer {
     CsvSample sample;
     CsvScore score;
 
-    // With no numbers to go by, the number of names decides.
+    // If the sample has no numbers, the separator that gives the most names wins.
     [[nodiscard]] std::tuple<CsvScore::Rank, bool, std::size_t> rank() const {
       const bool has_only_names = score.digit_score == 0 && !sample.rows.empty();
       return {score.rank(), score.is_table && !has_only_names,
@@ -97,7 +100,8 @@ class CsvSniffer {
 
   void add_other_candidates(std::vector<Candidate>& candidates) const {
     for (const char separator : {',', ';', '\t', '|', ' '}) {
-      // A semicolon that does not occur stands for a single column, which may have commas in it.
+      // A separator must occur in the text. The semicolon is tried even if it does not, since that
+      // reads the file as one column of numbers that may have decimal commas.
       const std::string_view signs = separator == ' ' ? " \t" : std::string_view(&separator, 1);
       const auto occurs = [&](char sign) { return text_.find(sign) != std::string_view::npos; };
       if (separator == dialect_.separator || separator == dialect_.comment ||
@@ -106,7 +110,8 @@ class CsvSniffer {
         continue;
       }
       Candidate candidate = read_with(separator);
-      // Commas that are said to be decimal marks are separators too only beside quotes.
+      // If the options make the comma a decimal mark, it is a candidate separator only where quoted
+      // numbers have commas in them.
       if (separator == ',' ? candidate.score.has_commas
                            : separator != ' ' || candidate.score.digit_score > 0) {
         candidates.push_back(std::move(candidate));
@@ -114,7 +119,8 @@ class CsvSniffer {
     }
   }
 
-  // The columns that will be read, if `top` is the table's first row. None if one is not there.
+  // Marks the columns that will be read, if `top` is the table's first row. The result is empty if
+  // a column that was asked for is not there.
   [[nodiscard]] std::vector<bool> chosen_columns(const CsvSampleRow& top) const {
     std::vector<bool> chosen(csv_batch_size, !options_.columns.given);
     std::map<std::string, index_t> positions;
@@ -199,7 +205,8 @@ class CsvSniffer {
          ++index) {
       number_format.infer_from_unread_column(neighbours[index]);
     }
-    // Between commas, a later decimal comma is too rare to watch every row for.
+    // In a comma-separated file a decimal comma after the sample is too rare to check every row
+    // for.
     if (sample.dialect.separator == ',') {
       number_format.fix_decimal('.');
     }
@@ -212,7 +219,8 @@ class CsvSniffer {
       has_text.resize(larger(has_text.size(), row.cells.size()));
       for (std::size_t column = 0; column < row.cells.size(); ++column) {
         const CsvCell& cell = row.cells[column];
-        // A date or a time has marks between its digits, where a slip or a unit has letters.
+        // A date or a time has punctuation between its digits. A typo or a unit has letters
+        // instead.
         const bool is_text =
             cell.kind == CsvCell::Kind::name ||
             (cell.kind == CsvCell::Kind::other && is_date_or_time(cell.field.text));
@@ -235,13 +243,14 @@ class CsvSniffer {
            (options_.header != false || !other.sample.has_header());
   }
 
-  // 7,200 and 7 200 are two numbers, unless their title may as well be the name of one column.
+  // Whether a tie may be broken in favour of `best`. "7,200" and "7 200" are read as two numbers,
+  // unless the title above them could as well be the name of a single column.
   [[nodiscard]] static bool is_usual(const Candidate& best, const Candidate& other) {
     return best.sample.width > 1 && !best.score.has_groups &&
            other.sample.first >= best.sample.first;
   }
 
-  // Such as: 1 column with {.separator = ';', .decimal = ','}
+  // Describes a candidate for an error, as in: 1 column with {.separator = ';', .decimal = ','}
   [[nodiscard]] std::string describe(const CsvSample& sample) const {
     CsvDialect dialect = infer_number_format(sample, true).dialect();
     for (const CsvSampleRow& row : sample.value_rows()) {
@@ -264,7 +273,7 @@ class CsvSniffer {
   const LoadCsvOptions& options_;
   CsvDialect dialect_;
   CsvFieldParser parser_;
-  bool has_header_row_;  // Whether the options say or imply that there is a header.
+  bool has_header_row_;  // Whether the options state or imply a header.
 };
 
 }  // namespace ndfuse::detail

@@ -16,7 +16,7 @@
 
 namespace ndfuse::detail {
 
-/// Over two million numbers at full precision.
+/// A line may be this long, which is enough for over two million numbers at full precision.
 inline constexpr std::size_t csv_line_limit = std::size_t{64} << 20U;
 
 class CsvTokenizer {
@@ -28,13 +28,14 @@ class CsvTokenizer {
     }
   }
 
-  /// Splits text in place. It must be followed by a line end, as that of `look_ahead` is.
+  /// Splits text without copying it. The character after its end must be a line end, as it is for
+  /// the result of `look_ahead`.
   CsvTokenizer(std::string_view text, const CsvDialect& dialect)
       : next_(text.data()), end_(text.data() + text.size()), exhausted_(true) {
     use(dialect);
   }
 
-  /// Call it before `read`.
+  /// Sets the dialect. Call it before `read`.
   void use(const CsvDialect& dialect) {
     dialect_ = dialect;
     for (const char delimiter :
@@ -46,15 +47,16 @@ class CsvTokenizer {
 
   [[nodiscard]] index_t next_line() const { return line_; }
 
-  /// Whether it is known that no digit follows.
+  /// Whether the end of the input has been reached, and the text that is left has no digit.
   [[nodiscard]] bool is_past_last_number() const {
     return exhausted_ && std::none_of(next_, end_, is_digit);
   }
 
-  /// What has been read from the source and not yet split. At first, the start of the file.
+  /// The text that has been read from the source but not yet split. At first it is the file's
+  /// start.
   [[nodiscard]] std::string_view unread() const { return {next_, end_}; }
 
-  /// Passes over lines, whatever they hold.
+  /// Skips the first `count` lines without looking at their contents.
   void skip_lines(index_t count) {
     while (line_ <= count && !(exhausted_ && next_ == end_)) {
       if (!finish_line(std::find_if(next_, end_, is_line_end))) {
@@ -63,14 +65,14 @@ class CsvTokenizer {
     }
   }
 
-  /// Whole lines of the text ahead: 16 KiB and 32 lines, or fewer lines if they are huge. Blank
-  /// lines and comments do not count.
+  /// Returns a sample of whole lines without consuming them. It has at least 16 KiB and 32 lines,
+  /// or fewer lines if they are very long. Blank lines and comments are not counted.
   std::string_view look_ahead(char comment) {
     const auto is_enough = [](std::size_t size, std::size_t lines) {
       return (size >= (16U << 10U) && lines >= 32) || (size >= (1U << 20U) && lines >= 3);
     };
     constexpr std::size_t most = std::size_t{16} << 20U;
-    std::size_t start = 0;  // Of the line that is being looked at.
+    std::size_t start = 0;  // Where the current line begins.
     std::size_t lines = 0;
     for (std::size_t size = 0; start == 0 || (size < most && !is_enough(size, lines)); ++size) {
       if (size == unread().size() && !exhausted_) {
@@ -87,7 +89,8 @@ class CsvTokenizer {
     return unread().substr(0, start - 1);
   }
 
-  /// False at the end of the text. Within a header, the comment mark is text.
+  /// Reads the next record, or returns false at the end. In a header, the comment mark is plain
+  /// text.
   bool read(CsvRecord& record, bool is_header = false) {
     is_header_ = is_header;
     while (!(exhausted_ && next_ == end_)) {
@@ -99,7 +102,7 @@ class CsvTokenizer {
     return false;
   }
 
-  /// Moves on to the next batch of the record that was read last. False if there is none.
+  /// Splits the next batch of fields of the last record. Returns false if there is none.
   bool read_batch(CsvRecord& record) {
     if (record.rest == nullptr) {
       return false;
@@ -110,7 +113,7 @@ class CsvTokenizer {
   }
 
  private:
-  // The text is followed by a line end, so that a scan needs no other test to stop.
+  // Reads more text. A line end is stored after it as a sentinel, so scans need no bounds test.
   void refill() {
     constexpr std::size_t first_block = std::size_t{64} << 10U;
     const std::size_t kept = unread().size();
@@ -128,7 +131,8 @@ class CsvTokenizer {
     end_ = next_ + kept + got;
   }
 
-  // Moves past the line end at `at`. False if it takes more text to know where that ends.
+  // Moves past the line end at `at`. Returns false if more text must be read first, as it must when
+  // the buffer ends between a CR and a possible LF.
   bool finish_line(const char* at) {
     if (!exhausted_ && (at == end_ || (*at == '\r' && at + 1 == end_))) {
       return false;
@@ -138,7 +142,7 @@ class CsvTokenizer {
     return true;
   }
 
-  // False if the record may go on past the text that is at hand.
+  // Splits one record. Returns false if it may continue beyond the text that has been read.
   bool split(CsvRecord& record) {
     record.offset = 0;
     record.line = line_;
@@ -160,7 +164,8 @@ class CsvTokenizer {
     return true;
   }
 
-  // Gives the end of the batch, or null if a closing quote is not at hand.
+  // Splits up to one batch of fields, and returns where it stopped. Returns null if a quote is not
+  // closed within the text that has been read.
   const char* split_batch(const char* at, CsvRecord& record) {
     std::vector<CsvField>& fields = record.fields;
     fields.clear();
@@ -193,7 +198,7 @@ class CsvTokenizer {
     return at;
   }
 
-  // Gives the end of the last batch, or null as split_batch does.
+  // Counts the fields after the first batch. Returns where they end, or null as `split_batch` does.
   const char* count_later_batches(CsvRecord& record) {
     CsvRecord later = record;
     const char* at = later.rest;
@@ -213,7 +218,8 @@ class CsvTokenizer {
     return at;
   }
 
-  // Adds the field that begins at `start`, looking for its end from `at`, and gives that end.
+  // Adds the unquoted field that begins at `start`. It searches for the field's end from `at`, and
+  // returns that end.
   const char* take_plain(const char* start, const char* at, CsvRecord& record) const {
     for (;; ++at) {
       while (!is_delimiter_[static_cast<unsigned char>(*at)]) {
@@ -231,7 +237,8 @@ class CsvTokenizer {
     }
   }
 
-  // The mark is text in "C#" or "Flat #5", and in a spreadsheet's error, which stands for a value.
+  // Whether this comment mark begins a comment. It does not in "C#" or "Flat #5", nor in a
+  // spreadsheet's error such as #N/A, which takes the place of a value.
   [[nodiscard]] bool begins_comment(std::string_view before, const char* mark, bool first) const {
     const std::string_view rest(mark, end_);
     for (const std::string_view error : {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!",
@@ -251,7 +258,8 @@ class CsvTokenizer {
            before == "nan" || before.ends_with("inf");
   }
 
-  // As take_plain, but null if the closing quote is not at hand.
+  // Adds the quoted field that begins at `start`, and returns its end. Returns null if the closing
+  // quote is not within the text that has been read.
   const char* take_quoted(const char* start, CsvRecord& record) {
     const char* close = std::find(start + 1, end_, '"');
     while (close != end_ && close[1] == '"') {
@@ -272,7 +280,7 @@ class CsvTokenizer {
       record.fields.push_back({{start + 1, close}, true});
       return after;
     }
-    // Two stray quotes would otherwise swallow the rows between them.
+    // This must be an error, or two stray quotes would silently swallow all rows between them.
     if (quoted_lines_ != lines_before) {
       fail_quote(record, "is closed on a later line, in the middle of a field");
     }

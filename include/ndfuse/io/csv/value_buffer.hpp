@@ -1,4 +1,5 @@
-// The values of a CSV file while it is read, when neither its length nor its width is known.
+// Collects the values of a CSV file while it is read, when its numbers of rows and columns are not
+// yet known.
 #pragma once
 
 #include <cstddef>
@@ -16,10 +17,10 @@ class CsvValueBuffer {
 
   [[nodiscard]] index_t rows() const { return rows_; }
 
-  /// Later rows have this many values, which is never fewer than before.
+  /// Sets the number of values in the rows that follow. It may only grow.
   void set_columns(std::size_t columns) { runs_.push_back({rows_, columns}); }
 
-  /// Room for the next values of the current row. It lasts until the next call.
+  /// Returns room for the next values of the current row. It is valid until the next call.
   std::byte* extend_row(std::size_t bytes) {
     if (bytes > latest_.size() - latest_size_) {
       flush();
@@ -31,7 +32,8 @@ class CsvValueBuffer {
 
   void end_row() { ++rows_; }
 
-  /// The first `rows` rows, with missing values after the narrower ones. Call it once.
+  /// Moves the first `rows` rows into a matrix, and pads the narrower ones with missing values.
+  /// Call it only once.
   DArray take(index_t rows, const CsvMissing& missing) {
     flush();
     const std::size_t size = facts_of(dtype_).size;
@@ -54,7 +56,7 @@ class CsvValueBuffer {
   }
 
  private:
-  // Rows of one width.
+  // A run of consecutive rows that have the same width.
   struct RowRun {
     index_t first_row;
     std::size_t columns;
@@ -67,7 +69,7 @@ class CsvValueBuffer {
 
   DType dtype_;
   ByteQueue<> bytes_;
-  std::vector<std::byte> latest_;  // Short rows are gathered here, and join the queue together.
+  std::vector<std::byte> latest_;  // Collects short rows, to push them in bulk.
   std::size_t latest_size_ = 0;
   std::vector<RowRun> runs_;
   index_t rows_ = 0;

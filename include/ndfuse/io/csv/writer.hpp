@@ -15,7 +15,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-/// In the fewest digits that identify it.
+/// Appends a number in the fewest digits that read back as the same value.
 template <class T>
 void append_number(std::string& text, T value, char decimal, bool with_sign = false) {
   if constexpr (ComplexNumber<T>) {
@@ -40,7 +40,7 @@ void append_number(std::string& text, T value, char decimal, bool with_sign = fa
 
 class CsvWriter {
  public:
-  /// Checks all that can be checked before anything is written.
+  /// Checks the shape and the options, so that a bad one fails before the output is opened.
   CsvWriter(const DDim& shape, const SaveCsvOptions& options)
       : dialect_(checked_dialect("save_csv", options.separator, options.decimal)),
         columns_(shape.rank() == 2 ? shape[1] : 1) {
@@ -60,7 +60,7 @@ class CsvWriter {
       text_ += format_column_name(name, dialect_.separator);
       end_field();
     }
-    // Without the mark, Excel reads the names in the system's code page.
+    // Without a byte order mark, Excel reads the names in the system's code page.
     if (std::ranges::any_of(text_, [](char byte) { return (byte & 0x80) != 0; })) {
       text_.insert(0, utf8_byte_order_mark);
     }
@@ -85,7 +85,7 @@ class CsvWriter {
   template <class T>
   void write_values(ByteSink& sink, const T* values, index_t count) {
     constexpr std::size_t block = std::size_t{64} << 10U;
-    // Where the two marks are one character, only quotes keep them apart.
+    // If the decimal mark is also the separator, each number must be quoted.
     const char* const quote = dialect_.decimal == dialect_.separator ? "\"" : "";
     for (index_t index = 0; index < count; ++index) {
       if (text_.size() >= block && column_ == 0) {
@@ -112,7 +112,7 @@ class CsvWriter {
   CsvDialect dialect_;
   index_t columns_;
   index_t column_ = 0;
-  std::string text_;  // Not yet written.
+  std::string text_;  // The text that has not been written yet.
   std::size_t line_start_ = 0;
 };
 

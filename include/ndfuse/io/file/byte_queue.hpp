@@ -1,4 +1,4 @@
-// Bytes of an unknown total, held until they can be moved into one array.
+// A first-in, first-out queue of bytes, for input whose size is known only at its end.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,8 @@
 
 namespace ndfuse::detail {
 
-/// It keeps them in blocks, so growing copies nothing and each block is freed once it is taken.
+/// The bytes are kept in separate blocks. So growing copies nothing, and each block is freed as
+/// soon as it has been popped.
 template <class Block = std::vector<char>>
 class ByteQueue {
  public:
@@ -21,7 +22,8 @@ class ByteQueue {
     size_ += count;
     while (count > 0) {
       if (first_ == blocks_.size() || blocks_.back().size() == blocks_.back().capacity()) {
-        // Past 32 MiB, the C library gives a freed block straight back to the system.
+        // Blocks grow to just over 32 MiB. At that size the C library returns a freed block to the
+        // operating system at once.
         blocks_.emplace_back().reserve(
             static_cast<std::size_t>(smaller<std::uint64_t>(size_, 33U << 20U)));
       }
@@ -33,7 +35,7 @@ class ByteQueue {
     }
   }
 
-  /// Takes `count` bytes, or all if there are fewer, and says how many.
+  /// Removes `count` bytes, or all of them if there are fewer, and returns how many it removed.
   std::size_t pop(void* destination, std::size_t count) {
     std::size_t done = 0;
     while (done < count && first_ < blocks_.size()) {
@@ -54,7 +56,7 @@ class ByteQueue {
  private:
   std::vector<Block> blocks_;
   std::size_t first_ = 0;  // The blocks before this one have been freed.
-  std::size_t taken_ = 0;  // From the first block.
+  std::size_t taken_ = 0;  // The bytes already popped from the first block.
   std::uint64_t size_ = 0;
 };
 

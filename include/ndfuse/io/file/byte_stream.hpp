@@ -1,4 +1,5 @@
-// The two ends that file formats are written against, so that a format knows nothing of files.
+// The interfaces through which file formats read and write bytes. A format never knows whether they
+// come from a file, a stream, memory or a ZIP archive.
 #pragma once
 
 #include <cstddef>
@@ -10,26 +11,26 @@
 
 namespace ndfuse::detail {
 
-/// Bytes read in order.
+/// A sequence of bytes that is read from start to end.
 class ByteSource {
  public:
-  // It copies, since g++ 12 takes the move of a long string for an overflow of the short form.
+  // The label is copied, because g++ 12 gives a false overflow warning when a long string is moved.
   explicit ByteSource(const std::string& label) : label_(label) {}
   ByteSource(const ByteSource&) = delete;
   ByteSource& operator=(const ByteSource&) = delete;
   virtual ~ByteSource() = default;
 
-  /// How every error about these bytes begins: `load_npy: 'x.npy'`.
+  /// The text that begins every error about this source, such as `load_npy: 'x.npy'`.
   [[nodiscard]] const std::string& label() const { return label_; }
 
-  /// `wanted`, or as many bytes as are left if that is fewer. It lets a header be checked before
-  /// it is believed.
+  /// Returns `wanted`, or the number of bytes that are left if that is fewer. A loader calls it to
+  /// check the size that a header claims before it allocates that much memory.
   virtual std::uint64_t available(std::uint64_t wanted) = 0;
 
   /// Reads `count` bytes, or all that are left if that is fewer, and says how many.
   virtual std::size_t read_some(void* destination, std::size_t count) = 0;
 
-  /// Throws an IoError if what was read cannot be trusted. Call it after the last read.
+  /// Throws an IoError if the file changed or a checksum failed. Call it after the last read.
   virtual void verify() {}
 
   /// Reads exactly `count` bytes, or throws an IoError.
@@ -50,7 +51,7 @@ inline std::string read_text(ByteSource& source, std::uint64_t count) {
   return text;
 }
 
-/// Bytes written in order.
+/// A sequence of bytes that is written from start to end.
 class ByteSink {
  public:
   ByteSink() = default;

@@ -21,7 +21,8 @@ namespace ndfuse::detail {
 
 #if defined(__linux__)
 
-/// The bytes that `get(buffer, size)` gives, where a size of 0 asks for their number.
+/// Calls `get(buffer, size)` twice: with a size of 0 to learn the length, and then to read the
+/// bytes.
 template <class Get>
 std::optional<std::string> read_attribute_bytes(Get get) {
   const auto size = get(nullptr, 0);
@@ -49,7 +50,8 @@ bool copy_attribute(const FileHandle& from, const FileHandle& to, const char* na
                    ::fsetxattr(to.descriptor(), name, value->data(), value->size(), 0) == 0);
 }
 
-/// Linux keeps access lists and security labels in extended attributes. False if one is not copied.
+/// Copies the extended attributes, in which Linux keeps access lists and security labels. Returns
+/// false if one that controls access could not be copied.
 template <class = void>
 bool copy_attributes(const FileHandle& from, const FileHandle& to) {
   const std::optional<std::string> names =
@@ -59,7 +61,8 @@ bool copy_attributes(const FileHandle& from, const FileHandle& to) {
   if (!names) {
     return errno == ENOTSUP;
   }
-  // A new file takes its folder's default list, which the old file may not have.
+  // A new file inherits its folder's default access list. The old file may not have had that list,
+  // so it is removed first.
   constexpr const char* access_list = "system.posix_acl_access";
   if (read_attribute(to, access_list) && ::fremovexattr(to.descriptor(), access_list) != 0) {
     return false;
@@ -69,7 +72,7 @@ bool copy_attributes(const FileHandle& from, const FileHandle& to) {
     const std::string_view text = name;
     start += text.size() + 1;
     if (text.starts_with("user.")) {
-      // These are notes, and have no say in who may open the file.
+      // User attributes do not control access, so a failure to copy one is ignored.
       copy_attribute(from, to, name);
     } else if (text.starts_with("system.") || text == "security.selinux" ||
                text == "security.SMACK64") {
@@ -97,8 +100,9 @@ bool copy_attributes(const FileHandle& /*from*/, const FileHandle& /*to*/) {
 
 #endif
 
-/// False if this process may not give all of them. The new file, which starts private, is at no
-/// step open to anyone whom the old file keeps out.
+/// Gives the new file the old one's owner, group, access list and permissions. Returns false if
+/// this process is not allowed to. The new file starts out private, and at no step is it open to
+/// anyone who could not open the old file.
 template <class = void>
 bool copy_access([[maybe_unused]] const std::filesystem::path& old_path,
                  [[maybe_unused]] const FileHandle& old_file, TemporaryFile<>& replacement) {
@@ -126,8 +130,8 @@ bool copy_access([[maybe_unused]] const std::filesystem::path& old_path,
   const auto has_permissions = [&] {
     return ((file.status().st_mode ^ wanted.st_mode) & permission_bits) == 0;
   };
-  // The results are read back, since some file systems refuse these calls and others ignore them.
-  // The permissions come last: before that, they would apply to the wrong group.
+  // Each result is read back, since some file systems refuse these calls and others ignore them.
+  // The permissions are set last, because until the group is right they would admit the wrong one.
   const int descriptor = file.descriptor();
   return (has_owners() ||
           (::fchown(descriptor, wanted.st_uid, wanted.st_gid) == 0 && has_owners())) &&

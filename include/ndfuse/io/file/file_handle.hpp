@@ -1,5 +1,5 @@
-// An open file of the operating system's. Neither <fstream> nor <cstdio> can read at an offset,
-// choose who may open a new file, or wait for the disk.
+// A thin wrapper around the operating system's file descriptors. It is needed because neither
+// <fstream> nor <cstdio> can read at an offset, set a new file's permissions, or sync to the disk.
 #pragma once
 
 #include <cerrno>
@@ -42,7 +42,7 @@ auto retry_on_interrupt(Call call) {
   return result;
 }
 
-/// What a write to a file changes. Renaming or removing the file does not.
+/// A file's size and modification time. A write changes them, but a rename or a removal does not.
 struct FileVersion {
   std::uint64_t size = 0;
   std::int64_t modified_seconds = 0;
@@ -51,8 +51,8 @@ struct FileVersion {
   bool operator==(const FileVersion&) const = default;
 };
 
-/// Owns a descriptor, which programs started from this one do not inherit. A call that fails throws
-/// std::system_error, for the caller to say which file it was.
+/// Owns a descriptor, which child programs do not inherit. A call that fails throws
+/// std::system_error, and the caller turns that into an IoError that names the file.
 class FileHandle {
  public:
   FileHandle() = default;
@@ -75,7 +75,8 @@ class FileHandle {
   static FileHandle try_open(const std::filesystem::path& path, int flags,
                              [[maybe_unused]] unsigned permissions = 0) {
 #ifdef _WIN32
-    // A new file has its folder's access list, so nobody else may open it while it is written.
+    // A new file inherits its folder's access list, which may be wider than the old file's. So
+    // nobody else is allowed to open it while it is being written.
     const int sharing = (flags & O_CREAT) != 0 ? _SH_DENYRW : _SH_DENYNO;
     int descriptor = -1;
     ::_wsopen_s(&descriptor, path.c_str(), flags | _O_BINARY | _O_NOINHERIT, sharing,
@@ -95,7 +96,7 @@ class FileHandle {
     return file;
   }
 
-  /// Another handle to an open file, which shares its position.
+  /// Returns a second handle to an open file. The two share one position.
   static FileHandle duplicate(int descriptor) {
 #ifdef _WIN32
     return FileHandle(checked(::_dup(descriptor)));
@@ -176,7 +177,7 @@ class FileHandle {
 #endif
   }
 
-  /// Waits until the file is on the disk, if its file system has such a notion.
+  /// Waits until the file's data is on the disk. File systems that cannot sync are no error.
   void sync() const {
 #ifdef _WIN32
     checked(::_commit(descriptor_));
@@ -194,7 +195,8 @@ class FileHandle {
 #endif
   }
 
-  /// A network file system may report a full disk only now.
+  /// Closes the file and checks the result, since a network file system may report a full disk only
+  /// then.
   void close() {
     if (close_descriptor(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) {
       throw_system_error();
@@ -269,7 +271,7 @@ inline std::string quote_path(const std::filesystem::path& path) {
   return text;
 }
 
-/// The start of an error message: `load_npy: 'x.npy'`.
+/// Returns the text that begins an error about a file, such as `load_npy: 'x.npy'`.
 inline std::string file_label(std::string_view operation, const std::filesystem::path& path) {
   std::string label(operation);
   label += ": ";

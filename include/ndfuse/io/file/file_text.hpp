@@ -1,4 +1,4 @@
-// Words about a file's contents, for error messages.
+// Helpers for error messages: they quote text from a file safely, and recognise kinds of file.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,7 @@ namespace ndfuse::detail {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
-/// Text from a file or a caller, cut short and cleared of control characters.
+/// Puts text in quotes, cuts it after `longest` bytes, and replaces control characters by '?'.
 inline std::string quote_file_text(std::string_view text, std::size_t longest = 32) {
   const auto continues_character = [](char byte) { return (byte & 0xC0) == 0x80; };
   std::size_t end = text.size() < longest ? text.size() : longest;
@@ -35,7 +35,8 @@ inline bool looks_like_text(std::string_view start) {
   });
 }
 
-/// What a file that was given to the wrong loader is, by its first bytes; or null.
+/// Recognises a file that was given to the wrong loader by its first bytes. Returns a sentence that
+/// says what it is, or null if it is of no known kind.
 inline const char* describe_file(std::string_view start) {
   constexpr const char* zip = "it is a ZIP archive; load_npz reads it if it is an .npz file";
   constexpr const char* pickle = "it looks like a Python pickle; write it with numpy.save";

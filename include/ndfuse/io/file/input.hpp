@@ -1,4 +1,4 @@
-// What a loader reads: a path, a stream or bytes in memory.
+// Opens the input of a loader, which may be a path, a stream or bytes in memory.
 #pragma once
 
 #include <cstddef>
@@ -38,14 +38,16 @@ class MemorySource final : public ByteSource {
   std::span<const std::byte> rest_;
 };
 
-/// Takes no more from the stream than it is asked about, so whatever follows an array stays there.
+/// Reads a std::istream. It never reads ahead of what it is asked for, so the stream can hold
+/// several arrays one after another.
 template <class = void>
 class StreamSource final : public ByteSource {
  public:
   StreamSource(const std::string& label, std::istream& stream)
       : ByteSource(label), stream_(*stream.rdbuf()) {}
 
-  // A stream that cannot seek shows that it has the bytes only by giving them.
+  // If the stream cannot seek, the only way to count its bytes is to read them. They then wait in a
+  // queue for `read_some`.
   std::uint64_t available(std::uint64_t wanted) override {
     constexpr std::uint64_t chunk = 1U << 16U;
     if (wanted > chunk && ahead_.size() == 0) {

@@ -1,4 +1,4 @@
-// A regular file as a source of bytes.
+// Reads a regular file, and notices if another program changes it meanwhile.
 #pragma once
 
 #include <cstddef>
@@ -16,8 +16,8 @@
 
 namespace ndfuse::detail {
 
-/// Several of these may share one open file. Each has a position of its own, so threads and forked
-/// processes do not disturb each other.
+/// Several InputFile objects may share one open file. Each has its own position, so threads and
+/// forked processes do not disturb each other.
 class InputFile final : public ByteSource {
  public:
   template <class = void>
@@ -43,7 +43,7 @@ class InputFile final : public ByteSource {
     }
   }
 
-  /// Another reader of the file that `other` opened, even if its path now names a different one.
+  /// Reads the same open file as `other`, even if its path now names a different one.
   InputFile(const InputFile& other, std::uint64_t start)
       : ByteSource(other.label()), file_(other.file_), version_(other.version_) {
     seek(start);
@@ -66,7 +66,8 @@ class InputFile final : public ByteSource {
     return count;
   }
 
-  /// Bytes read from a file that was being rewritten may be of two versions, or of the wrong one.
+  /// Throws if the file was written to since it was opened. The bytes that were read could then be
+  /// a mixture of the old and the new contents.
   void verify() override {
     try {
       if (file_->version() != version_) {
@@ -77,7 +78,7 @@ class InputFile final : public ByteSource {
     }
   }
 
-  /// As it was when the file was opened.
+  /// The size that the file had when it was opened.
   [[nodiscard]] std::uint64_t size() const { return version_.size; }
 
   [[nodiscard]] std::uint64_t position() const { return position_; }

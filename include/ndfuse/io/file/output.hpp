@@ -1,4 +1,4 @@
-// What a saver writes: a path, a stream or a vector of bytes.
+// Opens the output of a saver, which may be a path, a stream or a vector of bytes.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@
 
 namespace ndfuse::detail {
 
-/// Replaces the vector's contents only when all is written.
+/// Collects the bytes, and replaces the vector's contents only when all have been written.
 template <class Bytes = std::vector<std::byte>>
 class MemorySink final : public ByteSink {
  public:
@@ -40,7 +40,7 @@ class StreamSink final : public ByteSink {
     check(stream_.write(static_cast<const char*>(bytes), static_cast<std::streamsize>(count)));
   }
 
-  // A full disk may show only now.
+  // The stream buffers its output, so a full disk may be reported only by this flush.
   void commit() override { check(stream_.flush()); }
 
  private:

@@ -1,4 +1,5 @@
-// Saves to a path. Replacing a file never widens access to it, and never loses both versions.
+// Saves to a path safely. If a save fails, the old or the new contents survive whole. The new file
+// is never open to anyone who could not open the old one.
 #pragma once
 
 #include <cerrno>
@@ -21,11 +22,12 @@
 
 namespace ndfuse::detail {
 
-/// Whether a format goes back to fill in what it has written.
+/// Whether a format writes from start to end, or seeks back to fill in fields as ZIP does.
 enum class WriteOrder { sequential, seeking };
 
-/// Writes a temporary file, which `commit` puts in the target's place. Destroying the object first
-/// leaves the target as it was. A stream, such as a pipe, is written directly if the order allows.
+/// Writes a temporary file, which `commit` puts in the target's place. If the object is destroyed
+/// before that, the target stays as it was. A pipe or a device is written directly, unless the
+/// format needs to seek.
 template <class Temporary = TemporaryFile<>>
 class OutputFile final : public ByteSink {
  public:
@@ -91,7 +93,8 @@ class OutputFile final : public ByteSink {
     }
   }
 
-  /// A rename needs no right to the file itself, so only this refuses one that is read-only.
+  /// Opens the file that will be replaced, if there is one. This is what makes a save to a
+  /// read-only file fail, since a rename needs only permission to change the folder.
   void open_old_file() {
     FileHandle file = FileHandle::try_open(target_, O_WRONLY);
     if (!file.is_open() && errno != ENOENT) {
@@ -119,7 +122,8 @@ class OutputFile final : public ByteSink {
     }
   }
 
-  /// /var/tmp comes first because it is on a disk and outlasts a restart, as /tmp often does not.
+  /// Creates the temporary file in a system folder. /var/tmp is tried first, because it is on a
+  /// disk and survives a restart, which /tmp often does not.
   void create_temporary_elsewhere() {
     constexpr unsigned permissions = Temporary::private_permissions;
     try {
@@ -129,7 +133,8 @@ class OutputFile final : public ByteSink {
     }
   }
 
-  /// Whether the folder may not be changed, or the file is a mount point, as in a container.
+  /// Whether the error says that the folder may not be changed, or that the file is a mount point,
+  /// as is common in containers. The file can then still be overwritten in place.
   static bool is_replacement_denied(const std::error_code& error) {
     return error == std::errc::permission_denied || error == std::errc::operation_not_permitted ||
            error == std::errc::read_only_file_system || error == std::errc::device_or_resource_busy;
@@ -150,10 +155,12 @@ class OutputFile final : public ByteSink {
     const bool may_rename =
         !is_replacing || (is_beside_target_ && copy_access(target_, old_file_, *temporary_));
     if (is_replacing) {
-      // Otherwise the rename may reach the disk before the data, and a power cut lose both files.
+      // Without this sync, the rename could reach the disk before the data does. A power cut would
+      // then lose both the old and the new contents.
       temporary_->file().sync();
     }
-    // The temporary file has a name from here on, so it is removed before a signal can take effect.
+    // From here on the temporary file has a name. Signals are held back until it has been renamed
+    // or removed, so that Ctrl-C does not leave it behind.
     [[maybe_unused]] const DeferredSignals deferred;
     const std::unique_ptr<Temporary> replacement = std::move(temporary_);
     if (!may_rename || !try_rename(*replacement)) {
@@ -163,7 +170,8 @@ class OutputFile final : public ByteSink {
     }
   }
 
-  /// False if the old file has to be overwritten instead.
+  /// Renames the new file over the old one. Returns false if it must be overwritten in place
+  /// instead.
   bool try_rename(Temporary& replacement) {
 #ifdef _WIN32
     old_file_ = FileHandle();  // Windows does not replace a file that anyone has open.

@@ -1,5 +1,5 @@
-// Finds what a saver's path leads to: a name in a folder, or a file that a process has open, as
-// with /dev/stdout.
+// Finds out what a saver's path refers to: an ordinary file, or a descriptor that a process has
+// open, such as /dev/stdout.
 #pragma once
 
 #include <charconv>
@@ -18,10 +18,10 @@ std::filesystem::path folder_of(const std::filesystem::path& path) {
   return path.has_parent_path() ? path.parent_path() : std::filesystem::path(".");
 }
 
-/// A path such as /dev/fd/1 or /proc/1234/fd/1.
+/// A path that names an open file descriptor, such as /dev/fd/1 or /proc/1234/fd/1.
 struct DescriptorPath {
   int descriptor = -1;
-  bool is_ours = false;  ///< Whether it is this process's.
+  bool is_ours = false;  ///< Whether the descriptor belongs to this process.
 };
 
 template <class = void>
@@ -47,8 +47,8 @@ std::optional<DescriptorPath> as_descriptor_path(
   return std::nullopt;
 }
 
-/// Unlike `canonical`, this follows a link whose target does not exist yet, and stops at the path
-/// of a descriptor.
+/// Resolves symbolic links. Unlike `std::filesystem::canonical`, it follows a link whose target
+/// does not exist yet, and it stops at a path that names a descriptor.
 template <class = void>
 std::filesystem::path follow_links(std::filesystem::path path) {
   constexpr int max_links = 64;
@@ -63,8 +63,9 @@ std::filesystem::path follow_links(std::filesystem::path path) {
   throw std::system_error(std::make_error_code(std::errc::too_many_symbolic_link_levels));
 }
 
-/// Opens a target that takes bytes as they come, and has no contents to replace: a pipe, a device,
-/// or a descriptor that was opened for output. For any other, the handle is not open.
+/// Opens the target if it is a pipe, a device, or a descriptor that was opened for output. Those
+/// have no old contents to replace, and are written directly. For any other target, the handle that
+/// is returned is not open.
 template <class = void>
 FileHandle open_if_stream(const std::filesystem::path& target,
                           const std::filesystem::file_status& status) {
@@ -74,12 +75,13 @@ FileHandle open_if_stream(const std::filesystem::path& target,
     if (!named->is_ours) {
       return FileHandle::open(target, O_WRONLY | O_APPEND);
     }
-    // Opening the path again would start at byte 0, and not where the program's output has got to.
+    // The descriptor is duplicated, because opening its path again would write from byte 0, over
+    // what the program has already written there.
     FileHandle file = FileHandle::duplicate(named->descriptor);
     const int flags = ::fcntl(file.descriptor(), F_GETFL);
     if (is_special || named->descriptor <= STDERR_FILENO || (flags & O_APPEND) != 0 ||
         (flags & O_ACCMODE) == O_WRONLY) {
-      // What the program has printed comes first.
+      // Text that the program has already printed must come before the array.
       static_cast<void>(std::fflush(stdout));
       return file;
     }

@@ -1,5 +1,5 @@
-// Copies a finished save into the old file itself, for when a rename is not allowed or would change
-// who may open the file.
+// Overwrites a file in place with a finished save. This is the fallback for when a rename is not
+// allowed, or would change who may open the file.
 #pragma once
 
 #include <cerrno>
@@ -17,7 +17,7 @@
 
 namespace ndfuse::detail {
 
-/// Whether this process has the file mapped. Only Linux tells.
+/// Whether this process has the file mapped into memory. It is always false outside Linux.
 template <class = void>
 bool is_mapped([[maybe_unused]] const FileHandle& file) {
 #ifdef __linux__
@@ -30,8 +30,9 @@ bool is_mapped([[maybe_unused]] const FileHandle& file) {
     lines.resize(start + maps.read_at(start, lines.data() + start, chunk));
     has_more = lines.size() == start + chunk;
   }
-  // A line ends with the file's inode number, some spaces and its path, whose folders may differ
-  // from ours. Its device number is no use: on some file systems it is not the one that stat gives.
+  // Each line of /proc/self/maps ends with a file's inode number and its path. We match the inode
+  // and the last part of the path. The folders may differ from ours, and on some file systems the
+  // line's device number is not the one that stat gives.
   std::error_code ignored;
   const std::filesystem::path path =
       std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(file.descriptor()), ignored);
@@ -47,7 +48,7 @@ bool is_mapped([[maybe_unused]] const FileHandle& file) {
   return false;
 }
 
-/// Finds out that the disk is full before any byte of the file is changed.
+/// Reserves space for the new contents, so that a full disk fails before any byte is changed.
 template <class = void>
 void reserve_space([[maybe_unused]] const FileHandle& file, [[maybe_unused]] std::uint64_t size) {
 #ifdef FALLOC_FL_KEEP_SIZE
@@ -58,7 +59,8 @@ void reserve_space([[maybe_unused]] const FileHandle& file, [[maybe_unused]] std
 #endif
 }
 
-/// At every moment one version is whole on the disk, and no mixture of the two can be loaded:
+/// Copies the temporary file into the old one. At every step one version is whole on the disk, and
+/// a mixture of the two can never be loaded:
 ///
 ///     step                                  old file       temporary file
 ///     1. sync and name the temporary file   old            new

@@ -1,4 +1,5 @@
-// The file that a save writes first, so that the old file stays whole until the new one is.
+// The temporary file that a save writes first, so that the old file stays whole until the new one
+// is complete.
 #pragma once
 
 #include <cerrno>
@@ -15,19 +16,21 @@
 
 namespace ndfuse::detail {
 
-/// On Linux, keeps this thread's signals waiting, so that none ends a short run of steps midway.
+/// On Linux, blocks this thread's signals for as long as it lives, so that no signal ends the
+/// process between steps that belong together.
 class DeferredSignals {
  public:
   DeferredSignals(const DeferredSignals&) = delete;
   DeferredSignals& operator=(const DeferredSignals&) = delete;
 
-  // Those three processors number the call's arguments differently.
+  // Alpha, MIPS and SPARC give the system call's constants other values, so they go without.
 #if defined(__linux__) && !defined(__alpha__) && !defined(__mips__) && !defined(__sparc__)
   DeferredSignals() : before_(exchange_mask(~std::uint64_t{0})) {}
   ~DeferredSignals() { exchange_mask(before_); }
 
  private:
-  // This is pthread_sigmask without <signal.h>, which would take the name `signal` from every user.
+  // This does what pthread_sigmask does. Including <signal.h> for that would declare a global
+  // `signal`, which users of an array library often want as a variable's name.
   static std::uint64_t exchange_mask(std::uint64_t blocked) {
     constexpr long set_mask = 2;
     std::uint64_t before = 0;
@@ -42,7 +45,8 @@ class DeferredSignals {
 #endif
 };
 
-/// Waits until the folder's list of names is on the disk. Not every folder can be opened for that.
+/// Waits until the folder's entries are on the disk. It does nothing if the folder cannot be
+/// opened.
 inline void sync_folder([[maybe_unused]] const std::filesystem::path& folder) {
 #ifndef _WIN32
   const FileHandle list = FileHandle::try_open(folder, O_RDONLY);
@@ -52,13 +56,13 @@ inline void sync_folder([[maybe_unused]] const std::filesystem::path& folder) {
 #endif
 }
 
-/// Where Linux allows it, the file has no name until it needs one, so it vanishes with a process
-/// that is killed. Failures throw std::system_error.
+/// Where Linux supports O_TMPFILE, the file has no name until it needs one, so nothing is left
+/// behind if the process is killed. Failures throw std::system_error.
 template <class = void>
 class TemporaryFile {
  public:
   static constexpr unsigned private_permissions = 0600;
-  static constexpr unsigned default_permissions = 0666;  ///< The system takes the umask from these.
+  static constexpr unsigned default_permissions = 0666;  ///< The umask narrows these.
 
   TemporaryFile(const std::filesystem::path& folder, unsigned permissions) : folder_(folder) {
 #ifdef O_TMPFILE
@@ -94,7 +98,7 @@ class TemporaryFile {
     return name_;
   }
 
-  /// Puts the file at `target` in one step, in place of any that is there.
+  /// Moves the file to `target` atomically, replacing any file that is there.
   [[nodiscard]] std::error_code move_to(const std::filesystem::path& target) {
 #ifdef _WIN32
     file_.close();  // An open file cannot be renamed.
@@ -141,9 +145,9 @@ class TemporaryFile {
 #endif
   }
 
-  /// `create` must refuse a name that is taken, which keeps concurrent saves apart; the clock only
-  /// makes a retry rare. The target's name is no part of it, as that may be as long as names can
-  /// be.
+  /// Calls `create` with new names until it succeeds. `create` must fail for a name that exists,
+  /// which is what keeps concurrent saves apart; the clock only makes retries rare. The names do
+  /// not include the target's, because that may already be as long as a name can be.
   template <class Create>
   void claim_unique_name(Create create) {
     constexpr std::uint64_t max_attempts = 1000;

@@ -1,5 +1,5 @@
-// The Windows functions that files need, as <windows.h> declares them. Including that header would
-// hand its macros to every user.
+// Declares the few Windows functions that file handling needs, exactly as <windows.h> does.
+// Including that header would define its many macros in every user's file.
 #pragma once
 
 #ifdef _WIN32

@@ -1,5 +1,6 @@
-// The `descr` string of a .npy header, such as "<f4": a byte order, a kind and a size in bytes.
-// Other writers also use the letters and names that `numpy.dtype` takes, such as "<f" or "float32".
+// Parses and writes the `descr` string of a .npy header. NumPy writes a byte order, a kind and a
+// size in bytes, as in "<f4". Other programs also use the letters and names that `numpy.dtype`
+// takes, such as "<f" or "float32".
 #pragma once
 
 #include <array>
@@ -40,7 +41,7 @@ inline constexpr auto npy_type_codes = std::to_array<NpyTypeCode>({
 /// The other spellings of a kind and size. As in NumPy, C's types have this machine's sizes.
 struct NpyTypeAlias {
   std::string_view letters;
-  std::string_view names;  ///< Each is between two spaces.
+  std::string_view names;  ///< Each name has a space before and after it.
   char kind;
   std::size_t size;
 };
@@ -68,7 +69,8 @@ inline constexpr auto npy_type_aliases = std::to_array<NpyTypeAlias>({
     {"G", " complex256 clongdouble ", 'c', 32},
 });
 
-/// The kind and size that a letter or a name stands for. Any other code is given back as it is.
+/// Turns a letter or a name, such as "d" or "double", into a kind and a size, such as "f8". Any
+/// other code is returned unchanged.
 inline std::string resolve_npy_alias(std::string_view code) {
   const bool is_word = code.find(' ') == std::string_view::npos;
   const std::string spaced = concatenate_text(" ", code, " ");

@@ -22,7 +22,8 @@ struct NpyHeader {
   DDim shape;
 };
 
-/// Knows only the three keys and the form of each value, so it neither recurses nor evaluates.
+/// Accepts only the three keys of the format, each with a value of its own form. It is no general
+/// parser of Python, so it never recurses and never evaluates anything.
 class NpyDictionaryParser {
  public:
   /// Both arguments must outlive the parser. Errors begin with `label`.

@@ -15,7 +15,7 @@
 
 namespace ndfuse::detail {
 
-/// NumPy's own limit. The header of any array that can be loaded takes under 400 bytes.
+/// This is NumPy's own limit. The header of any array that we can load takes under 400 bytes.
 inline constexpr std::size_t npy_header_limit = 10000;
 
 inline std::string read_npy_header_bytes(ByteSource& source, std::size_t count) {
@@ -51,7 +51,8 @@ inline std::size_t read_npy_preamble(ByteSource& source) {
   return static_cast<std::size_t>(length);
 }
 
-/// Leaves `source` at the first element, having checked that it holds them all.
+/// Reads the header, and checks that the source is long enough for all the elements. It leaves
+/// `source` at the first of them.
 inline NpyHeader read_npy_header(ByteSource& source) {
   const std::string text = read_npy_header_bytes(source, read_npy_preamble(source));
   const NpyHeader header = NpyDictionaryParser(text, source.label()).parse();
@@ -64,7 +65,7 @@ inline NpyHeader read_npy_header(ByteSource& source) {
   return header;
 }
 
-/// Version 1.0, spaced exactly as NumPy spaces it. An error begins with `context`.
+/// Returns a header of version 1.0, byte for byte as NumPy writes it. Errors begin with `context`.
 inline std::string format_npy_header(const NpyHeader& header, const std::string& context) {
   constexpr std::size_t alignment = 64;
   constexpr std::size_t preamble_size = npy_magic.size() + 4;
@@ -80,7 +81,7 @@ inline std::string format_npy_header(const NpyHeader& header, const std::string&
   }
   text += rank == 1 ? ",), }" : "), }";
   if (rank > 0) {
-    // Room for the slowest axis to grow, should a program append to the file.
+    // NumPy leaves room for the outermost extent to grow, so that a program can append to the file.
     const index_t slowest = header.shape[header.fortran_order ? rank - 1 : 0];
     text.append(growth_digits - std::to_string(slowest).size(), ' ');
   }

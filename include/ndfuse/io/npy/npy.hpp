@@ -1,4 +1,4 @@
-// NumPy's .npy files.
+// The functions that load, map and save NumPy's .npy files.
 #pragma once
 
 #include <type_traits>

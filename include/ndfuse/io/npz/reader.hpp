@@ -19,7 +19,8 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 inline constexpr std::string_view npz_member_suffix = ".npy";
 
-/// macOS's archiver adds a member of attributes for each file, under the file's name.
+/// Whether the member is an array. macOS's archiver stores each file's attributes in an extra
+/// member, under __MACOSX/ and with the file's own name.
 inline bool is_array_member(std::string_view name) {
   return name.ends_with(npz_member_suffix) && !name.starts_with("__MACOSX/");
 }
@@ -61,7 +62,7 @@ class NpzReader {
     std::unique_ptr<ZipReader> reader;
   };
 
-  /// The members' names stay in the reader.
+  /// Lists the members. Their names point into `reader`, which must outlive them.
   void read_directory(ZipReader& reader) {
     zip_t* const archive = reader.archive();
     const zip_int64_t count = zip_get_num_entries(archive, 0);
@@ -78,7 +79,8 @@ class NpzReader {
     }
   }
 
-  // The size that the directory claims is what a header is checked against, so it is checked first.
+  // Checks that the size in the ZIP directory is plausible. The .npy header is checked only against
+  // that size, so a false one could make us allocate far more memory than the file holds.
   void check_size(const std::string& label, const zip_stat_t& member) const {
     constexpr std::uint64_t best_deflate_ratio = 1032;
     const bool deflated = member.comp_method == ZIP_CM_DEFLATE;
@@ -97,8 +99,8 @@ class NpzReader {
     }
   }
 
-  /// Gives what `parse` makes of the member. It takes a reader that is free, and never waits for
-  /// one: after a fork, the thread that holds it no longer exists.
+  /// Calls `parse` on the member's bytes, through any ZipReader that no other thread is using. It
+  /// never waits for a lock, because after a fork the thread that holds it no longer exists.
   template <class Result>
   Result read(const zip_stat_t& member, Result (*parse)(ByteSource&)) {
     const std::string label = file_.label() + ": the member " + quote_name(member.name);

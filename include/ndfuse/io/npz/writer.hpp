@@ -18,7 +18,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-/// The archive, which libzip sees as one that does not exist yet.
+/// Receives the archive's bytes. It tells libzip that no archive exists yet, so libzip never reads.
 class ZipTarget final : public ZipCallback {
  public:
   ZipTarget(OutputFile<>& file, std::exception_ptr& failure) : ZipCallback(failure), file_(file) {}
@@ -48,13 +48,13 @@ class ZipTarget final : public ZipCallback {
   OutputFile<>& file_;
 };
 
-/// A member of known size, whose bytes come piece by piece.
+/// A member whose size is known beforehand, and whose bytes are produced in chunks.
 class ZipMember : public ZipCallback {
  public:
   ZipMember(std::uint64_t size, std::exception_ptr& failure) : ZipCallback(failure), size_(size) {}
 
  private:
-  /// Valid until the next call, and empty at the end.
+  /// Returns the next bytes, which stay valid until the next call. It is empty at the end.
   virtual std::span<const std::byte> next_chunk() = 0;
 
   zip_int64_t handle_command(zip_source_cmd_t command, void* data, std::size_t length) override {
@@ -81,10 +81,11 @@ class ZipMember : public ZipCallback {
   }
 
   std::uint64_t size_;
-  std::span<const std::byte> rest_;  // Of the current piece.
+  std::span<const std::byte> rest_;  // What is left of the current chunk.
 };
 
-/// An array as a .npy file. A is DArray: as a parameter, it is compiled only where it is used.
+/// A member that holds an array as a .npy file. A is always DArray. It is a parameter only so that
+/// files which save nothing do not compile this.
 template <class A>
 class NpyMember final : public ZipMember {
  public:
@@ -129,7 +130,8 @@ inline std::string npz_member_name(const std::string& name) {
   return member;
 }
 
-/// Adds a member, dated as NumPy dates them so that equal arrays give equal files.
+/// Adds a member. Like NumPy, it dates every member 1 January 1980, so equal arrays give equal
+/// files.
 inline void add_npz_member(zip_t* archive, const std::string& name, ZipCallback& contents,
                            bool compress) {
   constexpr zip_uint16_t first_day_of_1980 = 0x21;

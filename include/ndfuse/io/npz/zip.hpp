@@ -1,4 +1,4 @@
-// Owning handles to libzip's objects, and a way for it to call C++.
+// Smart pointers to libzip's objects, and a base class through which libzip calls C++ code.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +24,8 @@ struct ZipError : zip_error_t {
   ~ZipError() { zip_error_fini(this); }
 };
 
-/// A libzip source. An exception must not pass through C, so it is kept for after the call.
+/// The base of our libzip sources. An exception must not pass through libzip's C code, so one that
+/// a callback throws is stored in `failure`, for the caller to rethrow once libzip returns.
 class ZipCallback {
  public:
   explicit ZipCallback(std::exception_ptr& failure) : failure_(failure) {}
@@ -32,11 +33,11 @@ class ZipCallback {
   ZipCallback& operator=(const ZipCallback&) = delete;
   virtual ~ZipCallback() = default;
 
-  /// It refers to this object. Null if memory has run out.
+  /// Returns a source that refers to this object, or null if memory has run out.
   zip_source_t* make_source() { return zip_source_function_create(&call, this, &error_); }
 
  protected:
-  /// Sets the error that libzip will ask for, and gives the result that reports it.
+  /// Records an error for libzip to ask about, and returns the value that signals a failure.
   zip_int64_t report_error(int code, int system_code = 0) {
     zip_error_set(&error_, code, system_code);
     return -1;
@@ -70,7 +71,8 @@ class ZipCallback {
   ZipError error_;
 };
 
-/// Null on failure, with the cause in `error`. The archive takes over the source.
+/// Opens an archive, which takes ownership of the source. On failure it frees the source, stores
+/// the cause in `error`, and returns null.
 inline ZipHandle<zip_t> open_zip(zip_source_t* source, int flags, ZipError& error) {
   ZipHandle<zip_t> archive(source == nullptr ? nullptr
                                              : zip_open_from_source(source, flags, &error));

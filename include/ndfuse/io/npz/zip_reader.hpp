@@ -15,7 +15,8 @@
 
 namespace ndfuse::detail {
 
-/// libzip's view of an open file. It serves one thread at a time, and has a position of its own.
+/// A ZIP archive that libzip has open. It has its own position in the file, and only one thread may
+/// use it at a time.
 class ZipReader final : public ZipCallback {
  public:
   explicit ZipReader(const InputFile& file) : ZipCallback(failure_of_file_), file_(file, 0) {
@@ -27,13 +28,14 @@ class ZipReader final : public ZipCallback {
   }
   ZipReader(const ZipReader&) = delete;
   ZipReader& operator=(const ZipReader&) = delete;
-  // Closing calls `answer`, so it must come while this object is whole.
+  // Closing the archive calls `handle_command`, so it must happen before the members are destroyed.
   ~ZipReader() override { archive_.reset(); }
 
   [[nodiscard]] zip_t* archive() const { return archive_.get(); }
   void verify() { file_.verify(); }
 
-  /// Reports a failure of libzip's. If the file could not be read, or has changed, it says that.
+  /// Throws for a libzip call that failed. If the real cause is that the file could not be read or
+  /// has changed, the error says that instead.
   [[noreturn]] void fail_to_read(const std::string& label, const char* problem, const char* cause) {
     if (failure_of_file_) {
       std::rethrow_exception(std::exchange(failure_of_file_, nullptr));
@@ -72,7 +74,7 @@ class ZipReader final : public ZipCallback {
   ZipHandle<zip_t> archive_;
 };
 
-/// One member, unpacked as it is read.
+/// Reads one member of an archive, and decompresses it on the way.
 class ZipMemberSource final : public ByteSource {
  public:
   ZipMemberSource(const std::string& member_label, ZipReader& reader, const zip_stat_t& member)
@@ -93,7 +95,7 @@ class ZipMemberSource final : public ByteSource {
     return done;
   }
 
-  /// libzip compares the checksum when a read reaches the end.
+  /// Reads on to the end of the member, because that is when libzip compares the checksum.
   void verify() override {
     std::array<char, 4096> rest{};
     while (remaining_ != 0) {

@@ -1,4 +1,4 @@
-// The tensors of a safetensors file, read one at a time or mapped.
+// An open safetensors file, whose tensors are either read one at a time or mapped into memory.
 #pragma once
 
 #include <algorithm>
@@ -22,7 +22,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 class SafetensorsFile {
  public:
-  /// Checks the whole header against the data, of which it reads nothing.
+  /// Parses the header and checks every tensor's size and offsets. It reads none of the tensors.
   static Archive open(InputFile& input, bool maps) {
     const std::string& label = input.label();
     SafetensorsHeader header = SafetensorsHeaderReader::parse(read_header_text(input), label);
@@ -49,7 +49,7 @@ class SafetensorsFile {
  private:
   static constexpr std::size_t length_bytes = 8;
 
-  /// Leaves `input` at the first tensor.
+  /// Reads the JSON text of the header, and leaves `input` at the first tensor.
   static std::string read_header_text(InputFile& input) {
     const std::string& label = input.label();
     const std::string start = read_text(input, 32);
@@ -90,7 +90,7 @@ class SafetensorsFile {
     return label_ + ": the tensor " + quote_name(entry.name);
   }
 
-  // Sorts the tensors by their offsets, which must cover the data exactly.
+  // Sorts the tensors by their offsets, and checks that they cover the data with no gap or overlap.
   void check_entries(std::uint64_t size) {
     std::stable_sort(
         entries_.begin(), entries_.end(),
@@ -151,7 +151,7 @@ class SafetensorsFile {
   std::string label_;
   std::uint64_t data_start_ = 0;
   std::vector<TensorEntry> entries_;
-  std::unique_ptr<const InputFile> input_;  // Null if the file is mapped.
+  std::unique_ptr<const InputFile> input_;  // It is null if the file is mapped.
   Buffer mapping_;
 };
 

@@ -1,4 +1,4 @@
-// The JSON header of a safetensors file.
+// Parses and writes the JSON header of a safetensors file.
 #pragma once
 
 #include <algorithm>
@@ -18,10 +18,11 @@
 
 namespace ndfuse::detail {
 
-/// The format's own limit.
+/// The format itself sets this limit on the header's size in bytes.
 inline constexpr std::uint64_t safetensors_header_limit = 100'000'000;
 
-/// The format needs 3 levels. The rest are for fields that a writer adds, which are skipped.
+/// The format nests 3 levels deep. More are allowed for extra fields from other writers, which we
+/// skip.
 inline constexpr int safetensors_nesting_limit = 32;
 
 inline constexpr std::string_view safetensors_metadata_key = "__metadata__";
@@ -56,8 +57,9 @@ struct SafetensorsHeader {
   Metadata metadata;
 };
 
-/// Takes the parser's events, rather than a document, which would hide a repeated key and take many
-/// times the header's size. It throws an IoError at the first event that is out of place.
+/// Builds the header from the JSON parser's SAX events, and throws an IoError at the first one that
+/// is out of place. Parsing to a JSON document instead would hide a repeated key, and would take
+/// many times the header's size in memory.
 class SafetensorsHeaderReader final : public nlohmann::json_sax<nlohmann::json> {
  public:
   /// Errors begin with `label`. Each tensor of the result has all its fields, and two offsets.
@@ -177,7 +179,8 @@ class SafetensorsHeaderReader final : public nlohmann::json_sax<nlohmann::json> 
     return true;
   }
 
-  // A value that no field of the format takes, so it must be within a field that we skip.
+  // Handles a value that the format has no use for. It is ignored within an unknown field of a
+  // tensor, and is an error anywhere else.
   bool unknown_value() {
     if (depth_ == 0) {
       fail_header("it is not a JSON object");
@@ -200,7 +203,7 @@ class SafetensorsHeaderReader final : public nlohmann::json_sax<nlohmann::json> 
 
   std::string label_;
   SafetensorsHeader header_;
-  std::set<std::string> fields_;  // Of the tensor or the metadata that is being read.
+  std::set<std::string> fields_;  // The keys seen in the current tensor or the metadata.
   std::string field_;
   std::vector<std::uint64_t>* numbers_ = nullptr;  // The list that is being read.
   int depth_ = 0;
@@ -208,7 +211,8 @@ class SafetensorsHeaderReader final : public nlohmann::json_sax<nlohmann::json> 
   bool has_metadata_ = false;
 };
 
-/// The header for arrays that are written in this order, padded so that the data is aligned.
+/// Returns the header for arrays that will be written in this order. It is padded with spaces so
+/// that the data after it is aligned.
 inline std::string format_safetensors_header(const std::vector<NamedArray>& arrays,
                                              const Metadata& metadata) {
   nlohmann::json header = nlohmann::json::object();
