@@ -127,10 +127,10 @@ class CsvDiagnostics {
 
  private:
   [[nodiscard]] std::string position(index_t line, std::size_t column) const {
-    const bool has_header_row = line != state_.first_line && column < state_.header.size();
+    const bool expects_header = line != state_.first_line && column < state_.header.size();
     return concatenate_text(
         state_.label, " line ", line, ", column ", column + 1,
-        has_header_row ? " (" + quote_file_text(state_.header[column]) + "): " : ": ");
+        expects_header ? " (" + quote_file_text(state_.header[column]) + "): " : ": ");
   }
 
   [[nodiscard]] bool is_text_column(std::size_t column) const {

@@ -49,14 +49,14 @@ struct CsvSampleRow {
 struct CsvSample {
   using Kind = CsvCell::Kind;
 
-  /// `text` comes from `CsvTokenizer::look_ahead`. `has_header_row` says that the options state or
+  /// `text` comes from `CsvTokenizer::look_ahead`. `expects_header` says that the options state or
   /// imply that there is a header.
   CsvSample(std::string_view text, const CsvDialect& choice, const LoadCsvOptions& options,
-            bool has_header_row, const CsvFieldParser& parser)
+            bool expects_header, const CsvFieldParser& parser)
       : dialect(choice) {
-    split(text, options, has_header_row, parser);
+    split(text, options, expects_header, parser);
     measure_columns();
-    find_table(has_header_row);
+    find_table(expects_header);
     if (options.skip_rows && first > 0) {
       start_at(rows[0].has_name() && !rows[0].has_number() ? 1 : 0, 0);
     }
@@ -83,15 +83,15 @@ struct CsvSample {
   std::size_t first_values = 0;    ///< The row after the header, or `first` if there is none.
 
  private:
-  void split(std::string_view text, const LoadCsvOptions& options, bool has_header_row,
+  void split(std::string_view text, const LoadCsvOptions& options, bool expects_header,
              const CsvFieldParser& parser) {
     CsvTokenizer tokenizer(text, dialect);
     bool follows_gap = false;
-    index_t rows_of_numbers = has_header_row ? -1 : 0;
+    index_t rows_of_numbers = expects_header ? -1 : 0;
     try {
       for (CsvRecord record; rows_of_numbers < larger<index_t>(options.max_rows.value, 1) &&
-                             tokenizer.read(record, has_header_row && rows.empty());) {
-        if (record.is_empty(has_header_row && rows.empty())) {
+                             tokenizer.read(record, expects_header && rows.empty());) {
+        if (record.is_empty(expects_header && rows.empty())) {
           follows_gap = follows_gap || record.comment.empty();
           continue;
         }
@@ -100,7 +100,7 @@ struct CsvSample {
         // not done where a row such as "Al,# unknown" could be data with a missing value.
         const bool may_be_header =
             rows_of_numbers <= 0 && row.has_name() && !row.has_number() &&
-            (has_header_row || !options.missing.text || !options.columns.given);
+            (expects_header || !options.missing.text || !options.columns.given);
         if (may_be_header && !record.comment.empty()) {
           CsvRecord header;
           CsvTokenizer(record.text, dialect).read(header, true);
@@ -109,7 +109,7 @@ struct CsvSample {
         row.line = record.line;
         row.follows_gap = follows_gap;
         follows_gap = false;
-        rows_of_numbers += row.has_number() || (has_header_row && rows.size() == 1) ? 1 : 0;
+        rows_of_numbers += row.has_number() || (expects_header && rows.size() == 1) ? 1 : 0;
       }
     } catch (const IoError&) {
       // The sample may end within quotes. The rows before those still count.
@@ -186,7 +186,7 @@ struct CsvSample {
     return true;
   }
 
-  void find_table(bool has_header_row) {
+  void find_table(bool expects_header) {
     if (count == 0) {
       // The sample has no numbers. A single phrase is then not taken for a header.
       const bool may_be_header = !rows.empty() && rows[0].has_name() &&
@@ -198,19 +198,19 @@ struct CsvSample {
     auto values = std::ranges::find_if(
         rows, [&](const CsvSampleRow& row) { return row.has_number() && may_be_values(row); });
     values = values != rows.end() ? values : std::ranges::find_if(rows, &CsvSampleRow::has_number);
-    find_header(to_size(values - rows.begin()), has_header_row);
+    find_header(to_size(values - rows.begin()), expects_header);
     for (std::size_t index = 0; index < first; ++index) {
       if (rows[index].has_number() && !may_be_title_with_number(index)) {
-        find_header(index, has_header_row);
+        find_header(index, expects_header);
       }
     }
   }
 
-  void find_header(std::size_t values, bool has_header_row) {
+  void find_header(std::size_t values, bool expects_header) {
     while (values > 0 && may_be_values(rows[values - 1])) {
       --values;
     }
-    if (values == 0 || rows[values - 1].has_number() || is_title(values - 1, has_header_row)) {
+    if (values == 0 || rows[values - 1].has_number() || is_title(values - 1, expects_header)) {
       start_at(values, values);
       return;
     }
@@ -225,9 +225,9 @@ struct CsvSample {
   }
 
   // Whether a row of words just above the values is a title, and not a header.
-  [[nodiscard]] bool is_title(std::size_t index, bool has_header_row) const {
+  [[nodiscard]] bool is_title(std::size_t index, bool expects_header) const {
     const CsvSampleRow& row = rows[index];
-    if (has_header_row) {
+    if (expects_header) {
       return !spans_table(row) && rows[index + 1].follows_gap &&
              (row.phrases == 1 || rows[index + 1].has_name());
     }

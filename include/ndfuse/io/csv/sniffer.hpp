@@ -42,7 +42,7 @@ class CsvSniffer {
         options_(options),
         dialect_(dialect),
         parser_(parser),
-        has_header_row_(options.header.value_or(std::ranges::any_of(
+        expects_header_(options.header.value_or(std::ranges::any_of(
             options.columns.list,
             [](const CsvColumn& column) { return column.name.has_value(); }))) {}
 
@@ -62,8 +62,8 @@ class CsvSniffer {
     if (is_plain && !has_decimal_commas) {
       CsvSample& plain = candidates[0].sample;
       plain.first = 0;
-      plain.first_values = has_header_row_ && !plain.rows.empty() ? 1 : 0;
-      return {infer_number_format(plain, false), 0, has_header_row_, false,
+      plain.first_values = expects_header_ && !plain.rows.empty() ? 1 : 0;
+      return {infer_number_format(plain, false), 0, expects_header_, false,
               find_text_columns(plain)};
     }
     CsvLayout layout = layout_of(best.sample);
@@ -93,7 +93,7 @@ class CsvSniffer {
   [[nodiscard]] Candidate read_with(char separator) const {
     CsvDialect dialect = dialect_;
     dialect.separator = separator;
-    CsvSample sample(text_, dialect, options_, has_header_row_, parser_);
+    CsvSample sample(text_, dialect, options_, expects_header_, parser_);
     const CsvScore score(sample);
     return {std::move(sample), score};
   }
@@ -125,11 +125,11 @@ class CsvSniffer {
     std::vector<bool> chosen(csv_batch_size, !options_.columns.given);
     std::map<std::string, index_t> positions;
     for (std::size_t index = 0;
-         has_header_row_ && options_.columns.given && index < top.cells.size(); ++index) {
+         expects_header_ && options_.columns.given && index < top.cells.size(); ++index) {
       positions.emplace(read_column_name(top.cells[index].field), index);
     }
     const index_t width =
-        to_index(options_.missing.text && !has_header_row_ ? top.count : top.width);
+        to_index(options_.missing.text && !expects_header_ ? top.count : top.width);
     for (const CsvColumn& column : options_.columns.list) {
       index_t position = column.position + (column.position < 0 ? width : 0);
       if (column.name) {
@@ -163,14 +163,14 @@ class CsvSniffer {
       }
       return options_.ragged || (row.count >= top.width && row.width <= top.count);
     };
-    const auto rows = std::span(sample.rows).subspan(has_header_row_ ? 1 : 0);
+    const auto rows = std::span(sample.rows).subspan(expects_header_ ? 1 : 0);
     const index_t wanted = smaller(std::ssize(rows), larger<index_t>(options_.max_rows.value, 1));
     return !chosen.empty() && std::ranges::all_of(rows.first(to_size(wanted)), reads);
   }
 
   [[nodiscard]] CsvLayout layout_of(const CsvSample& sample) const {
     CsvLayout layout{infer_number_format(sample, true)};
-    layout.header = options_.header.value_or(has_header_row_ || sample.has_header());
+    layout.header = options_.header.value_or(expects_header_ || sample.has_header());
     layout.text_columns = find_text_columns(sample);
     if (!sample.rows.empty()) {
       const CsvSampleRow& top = sample.rows[sample.first];
@@ -273,7 +273,7 @@ class CsvSniffer {
   const LoadCsvOptions& options_;
   CsvDialect dialect_;
   CsvFieldParser parser_;
-  bool has_header_row_;  // Whether the options state or imply a header.
+  bool expects_header_;  // Whether the options state or imply a header.
 };
 
 }  // namespace ndfuse::detail
