@@ -9,6 +9,12 @@
 #include <ndfuse/npz.hpp>
 #include <ndfuse/safetensors.hpp>
 
+#if defined(NDFUSE_PRECOMPILED) &&                                      \
+    (defined(LIBZIP_VERSION) || defined(NLOHMANN_JSON_VERSION_MAJOR) || \
+     defined(FASTFLOAT_FAST_FLOAT_H))
+#error "In precompiled mode, only the implementation file may include the formats' libraries"
+#endif
+
 namespace nd = ndfuse;
 
 int main() try {
