@@ -21,7 +21,7 @@ def main() -> None:
 
     unchecked = {source.resolve() for source in arguments.sources}
     database = arguments.build / "compile_commands.json"
-    commands = {}
+    commands: dict[Path, dict[str, str]] = {}
     chosen = []
     for command in json.loads(database.read_text(encoding="utf-8")):
         file = Path(command["file"])

@@ -12,7 +12,9 @@ SOUND = {
     "backend/cpu/batch.hpp": '#include <xsimd/xsimd.hpp>\n#include "ndfuse/core/error.hpp"',
     "backend/cpu/loop.hpp": '#include "batch.hpp"',
     "backend/cuda/launch.hpp": '#include "../../core/error.hpp"',
-    "array/array.hpp": "#include <ndfuse/backend/cpu/loop.hpp>\n#include <ndfuse/backend/cuda/launch.hpp>",
+    "array/array.hpp": (
+        "#include <ndfuse/backend/cpu/loop.hpp>\n#include <ndfuse/backend/cuda/launch.hpp>"
+    ),
 }
 
 
