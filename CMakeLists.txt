@@ -112,7 +112,7 @@ include(cmake/precompiled.cmake)
 ndfuse_provide_precompiled(${NDFUSE_COMPONENTS})
 if(PROJECT_IS_TOP_LEVEL)
   ndfuse_precompile_components(ndfuse_precompiled ${components})
-  ndfuse_check_like_own_programs(ndfuse_precompiled)
+  target_link_libraries(ndfuse_precompiled PRIVATE ndfuse_warnings)
 endif()
 
 if(NDFUSE_INSTALL)

@@ -35,9 +35,3 @@ endif()
 add_library(ndfuse_warnings INTERFACE)
 target_compile_options(ndfuse_warnings
                        INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:${warnings}>")
-
-# Holds a library of ndfuse_add_precompiled to our warnings, and shows it to clang-tidy.
-function(ndfuse_check_like_own_programs library)
-  target_link_libraries(${library} PRIVATE ndfuse_warnings)
-  set_target_properties(${library} PROPERTIES EXPORT_COMPILE_COMMANDS ON)
-endfunction()

@@ -54,7 +54,9 @@ list(TRANSFORM public_headers
      REPLACE ".+" "#include <ndfuse/\\0>\n#include \"packaging/macros_survive.hpp\"\n"
      OUTPUT_VARIABLE headers)
 list(JOIN headers "" text)
-file(CONFIGURE OUTPUT public_headers.hpp CONTENT "@text@" @ONLY)
+set(check readability-duplicate-include)
+file(CONFIGURE OUTPUT public_headers.hpp
+     CONTENT "// NOLINTBEGIN(@check@)\n@text@// NOLINTEND(@check@)\n" @ONLY)
 add_executable(ndfuse_system_macros system_macros.cpp)
 target_include_directories(ndfuse_system_macros PRIVATE .. ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(ndfuse_system_macros PRIVATE ndfuse_all_components ndfuse_warnings)

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include <ndfuse/core/text.hpp>
+#include <ndfuse/core/text.hpp>  // NOLINT(misc-header-include-cycle)
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <new>
 
-#include <ndfuse/expr/watch_list.hpp>
+#include <ndfuse/expr/watch_list.hpp>  // NOLINT(misc-header-include-cycle)
 #include <ndfuse/shape/overlap.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {

@@ -53,6 +53,7 @@ GIVES_LAZY(nd::map(halve, x), double, 2);
 GIVES_LAZY(nd::map_simd(twice, x), float, 2);
 GIVES(nd::for_each(clear, x), void);
 GIVES(nd::for_each_index({2, 3}, nd::Cpu{}, ignore), void);
+GIVES(nd::Parallel(nd::parallel), nd::Parallel);
 GIVES(nd::for_each(nd::parallel, clear, x), void);
 GIVES(nd::for_each_index(nd::parallel, {2, 3}, nd::Cpu{}, ignore), void);
 GIVES(x.accessor(), decltype(accessor));

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <ndfuse/io/csv/csv.hpp>
+#include <ndfuse/io/csv/csv.hpp>  // NOLINT(misc-header-include-cycle)
 #include <ndfuse/io/csv/reader.hpp>
 #include <ndfuse/io/csv/writer.hpp>
 #include <ndfuse/io/file/input.hpp>

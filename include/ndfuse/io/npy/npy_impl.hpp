@@ -14,7 +14,7 @@
 #include <ndfuse/io/file/input.hpp>
 #include <ndfuse/io/file/output.hpp>
 #include <ndfuse/io/npy/header.hpp>
-#include <ndfuse/io/npy/npy.hpp>
+#include <ndfuse/io/npy/npy.hpp>  // NOLINT(misc-header-include-cycle)
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <ndfuse/io/npz/npz.hpp>
+#include <ndfuse/io/npz/npz.hpp>  // NOLINT(misc-header-include-cycle)
 #include <ndfuse/io/npz/reader.hpp>
 #include <ndfuse/io/npz/writer.hpp>
 

@@ -10,7 +10,7 @@
 #include <type_traits>
 
 #include <ndfuse/io/print/formats.hpp>
-#include <ndfuse/io/print/printer.hpp>
+#include <ndfuse/io/print/printer.hpp>  // NOLINT(misc-header-include-cycle)
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 

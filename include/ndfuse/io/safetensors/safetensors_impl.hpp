@@ -7,7 +7,7 @@
 #include <ndfuse/io/common/write_elements.hpp>
 #include <ndfuse/io/file/output.hpp>
 #include <ndfuse/io/safetensors/file.hpp>
-#include <ndfuse/io/safetensors/safetensors.hpp>
+#include <ndfuse/io/safetensors/safetensors.hpp>  // NOLINT(misc-header-include-cycle)
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 

@@ -2,7 +2,7 @@
 // elements, as a single tile, or as planned passes.
 #pragma once
 
-#include <ndfuse/backend/cpu/passes/executor.hpp>
+#include <ndfuse/backend/cpu/passes/executor.hpp>  // NOLINT(misc-header-include-cycle)
 #include <ndfuse/backend/cpu/passes/graph_builder.hpp>
 #include <ndfuse/backend/cpu/passes/reduction_pass.hpp>
 #include <ndfuse/backend/cpu/passes/single_run.hpp>
