@@ -4,9 +4,9 @@ ndfuse_add_precompiled(ndfuse_emulated)
 target_link_libraries(ndfuse_emulated PUBLIC ndfuse_cuda_emulator ndfuse_warnings)
 target_compile_definitions(ndfuse_emulated PUBLIC NDFUSE_EMULATE_CUDA NDFUSE_TEST_CUDA)
 # More optimisation takes longer to compile than it saves.
-target_compile_options(ndfuse_emulated PUBLIC $<IF:$<CONFIG:Debug>,-Og,-O1>)
+target_compile_options(ndfuse_emulated PUBLIC -Og)
 
-ndfuse_add_test_profile(ndfuse_on_emulator ndfuse_emulated -O1 <ndfuse/cuda.hpp>)
+ndfuse_add_test_profile(ndfuse_on_emulator ndfuse_emulated -Og <ndfuse/cuda.hpp>)
 target_sources(ndfuse_on_emulator PRIVATE listener.cpp)
 
 ndfuse_add_test_program(ndfuse_emulated_ops_tests ndfuse_on_emulator "ops on the emulator"
