@@ -1,5 +1,5 @@
-# The libraries to build with when the system's are missing or too old. CMake installs them
-# into .deps/libraries.
+# The libraries to build with when the system's are missing or too old. scripts/run installs
+# them into .deps/libraries.
 channels:
   - conda-forge
   - nodefaults
