@@ -76,7 +76,7 @@ class CallKernel {
 };
 
 template <class Function, class... Inputs>
-inline constexpr KernelTable call_kernels{.copy = Copier<size_of<typename Function::Output>>::copy,
+inline constexpr KernelTable call_kernels{.copy = copy_items<size_of<typename Function::Output>>,
                                           .map = CallKernel<Function, Inputs...>::run};
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

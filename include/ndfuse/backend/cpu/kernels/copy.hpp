@@ -14,7 +14,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 template <index_t Size>
 class Copier {
  public:
-  NDFUSE_FLATTEN static void copy(Strided to, Strided from, index_t rows, index_t columns) {
+  static void copy(Strided to, Strided from, index_t rows, index_t columns) {
     if (to.column_stride != Size && to.row_stride == Size && rows > 1) {
       swap_axes(to, from, rows, columns);
     }
@@ -179,6 +179,11 @@ inline void Copier<16>::copy(Strided to, Strided from, index_t rows, index_t col
 }
 
 template <index_t Size>
-inline constexpr KernelTable array_kernels{.copy = Copier<Size>::copy};
+NDFUSE_FLATTEN void copy_items(Strided to, Strided from, index_t rows, index_t columns) {
+  Copier<Size>::copy(to, from, rows, columns);
+}
+
+template <index_t Size>
+inline constexpr KernelTable array_kernels{.copy = copy_items<Size>};
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -206,7 +206,7 @@ NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map(const MapCall& call) {
 }
 
 template <class Evaluator, class Stored = typename Evaluator::V::value_type>
-inline constexpr KernelTable map_kernels{.copy = Copier<size_of<Stored>>::copy,
+inline constexpr KernelTable map_kernels{.copy = copy_items<size_of<Stored>>,
                                          .map = run_map<Evaluator, Stored>};
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -8,9 +8,12 @@
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 template <class Reducer>
+NDFUSE_FLATTEN NDFUSE_NOINLINE void reduce_rows(const ReduceCall& call);
+
+template <class Reducer>
 class ReduceKernel {
  public:
-  NDFUSE_FLATTEN NDFUSE_NOINLINE static void reduce_rows(const ReduceCall& call) {
+  static void along_rows(const ReduceCall& call) {
     reduce_source(call, StoredRows<T>{call.input->data, call.input->row_stride});
   }
 
@@ -24,11 +27,11 @@ class ReduceKernel {
       reduce_source(reduce, source);
     } else {
       run_map<Evaluator>(map);
-      reduce_rows(reduce);
+      reduce_rows<Reducer>(reduce);
     }
   }
 
-  NDFUSE_FLATTEN static void reduce_columns(const ReduceCall& call) {
+  static void down_columns(const ReduceCall& call) {
     const auto reducer = read_parameters<Reducer>(call.parameters);
     const ReduceCall local = call;
     const Slot input = *call.input;
@@ -50,7 +53,7 @@ class ReduceKernel {
     }
   }
 
-  NDFUSE_FLATTEN static void merge(const MergeCall& call) {
+  static void merge(const MergeCall& call) {
     const auto reducer = read_parameters<Reducer>(call.parameters);
     const MergeCall local = call;
     for (index_t offset = 0; offset < local.bytes; offset += batch_bytes) {
@@ -130,11 +133,27 @@ class ReduceKernel {
   }
 };
 
+// A member function is inline, so an extern declaration would not keep it from being instantiated.
 template <class Reducer>
-inline constexpr KernelTable reduce_kernels{.copy = Copier<size_of<typename Reducer::Input>>::copy,
-                                            .reduce_rows = ReduceKernel<Reducer>::reduce_rows,
-                                            .reduce_columns = ReduceKernel<Reducer>::reduce_columns,
-                                            .merge = ReduceKernel<Reducer>::merge,
+NDFUSE_FLATTEN NDFUSE_NOINLINE void reduce_rows(const ReduceCall& call) {
+  ReduceKernel<Reducer>::along_rows(call);
+}
+
+template <class Reducer>
+NDFUSE_FLATTEN void reduce_columns(const ReduceCall& call) {
+  ReduceKernel<Reducer>::down_columns(call);
+}
+
+template <class Reducer>
+NDFUSE_FLATTEN void merge_states(const MergeCall& call) {
+  ReduceKernel<Reducer>::merge(call);
+}
+
+template <class Reducer>
+inline constexpr KernelTable reduce_kernels{.copy = copy_items<size_of<typename Reducer::Input>>,
+                                            .reduce_rows = reduce_rows<Reducer>,
+                                            .reduce_columns = reduce_columns<Reducer>,
+                                            .merge = merge_states<Reducer>,
                                             .planes = larger(Reducer::states, Reducer::results)};
 
 // For a reduction whose input is a segment.

@@ -144,7 +144,7 @@ class BlockedProduct {
         if (columns < tile_columns) {
           std::fill_n(panel, depth * row_size, Real{0});  // Stray subnormals would be slow.
         }
-        Copier<size_of<Lane>>::copy(strided(panel, tile_width, 1),
+        copy_items<size_of<Lane>>(strided(panel, tile_width, 1),
                                     strided(from, block.depth.steps.b, block.columns.steps.b),
                                     depth, columns);
       }
@@ -168,7 +168,7 @@ class BlockedProduct {
       if (block.depth.steps.a != 1 && depth > 1) {
         strip.data = panel_at(block_panels_ * tile_columns);
         strip.stride = strip.depth;
-        Copier<size_of<Lane>>::copy(strided(strip.data, depth, 1),
+        copy_items<size_of<Lane>>(strided(strip.data, depth, 1),
                                     strided(start.a, block.rows.steps.a, block.depth.steps.a),
                                     strip.rows, depth);
       }
