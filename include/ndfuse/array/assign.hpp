@@ -86,8 +86,8 @@ NDFUSE_COLD void write_through_temporary(ErasedFormula formula, const Destinatio
 }
 
 template <class T, class D, class P>
-NDFUSE_NOINLINE void write_formula(const char* operation, const NDArray<T, D, P>& array,
-                                   ErasedFormula formula, std::span<const index_t> source_shape) {
+NDFUSE_COMPACT void write_formula(const char* operation, const NDArray<T, D, P>& array,
+                                  ErasedFormula formula, std::span<const index_t> source_shape) {
   write_array(operation, array, [&](const Region& numbers) {
     if (!broadcasts_to(source_shape, array.shape())) {
       fail<ShapeError>(operation, ": shape ", source_shape, " does not broadcast to ",

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <ndfuse/core/memory/buffer.hpp>
-#include <ndfuse/shape/dim_functions.hpp>
+#include <ndfuse/shape/operand.hpp>
 
 namespace ndfuse::detail {
 
@@ -50,6 +50,10 @@ class Handle {
   [[nodiscard]] const D& shape() const { return shape_; }
   [[nodiscard]] const D& strides() const { return strides_; }
 
+  void describe(Region& region, index_t item_size) const {
+    region.describe(data_, item_size, shape_, strides_.data(), facts_of(shape_, strides_.data()));
+  }
+
  private:
   const void* data_ = nullptr;
   Owner owner_;
@@ -59,7 +63,8 @@ class Handle {
 
 struct ViewDescription : Counted {
   // That of a handle that is not bound.
-  constexpr ViewDescription() : Counted(nullptr), data(nullptr), shape(0), strides(0) {}
+  constexpr ViewDescription()
+      : Counted(nullptr), data(nullptr), shape(0), strides(0), facts{0, 0} {}
 
   ViewDescription(Destroy function, const void* elements, Owner&& elements_owner)
       : Counted(function), data(elements), owner(std::move(elements_owner)) {}
@@ -68,17 +73,21 @@ struct ViewDescription : Counted {
   void set_layout(const DDim& new_shape, const DDim& new_strides) {
     set_rank(shape, new_shape.rank());
     set_rank(strides, new_shape.rank());
-    for (int axis = 0; axis < new_shape.rank(); ++axis) {
+    LayoutFacts found;
+    for (int axis = new_shape.rank() - 1; axis >= 0; --axis) {
       NDFUSE_KEEP_BRANCH;
       shape[axis] = new_shape[axis];
       strides[axis] = new_strides[axis];
+      found.add_outer_axis(new_shape[axis], new_strides[axis]);
     }
+    facts = found;
   }
 
   const void* data;
   Owner owner;
   DDim shape;
   DDim strides;
+  LayoutFacts facts;
 };
 
 static_assert(sizeof(ViewDescription) <= SmallBlocks::bytes);
@@ -118,6 +127,11 @@ class Handle<DDim> {
   [[nodiscard]] const Owner& owner() const { return description().owner; }
   [[nodiscard]] const DDim& shape() const { return description().shape; }
   [[nodiscard]] const DDim& strides() const { return description().strides; }
+
+  void describe(Region& region, index_t item_size) const {
+    const ViewDescription& view = description();
+    region.describe(view.data, item_size, view.shape, view.strides.data(), view.facts);
+  }
 
  private:
   // It is never destroyed, so that arrays with static storage can use it to the end.

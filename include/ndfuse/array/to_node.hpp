@@ -39,18 +39,26 @@ auto convert_node(Call<math::Test<Relation>, Inputs...> test) {
   return Map<math::Indicator<T, Relation>, Inputs...>{std::move(test.node)};
 }
 
+// All types of numbers share it.
+template <class D, class P>
+NDFUSE_COMPACT NodeRef numbers_node(const Handle<D>& handle, index_t item_size, const P& place) {
+  NodeRef node = make_array_node([&](Region& operand) { handle.describe(operand, item_size); });
+  hold_elements(*node, handle.owner(), place);
+  return node;
+}
+
 template <class T, class D, class P>
-NDFUSE_COMPACT NodeRef array_node_of(const char* operation, const NDArray<T, D, P>& array) {
+NodeRef array_node_of(const char* operation, const NDArray<T, D, P>& array) {
+  using Element = std::remove_const_t<T>;
   require_elements(operation, array);
-  const Handle<D>& handle = Access::handle(array);
-  if constexpr (Compound<std::remove_const_t<T>>) {
-    using Element = std::remove_const_t<T>;
-    return make_array_node(
-        handle.data(), size_of<component_t<Element>>, shape_of_components<Element>(handle.shape()),
-        strides_of_components<Element>(handle.strides()).data(), handle.owner(), array.place());
+  if constexpr (Compound<Element>) {
+    NodeRef node = make_array_node(Access::handle(array).data(), size_of<component_t<Element>>,
+                                   shape_of_components<Element>(array.shape()),
+                                   strides_of_components<Element>(array.strides()).data());
+    hold_elements(*node, Access::owner(array), array.place());
+    return node;
   } else {
-    return make_array_node(handle.data(), size_of<T>, handle.shape(), handle.strides().data(),
-                           handle.owner(), array.place());
+    return numbers_node(Access::handle(array), size_of<T>, array.place());
   }
 }
 

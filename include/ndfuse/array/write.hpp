@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include <ndfuse/array/concepts.hpp>
+#include <ndfuse/core/memory/array_keeper.hpp>
 #include <ndfuse/expr/watch_list.hpp>
 #include <ndfuse/shape/components.hpp>
 
@@ -47,7 +48,8 @@ void describe_components(const NDArray<T, D, P>& array, Region& numbers) {
                      shape_of_components<Element>(array.shape()),
                      strides_of_components<Element>(array.strides()).data());
   } else {
-    numbers.describe(array.data(), size_of<T>, array.shape(), array.strides().data());
+    keep_if_recording<P>(Access::owner(array));
+    Access::handle(array).describe(numbers, size_of<T>);
   }
 }
 

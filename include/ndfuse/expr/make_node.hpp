@@ -78,39 +78,36 @@ NodeRef make_node(Node::Kind kind, const T& parameters, Inputs&... inputs) {
   return make_sized_node<std::is_empty_v<T> ? 0 : int{sizeof(T)}>(kind, &parameters, inputs...);
 }
 
-// An array node that keeps nothing alive.
-inline NodeRef make_array_node(const void* data, index_t item_size, std::span<const index_t> shape,
-                               const index_t* strides) {
+// describe(operand) says where its elements are. It keeps nothing alive.
+template <class Describe>
+NodeRef make_array_node(Describe describe) {
   Node& node = *::new (small_blocks.take()) Node(destroy_array_node, Node::Kind::array, 0, 0);
   node.lender = nullptr;
-  node.operand.describe(data, item_size, shape, strides);
+  describe(node.operand);
   if (node.operand.count != 0) {
     watch(node);
   }
   return NodeRef(&node);
 }
 
-inline NodeRef make_array_node(const void* data, index_t item_size, std::span<const index_t> shape,
-                               const index_t* strides, Allocation* lender) {
-  NodeRef node = make_array_node(data, item_size, shape, strides);
-  if (lender != nullptr) {
-    lender->lend();
-    node->lender = lender;
-  }
-  return node;
+NDFUSE_COMPACT inline NodeRef make_array_node(const void* data, index_t item_size,
+                                              std::span<const index_t> shape,
+                                              const index_t* strides) {
+  return make_array_node(
+      [&](Region& operand) { operand.describe(data, item_size, shape, strides); });
 }
 
-template <class P>
-NodeRef make_array_node(const void* data, index_t item_size, std::span<const index_t> shape,
-                        const index_t* strides, const Owner& owner, const P& place) {
-  if constexpr (std::same_as<P, Cpu>) {
-    return make_array_node(data, item_size, shape, strides, owner.allocation());
-  } else {
-    NodeRef node = make_array_node(data, item_size, shape, strides, nullptr);
-    node->owner = owner;
-    node->place = place;
-    return node;
+// Makes an array node keep its elements alive.
+inline void hold_elements(Node& array, const Owner& owner, Cpu /*place*/) {
+  if (Allocation* const lender = owner.allocation()) {
+    lender->lend();
+    array.lender = lender;
   }
+}
+
+inline void hold_elements(Node& array, const Owner& owner, const Cuda& place) {
+  array.owner = owner;
+  array.place = place;
 }
 
 NDFUSE_COMPACT inline NodeRef make_position_node(std::span<const index_t> shape,

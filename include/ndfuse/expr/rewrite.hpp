@@ -55,7 +55,7 @@ NDFUSE_COMPACT inline NodeRef with_layout(const Node& node, const Layout& layout
   const index_t item_size = node.operand.item_size;
   if (node.kind == Node::Kind::array) {
     NodeRef array = make_array_node(node.operand.data + layout.offset * item_size, item_size,
-                                    layout.shape, layout.strides.data(), nullptr);
+                                    layout.shape, layout.strides.data());
     if (node.lender != nullptr) {
       node.lender->lend_again();
       array->lender = node.lender;

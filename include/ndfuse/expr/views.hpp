@@ -84,7 +84,7 @@ inline NodeRef view_strided(const Node& node, const Layout& layout) {
   }
   const index_t item_size = node.operand.item_size;
   if (product(layout.shape) == 0) {
-    return make_array_node(nullptr, item_size, layout.shape, layout.strides.data(), nullptr);
+    return make_array_node(nullptr, item_size, layout.shape, layout.strides.data());
   }
   const Node& temporary = node.input(0);
   const DDim shape = temporary.operand.shape();

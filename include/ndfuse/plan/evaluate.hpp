@@ -80,8 +80,10 @@ NDFUSE_COLD NodeRef allocate_temporary(const Operand& model, const Destination& 
     buffer = Backend<P>::allocate(bytes, restored_place<P>(destination.place));
   }
   const DDim shape = model.shape();
-  return make_array_node(buffer.data, model.item_size, shape, contiguous_strides(shape).data(),
-                         buffer.owner, restored_place<P>(destination.place));
+  NodeRef array =
+      make_array_node(buffer.data, model.item_size, shape, contiguous_strides(shape).data());
+  hold_elements(*array, buffer.owner, restored_place<P>(destination.place));
+  return array;
 }
 
 // A deferred node that shows all of its temporary, in order, needs none if the destination can take

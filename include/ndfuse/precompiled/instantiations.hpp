@@ -13,12 +13,11 @@
 // In each of these, `how` is `template` or `extern template`.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 
-// Reading an array into a formula, and evaluating a formula into an array.
-#define NDFUSE_STATEMENTS(how, T, D)                                                            \
-  how NodeRef array_node_of(const char*, const NDArray<T, D, Cpu>&);                            \
-  how NDArray<T, D, Cpu> allocate_array<T>(const char*, const D&, const Cpu&);                  \
-  how NDArray<T, D, Cpu> evaluate_formula<T>(ErasedFormula, const D&, const Cpu&);              \
-  how void write_formula(const char*, const NDArray<T, D, Cpu>&, ErasedFormula,                 \
+// Evaluating a formula into a new array, and into one that exists.
+#define NDFUSE_STATEMENTS(how, T, D)                                               \
+  how NDArray<T, D, Cpu> allocate_array<T>(const char*, const D&, const Cpu&);     \
+  how NDArray<T, D, Cpu> evaluate_formula<T>(ErasedFormula, const D&, const Cpu&); \
+  how void write_formula(const char*, const NDArray<T, D, Cpu>&, ErasedFormula,    \
                          std::span<const index_t>);
 
 #define NDFUSE_STATEMENTS_OF_ANY_RANK(how, T) \
@@ -27,7 +26,7 @@
   NDFUSE_STATEMENTS(how, T, Dim<2>)           \
   NDFUSE_STATEMENTS(how, T, Dim<3>)
 
-#define NDFUSE_REDUCER(how, ...)                                \
+#define NDFUSE_REDUCER(how, ...)                                 \
   how void reduce_rows<math::__VA_ARGS__>(const ReduceCall&);    \
   how void reduce_columns<math::__VA_ARGS__>(const ReduceCall&); \
   how void merge_states<math::__VA_ARGS__>(const MergeCall&);
@@ -46,41 +45,45 @@
   how void run_map<Load<T, false>>(const MapCall&); \
   how void run_map<Splat<T>>(const MapCall&);
 
-#define NDFUSE_FLOATING(how, T)          \
-  NDFUSE_STATEMENTS_OF_ANY_RANK(how, T)  \
-  NDFUSE_PLAIN_REDUCERS(how, T)          \
-  NDFUSE_REDUCER(how, Mean<T>)           \
-  NDFUSE_COPY_AND_FILL(how, T)           \
-  NDFUSE_ARITHMETIC(how, T, Add)         \
-  NDFUSE_ARITHMETIC(how, T, Subtract)    \
-  NDFUSE_ARITHMETIC(how, T, Multiply)    \
-  NDFUSE_ARITHMETIC(how, T, Divide)      \
+#define NDFUSE_FLOATING(how, T)         \
+  NDFUSE_STATEMENTS_OF_ANY_RANK(how, T) \
+  NDFUSE_PLAIN_REDUCERS(how, T)         \
+  NDFUSE_REDUCER(how, Mean<T>)          \
+  NDFUSE_COPY_AND_FILL(how, T)          \
+  NDFUSE_ARITHMETIC(how, T, Add)        \
+  NDFUSE_ARITHMETIC(how, T, Subtract)   \
+  NDFUSE_ARITHMETIC(how, T, Multiply)   \
+  NDFUSE_ARITHMETIC(how, T, Divide)     \
   how void run_map<Load<T, true>>(const MapCall&);
 
-#define NDFUSE_COMMON_INSTANTIATIONS(how)                                                     \
-  how NodeRef make_sized_node<0>(Node::Kind, const void*, NodeRef&);                          \
-  how NodeRef make_sized_node<0>(Node::Kind, const void*, NodeRef&, NodeRef&);                \
-  how NodeRef make_sized_node<0>(Node::Kind, const void*, NodeRef&, NodeRef&, NodeRef&);      \
-  how NodeRef make_sized_node<4>(Node::Kind, const void*);                                    \
-  how NodeRef make_sized_node<8>(Node::Kind, const void*);                                    \
-  how NodeRef make_sized_node<4>(Node::Kind, const void*, NodeRef&);                          \
-  how NodeRef make_sized_node<8>(Node::Kind, const void*, NodeRef&);                          \
-  how void copy_items<1>(Strided, Strided, index_t, index_t);                                 \
-  how void copy_items<2>(Strided, Strided, index_t, index_t);                                 \
-  how void copy_items<4>(Strided, Strided, index_t, index_t);                                 \
-  how void copy_items<8>(Strided, Strided, index_t, index_t);                                 \
-  how void copy_items<16>(Strided, Strided, index_t, index_t);                                \
-  NDFUSE_FLOATING(how, float)                                                                 \
-  NDFUSE_FLOATING(how, double)                                                                \
-  NDFUSE_REDUCER(how, Standardize<float>)                                                     \
-  NDFUSE_REDUCER(how, Normalize<float>)                                                       \
-  NDFUSE_REDUCER(how, ShiftedExp<float>)                                                      \
-  NDFUSE_REDUCER(how, Proportion<float>)                                                      \
-  NDFUSE_STATEMENTS(how, std::int64_t, DDim)                                                  \
-  NDFUSE_STATEMENTS(how, std::int32_t, DDim)                                                  \
-  NDFUSE_STATEMENTS(how, bool, DDim)                                                          \
-  NDFUSE_PLAIN_REDUCERS(how, std::int64_t)                                                    \
-  NDFUSE_COPY_AND_FILL(how, std::int64_t)                                                     \
+#define NDFUSE_COMMON_INSTANTIATIONS(how)                                                \
+  how NodeRef numbers_node(const Handle<DDim>&, index_t, const Cpu&);                    \
+  how NodeRef numbers_node(const Handle<Dim<1>>&, index_t, const Cpu&);                  \
+  how NodeRef numbers_node(const Handle<Dim<2>>&, index_t, const Cpu&);                  \
+  how NodeRef numbers_node(const Handle<Dim<3>>&, index_t, const Cpu&);                  \
+  how NodeRef make_sized_node<0>(Node::Kind, const void*, NodeRef&);                     \
+  how NodeRef make_sized_node<0>(Node::Kind, const void*, NodeRef&, NodeRef&);           \
+  how NodeRef make_sized_node<0>(Node::Kind, const void*, NodeRef&, NodeRef&, NodeRef&); \
+  how NodeRef make_sized_node<4>(Node::Kind, const void*);                               \
+  how NodeRef make_sized_node<8>(Node::Kind, const void*);                               \
+  how NodeRef make_sized_node<4>(Node::Kind, const void*, NodeRef&);                     \
+  how NodeRef make_sized_node<8>(Node::Kind, const void*, NodeRef&);                     \
+  how void copy_items<1>(Strided, Strided, index_t, index_t);                            \
+  how void copy_items<2>(Strided, Strided, index_t, index_t);                            \
+  how void copy_items<4>(Strided, Strided, index_t, index_t);                            \
+  how void copy_items<8>(Strided, Strided, index_t, index_t);                            \
+  how void copy_items<16>(Strided, Strided, index_t, index_t);                           \
+  NDFUSE_FLOATING(how, float)                                                            \
+  NDFUSE_FLOATING(how, double)                                                           \
+  NDFUSE_REDUCER(how, Standardize<float>)                                                \
+  NDFUSE_REDUCER(how, Normalize<float>)                                                  \
+  NDFUSE_REDUCER(how, ShiftedExp<float>)                                                 \
+  NDFUSE_REDUCER(how, Proportion<float>)                                                 \
+  NDFUSE_STATEMENTS(how, std::int64_t, DDim)                                             \
+  NDFUSE_STATEMENTS(how, std::int32_t, DDim)                                             \
+  NDFUSE_STATEMENTS(how, bool, DDim)                                                     \
+  NDFUSE_PLAIN_REDUCERS(how, std::int64_t)                                               \
+  NDFUSE_COPY_AND_FILL(how, std::int64_t)                                                \
   NDFUSE_COPY_AND_FILL(how, std::uint8_t)
 
 // NOLINTEND(bugprone-macro-parentheses)

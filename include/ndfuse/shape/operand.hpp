@@ -70,12 +70,6 @@ struct AddressRange {
   [[nodiscard]] bool intersects(const AddressRange& other) const {
     return begin < other.end && other.begin < end;
   }
-
-  // Downward, if the bytes are negative.
-  void widen(index_t bytes) {
-    begin += static_cast<std::uintptr_t>(smaller<index_t>(bytes, 0));
-    end += static_cast<std::uintptr_t>(larger<index_t>(bytes, 0));
-  }
 };
 
 inline AddressRange address_range(const void* first, index_t bytes) {
@@ -87,43 +81,66 @@ inline AddressRange address_range(const void* first, index_t bytes) {
 inline AddressRange address_range(const Operand& operand) {
   AddressRange range = address_range(operand.data, operand.item_size);
   for (int back = 0; back < operand.rank; ++back) {
-    range.widen((operand.extents[back] - 1) * operand.strides[back] * operand.item_size);
+    const index_t reach = (operand.extents[back] - 1) * operand.strides[back] * operand.item_size;
+    (reach < 0 ? range.begin : range.end) += static_cast<std::uintptr_t>(reach);
   }
   return range;
 }
 
-// An operand with the facts that every statement asks for, found in the one loop that describes it.
+// What every statement asks about a layout. Distances are in elements.
+struct LayoutFacts {
+  index_t count = 1;
+  // From each element to the next in row-major order, if that is always the same; and otherwise 0.
+  // It is 1 for a contiguous array.
+  index_t step = 1;
+  index_t lowest_offset = 0;
+  index_t highest_offset = 0;
+
+  // The last axis comes first.
+  void add_outer_axis(index_t extent, index_t stride) {
+    if (extent != 1) {
+      lowest_offset += smaller<index_t>((extent - 1) * stride, 0);
+      highest_offset += larger<index_t>((extent - 1) * stride, 0);
+      step = count == 1 ? stride : step * index_t{stride == step * count};
+      count *= extent;
+    }
+  }
+};
+
+inline LayoutFacts facts_of(std::span<const index_t> shape, const index_t* strides) {
+  LayoutFacts facts;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    facts.add_outer_axis(shape[axis], strides[axis]);
+  }
+  return facts;
+}
+
+// An operand with those facts.
 struct Region : Operand {
   AddressRange range;  // It means nothing if there are no elements.
   index_t count;
-  // The distance from each element to the next in row-major order, if that is always the same; and
-  // otherwise 0. It is 1 for a contiguous array.
   index_t step;
 
   void describe(const void* elements, index_t element_size, std::span<const index_t> shape,
-                const index_t* steps) {
+                const index_t* steps, const LayoutFacts& facts) {
     // One type serves for reading and for writing; only destinations are ever written through.
     data = static_cast<std::byte*>(const_cast<void*>(elements));
     item_size = element_size;
+    const auto first = reinterpret_cast<std::uintptr_t>(elements);
+    range = {first + static_cast<std::uintptr_t>(facts.lowest_offset * element_size),
+             first + static_cast<std::uintptr_t>((facts.highest_offset + 1) * element_size)};
+    count = facts.count;
+    step = facts.step;
     rank = static_cast<int>(shape.size());
-    AddressRange bytes = address_range(elements, element_size);
-    index_t total = 1;
-    index_t even = 1;
-    NDFUSE_ROLLED
     for (std::size_t back = 0, axis = shape.size(); axis-- > 0; ++back) {
-      const index_t extent = shape[axis];
-      const index_t stride = extent == 1 ? 0 : steps[axis];
-      extents[back] = extent;
-      strides[back] = stride;
-      if (extent != 1) {
-        bytes.widen((extent - 1) * stride * element_size);
-        even = total == 1 ? stride : even * index_t{stride == even * total};
-        total *= extent;
-      }
+      extents[back] = shape[axis];
+      strides[back] = shape[axis] == 1 ? 0 : steps[axis];
     }
-    range = bytes;
-    count = total;
-    step = even;
+  }
+
+  NDFUSE_COMPACT void describe(const void* elements, index_t element_size,
+                               std::span<const index_t> shape, const index_t* steps) {
+    describe(elements, element_size, shape, steps, facts_of(shape, steps));
   }
 
   // Row-major, with no gaps.
@@ -134,7 +151,7 @@ struct Region : Operand {
     for (std::size_t axis = shape.size(); axis-- > 0; total *= shape[axis]) {
       steps[axis] = total;
     }
-    describe(elements, element_size, shape, steps);
+    describe(elements, element_size, shape, steps, {total, 1, 0, total - 1});
   }
 
   [[nodiscard]] bool is_dense() const { return step == 1; }

@@ -20,6 +20,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 #define NDFUSE_ELEMENTARY_OP(Name, function, on_batches) \
   template <class T>                                     \
   struct Name {                                          \
+    static constexpr int long_functions = 1;             \
     using Input = real_t<T>;                             \
                                                          \
     template <class V>                                   \

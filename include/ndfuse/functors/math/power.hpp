@@ -98,6 +98,8 @@ V positive_power(V x, V y) {
 
 template <class T>
 struct Power {
+  static constexpr int long_functions = ComplexNumber<T> ? 3 : 2;
+
   using Input = without_bool_t<T>;
 
   template <class V>

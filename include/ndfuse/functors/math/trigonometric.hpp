@@ -169,6 +169,8 @@ NDFUSE_ELEMENTARY_OP(Atanh, atanh, atanh)
 
 template <class T>
 struct Atan2 : OnFloats<T> {
+  static constexpr int long_functions = 1;
+
   template <class V>
   NDFUSE_FN V operator()(V y, V x) const {
     const auto careful = [](T a, T b) { return std::atan2(a, b); };

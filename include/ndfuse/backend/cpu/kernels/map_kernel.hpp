@@ -17,6 +17,8 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // pointers and constants stay in registers. Its members are:
 //
 //   reads_statistic      whether it may run between the folds of a fused pass
+//   operations           how many ops it has
+//   long_functions       how many functions as long as exp or sin those ops take
 //   is_usual()           whether each slot has the kind of mask that its place in the tree suggests
 //   start_row(row)
 //   at<Usual>(column)    the batch that starts at a column; the usual form needs no masks
@@ -39,6 +41,8 @@ class Load {
   using V = Batch<T>;
 
   static constexpr bool reads_statistic = UsuallySplat;
+  static constexpr int operations = 0;
+  static constexpr int long_functions = 0;
 
   NDFUSE_HOST_CALLEE explicit Load(CallReader& reader)
       : slot_(reader.slot_table[*reader.inputs++]) {}
@@ -74,6 +78,8 @@ class Splat {
   using V = Batch<T>;
 
   static constexpr bool reads_statistic = false;
+  static constexpr int operations = 0;
+  static constexpr int long_functions = 0;
 
   NDFUSE_HOST_CALLEE explicit Splat(CallReader& reader) : batch_(reader.take<T>()) {}
 
@@ -89,12 +95,21 @@ class Splat {
   V batch_;
 };
 
+template <class Op>
+inline constexpr int long_functions_in = 0;
+
+template <class Op>
+  requires(Op::long_functions > 0)
+inline constexpr int long_functions_in<Op> = Op::long_functions;
+
 template <class T, class Op, class... Inputs>
 class Apply {
  public:
   using V = Batch<T>;
 
   static constexpr bool reads_statistic = (Inputs::reads_statistic || ...);
+  static constexpr int operations = (1 + ... + Inputs::operations);
+  static constexpr int long_functions = (long_functions_in<Op> + ... + Inputs::long_functions);
 
   // Braces evaluate left to right, which is the order of the inputs and the parameters.
   NDFUSE_HOST_CALLEE explicit Apply(CallReader& reader)
@@ -161,13 +176,17 @@ void map_tile(Evaluator& evaluator, const MapCall& call) {
   using V = typename Evaluator::V;
   using T = typename V::value_type;
   constexpr bool usual = Form != Loop::masked;
-  const MapCall local = call;
-  const bool stream = Form != Loop::usual && std::same_as<T, Stored> && local.stream;
-  const index_t last = local.columns - lanes_of<T>;
+  // Copies, which no store can change. They are made one by one, because the caller has just
+  // written the call, and a wider load would have to wait for that.
+  std::byte* const first_out = call.out;
+  const index_t out_row_stride = call.out_row_stride;
+  const index_t rows = call.rows;
+  const bool stream = Form != Loop::usual && std::same_as<T, Stored> && call.stream;
+  const index_t last = call.columns - lanes_of<T>;
   Prefetcher prefetcher(call);
 
-  for (index_t row = 0; row < local.rows; ++row) {
-    std::byte* const out = local.out + row * local.out_row_stride;
+  for (index_t row = 0; row < rows; ++row) {
+    std::byte* const out = first_out + row * out_row_stride;
     const auto store = [out](index_t column, const V& batch, bool streamed) {
       if (streamed) {
         store_streaming(reinterpret_cast<T*>(out) + column, batch);
@@ -192,15 +211,42 @@ void map_tile(Evaluator& evaluator, const MapCall& call) {
   }
 }
 
+// The same loop with one copy of the arithmetic, for a segment that takes so long that masks and
+// tests cost nothing. Its first turn computes the last batch, which waits on the stack.
+template <class Stored, class Evaluator>
+void map_tile_compactly(Evaluator& evaluator, const MapCall& call) {
+  using T = typename Evaluator::V::value_type;
+  constexpr index_t lanes = lanes_of<T>;
+  const index_t last = call.columns - lanes;
+  for (index_t row = 0; row < call.rows; ++row) {
+    std::byte* const out = call.out + row * call.out_row_stride;
+    alignas(T) std::byte tail[to_size(lanes) * sizeof(Stored)];
+    evaluator.start_row(row);
+    NDFUSE_ROLLED
+    for (index_t column = -lanes; column < last; column += lanes) {
+      Storage<T, Stored>::store(column < 0 ? tail : out + column * size_of<Stored>,
+                                evaluator.template at<false>(column < 0 ? last : column));
+    }
+    std::memcpy(out + last * size_of<Stored>, tail, sizeof tail);
+  }
+}
+
+// Each form of the loop has two copies of the arithmetic, so a longer segment gets fewer forms.
 template <class Evaluator, class Stored = typename Evaluator::V::value_type>
 NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map(const MapCall& call) {
   CallReader reader{call.slot_table, call.inputs, call.parameters};
   Evaluator evaluator(reader);
-  if (!evaluator.is_usual()) {
-    map_tile<Stored, Loop::masked>(evaluator, call);
-  } else if (call.stream || call.upcoming[0] != nullptr) {
+  if constexpr (Evaluator::long_functions >= 4) {
+    map_tile_compactly<Stored>(evaluator, call);
+  } else if (!evaluator.is_usual()) {
+    if constexpr (Evaluator::operations >= 8 || Evaluator::long_functions > 0) {
+      map_tile_compactly<Stored>(evaluator, call);
+    } else {
+      map_tile<Stored, Loop::masked>(evaluator, call);
+    }
+  } else if (Evaluator::operations >= 8 || call.stream || call.upcoming[0] != nullptr) {
     map_tile<Stored, Loop::beyond_cache>(evaluator, call);
-  } else {
+  } else if constexpr (Evaluator::operations < 8) {
     map_tile<Stored, Loop::usual>(evaluator, call);
   }
 }

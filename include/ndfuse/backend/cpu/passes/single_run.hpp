@@ -99,7 +99,7 @@ class SingleRun {
   // Strides are in bytes.
   template <std::size_t Size>
   static void copy_each(std::byte* to, index_t to_stride, const std::byte* from,
-                         index_t from_stride, index_t count) {
+                        index_t from_stride, index_t count) {
     index_t item = 0;
     for (; item + 4 <= count; item += 4) {
       NDFUSE_UNROLL
@@ -114,8 +114,8 @@ class SingleRun {
 
   static void copy_run(std::byte* to, index_t to_stride, const std::byte* from, index_t from_stride,
                        index_t count, index_t item_size) {
-    static constexpr decltype(&copy_each<1>) by_size[] = {
-        copy_each<1>, copy_each<2>, copy_each<4>, copy_each<8>, copy_each<16>};
+    static constexpr decltype(&copy_each<1>) by_size[] = {copy_each<1>, copy_each<2>, copy_each<4>,
+                                                          copy_each<8>, copy_each<16>};
     if (count != 0) {
       by_size[std::countr_zero(to_size(item_size))](to, to_stride, from, from_stride, count);
     }

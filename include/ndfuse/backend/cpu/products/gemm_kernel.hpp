@@ -145,8 +145,8 @@ class BlockedProduct {
           std::fill_n(panel, depth * row_size, Real{0});  // Stray subnormals would be slow.
         }
         copy_items<size_of<Lane>>(strided(panel, tile_width, 1),
-                                    strided(from, block.depth.steps.b, block.columns.steps.b),
-                                    depth, columns);
+                                  strided(from, block.depth.steps.b, block.columns.steps.b), depth,
+                                  columns);
       }
       if constexpr (parts == 2) {
         for (Real* row = panel; row < panel + depth * row_size; row += row_size) {
@@ -169,8 +169,8 @@ class BlockedProduct {
         strip.data = panel_at(block_panels_ * tile_columns);
         strip.stride = strip.depth;
         copy_items<size_of<Lane>>(strided(strip.data, depth, 1),
-                                    strided(start.a, block.rows.steps.a, block.depth.steps.a),
-                                    strip.rows, depth);
+                                  strided(start.a, block.rows.steps.a, block.depth.steps.a),
+                                  strip.rows, depth);
       }
       for (index_t column = 0; column < block.columns.extent; column += tile_columns) {
         Real* const c = reinterpret_cast<Real*>(start.c + column * block.columns.steps.c);
