@@ -55,7 +55,7 @@ inline bool same_shape(const Operand& a, const Operand& b) {
 }
 
 // Whether the two name the same bytes at every index.
-inline bool same_elements(const Operand& a, const Operand& b) {
+NDFUSE_COMPACT inline bool same_elements(const Operand& a, const Operand& b) {
   bool same = a.data == b.data && a.item_size == b.item_size && same_shape(a, b);
   for (int back = 0; same && back < a.rank; ++back) {
     same = a.strides[back] == b.stride(back);
@@ -169,7 +169,7 @@ Region operand_of(const T* elements, const D& shape, const D& strides) {
 }  // namespace NDFUSE_BUILD
 
 // False only if no two indices share an element: each axis steps over all that lie within it.
-inline bool may_overlap_itself(const Operand& operand) {
+NDFUSE_COMPACT inline bool may_overlap_itself(const Operand& operand) {
   for (int axis = 0; axis < operand.rank; ++axis) {
     const index_t step = magnitude(operand.strides[axis]);
     index_t within = 0;

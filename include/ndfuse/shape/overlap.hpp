@@ -12,7 +12,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // is hard in general, but the strides of real views leave only a few choices for each k.
 class StepSearch {
  public:
-  void add_axes(const Operand& operand) {
+  NDFUSE_COMPACT void add_axes(const Operand& operand) {
     for (int back = 0; back < operand.rank; ++back) {
       if (operand.strides[back] != 0) {
         add(magnitude(operand.strides[back]) * operand.item_size, operand.extents[back] - 1);
@@ -21,7 +21,7 @@ class StepSearch {
   }
 
   // True also if the search runs too long.
-  bool may_reach(index_t low, index_t high, int first = 0) {
+  NDFUSE_COMPACT bool may_reach(index_t low, index_t high, int first = 0) {
     index_t reach = 0;
     index_t divisor = 0;
     for (int next = first; next < count_; ++next) {

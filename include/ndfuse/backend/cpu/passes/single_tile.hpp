@@ -105,7 +105,7 @@ class SingleTile {
   }
 
   // The elements of a node. Unless it `needs_columns`, each row may be one value.
-  Slot value(const Node& node, const Lowering& lowering, bool needs_columns) {
+  NDFUSE_COMPACT Slot value(const Node& node, const Lowering& lowering, bool needs_columns) {
     if (node.kind != Node::Kind::array) {
       return compute(node, lowering, needs_columns);
     }
@@ -132,7 +132,7 @@ class SingleTile {
     return {buffer, row_stride, all_columns};
   }
 
-  NDFUSE_COMPACT Slot compute(const Node& node, const Lowering& lowering, bool needs_columns) {
+  Slot compute(const Node& node, const Lowering& lowering, bool needs_columns) {
     if (node.kind != Node::Kind::reduction) {
       return map(node, lowering, needs_columns, nullptr);
     }
@@ -143,7 +143,7 @@ class SingleTile {
 
   // Runs a segment, into scratch memory unless it is given a place to write. Its inputs and its
   // constants are pushed above those of the segments that are waiting for it.
-  Slot map(const Node& node, const Lowering& lowering, bool needs_columns, const Strided* out) {
+  NDFUSE_COMPACT Slot map(const Node& node, const Lowering& lowering, bool needs_columns, const Strided* out) {
     const int first_slot = slot_count_;
     const int first_parameter = parameter_size_;
     collect_segment(node, lowering, *this);

@@ -61,7 +61,7 @@ class TileShape {
   // The planner cuts longer rows into chunks, which changes how a sum rounds.
   static constexpr index_t longest_row = 1024;
 
-  bool survey(const Node& node, const Lowering& lowering) {
+  NDFUSE_COMPACT bool survey(const Node& node, const Lowering& lowering) {
     if (++nodes_ > most_nodes) {
       return false;
     }
@@ -75,10 +75,7 @@ class TileShape {
     }
     narrowest_ = smaller(narrowest_, lowering.item_size);
     for (int index = 0; index < node.input_count; ++index) {
-      const Node& input = node.input(index);
-      if (input.kind == Node::Kind::array && ++nodes_ <= most_nodes) {
-        add_array(input);
-      } else if (!survey(input, lowering.input(index))) {
+      if (!survey(node.input(index), lowering.input(index))) {
         return false;
       }
     }
@@ -111,7 +108,7 @@ class TileShape {
   }
 
   // The end of the run of axes from `first` that the array crosses at one stride, or else `end`.
-  [[nodiscard]] int even_until(const Operand& array, int first, int end) const {
+  [[nodiscard]] NDFUSE_COMPACT int even_until(const Operand& array, int first, int end) const {
     index_t expected = array.stride(first);
     for (int back = first; back < end; ++back) {
       if (domain_.extents[back] != 1 && array.stride(back) != expected) {
