@@ -23,12 +23,31 @@ static_assert(sizeof(Node) + 3 * sizeof(NodeRef) <= SmallBlocks::bytes);
 
 inline NodeRef* inputs_to_fill(Node& node) { return reinterpret_cast<NodeRef*>(&node + 1); }
 
+inline void destroy_array(Node& node) noexcept {
+  node.owner.~Owner();
+  if (node.lender != nullptr) {
+    node.lender->return_loan();
+  }
+  if (unwatch(node)) {
+    small_blocks.give(&node);
+  }
+}
+
+NDFUSE_COMPACT inline void destroy_array_node(Counted* counted) noexcept {
+  destroy_array(*static_cast<Node*>(counted));
+}
+
 NDFUSE_COMPACT inline void destroy_node(Counted* counted) noexcept {
   Node& node = *static_cast<Node*>(counted);
   const bool is_small = node_bytes(node.input_count, node.parameter_size) <= SmallBlocks::bytes;
   for (const NodeRef& input : node.inputs()) {
-    if (input) {
-      input->release();
+    if (!input || !input->drop_reference()) {
+      continue;
+    }
+    if (input->kind == Node::Kind::array) {
+      destroy_array(*input);
+    } else {
+      destroy_node(input.get());
     }
   }
   node.~Node();
@@ -36,17 +55,6 @@ NDFUSE_COMPACT inline void destroy_node(Counted* counted) noexcept {
     small_blocks.give(&node);
   } else {
     ::operator delete(&node);
-  }
-}
-
-NDFUSE_COMPACT inline void destroy_array_node(Counted* counted) noexcept {
-  Node& node = *static_cast<Node*>(counted);
-  node.owner.~Owner();
-  if (node.lender != nullptr) {
-    node.lender->return_loan();
-  }
-  if (unwatch(node)) {
-    small_blocks.give(&node);
   }
 }
 
@@ -84,7 +92,7 @@ NodeRef make_array_node(Describe describe) {
   Node& node = *::new (small_blocks.take()) Node(destroy_array_node, Node::Kind::array, 0, 0);
   node.lender = nullptr;
   describe(node.operand);
-  if (node.operand.count != 0) {
+  if (node.operand.count != 0) [[likely]] {
     watch(node);
   }
   return NodeRef(&node);
@@ -99,7 +107,7 @@ NDFUSE_COMPACT inline NodeRef make_array_node(const void* data, index_t item_siz
 
 // Makes an array node keep its elements alive.
 inline void hold_elements(Node& array, const Owner& owner, Cpu /*place*/) {
-  if (Allocation* const lender = owner.allocation()) {
+  if (Allocation* const lender = owner.allocation()) [[likely]] {
     lender->lend();
     array.lender = lender;
   }
@@ -119,8 +127,9 @@ NDFUSE_COMPACT inline NodeRef make_position_node(std::span<const index_t> shape,
 }
 
 template <class Reducer>
-NodeRef make_reduction_node(NodeRef& input, const Reducer& reducer,
-                            std::span<const index_t> input_shape, AxisSet axes, bool keepdims) {
+NDFUSE_COMPACT NodeRef make_reduction_node(NodeRef& input, const Reducer& reducer,
+                                           std::span<const index_t> input_shape, AxisSet axes,
+                                           bool keepdims) {
   NodeRef node = make_node(Node::Kind::reduction, reducer, input);
   node->operand.describe_dense(nullptr, 0, input_shape);
   node->axes = axes;

@@ -63,7 +63,7 @@ inline void unlink_node(const Node& node) {
 
 inline void watch(Node& array) {
   WatchList& list = watch_list;
-  if (list.count < list.next_sweep || sweep_watch_list()) {
+  if (list.count < list.next_sweep || sweep_watch_list()) [[likely]] {
     link_node(array, list.recent);
     ++list.count;
     array.watch.list.store(&list, std::memory_order_relaxed);
@@ -74,7 +74,7 @@ inline void watch(Node& array) {
 // abandoned has its own address in place of the list's.
 inline bool unwatch(Node& array) {
   WatchList& list = watch_list;
-  if (array.watch.list.load(std::memory_order_relaxed) != &list) {
+  if (array.watch.list.load(std::memory_order_relaxed) != &list) [[unlikely]] {
     return array.watch.list.exchange(&array, std::memory_order_acq_rel) == nullptr;
   }
   unlink_node(array);

@@ -146,12 +146,18 @@ struct Region : Operand {
   // Row-major, with no gaps.
   NDFUSE_COMPACT void describe_dense(const void* elements, index_t element_size,
                                      std::span<const index_t> shape) {
-    index_t steps[max_rank];
+    data = static_cast<std::byte*>(const_cast<void*>(elements));
+    item_size = element_size;
+    rank = static_cast<int>(shape.size());
     index_t total = 1;
-    for (std::size_t axis = shape.size(); axis-- > 0; total *= shape[axis]) {
-      steps[axis] = total;
+    for (std::size_t back = 0, axis = shape.size(); axis-- > 0; ++back) {
+      extents[back] = shape[axis];
+      strides[back] = shape[axis] == 1 ? 0 : total;
+      total *= shape[axis];
     }
-    describe(elements, element_size, shape, steps, {total, 1, 0, total - 1});
+    range = address_range(elements, total * element_size);
+    count = total;
+    step = 1;
   }
 
   [[nodiscard]] bool is_dense() const { return step == 1; }

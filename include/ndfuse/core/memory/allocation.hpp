@@ -23,7 +23,7 @@ class Allocation : public Counted {
 
   // For a caller that has a reference.
   void lend() noexcept {
-    if (home_ == &small_blocks) {
+    if (home_ == &small_blocks) [[likely]] {
       home_loans_.store(home_loans_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
     } else {
       lend_again();
@@ -35,7 +35,8 @@ class Allocation : public Counted {
 
   // Any thread may return any loan, so either count alone may be negative.
   void return_loan() noexcept {
-    if (home_ == &small_blocks && shared_loans_.load(std::memory_order_relaxed) < merged / 2) {
+    if (home_ == &small_blocks && shared_loans_.load(std::memory_order_relaxed) < merged / 2)
+        [[likely]] {
       home_loans_.store(home_loans_.load(std::memory_order_relaxed) - 1, std::memory_order_release);
     } else {
       return_shared_loan();

@@ -15,12 +15,10 @@ struct Counted {
 
   void retain() noexcept { references.fetch_add(1, std::memory_order_relaxed); }
 
-  // The holder of the last reference needs no atomic decrement, since nobody can race with it.
-  void release() noexcept {
-    if (references.load(std::memory_order_acquire) == 1 ||
-        references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-      destroy(this);
-    }
+  // True if it was the last. Its holder needs no atomic decrement, since nobody can race with it.
+  bool drop_reference() noexcept {
+    return references.load(std::memory_order_acquire) == 1 ||
+           references.fetch_sub(1, std::memory_order_acq_rel) == 1;
   }
 
   Destroy destroy;
@@ -28,7 +26,11 @@ struct Counted {
 };
 
 // Out of line, because every temporary of every statement ends here.
-NDFUSE_NOINLINE inline void release_reference(Counted& counted) noexcept { counted.release(); }
+NDFUSE_NOINLINE inline void release_reference(Counted& counted) noexcept {
+  if (counted.drop_reference()) {
+    counted.destroy(&counted);
+  }
+}
 
 // A counted reference to a T that derives from Counted, or null.
 template <class T>

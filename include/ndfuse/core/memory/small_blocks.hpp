@@ -27,7 +27,7 @@ class SmallBlocks {
   }
 
   void give(void* block) noexcept {
-    if (room_ > 0) {
+    if (room_ > 0) [[likely]] {
       keep(block);
     } else {
       give_without_room(block);

@@ -232,23 +232,38 @@ void map_tile_compactly(Evaluator& evaluator, const MapCall& call) {
 }
 
 // Each form of the loop has two copies of the arithmetic, so a longer segment gets fewer forms.
-template <class Evaluator, class Stored = typename Evaluator::V::value_type>
-NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map(const MapCall& call) {
+template <class Evaluator>
+inline constexpr bool has_usual_form = Evaluator::operations < 8 && Evaluator::long_functions < 4;
+
+// The forms other than the usual one are out of line, so that a small call does not set them up.
+template <class Evaluator, class Stored>
+NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map_in_any_form(const MapCall& call) {
   CallReader reader{call.slot_table, call.inputs, call.parameters};
   Evaluator evaluator(reader);
-  if constexpr (Evaluator::long_functions >= 4) {
-    map_tile_compactly<Stored>(evaluator, call);
-  } else if (!evaluator.is_usual()) {
-    if constexpr (Evaluator::operations >= 8 || Evaluator::long_functions > 0) {
-      map_tile_compactly<Stored>(evaluator, call);
-    } else {
-      map_tile<Stored, Loop::masked>(evaluator, call);
+  if constexpr (Evaluator::long_functions < 4) {
+    if (evaluator.is_usual()) {
+      map_tile<Stored, Loop::beyond_cache>(evaluator, call);
+      return;
     }
-  } else if (Evaluator::operations >= 8 || call.stream || call.upcoming[0] != nullptr) {
-    map_tile<Stored, Loop::beyond_cache>(evaluator, call);
-  } else if constexpr (Evaluator::operations < 8) {
-    map_tile<Stored, Loop::usual>(evaluator, call);
   }
+  if constexpr (has_usual_form<Evaluator> && Evaluator::long_functions == 0) {
+    map_tile<Stored, Loop::masked>(evaluator, call);
+  } else {
+    map_tile_compactly<Stored>(evaluator, call);
+  }
+}
+
+template <class Evaluator, class Stored = typename Evaluator::V::value_type>
+NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map(const MapCall& call) {
+  if constexpr (has_usual_form<Evaluator>) {
+    CallReader reader{call.slot_table, call.inputs, call.parameters};
+    Evaluator evaluator(reader);
+    if (evaluator.is_usual() && !call.stream && call.upcoming[0] == nullptr) [[likely]] {
+      map_tile<Stored, Loop::usual>(evaluator, call);
+      return;
+    }
+  }
+  run_map_in_any_form<Evaluator, Stored>(call);
 }
 
 template <class Evaluator, class Stored = typename Evaluator::V::value_type>

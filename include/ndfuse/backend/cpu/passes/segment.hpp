@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 
 #include <ndfuse/backend/cpu/kernels/kernel_table.hpp>
 #include <ndfuse/plan/lowering.hpp>
@@ -22,6 +23,17 @@ inline constexpr auto inputs_in_order = [] {
   return numbers;
 }();
 
+// Most are one float or one double, for which a call of memcpy would be most of the work.
+inline void copy_parameters(std::byte* to, const Node& node) {
+  if (node.parameter_size == sizeof(float)) {
+    std::memcpy(to, node.parameters(), sizeof(float));
+  } else if (node.parameter_size == sizeof(double)) {
+    std::memcpy(to, node.parameters(), sizeof(double));
+  } else {
+    std::memcpy(to, node.parameters(), to_size(node.parameter_size));
+  }
+}
+
 // Hands over the segment's constants and inputs, in the order in which its kernel reads them:
 //
 //   add_parameters(node)
@@ -34,7 +46,9 @@ void collect_segment(const Node& node, const Lowering& lowering, Collector& coll
   }
   for (int index = 0; index < node.input_count; ++index) {
     const Lowering& below = lowering.input(index);
-    if (below.kernels == nullptr) {
+    if (below.kernels == nullptr && node.input(index).input_count == 0) {
+      collector.add_parameters(node.input(index));  // A constant.
+    } else if (below.kernels == nullptr) {
       collect_segment(node.input(index), below, collector);
     } else if (node.kind == Node::Kind::row_map) {
       collector.add_row(node.input(index), below);

@@ -21,7 +21,7 @@ class SingleRun {
                                  const Region& destination) {
     const bool is_segment = root.kind == Node::Kind::map || root.kind == Node::Kind::constant;
     if (!is_segment || destination.step == 0 || destination.count == 0 ||
-        destination.count >= 2 * work_per_thread) {
+        destination.count >= 2 * work_per_thread) [[unlikely]] {
       return false;
     }
     SingleRun run(destination);
@@ -32,7 +32,7 @@ class SingleRun {
   void add_parameters(const Node& node) {
     fits_ = fits_ && parameter_size_ + node.parameter_size <= size_of<decltype(parameters_)>;
     if (fits_) {
-      std::memcpy(parameters_ + parameter_size_, node.parameters(), to_size(node.parameter_size));
+      copy_parameters(parameters_ + parameter_size_, node);
       parameter_size_ += node.parameter_size;
     }
   }
@@ -40,7 +40,7 @@ class SingleRun {
   void add_input(const Node& node, const Lowering& /*lowering*/) {
     const Region& array = node.operand;
     if (node.kind != Node::Kind::array || array.count != destination_.count || array.step == 0 ||
-        slot_count_ == most_slots) {
+        slot_count_ == most_slots) [[unlikely]] {
       fits_ = false;
       return;
     }
@@ -59,7 +59,7 @@ class SingleRun {
   explicit SingleRun(const Region& destination)
       : destination_(destination),
         columns_(destination.count * destination.item_size < batch_bytes
-                     ? batch_bytes / destination.item_size
+                     ? batch_bytes >> std::countr_zero(to_size(destination.item_size))
                      : destination.count) {}
 
   std::byte* allocate(index_t item_size) {

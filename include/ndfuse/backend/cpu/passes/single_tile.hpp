@@ -41,7 +41,7 @@ class SingleTile {
   void add_parameters(const Node& node) {
     fits_ = fits_ && parameter_size_ + node.parameter_size <= size_of<decltype(parameters_)>;
     if (fits_) {
-      std::memcpy(parameters_ + parameter_size_, node.parameters(), to_size(node.parameter_size));
+      copy_parameters(parameters_ + parameter_size_, node);
       parameter_size_ += node.parameter_size;
     }
   }
@@ -143,7 +143,8 @@ class SingleTile {
 
   // Runs a segment, into scratch memory unless it is given a place to write. Its inputs and its
   // constants are pushed above those of the segments that are waiting for it.
-  NDFUSE_COMPACT Slot map(const Node& node, const Lowering& lowering, bool needs_columns, const Strided* out) {
+  NDFUSE_COMPACT Slot map(const Node& node, const Lowering& lowering, bool needs_columns,
+                          const Strided* out) {
     const int first_slot = slot_count_;
     const int first_parameter = parameter_size_;
     collect_segment(node, lowering, *this);
