@@ -11,6 +11,9 @@ add_executable(ndfuse_benchmarks EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(ndfuse_benchmarks PRIVATE ${library} ndfuse_warnings benchmark::benchmark)
 add_subdirectory(suite)
 add_subdirectory(compile)
+if("xtensor" IN_LIST NDFUSE_PEERS)
+  add_subdirectory(small)
+endif()
 
 # What numpy/beside_numpy.py loads.
 add_library(ndfuse_beside_numpy MODULE EXCLUDE_FROM_ALL numpy/functions.cpp)

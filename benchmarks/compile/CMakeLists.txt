@@ -2,7 +2,7 @@
 file(GENERATE OUTPUT flags.txt
      CONTENT "-I$<JOIN:$<TARGET_PROPERTY:ndfuse_compile_time,INCLUDE_DIRECTORIES>, -I>\n")
 
-add_library(ndfuse_compile_time OBJECT EXCLUDE_FROM_ALL ndfuse.cpp)
+add_library(ndfuse_compile_time OBJECT EXCLUDE_FROM_ALL add.cpp ndfuse.cpp terms.cpp)
 target_link_libraries(ndfuse_compile_time PRIVATE ndfuse::ndfuse)
 
 if("xtensor" IN_LIST NDFUSE_PEERS)
