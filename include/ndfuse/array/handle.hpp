@@ -92,16 +92,24 @@ struct ViewDescription : Counted {
 
 static_assert(sizeof(ViewDescription) <= SmallBlocks::bytes);
 
+NDFUSE_COMPACT inline Ref<ViewDescription> describe_view(const void* data, Owner&& owner,
+                                                         const DDim& shape, const DDim& strides) {
+  const auto free = [](Counted* counted) noexcept {
+    static_cast<ViewDescription*>(counted)->~ViewDescription();
+    small_blocks.give(counted);
+  };
+  Ref view(::new (small_blocks.take()) ViewDescription(free, data, std::move(owner)));
+  view->set_layout(shape, strides);
+  return view;
+}
+
 template <>
 class Handle<DDim> {
  public:
   Handle() = default;
 
-  NDFUSE_COMPACT Handle(const void* data, Owner owner, const DDim& shape, const DDim& strides)
-      : description_(::new (small_blocks.take())
-                         ViewDescription(free_block, data, std::move(owner))) {
-    description_->set_layout(shape, strides);
-  }
+  Handle(const void* data, Owner owner, const DDim& shape, const DDim& strides)
+      : description_(describe_view(data, std::move(owner), shape, strides)) {}
 
   Handle(const Handle& other) noexcept : description_(other.description_) {
     owner().set_temporary_copy(false);
@@ -146,11 +154,6 @@ class Handle<DDim> {
 
   [[nodiscard]] const ViewDescription& description() const {
     return description_ ? *description_ : unbound.description;
-  }
-
-  static void free_block(Counted* counted) noexcept {
-    static_cast<ViewDescription*>(counted)->~ViewDescription();
-    small_blocks.give(counted);
   }
 
   static void release_elements(Counted* counted) noexcept {

@@ -27,11 +27,12 @@ class Iterator {
   Iterator(T* data, const D& shape, const D& strides, index_t position) : position_(position) {
     const Run run = first_run(shape, strides);
     stride_ = run.stride;
-    if (run.length >= product(shape)) {
+    is_contiguous_ = run.is_all && run.stride == 1;
+    if (run.is_all) [[likely]] {
       element_ = data + position * stride_;
     } else {
       run_length_ = run.length;
-      layout_ = Handle<D>(data, {}, shape, strides);
+      layout_ = describe_view(data, {}, shape, strides);
       find_run();
     }
   }
@@ -42,7 +43,10 @@ class Iterator {
 
   Iterator& operator+=(difference_type distance) {
     position_ += distance;
-    if (run_length_ == 0 || to_size(position_ - run_start_) < to_size(run_length_)) [[likely]] {
+    // At -O3 the compiler makes a loop of its own for the first case, and vectorises it.
+    if (is_contiguous_) [[likely]] {
+      element_ += distance;
+    } else if (!layout_ || to_size(position_ - run_start_) < to_size(run_length_)) {
       element_ += distance * stride_;
     } else {
       find_run();
@@ -97,10 +101,11 @@ class Iterator {
   struct Run {
     index_t length;
     index_t stride;
+    bool is_all;
   };
 
-  static Run first_run(const D& shape, const D& strides) {
-    Run run{1, 1};
+  NDFUSE_NOINLINE static Run first_run(const D& shape, const D& strides) {
+    Run run{1, 1, false};
     for (int axis = shape.rank() - 1; axis >= 0; --axis) {
       run.stride = run.length == 1 && shape[axis] != 1 ? strides[axis] : run.stride;
       if (shape[axis] != 1 && strides[axis] != run.stride * run.length) {
@@ -108,31 +113,32 @@ class Iterator {
       }
       run.length *= shape[axis];
     }
+    run.is_all = run.length >= product(shape);
     return run;
   }
 
   void find_run() {
     run_start_ = position_ - position_ % run_length_;
-    element_ = static_cast<T*>(const_cast<void*>(layout_.data())) +
-               offset_of(position_, layout_.shape(), layout_.strides());
+    element_ = element_at(position_, *layout_);
   }
 
   // The end wraps around to the first element.
-  NDFUSE_NOINLINE static index_t offset_of(index_t position, const D& shape, const D& strides) {
+  NDFUSE_NOINLINE static T* element_at(index_t position, const ViewDescription& layout) {
     index_t offset = 0;
-    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-      offset += position % shape[axis] * strides[axis];
-      position /= shape[axis];
+    for (int axis = layout.shape.rank() - 1; axis >= 0; --axis) {
+      offset += position % layout.shape[axis] * layout.strides[axis];
+      position /= layout.shape[axis];
     }
-    return offset;
+    return static_cast<T*>(const_cast<void*>(layout.data)) + offset;
   }
 
+  bool is_contiguous_ = true;
   T* element_ = nullptr;
   index_t position_ = 0;
   index_t stride_ = 1;
-  index_t run_length_ = 0;  // 0 if the whole array is one run.
+  index_t run_length_ = 0;
   index_t run_start_ = 0;
-  Handle<D> layout_;
+  Ref<ViewDescription> layout_;  // Null if the whole array is one run.
 };
 
 }  // namespace ndfuse::detail::sealed

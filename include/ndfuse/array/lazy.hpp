@@ -54,7 +54,9 @@ class [[nodiscard]] Lazy : public ViewMethods<Lazy<Tree, D, P>, D> {
   static constexpr int static_rank = D::static_rank;
 
   Lazy(Access /*key*/, NodeRef&& node, const D& shape, const P& place)
-      : node_(std::move(node)), shape_(shape), place_(place) {}
+      : node_(std::move(node)), place_(place) {
+    set_broadcast_shape("", shape_, shape, shape);  // It is the quickest copy.
+  }
 
   // With the shape that two others broadcast to.
   template <class A, class B>

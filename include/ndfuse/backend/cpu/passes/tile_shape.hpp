@@ -75,7 +75,10 @@ class TileShape {
     }
     narrowest_ = smaller(narrowest_, lowering.item_size);
     for (int index = 0; index < node.input_count; ++index) {
-      if (!survey(node.input(index), lowering.input(index))) {
+      const Node& input = node.input(index);
+      if (input.kind == Node::Kind::array && ++nodes_ <= most_nodes) {
+        add_array(input);
+      } else if (!survey(input, lowering.input(index))) {
         return false;
       }
     }
