@@ -170,7 +170,7 @@ class Import {
   [[nodiscard]] DArray view(const Managed& managed, Owner owner) const {
     CUstream_st* stream = stream_;
     if (is_readable(managed) && is_cuda_memory(managed.dl_tensor.device.device_type)) {
-      stream = choose_stream(device_of(managed.dl_tensor), *std::get_deleter<PythonDeleter>(owner));
+      stream = choose_stream(device_of(managed.dl_tensor), *owner.deleter<PythonDeleter>());
     }
     // A tensor that is a copy becomes read-only too, since writes to it would never reach the
     // caller.

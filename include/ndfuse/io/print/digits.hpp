@@ -27,6 +27,7 @@ class Decimal {
   Decimal() = default;
   Decimal(const Decimal&) = delete;
   Decimal& operator=(const Decimal&) = delete;
+  ~Decimal() = default;
 
   /// Writes exactly `precision` digits after the point.
   template <class T>
