@@ -43,16 +43,16 @@ class Allocation : public Counted {
     }
   }
 
-  // Frees the orphans whose loans have all come back.
-  NDFUSE_COLD static void free_orphans() noexcept {
-    Allocation* next = orphans.exchange(nullptr, std::memory_order_acquire);
-    while (Allocation* const orphan = next) {
-      next = orphan->next_orphan_;
-      if (orphan->loans() == orphaned) {
-        orphan->free_(orphan);
-      } else {
-        orphan->join_orphans();
-      }
+  // Frees the next orphan in turn, if its loans have all come back unnoticed. It waits for nobody.
+  NDFUSE_COLD static void look_at_an_orphan() noexcept {
+    if (orphans_are_locked.exchange(true, std::memory_order_acquire)) {
+      return;
+    }
+    if (Allocation* const orphan = orphans.load(std::memory_order_relaxed)) {
+      orphans.store(orphan->next_orphan_, std::memory_order_relaxed);
+      orphan->settle_and_unlock(0);
+    } else {
+      orphans_are_locked.store(false, std::memory_order_release);
     }
   }
 
@@ -69,7 +69,9 @@ class Allocation : public Counted {
   static constexpr std::int64_t merged = std::int64_t{1} << 60;
   static constexpr std::int64_t orphaned = std::int64_t{1} << 62;
 
+  // A ring. An orphan's loans come back under the lock, which is held for a few instructions.
   NDFUSE_VISIBLE static inline constinit std::atomic<Allocation*> orphans = nullptr;
+  NDFUSE_VISIBLE static inline constinit std::atomic<bool> orphans_are_locked = false;
 
   // With no references left the home count can only fall, so a stale value is too high. It is read
   // first, because a loan that it no longer counts may have led to a shared one.
@@ -89,32 +91,60 @@ class Allocation : public Counted {
 
   // The home thread merges its count into the shared one, which the last loan then takes to 0.
   // Another thread cannot, as the home thread may be about to store to its count. It lists the
-  // allocation as an orphan instead, to be looked at as each of its loans comes back. One whose
-  // last loan came back in that very instant is freed with the next orphan or the next allocation.
+  // allocation as an orphan instead, whose two counts are added up as each loan comes back. If the
+  // home thread returned the last one in that very instant, a later allocation frees the orphan.
   NDFUSE_COLD void wait_for_loans() noexcept {
     if (home_ != &small_blocks) {
-      shared_loans_.fetch_add(orphaned, std::memory_order_acq_rel);
+      lock_orphans();
       join_orphans();
-      free_orphans();
+      settle_and_unlock(orphaned);
     } else if (const std::int64_t home = home_loans_.load(std::memory_order_relaxed);
                shared_loans_.fetch_add(merged + home, std::memory_order_acq_rel) + home == 0) {
       free_(this);
     }
   }
 
+  // Another thread may free the allocation as soon as this loan is no longer counted.
   NDFUSE_NOINLINE void return_shared_loan() noexcept {
-    const std::int64_t left = shared_loans_.fetch_sub(1, std::memory_order_acq_rel) - 1;
-    if (left == merged) {
+    std::int64_t count = shared_loans_.load(std::memory_order_relaxed);
+    while (count < orphaned / 2) {
+      if (shared_loans_.compare_exchange_weak(count, count - 1, std::memory_order_acq_rel)) {
+        if (count - 1 == merged) {
+          free_(this);
+        }
+        return;
+      }
+    }
+    lock_orphans();
+    settle_and_unlock(-1);
+  }
+
+  static void lock_orphans() noexcept {
+    while (orphans_are_locked.exchange(true, std::memory_order_acquire)) {}
+  }
+
+  // Adds to the shared count of an orphan, and frees it if it then has no loans.
+  NDFUSE_COLD void settle_and_unlock(std::int64_t change) noexcept {
+    shared_loans_.fetch_add(change, std::memory_order_acq_rel);
+    const bool is_unused = loans() == orphaned;
+    if (is_unused) {
+      previous_orphan_->next_orphan_ = next_orphan_;
+      next_orphan_->previous_orphan_ = previous_orphan_;
+      orphans.store(next_orphan_ == this ? nullptr : next_orphan_, std::memory_order_relaxed);
+    }
+    orphans_are_locked.store(false, std::memory_order_release);
+    if (is_unused) {
       free_(this);
-    } else if (left > orphaned / 2) {
-      free_orphans();
     }
   }
 
   void join_orphans() noexcept {
-    next_orphan_ = orphans.load(std::memory_order_relaxed);
-    while (!orphans.compare_exchange_weak(next_orphan_, this, std::memory_order_release,
-                                          std::memory_order_relaxed)) {}
+    Allocation* const first = orphans.load(std::memory_order_relaxed);
+    next_orphan_ = first == nullptr ? this : first;
+    previous_orphan_ = first == nullptr ? this : first->previous_orphan_;
+    previous_orphan_->next_orphan_ = this;
+    next_orphan_->previous_orphan_ = this;
+    orphans.store(this, std::memory_order_relaxed);
   }
 
   Free free_;
@@ -122,6 +152,7 @@ class Allocation : public Counted {
   std::atomic<std::int64_t> home_loans_ = 0;
   std::atomic<std::int64_t> shared_loans_ = 0;
   Allocation* next_orphan_ = nullptr;
+  Allocation* previous_orphan_ = nullptr;
 };
 
 }  // namespace ndfuse::detail

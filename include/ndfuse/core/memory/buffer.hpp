@@ -45,7 +45,7 @@ struct HostBlock : Allocation {
 // The elements are not initialised.
 NDFUSE_NOINLINE inline Buffer allocate_host(index_t bytes, index_t spare_bytes = 0) {
   if (Allocation::has_orphans()) {
-    Allocation::free_orphans();
+    Allocation::look_at_an_orphan();
   }
   // Faulting in a large result page by page costs several times as much as computing it.
   constexpr index_t huge_page = index_t{2} << 20;
