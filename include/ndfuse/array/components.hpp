@@ -22,9 +22,11 @@ auto to_components(X&& x) {
   } else if constexpr (Array<X>) {
     require_elements("as_scalars", x);
     using Component = const_like_t<typename std::remove_cvref_t<X>::element_type, component_t<T>>;
-    return Access::make<NDArray<Component, components_dim_t<T, dim_of<X>>, place_of<X>>>(
-        reinterpret_cast<Component*>(x.data()), Access::owner(x), shape_of_components<T>(x.shape()),
-        strides_of_components<T>(x.strides()), x.place());
+    return Access::as_view_of(std::forward<X>(x), [&] {
+      return Access::make<NDArray<Component, components_dim_t<T, dim_of<X>>, place_of<X>>>(
+          reinterpret_cast<Component*>(x.data()), Access::owner(x),
+          shape_of_components<T>(x.shape()), strides_of_components<T>(x.strides()), x.place());
+    });
   } else {
     return make_lazy(unpack(Access::tree(std::forward<X>(x))), shape_of_components<T>(x.shape()),
                      x.place());
@@ -44,9 +46,11 @@ auto from_components(const char* operation, X&& x) {
                          ", the numbers do not lie as whole elements; use contiguous() first");
       }
       using Element = const_like_t<typename std::remove_cvref_t<X>::element_type, T>;
-      return Access::make<NDArray<Element, D, place_of<X>>>(reinterpret_cast<Element*>(x.data()),
-                                                            Access::owner(x), D(elements.shape),
-                                                            D(elements.strides), x.place());
+      return Access::as_view_of(std::forward<X>(x), [&] {
+        return Access::make<NDArray<Element, D, place_of<X>>>(reinterpret_cast<Element*>(x.data()),
+                                                              Access::owner(x), D(elements.shape),
+                                                              D(elements.strides), x.place());
+      });
     } else {
       return make_lazy(pack<T>(Access::tree(std::forward<X>(x))), D(elements.shape), x.place());
     }

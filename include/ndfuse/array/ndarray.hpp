@@ -213,8 +213,13 @@ class NDArray : public detail::ArrayViewMethods<NDArray<T, D, P>, D> {
 
   /// This handle if it is contiguous, and otherwise a clone.
   template <class B = detail::Build>
-  [[nodiscard]] NDArray contiguous() const {
+  [[nodiscard]] NDArray contiguous() const& {
     return is_contiguous() ? *this : NDArray(detail::as_temporary_copy(clone<B>()));
+  }
+
+  template <class B = detail::Build>
+  [[nodiscard]] NDArray contiguous() const&& {
+    return detail::Access::as_view_of(std::move(*this), [&] { return contiguous<B>(); });
   }
 
   /// This handle if it is on `place` already, and otherwise a contiguous copy there.

@@ -64,19 +64,31 @@ NDFUSE_COMPACT void check_destination(const char* operation, const NDArray<T, D,
   }
 }
 
+struct AnnounceAll {
+  void operator()(const Region& numbers) const { announce_write(numbers); }
+};
+
 // Checks that the array can be written, calls write(its numbers), and then tells the live formulas
-// that read them. `part` is for a write that leaves some of the elements alone.
-template <class T, class D, class P, class Write>
+// that read them. A write that leaves some of them alone tells those formulas in its own way.
+template <class T, class D, class P, class Write, class Announce = AnnounceAll>
 void write_array(const char* operation, const NDArray<T, D, P>& array, Write write,
-                 const PartialWrite* part = nullptr) {
+                 Announce announce = {}) {
   require_writable<T>();
   Region numbers;
   describe_components(array, numbers);
   if (numbers.step == 0 || numbers.data == nullptr) {
     check_destination(operation, array);
   }
+  add_write_if_recording<P>(numbers);
   write(std::as_const(numbers));
-  announce_write(numbers, part);
+  announce(std::as_const(numbers));
+}
+
+// For a user's kernel, once every check has passed. The formulas are told first, because the kernel
+// may throw when it has written only some elements.
+template <class T, class D, class P>
+NDFUSE_COMPACT void hand_to_kernel(const char* operation, const NDArray<T, D, P>& array) {
+  write_array(operation, array, [](const Region& /*numbers*/) {});
 }
 
 }  // namespace NDFUSE_BUILD

@@ -31,13 +31,9 @@ class DArray : public detail::ArrayViewMethods<DArray, DDim> {
   /// Shares the elements of an array, which stay read-only if they were. Evaluates an expression.
   /// Vec and Mat elements become trailing axes.
   template <Expression E, class B = detail::Build>
-  DArray(const E& expression) {
-    const auto array = ndfuse::as_scalars(ndfuse::eval(expression));
-    using T = typename decltype(array)::element_type;
-    dtype_ = dtype_of<T>;
-    place_ = array.place();
-    writable_ = !std::is_const_v<T>;
-    handle_ = detail::with_dim_type<DDim>(detail::Handle(detail::Access::handle(array)));
+  DArray(E&& expression) {  // NOLINT(bugprone-forwarding-reference-overload): no DArray is one.
+    *this = detail::Access::as_view_of(std::forward<E>(expression),
+                                       [&] { return share<B>(expression); });
   }
 
   /// One value throughout, of the value's own type: `nd::DArray(shape, 1.5f)`.
@@ -99,7 +95,7 @@ class DArray : public detail::ArrayViewMethods<DArray, DDim> {
   /// or if the array is read-only and `T` is not const; and ShapeError for another rank.
   template <class T, class D = DDim, class P = Cpu>
     requires(!detail::VecOrMat<T>)
-  [[nodiscard]] NDArray<T, D, P> as() const {
+  [[nodiscard]] NDArray<T, D, P> as() const& {
     if (dtype_of<T> != dtype_) {
       detail::fail<TypeError>("as: the array holds ", to_string(dtype_), ", not ",
                               to_string(dtype_of<T>), "; astype converts it");
@@ -112,10 +108,15 @@ class DArray : public detail::ArrayViewMethods<DArray, DDim> {
 
   /// The last axes become Vec or Mat elements. Throws as `nd::as_elements` does too.
   template <detail::VecOrMat T, class D = DDim, class P = Cpu, class B = detail::Build>
-  [[nodiscard]] NDArray<T, D, P> as() const {
+  [[nodiscard]] NDArray<T, D, P> as() const& {
     using Element = std::remove_const_t<T>;
     using Component = detail::const_like_t<T, detail::component_t<Element>>;
     return detail::from_components<Element>("as", as<Component, DDim, P>());
+  }
+
+  template <class T, class D = DDim, class P = Cpu, class B = detail::Build>
+  [[nodiscard]] NDArray<T, D, P> as() const&& {
+    return detail::Access::as_view_of(std::move(*this), [&] { return as<T, D, P>(); });
   }
 
   /// A new array, with the elements converted as by `nd::cast<T>`.
@@ -151,12 +152,23 @@ class DArray : public detail::ArrayViewMethods<DArray, DDim> {
 
   /// Writes one element, on any place. Throws as `get` and `fill` do.
   template <detail::Element S, class B = detail::Build>
-  void set(const DDim& index, S value) const {
+  void set(const DDim& index, S value) const& {
     void* const element = const_cast<void*>(address("set", index));
     const auto bytes = bytes_to_write<S, B>("set", value);
-    detail::with_place("set", place_, [&](const auto& place) {
-      detail::copy_bytes(element, place, bytes.data(), Cpu{}, itemsize(dtype_));
+    detail::with_place("set", place_, [&]<class P>(const P& place) {
+      const Dim<1> size(itemsize(dtype_));
+      const auto target = detail::Access::make<NDArray<std::uint8_t, Dim<1>, P>>(
+          static_cast<std::uint8_t*>(element), detail::Owner{}, size, Dim<1>(1), place);
+      detail::write_array("set", target, [&](const detail::Region& /*numbers*/) {
+        detail::copy_bytes(element, place, bytes.data(), Cpu{}, size[0]);
+      });
     });
+  }
+
+  template <detail::Element S, class B = detail::Build>
+  void set(const DDim& index, S value) const&& {
+    detail::require_lasting<DArray>("set", *this);
+    set<S, B>(index, value);
   }
 
   /// Throws TypeError if the array is read-only, or the value does not convert as in assignment.
@@ -183,8 +195,13 @@ class DArray : public detail::ArrayViewMethods<DArray, DDim> {
 
   /// This handle if it is contiguous, and otherwise a clone.
   template <class B = detail::Build>
-  [[nodiscard]] DArray contiguous() const {
+  [[nodiscard]] DArray contiguous() const& {
     return is_contiguous() ? *this : detail::as_temporary_copy(clone<B>());
+  }
+
+  template <class B = detail::Build>
+  [[nodiscard]] DArray contiguous() const&& {
+    return detail::Access::as_view_of(std::move(*this), [&] { return contiguous<B>(); });
   }
 
   /// This handle if it is on `place` already, and otherwise a contiguous copy there.
@@ -214,6 +231,18 @@ class DArray : public detail::ArrayViewMethods<DArray, DDim> {
         place_(place),
         dtype_(dtype),
         writable_(writable) {}
+
+  template <class B, Expression E>
+  static DArray share(const E& expression) {
+    const auto array = ndfuse::as_scalars(ndfuse::eval(expression));
+    using T = typename decltype(array)::element_type;
+    DArray shared;
+    shared.dtype_ = dtype_of<T>;
+    shared.place_ = array.place();
+    shared.writable_ = !std::is_const_v<T>;
+    shared.handle_ = detail::with_dim_type<DDim>(detail::Handle(detail::Access::handle(array)));
+    return shared;
+  }
 
   void swap(DArray& other) noexcept {
     std::swap(handle_, other.handle_);

@@ -9,18 +9,19 @@
 // thread to free.
 #pragma once
 
-#include <cstdint>
-
 #include <ndfuse/expr/node.hpp>
 
 namespace ndfuse::detail {
 
+struct WatchGroup;
+
 struct WatchList {
   Node* recent = nullptr;
-  // When many formulas are alive, a write moves their nodes to a hash table by address, so that the
-  // next one looks only at those near it. Bit k says that some span about 2^k bytes.
-  Node** buckets = nullptr;
-  std::uint64_t size_classes = 0;
+  // When many formulas are alive, a write moves the recent nodes to a tree (watch_tree.hpp), or
+  // aside if they are stale already.
+  WatchGroup* tree = nullptr;
+  Node* stale = nullptr;
+  index_t group_count = 0;
   index_t count = 0;
   index_t next_sweep = 0;  // The count at which abandoned nodes are next freed.
   bool is_closed = false;  // The thread is ending.
@@ -30,20 +31,15 @@ NDFUSE_VISIBLE inline constinit thread_local WatchList watch_list;
 
 inline namespace NDFUSE_BUILD {
 
-// For a write to only some elements of an array: whether one of them is an element of `operand`.
-class PartialWrite {
- public:
-  [[nodiscard]] virtual bool touches(const Operand& operand) const = 0;
-
- protected:
-  ~PartialWrite() = default;
-};
-
 // Frees the nodes that other threads have abandoned. False if the list takes no more.
 NDFUSE_COMPILED bool sweep_watch_list();
 
 // Marks as stale this thread's array nodes that share an element with what has been written.
-NDFUSE_COMPILED void mark_stale(const Region& written, const PartialWrite* part);
+NDFUSE_COMPILED void mark_stale(const Region& written);
+
+// For a write to some elements of an array, at least one: marks the nodes that read all of it.
+// Returns whether a fresh one is left that reads a part, for which it matters what was written.
+NDFUSE_COMPILED bool mark_readers_of_all(const Region& array);
 
 inline void link_node(Node& node, Node*& head) {
   node.watch.next = head;
@@ -78,15 +74,13 @@ inline bool unwatch(Node& array) {
     return array.watch.list.exchange(&array, std::memory_order_acq_rel) == nullptr;
   }
   unlink_node(array);
-  if (--list.count == 0) {
-    list.size_classes = 0;
-  }
+  --list.count;
   return true;
 }
 
-inline void announce_write(const Region& written, const PartialWrite* part = nullptr) {
+inline void announce_write(const Region& written) {
   if (watch_list.count != 0) {
-    mark_stale(written, part);
+    mark_stale(written);
   }
 }
 

@@ -1,48 +1,16 @@
 // Searches a thread's watch list, and clears it when the thread ends.
 #pragma once
 
-#include <bit>
-#include <cstdint>
-#include <new>
-
-#include <ndfuse/expr/watch_list.hpp>  // NOLINT(misc-header-include-cycle)
+#include <ndfuse/expr/watch_list.hpp>
+#include <ndfuse/expr/watch_tree.hpp>
 #include <ndfuse/shape/overlap.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// A node of at most 2^k bytes is in the bucket of the 2^k-byte cell in which it starts, and so ends
-// in that cell or the next.
-struct WatchTable {
-  static constexpr int bucket_bits = 13;
-  static constexpr std::size_t buckets = std::size_t{1} << bucket_bits;
-  static constexpr int most_recent = 64;
-
-  static std::size_t bucket_of(std::uint64_t cell, int size_class) {
-    constexpr std::uint64_t golden_ratio = 0x9E37'79B9'7F4A'7C15;
-    return (cell + static_cast<std::uint64_t>(size_class)) * golden_ratio >> (64 - bucket_bits);
-  }
-
-  // Without memory for the table, the nodes stay where they are.
-  NDFUSE_COLD static void add_recent(WatchList& list) {
-    if (list.buckets == nullptr) {
-      list.buckets = new (std::nothrow) Node* [buckets] {};
-    }
-    while (list.buckets != nullptr && list.recent != nullptr) {
-      Node& node = *list.recent;
-      const AddressRange& range = node.operand.range;
-      const auto size_class = static_cast<int>(std::bit_width(range.end - range.begin - 1));
-      unlink_node(node);
-      link_node(node, list.buckets[bucket_of(range.begin >> size_class, size_class)]);
-      list.size_classes |= std::uint64_t{1} << size_class;
-    }
-  }
-};
-
 // Frees the nodes that were abandoned. A list that is closing also lets go of the others.
 NDFUSE_COLD inline void sweep_nodes(WatchList& list) {
-  const std::size_t buckets = list.buckets == nullptr ? 0 : WatchTable::buckets;
-  for (std::size_t bucket = 0; bucket <= buckets; ++bucket) {
-    Node* next = bucket == buckets ? list.recent : list.buckets[bucket];
+  WatchTree::dissolve(list);
+  for (Node* next : {list.recent, list.stale}) {
     while (Node* const node = next) {
       next = node->watch.next;
       if (list.is_closed || node->watch.list.load() == node) {
@@ -60,9 +28,8 @@ NDFUSE_COMPILED bool sweep_watch_list() {
   struct AtThreadExit {
     ~AtThreadExit() {
       watch_list.is_closed = true;
+      watch_list.next_sweep = 0;
       sweep_nodes(watch_list);
-      delete[] watch_list.buckets;
-      watch_list = {.is_closed = true};
     }
   };
   WatchList& list = watch_list;
@@ -74,61 +41,46 @@ NDFUSE_COMPILED bool sweep_watch_list() {
   return !list.is_closed;
 }
 
-class StaleMarker {
- public:
-  StaleMarker(const Region& written, const PartialWrite* part) : written_(written), part_(part) {}
-
-  // Returns the length of the list.
-  int mark_list(Node* node) const {
-    int length = 0;
-    for (; node != nullptr; node = node->watch.next, ++length) {
-      if (node->operand.range.intersects(written_.range)) {
-        mark_if_shared(*node);
-      }
-    }
-    return length;
-  }
-
-  NDFUSE_COLD void mark_table(const WatchList& list) const {
-    for (std::uint64_t classes = list.size_classes; classes != 0; classes &= classes - 1) {
-      const int size_class = std::countr_zero(classes);
-      const std::uint64_t first = (written_.range.begin >> size_class) - 1;
-      const std::uint64_t cells = (written_.range.end >> size_class) - first + 1;
-      const bool takes_all = cells >= WatchTable::buckets;
-      for (std::uint64_t step = 0; step < (takes_all ? WatchTable::buckets : cells); ++step) {
-        mark_list(list.buckets[takes_all ? step : WatchTable::bucket_of(first + step, size_class)]);
-      }
-      if (takes_all) {
-        return;
-      }
-    }
-  }
-
- private:
-  void mark_if_shared(Node& node) const {
-    if (!node.is_stale.load(std::memory_order_relaxed) &&
-        (node.operand.data == written_.data || may_share_memory(node.operand, written_)) &&
-        (part_ == nullptr || part_->touches(node.operand))) {
-      node.is_stale.store(true, std::memory_order_relaxed);
-    }
-  }
-
-  const Region& written_;
-  const PartialWrite* part_;
-};
-
-NDFUSE_COMPILED void mark_stale(const Region& written, const PartialWrite* part) {
-  if (written.count == 0) {
-    return;
-  }
+// Marks each fresh node whose addresses meet the range, and whose operand `is_written`.
+template <class Test>
+void mark_nodes(const AddressRange& range, const Test& is_written) {
   WatchList& list = watch_list;
-  const StaleMarker marker(written, part);
-  if (list.size_classes != 0) {
-    marker.mark_table(list);
+  if (list.tree != nullptr) {
+    WatchTree::mark(list, range, is_written);
   }
-  if (marker.mark_list(list.recent) > WatchTable::most_recent) {
-    WatchTable::add_recent(list);
+  int length = 0;
+  for (Node* node = list.recent; node != nullptr; node = node->watch.next, ++length) {
+    if (node->operand.range.intersects(range) && !node->is_stale.load(std::memory_order_relaxed) &&
+        is_written(node->operand)) {
+      node->is_stale.store(true, std::memory_order_relaxed);
+    }
   }
+  if (length > WatchTree::most_recent) {
+    WatchTree::add_recent(list);
+  }
+}
+
+NDFUSE_COMPILED void mark_stale(const Region& written) {
+  if (written.count != 0) {
+    mark_nodes(written.range, [&](const Region& read) {
+      return read.data == written.data || may_share_memory(read, written);
+    });
+  }
+}
+
+NDFUSE_COMPILED bool mark_readers_of_all(const Region& array) {
+  bool others_read_part = false;
+  mark_nodes(array.range, [&](const Region& read) {
+    const AddressRange& range = read.range;
+    const bool has_no_gaps = range.end - range.begin == to_size(read.count * read.item_size) &&
+                             !may_overlap_itself(read);
+    const bool reads_all =
+        same_elements(read, array) ||
+        (has_no_gaps && range.begin <= array.range.begin && array.range.end <= range.end);
+    others_read_part = others_read_part || (!reads_all && may_share_memory(read, array));
+    return reads_all;
+  });
+  return others_read_part;
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -9,6 +9,7 @@
 
 #include <ndfuse/backend/cuda/cublas.hpp>
 #include <ndfuse/backend/cuda/runtime/stream_order.hpp>
+#include <ndfuse/expr/watch_list.hpp>
 
 namespace ndfuse {
 namespace detail::cuda_runtime {
@@ -75,6 +76,7 @@ class CapturedGraph {
   }
 
   [[nodiscard]] const std::vector<Cuda>& places() const { return recording_->places(); }
+  [[nodiscard]] const std::vector<Region>& writes() const { return recording_->writes(); }
   [[nodiscard]] cudaGraphExec_t executable() const { return executable_.handle; }
 
  private:
@@ -106,6 +108,9 @@ class CudaGraph {
       runtime::check(cudaGraphLaunch(captured_->executable(), runtime::own_stream(place)),
                      "cudaGraphLaunch");
     });
+    for (const detail::Region& written : captured_->writes()) {
+      detail::announce_write(written);
+    }
   }
 
  private:

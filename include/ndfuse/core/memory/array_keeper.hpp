@@ -1,4 +1,5 @@
-// Lets a CUDA graph that is being recorded keep alive the arrays that it uses.
+// Lets a CUDA graph that is being recorded keep alive the arrays that it uses, and list those
+// that it writes.
 #pragma once
 
 #include <concepts>
@@ -8,12 +9,15 @@
 
 namespace ndfuse::detail {
 
+struct Region;
+
 class ArrayKeeper {
  public:
   ArrayKeeper(const ArrayKeeper&) = delete;
   ArrayKeeper& operator=(const ArrayKeeper&) = delete;
 
   virtual void keep(const Owner& owner) = 0;
+  virtual void add_write(const Region& written) = 0;
 
  protected:
   ArrayKeeper() = default;
@@ -40,6 +44,15 @@ void keep_if_recording([[maybe_unused]] const Owner& owner) {
   if constexpr (std::same_as<P, Cuda>) {
     if (array_keeper != nullptr) {
       array_keeper->keep(owner);
+    }
+  }
+}
+
+template <class P>
+void add_write_if_recording([[maybe_unused]] const Region& written) {
+  if constexpr (std::same_as<P, Cuda>) {
+    if (array_keeper != nullptr) {
+      array_keeper->add_write(written);
     }
   }
 }

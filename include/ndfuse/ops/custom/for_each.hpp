@@ -65,6 +65,12 @@ constexpr bool writes_operand(std::index_sequence<Index...> /*operands*/) {
                                                  element_reference_t<Xs>>...>;
 }
 
+template <class Function, class... Xs, std::size_t... Index>
+constexpr auto written_operands(std::index_sequence<Index...> /*operands*/) {
+  using Operands = std::index_sequence<Index...>;
+  return std::integer_sequence<bool, writes_operand<Function, Index, Xs...>(Operands{})...>{};
+}
+
 template <class T, class P>
 LoopOperand loop_operand(const NDArray<T, DDim, P>& array) {
   return {operand_of(array), !std::is_const_v<T>};
@@ -80,11 +86,19 @@ struct ReadFirst {
   }
 };
 
+template <bool Written, class A>
+void begin_loop_over([[maybe_unused]] const A& array) {
+  if constexpr (Written) {
+    hand_to_kernel("for_each", array);
+  }
+}
+
 template <class Order, class Function, class P, class... Ts>
 void run_over_elements(Order order, const Function& function, const DDim& shape, const P& place,
                        const NDArray<Ts, DDim, P>&... arrays) {
   const LoopOperand operands[] = {loop_operand(arrays)...};
   const ElementLoop loop(shape, operands, std::same_as<Order, AnyOrder>);
+  (begin_loop_over<!std::is_const_v<Ts>>(arrays), ...);
   [&]<std::size_t... Index>(std::index_sequence<Index...> /*operands*/) {
     Backend<P>::for_each_element(
         order, loop.shape(), ReadFirst<P, Function, Ts...>{function}, place,
@@ -138,6 +152,7 @@ bool run_if_flat(Order order, const Function& function, const DDim& shape, const
     if (size != 0 && ((arrays.size() == size && arrays.is_contiguous()) && ...) &&
         written_lie_apart(
             {{address_range(arrays.data(), size * size_of<value_of<As>>), Written}...})) {
+      (begin_loop_over<Written>(arrays), ...);
       Backend<P>::for_each_element(
           order, DDim(size), ReadFirst<P, Function, loop_element_t<Written, As>...>{function},
           place,
@@ -169,19 +184,28 @@ void for_each_writing(Order order, const Function& function, const Xs&... arrays
   }
 }
 
+// `X` is what a forwarding reference deduces.
+template <bool Written, class X>
+void require_lasting_if([[maybe_unused]] const X& x) {
+  if constexpr (Written) {
+    require_lasting<X>("for_each", x);
+  }
+}
+
 template <class Wanted, class Function, class... Xs>
-void for_each_of(Function function, const Xs&... arrays) {
+void for_each_of(Function function, Xs&&... arrays) {
   require_function_object<Function>();
   using Order = order_on_t<decltype(place_among("for_each", arrays...)), Wanted>;
   using Kernel = kernel_t<Order, Function>;
-  static_assert(std::is_invocable_v<const Kernel&, element_reference_t<Xs>...>,
+  static_assert(std::is_invocable_v<const Kernel&, element_reference_t<std::remove_cvref_t<Xs>>...>,
                 "ndfuse: the kernel of for_each takes an element of each array, and is not mutable "
                 "if it runs in parallel; a T& parameter needs a writable array of just that type");
   const Kernel kernel{std::move(function)};
-  [&]<std::size_t... Index>(std::index_sequence<Index...> /*operands*/) {
-    for_each_writing<writes_operand<Kernel, Index, Xs...>(std::index_sequence_for<Xs...>{})...>(
-        Order{}, kernel, arrays...);
-  }(std::index_sequence_for<Xs...>{});
+  const auto run = [&]<bool... Written>(std::integer_sequence<bool, Written...> /*written*/) {
+    (require_lasting_if<Written, Xs>(arrays), ...);
+    for_each_writing<Written...>(Order{}, kernel, arrays...);
+  };
+  run(written_operands<Kernel, std::remove_cvref_t<Xs>...>(std::index_sequence_for<Xs...>{}));
 }
 
 }  // namespace detail::inline NDFUSE_BUILD
@@ -198,8 +222,8 @@ inline namespace NDFUSE_BUILD {
 /// written array would have to be broadcast, and ValueError if two of them share elements.
 template <class Function, Expression... Xs>
   requires(sizeof...(Xs) > 0)
-void for_each(Function function, const Xs&... arrays) {
-  detail::for_each_of<detail::InOrder>(std::move(function), arrays...);
+void for_each(Function function, Xs&&... arrays) {
+  detail::for_each_of<detail::InOrder>(std::move(function), std::forward<Xs>(arrays)...);
 }
 
 /// The same on SIMD lanes and threads, for calls of which none reads or writes what another writes.
@@ -207,8 +231,8 @@ void for_each(Function function, const Xs&... arrays) {
 ///     nd::for_each(nd::parallel, [=] NDFUSE_FN(float& y, float x) { y += a * x; }, y, x);
 template <class Function, Expression... Xs>
   requires(sizeof...(Xs) > 0)
-void for_each(Parallel /*parallel*/, Function function, const Xs&... arrays) {
-  detail::for_each_of<detail::AnyOrder>(std::move(function), arrays...);
+void for_each(Parallel /*parallel*/, Function function, Xs&&... arrays) {
+  detail::for_each_of<detail::AnyOrder>(std::move(function), std::forward<Xs>(arrays)...);
 }
 
 }  // namespace NDFUSE_BUILD

@@ -1,10 +1,12 @@
 // Reads and writes through arrays of integer indices. They run at once.
 //
 // A negative index counts from the end, and one out of range is an IndexError. Where a write names
-// an element twice, the last value stays, or they are added in order.
+// an element twice, the last value stays, or they are added in order. A read gives a copy, which
+// refuses to be written until it has a name.
 #pragma once
 
 #include <initializer_list>
+#include <utility>
 #include <vector>
 
 #include <ndfuse/ops/index/scatter.hpp>
@@ -15,6 +17,11 @@ namespace detail::inline NDFUSE_BUILD {
 template <class X, class I>
 using taken_dim_t = std::conditional_t<I::static_rank == dynamic_rank, DDim,
                                        resized_dim_t<dim_of<X>, I::static_rank - 1>>;
+
+template <class T, class P>
+NDArray<T, DDim, P> copy_of(const Readable<T, P>& array, const Selection<P>& selection) {
+  return as_temporary_copy(gather(array, selection));
+}
 
 template <class A, class I>
 auto on_axis(const char* operation, const A& array, const I& indices, Extent axis) {
@@ -37,7 +44,7 @@ template <Expression X, detail::Indices I>
 [[nodiscard]] auto take(const X& x, const I& indices, detail::Extent axis) {
   const auto array = detail::evaluate_for_reading(x);
   return detail::array_for<X, detail::value_of<X>, detail::taken_dim_t<X, I>>(
-      detail::gather(array, detail::on_axis("take", array, indices, axis)));
+      detail::copy_of(array, detail::on_axis("take", array, indices, axis)));
 }
 
 /// The same, counting all the elements in row-major order.
@@ -51,8 +58,8 @@ template <Expression X, detail::Indices I>
   auto flat = detail::to_indices("take", x.place(), indices);
   const auto scale = detail::checked_scale("take", {DDim(x.size()), DDim(1)}, 0, flat);
   const auto wrapped = detail::copy_as<index_t>(detail::apply_call<index_t>("take", scale, flat));
-  return Result(detail::gather(array, detail::select_flat<detail::place_of<X>>(
-                                          "take", detail::layout_of(array), x.rank(), wrapped)));
+  return Result(detail::copy_of(array, detail::select_flat<detail::place_of<X>>(
+                                           "take", detail::layout_of(array), x.rank(), wrapped)));
 }
 
 /// The indices have the rank of `x`, and each replaces its own coordinate along `axis`.
@@ -60,7 +67,7 @@ template <Expression X, detail::Indices I>
 [[nodiscard]] detail::array_for<X> take_along_axis(const X& x, const I& indices,
                                                    detail::Extent axis = -1) {
   const auto array = detail::evaluate_for_reading(x);
-  return detail::gather(array, detail::along_axis("take_along_axis", array, indices, axis));
+  return detail::copy_of(array, detail::along_axis("take_along_axis", array, indices, axis));
 }
 
 /// `x[rows, columns]` is `nd::index(x, {rows, columns})`. The list may also be what `nonzero`
@@ -68,7 +75,7 @@ template <Expression X, detail::Indices I>
 template <Expression X, class List>
 [[nodiscard]] auto index(const X& x, const List& indices) {
   const auto array = detail::evaluate_for_reading(x);
-  return detail::gather(
+  return detail::copy_of(
       array, detail::select_points("index", detail::layout_of(array), indices, x.place()));
 }
 
@@ -79,41 +86,46 @@ template <Expression X, detail::Indices I>
 
 /// `x[..., indices, ...] = values`, with the values broadcast.
 template <Array A, detail::Indices I, detail::ExpressionOrScalar Values>
-void put(const A& x, const I& indices, const Values& values, detail::Extent axis) {
+void put(A&& x, const I& indices, const Values& values, detail::Extent axis) {
+  detail::require_lasting<A>("put", x);
   detail::scatter<false>("put", x, detail::on_axis("put", x, indices, axis), values);
 }
 
 /// `x[..., indices, ...] += values`, once for each time that an index appears.
 template <Array A, detail::Indices I, detail::ExpressionOrScalar Values>
-void index_add(const A& x, const I& indices, const Values& values, detail::Extent axis) {
+void index_add(A&& x, const I& indices, const Values& values, detail::Extent axis) {
+  detail::require_lasting<A>("index_add", x);
   detail::scatter<true>("index_add", x, detail::on_axis("index_add", x, indices, axis), values);
 }
 
 /// Writes to the elements that `take_along_axis` reads.
 template <Array A, detail::Indices I, detail::ExpressionOrScalar Values>
-void put_along_axis(const A& x, const I& indices, const Values& values, detail::Extent axis = -1) {
+void put_along_axis(A&& x, const I& indices, const Values& values, detail::Extent axis = -1) {
+  detail::require_lasting<A>("put_along_axis", x);
   detail::scatter<false>("put_along_axis", x,
                          detail::along_axis("put_along_axis", x, indices, axis), values);
 }
 
 /// Adds to those elements.
 template <Array A, detail::Indices I, detail::ExpressionOrScalar Values>
-void scatter_add(const A& x, const I& indices, const Values& values, detail::Extent axis = -1) {
+void scatter_add(A&& x, const I& indices, const Values& values, detail::Extent axis = -1) {
+  detail::require_lasting<A>("scatter_add", x);
   detail::scatter<true>("scatter_add", x, detail::along_axis("scatter_add", x, indices, axis),
                         values);
 }
 
 /// Writes to the elements that `index` reads.
 template <Array A, class List, detail::ExpressionOrScalar Values>
-void index_put(const A& x, const List& indices, const Values& values) {
+void index_put(A&& x, const List& indices, const Values& values) {
+  detail::require_lasting<A>("index_put", x);
   detail::scatter<false>(
       "index_put", x, detail::select_points("index_put", detail::layout_of(x), indices, x.place()),
       values);
 }
 
 template <Array A, detail::Indices I, detail::ExpressionOrScalar Values>
-void index_put(const A& x, std::initializer_list<I> indices, const Values& values) {
-  ndfuse::index_put(x, std::vector<I>(indices), values);
+void index_put(A&& x, std::initializer_list<I> indices, const Values& values) {
+  ndfuse::index_put(std::forward<A>(x), std::vector<I>(indices), values);
 }
 
 }  // namespace NDFUSE_BUILD

@@ -96,12 +96,14 @@ template <Expression X>
 /// NumPy's `x[mask]`. The mask has the shape of `x` or of its first axes, which become one.
 template <Expression X, Expression Mask>
 [[nodiscard]] auto masked_select(const X& x, const Mask& mask) {
-  return detail::masked_elements(detail::evaluate_for_reading(x), detail::to_mask(mask));
+  return detail::as_temporary_copy(
+      detail::masked_elements(detail::evaluate_for_reading(x), detail::to_mask(mask)));
 }
 
 /// NumPy's `x[mask] = values`, with the values broadcast to what `masked_select` would give.
 template <Array A, Expression Mask, detail::ExpressionOrScalar Values>
-void masked_put(const A& x, const Mask& mask, const Values& values) {
+void masked_put(A&& x, const Mask& mask, const Values& values) {
+  detail::require_lasting<A>("masked_put", x);
   detail::scatter<false>(
       "masked_put", x,
       detail::select_masked("masked_put", detail::layout_of(x), detail::to_mask(mask), x.place()),

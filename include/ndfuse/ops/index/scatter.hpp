@@ -5,6 +5,7 @@
 
 #include <ndfuse/ops/common/order.hpp>
 #include <ndfuse/ops/index/offsets.hpp>
+#include <ndfuse/ops/index/written_elements.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -68,7 +69,7 @@ bool scatter_by_slabs(const char* operation, const NDArray<T, D, Cpu>& array,
                       const Selection<Cpu>& selection, const Values& values) {
   constexpr index_t slab_size = index_t{1} << 14;
   const DDim& shape = selection.shape;
-  if (product(shape) <= slab_size || !lie_apart(array, selection.indices)) {
+  if (product(shape) <= slab_size) {
     return false;
   }
   if constexpr (Array<Values>) {
@@ -125,7 +126,7 @@ Readable<T, P> values_beside(const char* operation, const NDArray<T, DDim, P>& a
   return copy;
 }
 
-// A device's back end reads the indices and the values where they lie.
+// A device's back end reads the indices and the values where they lie, apart from the array.
 template <bool Adds, class T, class P>
 void scatter_on_device(const NDArray<T, DDim, P>& array, Selection<P> selection,
                        const Readable<T, P>& values) {
@@ -133,9 +134,6 @@ void scatter_on_device(const NDArray<T, DDim, P>& array, Selection<P> selection,
     return;
   }
   selection.indices = selection.indices.to(array.place());
-  if (!lie_apart(array, selection.indices)) {
-    selection.indices = selection.indices.clone();
-  }
   ScatterTarget target{0, 0, may_overlap_itself(operand_of(array)), selection.indices_differ};
   for (int axis = 0; axis < array.rank(); ++axis) {
     const index_t reach = (array.shape(axis) - 1) * array.strides()[axis];
@@ -158,19 +156,11 @@ void scatter_to_vector(const NDArray<T, DDim, P>& vector, const Readable<index_t
   }
 }
 
+// For indices that lie apart from the array.
 template <bool Adds, class T, class D, class P, class Values>
-void scatter(const char* operation, const NDArray<T, D, P>& array, const Selection<P>& selection,
-             const Values& values) {
-  require_writable<T>();
-  check_destination(operation, array);
-  if constexpr (Compound<T>) {
-    static_assert(!Adds || !UserStruct<T>, "ndfuse: struct elements have no arithmetic");
-    const auto copies =
-        allocate_array<std::remove_const_t<T>>(operation, selection.shape, array.place());
-    assign_to(operation, copies, values);
-    scatter<Adds>(operation, to_components(array), selection.template of_components<T>(),
-                  to_components(copies));
-  } else if constexpr (!std::same_as<P, Cpu>) {
+void scatter_numbers(const char* operation, const NDArray<T, D, P>& array,
+                     const Selection<P>& selection, const Values& values) {
+  if constexpr (!std::same_as<P, Cpu>) {
     scatter_on_device<Adds, T, P>(array, selection,
                                   values_beside<T, P>(operation, array, selection.shape, values));
   } else {
@@ -182,6 +172,29 @@ void scatter(const char* operation, const NDArray<T, D, P>& array, const Selecti
     }
     ScatterBuffers<T, P, Values>(operation, selection.shape, array.place())
         .template scatter<Adds>(array.data(), selection, values);
+  }
+}
+
+template <bool Adds, class T, class D, class P, class Values>
+void scatter(const char* operation, const NDArray<T, D, P>& array, Selection<P> selection,
+             const Values& values) {
+  require_writable<T>();
+  if constexpr (Compound<T>) {
+    static_assert(!Adds || !UserStruct<T>, "ndfuse: struct elements have no arithmetic");
+    check_destination(operation, array);
+    const auto copies =
+        allocate_array<std::remove_const_t<T>>(operation, selection.shape, array.place());
+    assign_to(operation, copies, values);
+    scatter<Adds>(operation, to_components(array), selection.template of_components<T>(),
+                  to_components(copies));
+  } else {
+    if (!lie_apart(array, selection.indices)) {
+      selection.indices = selection.indices.clone();
+    }
+    write_array(
+        operation, array,
+        [&](const Region& /*all*/) { scatter_numbers<Adds>(operation, array, selection, values); },
+        [&](const Region& all) { announce_selection(all, selection); });
   }
 }
 

@@ -81,8 +81,9 @@ template <Expression X, detail::Indices Counts>
                              ", and must be 0 or more with a sum that an array can hold");
   }
   const auto targets = ndfuse::arange(ndfuse::sum(each), x.place());
-  return ndfuse::take(
-      x, ndfuse::searchsorted(ndfuse::cumulative_sum(each), targets, {.right = true}), axis);
+  // Nobody takes this result for a view, so it may be written as a temporary.
+  return ndfuse::eval(ndfuse::take(
+      x, ndfuse::searchsorted(ndfuse::cumulative_sum(each), targets, {.right = true}), axis));
 }
 
 /// Either of those, on all the elements in row-major order.

@@ -12,6 +12,7 @@
 
 #include <ndfuse/backend/cuda/runtime/index_faults.hpp>
 #include <ndfuse/backend/cuda/runtime/pool.hpp>
+#include <ndfuse/shape/operand.hpp>
 
 namespace ndfuse::detail::cuda_runtime {
 
@@ -79,6 +80,16 @@ class Recording final : public ArrayKeeper {
     }
   }
 
+  // What each launch writes.
+  [[nodiscard]] const std::vector<Region>& writes() const { return writes_; }
+
+  void add_write(const Region& written) override {
+    const auto is_same = [&](const Region& other) { return same_elements(written, other); };
+    if (kind_ == Kind::own && std::none_of(writes_.rbegin(), writes_.rend(), is_same)) {
+      writes_.push_back(written);
+    }
+  }
+
   Buffer allocate(index_t bytes, const Cuda& place) {
     stream_for(place);
     // The smallest idle block that fits. A small array must not take what a large one will need.
@@ -99,7 +110,11 @@ class Recording final : public ArrayKeeper {
     } else {
       best_facts->place = place;
     }
-    return {static_cast<std::byte*>(const_cast<void*>(best->pointer().get())), *best};
+    auto* const data = static_cast<std::byte*>(const_cast<void*>(best->pointer().get()));
+    Region elements{};
+    elements.describe_dense(data, 1, {&bytes, 1});
+    add_write(elements);
+    return {data, *best};
   }
 
   // Device memory that starts with this value, and keeps its value from one launch to the next.
@@ -152,6 +167,7 @@ class Recording final : public ArrayKeeper {
   cudaStream_t stream_;
   std::vector<Cuda> places_;
   std::vector<Owner> blocks_;
+  std::vector<Region> writes_;
   std::vector<Owner> kept_;
   IndexWatches::List watches_;
 };
