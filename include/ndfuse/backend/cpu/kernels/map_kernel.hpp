@@ -256,11 +256,13 @@ NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map_in_any_form(const MapCall& call) {
 template <class Evaluator, class Stored = typename Evaluator::V::value_type>
 NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map(const MapCall& call) {
   if constexpr (has_usual_form<Evaluator>) {
-    CallReader reader{call.slot_table, call.inputs, call.parameters};
-    Evaluator evaluator(reader);
-    if (evaluator.is_usual() && !call.stream && call.upcoming[0] == nullptr) [[likely]] {
-      map_tile<Stored, Loop::usual>(evaluator, call);
-      return;
+    if (!call.stream && call.upcoming[0] == nullptr) [[likely]] {
+      CallReader reader{call.slot_table, call.inputs, call.parameters};
+      Evaluator evaluator(reader);
+      if (evaluator.is_usual()) [[likely]] {
+        map_tile<Stored, Loop::usual>(evaluator, call);
+        return;
+      }
     }
   }
   run_map_in_any_form<Evaluator, Stored>(call);

@@ -36,6 +36,9 @@ class TileShape {
     if (size_ == 0 || size_ >= 2 * work_per_thread || !survey(root, lowering)) {
       return false;
     }
+    if (kernels_ > 1 && size_ > most_revisited) {
+      return false;
+    }
     lanes = batch_bytes >> std::countr_zero(static_cast<unsigned>(narrowest_));
     inner = size_;
     return (is_dense && !reduces) || split_axes(root_reduces);
@@ -60,6 +63,8 @@ class TileShape {
  private:
   // The planner cuts longer rows into chunks, which changes how a sum rounds.
   static constexpr index_t longest_row = 1024;
+  // A tile that several kernels go over must stay in the L1 cache.
+  static constexpr index_t most_revisited = 4096;
 
   NDFUSE_COMPACT bool survey(const Node& node, const Lowering& lowering) {
     if (++nodes_ > most_nodes) {
@@ -73,6 +78,7 @@ class TileShape {
         (node.kind == Node::Kind::reduction && !add_reduction(node))) {
       return false;
     }
+    kernels_ += int{lowering.kernels != nullptr};
     narrowest_ = smaller(narrowest_, lowering.item_size);
     for (int index = 0; index < node.input_count; ++index) {
       const Node& input = node.input(index);
@@ -154,6 +160,7 @@ class TileShape {
   index_t size_ = 0;
   int narrowest_ = 0;
   int nodes_ = 0;
+  int kernels_ = 0;
   int array_count_ = 0;
   int first_inner_axis_ = 0;
   int first_outer_axis_ = 0;
