@@ -1,11 +1,11 @@
-// Attributes and pragmas, in each compiler's spelling. NDFUSE_FN alone is for users.
+// Attributes and pragmas, in each compiler's spelling. Only NDFUSE_FN is meant for users.
 #pragma once
 
 #if defined(__CUDACC__)
 /// Marks a function or a lambda as callable on every place.
 #define NDFUSE_FN __host__ __device__
-// nvcc only warns when such a function calls one that is for the host alone, and then deletes the
-// device code around the call. From here to the end of the file, it is an error.
+// When such a function calls a host-only function, nvcc merely warns, and then deletes the device
+// code around the call. This makes that warning an error for the rest of the translation unit.
 #if defined(__NVCC_DIAG_PRAGMA_SUPPORT__)
 #pragma nv_diag_error 20011
 #endif
@@ -30,22 +30,24 @@
 #define NDFUSE_COLD __declspec(noinline)
 #endif
 
-// For a variable of which shared libraries must have one between them.
+// Marks a global variable that must have one instance across all the shared libraries of a process.
 #if defined(__GNUC__) && !defined(_WIN32)
 #define NDFUSE_VISIBLE __attribute__((visibility("default")))
 #else
 #define NDFUSE_VISIBLE
 #endif
 
-// Inlines all that a kernel calls. With AddressSanitizer that would only multiply the compile time.
+// Inlines every call inside a kernel. It is off under AddressSanitizer, where it would only
+// multiply the compile time.
 #if defined(__GNUC__) && !defined(__SANITIZE_ADDRESS__)
 #define NDFUSE_FLATTEN __attribute__((flatten))
 #else
 #define NDFUSE_FLATTEN
 #endif
 
-// For planning, which runs once a call and loops over a few axes. Unrolling and vectorising those
-// loops would double the time to compile a small file, and gain nothing.
+// Marks planning code, which runs once per call and loops over a few axes, to be compiled for size.
+// Unrolling and vectorising those loops would double the time to compile a small file, and gain
+// nothing.
 #if defined(__clang__)
 #define NDFUSE_COMPACT __attribute__((noinline, minsize))
 #elif defined(__GNUC__) && !defined(__CUDACC__)
@@ -56,15 +58,16 @@
 #define NDFUSE_COMPACT NDFUSE_NOINLINE
 #endif
 
-// A rare path stays out of line on the host. On a device the call would force its arguments out of
-// registers.
+// Marks a rarely taken path, which stays out of line on the host. It may be inlined on a device,
+// where a call would force its arguments out of registers.
 #if defined(__CUDA_ARCH__)
 #define NDFUSE_RARE
 #else
 #define NDFUSE_RARE NDFUSE_COLD
 #endif
 
-// Unrolls a loop of a few constant steps at -O2 too, so that the array it indexes is registers.
+// Unrolls a loop with a small constant trip count, even at -O2, so that an array that the loop
+// indexes can live in registers.
 #if defined(__CUDA_ARCH__)
 #define NDFUSE_UNROLL _Pragma("unroll")
 #elif defined(__GNUC__) && !defined(__CUDACC__)
@@ -73,8 +76,8 @@
 #define NDFUSE_UNROLL
 #endif
 
-// The same for code that only a device runs, which the emulator would take long to compile
-// unrolled.
+// Unrolls a loop only in real device code. The CUDA emulator would take long to compile the
+// unrolled form.
 #if defined(__CUDA_ARCH__)
 #define NDFUSE_DEVICE_UNROLL _Pragma("unroll")
 #else
@@ -94,8 +97,8 @@
 #define NDFUSE_ROLLED
 #endif
 
-// Tells the compiler that no turn of the next loop reads what another writes. Unrolling a short
-// loop before it is vectorised would lose that.
+// Tells the compiler that no iteration of the next loop reads what another writes. It also forbids
+// unrolling, because a short loop that is unrolled before it is vectorised loses that promise.
 #if defined(__CUDACC__) || !defined(__GNUC__) || defined(__clang__)
 #define NDFUSE_INDEPENDENT
 #else

@@ -1,4 +1,5 @@
-// A tuple that is an aggregate, trivially copyable when its members are, and cheap to compile.
+// Children: the tuple in which an expression node holds its operands. Unlike std::tuple, it is an
+// aggregate, is trivially copyable when its members are, and is cheap to compile.
 #pragma once
 
 #include <cstddef>

@@ -1,5 +1,6 @@
-// Elements that are more than one number: Vec, Mat and users' structs. The engines see each as
-// trailing axes of its components.
+// Traits of compound elements, which hold more than one number: Vec, Mat and users' structs. The
+// back ends see the components of such an element as extra trailing axes, so an array of shape (4)
+// of Vec<float, 3> is, to them, an array of shape (4, 3) of float.
 #pragma once
 
 #include <cstddef>
@@ -19,7 +20,8 @@ class Mat;
 
 namespace detail {
 
-// A struct of the user's. Only its bytes are ever copied.
+// The primary template describes a user's struct. The library only ever copies one, so its
+// components are unsigned words that cover its bytes.
 template <class T>
 struct Components {
   using type = unsigned_t<smaller<std::size_t>(alignof(T), 8)>;
@@ -83,11 +85,11 @@ concept UserStruct = std::is_class_v<T> && !Scalar<T> && !VecOrMat<T> &&
 template <class T>
 concept Compound = VecOrMat<T> || UserStruct<T>;
 
-// What an array can hold.
+// The types that can be the elements of an array.
 template <class T>
 concept Storable = Element<T> || Compound<T>;
 
-// A number is its own one component.
+// The type of an element's components. A plain number counts as having one component, itself.
 template <class T>
 using component_t = typename Components<T>::type;
 
@@ -97,7 +99,8 @@ inline constexpr int component_rank = Components<T>::rank;
 template <class T>
 inline constexpr int component_count = Components<T>::rows * Components<T>::columns;
 
-// The number, Vec or Mat of the same form, with components of another type.
+// `Form` with its component type replaced by T. For example, Vec<float, 3> and bool give Vec<bool,
+// 3>.
 template <class Form, class T>
 using with_components_t = typename Components<Form>::template with<T>;
 

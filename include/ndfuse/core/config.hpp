@@ -72,9 +72,10 @@
 #define NDFUSE_BUILD_BLAS
 #endif
 
-// NDFUSE_COMPILED marks a function that is no template and is too large to compile in every file.
-// Its header declares it, and includes the file of its definition unless NDFUSE_PRECOMPILED is
-// defined. Then only <ndfuse/implementation.hpp> does.
+// NDFUSE_COMPILED marks a function that is not a template and is too large to compile in every
+// file. Its header declares it, and also includes the file that defines it unless
+// NDFUSE_PRECOMPILED is defined. In that mode, only <ndfuse/implementation.hpp> includes the
+// definition.
 #if defined(NDFUSE_PRECOMPILED)
 #define NDFUSE_COMPILED
 #define NDFUSE_BUILD_MODE _precompiled
@@ -117,14 +118,16 @@ inline constexpr bool address_sanitizer_is_on = false;
 
 }  // namespace detail
 
-// For the private types that users' values have or derive from. It holds no functions, so
-// argument-dependent lookup never sets one of detail's beside a user's own.
+// This namespace holds the private types that users' values have or derive from. It holds no
+// functions, so argument-dependent lookup never makes a function of `detail` compete with a user's
+// own.
 namespace detail::sealed {}
 
 namespace detail::inline NDFUSE_BUILD {
 
-// NDArray is one type in every configuration, so a member that runs a kernel takes this tag as a
-// defaulted template parameter to get a symbol of its own.
+// NDArray must be the same type in every build configuration, so it is outside NDFUSE_BUILD. A
+// member that runs a kernel takes this tag as a defaulted template parameter, which gives it a
+// separate symbol in each configuration.
 struct Build {};
 
 #if !defined(NDFUSE_PRECOMPILED)
@@ -132,8 +135,9 @@ inline constexpr bool is_precompiled = false;
 #else
 inline constexpr bool is_precompiled = true;
 
-// Every file refers to this function of its own build, so the linker's error for a file that has
-// no implementation with the same flags says what to do.
+// Every file refers to this function, which the implementation file defines in the namespace of its
+// own configuration. If their flags differ, the linker reports it as undefined, and its name tells
+// the user what to do.
 void compile_ndfuse_implementation_hpp_with_the_same_flags_as_this_file();
 
 #if defined(__GNUC__) && !defined(__CUDA_ARCH__)

@@ -31,11 +31,11 @@ template <class T>
 concept Element =
     (std::integral<T> && sizeof(T) <= 8) || (Inexact<T> && !std::same_as<T, long double>);
 
-// A C++ number beside an array.
+// A plain C++ number that is used as an operand, such as the 2 in `x * 2`.
 template <class T>
 concept Scalar = std::integral<std::remove_cvref_t<T>> || Inexact<std::remove_cvref_t<T>>;
 
-// A value converts implicitly within its kind and to any later one.
+// The kinds of element type. A value converts implicitly within its kind and to any later kind.
 enum class Kind : std::uint8_t { boolean, integer, floating, complex };
 
 template <class T>
@@ -47,7 +47,7 @@ inline constexpr Kind kind_of<bool> = Kind::boolean;
 template <class T>
 inline constexpr Kind kind_of<std::complex<T>> = Kind::complex;
 
-// The type of a complex number's parts. A real number is its own.
+// The type of a complex number's real and imaginary parts. A real type maps to itself.
 template <class T>
 struct PartOf : std::type_identity<T> {};
 
@@ -57,7 +57,7 @@ struct PartOf<std::complex<T>> : std::type_identity<T> {};
 template <class T>
 using part_t = typename PartOf<T>::type;
 
-// What arithmetic on an element is done in.
+// The type in which arithmetic on elements of type T is done.
 template <class T>
 using compute_t = std::conditional_t<Half<T>, float, T>;
 
@@ -79,22 +79,24 @@ struct Complex;
 }  // namespace math
 }  // namespace NDFUSE_BUILD
 
-// What a kernel holds an element as: a bool is a byte, long and long long are one type, and a
-// complex number has a form that device code can use.
+// The type in which a kernel holds an element, as one SIMD lane. A bool becomes a byte, long and
+// long long become one type, and a complex number takes a form that device code can use.
 template <class T>
 using lane_t = std::conditional_t<
     std::integral<T>,
     std::conditional_t<std::is_signed_v<T>, signed_t<sizeof(T)>, unsigned_t<sizeof(T)>>,
     std::conditional_t<ComplexNumber<T>, math::Complex<part_t<T>>, T>>;
 
-// Constants rather than calls, so that device code can read them and a max macro cannot bite.
+// These are constants rather than calls, so that device code can read them and a macro named max
+// cannot break them.
 template <class T>
 inline constexpr T largest = (std::numeric_limits<T>::max)();
 
 template <class T>
 inline constexpr T lowest = std::numeric_limits<T>::lowest();
 
-// From its bits, since under -ffast-math clang warns wherever numeric_limits' is so much as named.
+// Infinity is built from its bits, because under -ffast-math clang warns at any mention of
+// numeric_limits<T>::infinity.
 template <std::floating_point T>
 inline constexpr T infinity = std::bit_cast<float>(0x7F80'0000U);
 

@@ -74,7 +74,7 @@ template <class Exception, class... Parts>
   throw_error<Exception>({TextPart(parts)...});
 }
 
-// For checks in code that also runs on a device, where nothing can be thrown.
+// Like `fail`, for checks in code that also runs on a device. A device cannot throw, so it traps.
 template <class Exception, class... Parts>
 [[noreturn]] NDFUSE_FN void fail_anywhere([[maybe_unused]] Parts... parts) {
 #if defined(__CUDA_ARCH__)

@@ -59,7 +59,9 @@ class ShortFloat {
     return std::bit_cast<ShortFloat>(static_cast<std::uint16_t>(bits));
   }
 
-  // A wider number is rounded to an odd float, so that the second rounding sees no false tie.
+  // Converts to float before the rounding to 16 bits. Rounding to nearest twice could turn a value
+  // that is just off a 16-bit tie into an exact tie. So a wider number is "rounded to odd": it is
+  // truncated, and the last bit is set if anything was lost.
   template <class S>
   NDFUSE_FN static constexpr float to_float(S value) {
     const auto nearest = static_cast<float>(value);
@@ -67,7 +69,7 @@ class ShortFloat {
       return nearest;
     } else {
       if constexpr (std::integral<S> && sizeof(S) == 8) {
-        // The same, on the way to double.
+        // A large 64-bit integer does not fit a double either, so it is first rounded to odd too.
         if (nearest >= 0x1p52F || nearest <= -0x1p52F) {
           value = (value & ~S{0x7FF}) | ((value & 0x7FF) != 0 ? 0x800 : 0);
           return to_float(static_cast<double>(value));
@@ -88,7 +90,8 @@ class ShortFloat {
     const std::uint32_t odd = size >> dropped & 1U;
     std::uint32_t rounded = (size - bias_gap + (1U << (dropped - 1)) - 1 + odd) >> dropped;
     if constexpr (bias_gap != 0) {
-      // The last place of 0.5 is that of a subnormal, so the addition does the rounding.
+      // One ULP of 0.5f equals the spacing of float16's subnormal numbers, so adding 0.5 rounds the
+      // value and leaves the result in the low bits.
       const std::uint32_t subnormal =
           std::bit_cast<std::uint32_t>(std::bit_cast<float>(size) + 0.5F) & 0x7FFU;
       rounded = rounded < infinite ? rounded : infinite;

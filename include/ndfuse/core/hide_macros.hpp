@@ -1,5 +1,6 @@
 // Hides the macros of system headers whose names ndfuse or its dependencies use for other things.
-// Each public header starts with this file and ends with restore_macros.hpp, so it has no guard.
+// Each public header includes this file first and restore_macros.hpp last. It is meant to be
+// included many times, so it has no include guard.
 
 // <windows.h>
 #pragma push_macro("min")

@@ -14,7 +14,8 @@ class InlineVector {
   static_assert(std::is_trivially_copyable_v<T> && std::is_trivially_default_constructible_v<T>);
 
  public:
-  // User-provided, so that value initialisation does not clear the inline storage.
+  // This constructor is user-provided so that value initialisation does not zero the inline
+  // storage.
   InlineVector() : data_(inline_) {}
   InlineVector(const InlineVector&) = delete;
   InlineVector& operator=(const InlineVector&) = delete;

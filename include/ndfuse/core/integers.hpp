@@ -38,8 +38,9 @@ NDFUSE_FN constexpr index_t round_up(index_t value, index_t multiple) {
 template <class I>
 concept MayExceedIndex = std::unsigned_integral<I> && sizeof(I) >= sizeof(index_t);
 
-// An integer argument as an index_t. An unsigned value beyond that range comes from a subtraction
-// or a negation that wrapped around, and no reading of it is safe.
+// Converts an integer argument to index_t. An unsigned value that does not fit comes from a
+// subtraction or a negation that wrapped around. There is no safe way to interpret it, so it is an
+// IndexError.
 template <Integer I>
 NDFUSE_FN constexpr index_t to_index(I value) {
   if constexpr (MayExceedIndex<I>) {
@@ -52,7 +53,8 @@ NDFUSE_FN constexpr index_t to_index(I value) {
   return static_cast<index_t>(value);
 }
 
-// The same for a caller that goes on to refuse the largest index_t, with an error of its own.
+// Like `to_index`, but clamps a value that does not fit to the largest index_t. The caller's own
+// range check then rejects it, with a more specific error.
 template <Integer I>
 NDFUSE_FN constexpr index_t saturated_index(I value) {
   if constexpr (MayExceedIndex<I>) {
@@ -66,7 +68,8 @@ NDFUSE_FN constexpr std::size_t to_size(index_t value) { return static_cast<std:
 template <class T>
 inline constexpr index_t size_of = static_cast<index_t>(sizeof(T));
 
-// Any integer, so that a braced list may mix int and size_t with no cast and no warning.
+// A parameter type that accepts any integer, so that a braced list may mix int and size_t with no
+// cast and no warning.
 struct Extent {
   template <Integer I>
   NDFUSE_FN constexpr Extent(I integer) : value(to_index(integer)) {}

@@ -1,5 +1,5 @@
-// Which type a result has. The rules are the array API standard's, completed as
-// docs/reference/expressions.md says.
+// Type promotion: the element type of a result, given those of the operands. The rules are those of
+// the array API standard, and docs/reference/expressions.md lists the cases that ndfuse adds.
 #pragma once
 
 #include <cstdint>
@@ -36,21 +36,23 @@ constexpr auto promote() {
   }
 }
 
-// Two arrays.
+// The element type of an operation on two arrays.
 template <class A, class B>
 using promote_t = decltype(promote<A, B>());
 
-// A real result, such as a quotient or a mean, from elements of type T.
+// The type of a result that need not be whole, such as a quotient or a mean, for elements of type
+// T.
 template <class T>
 using real_t = std::conditional_t<Inexact<T>, T, double>;
 
-// The smaller of float and double that holds every value of the integer type. For 64 bits neither
-// does, and it is double.
+// The smaller of float and double that holds every value of the integer type. Neither holds every
+// 64-bit integer, so those get double.
 template <std::integral T>
 using float_holding_t = std::conditional_t<(sizeof(T) <= 2), float, double>;
 
-// An array of T and a C++ scalar, which never widens an array of its own kind. Beside integers a
-// floating scalar keeps its precision: `u8 / 255.f` is float, and `u8 / 255.0` is double.
+// The element type of an operation on an array of T and a C++ scalar of type S. A scalar never
+// widens an array of its own kind. With an integer array, a floating scalar keeps its precision:
+// `u8 / 255.f` is float, and `u8 / 255.0` is double.
 template <class T, class S>
 constexpr auto promote_scalar() {
   if constexpr (kind_of<S> <= kind_of<T>) {
@@ -67,7 +69,7 @@ constexpr auto promote_scalar() {
 template <class T, class S>
 using promote_scalar_t = decltype(promote_scalar<T, S>());
 
-// A sum or a product.
+// The element type of a sum or a product of elements of type T.
 template <class T>
 using total_t = std::conditional_t<
     Inexact<T>, T,
@@ -76,7 +78,7 @@ using total_t = std::conditional_t<
 template <class From, class To>
 inline constexpr bool converts_implicitly = kind_of<From> <= kind_of<To>;
 
-// -1 if the integer is below every T, 1 if it is above, and otherwise 0.
+// Returns -1 if the value is below the range of T, 1 if it is above, and 0 if it fits.
 template <std::integral T, std::integral S>
 constexpr int side_of_range(S value) {
   const auto lane = static_cast<lane_t<S>>(value);
@@ -84,7 +86,7 @@ constexpr int side_of_range(S value) {
          int{std::cmp_less(lane, static_cast<lane_t<T>>(lowest<T>))};
 }
 
-// A C++ scalar as an element. An integer that does not fit is an error, never a wrapped value.
+// Converts a C++ scalar to an element. An integer that does not fit is an error, and never wraps.
 template <class T, class S>
 NDFUSE_FN constexpr T convert_scalar(const char* operation, S value) {
   static_assert(ComplexNumber<T> || !ComplexNumber<S>,

@@ -1,4 +1,4 @@
-// Gives back the macros that hide_macros.hpp hid. It has no guard either.
+// Restores the macros that hide_macros.hpp hid. Like that file, it has no include guard.
 
 #pragma pop_macro("min")
 #pragma pop_macro("max")

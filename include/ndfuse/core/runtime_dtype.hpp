@@ -14,7 +14,7 @@
 
 namespace ndfuse {
 
-// g++ 12 takes two of the enumerators to hide the types of the same names.
+// g++ 12 warns that the enumerators float16 and bfloat16 shadow the types of the same names.
 #if defined(__GNUC__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wshadow"
@@ -45,7 +45,7 @@ enum class DType : std::uint8_t {
 
 namespace detail {
 
-// In the order of DType.
+// The C++ type of each DType, in the order of the enumerators.
 using ElementTypes = std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
                                 std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, float16,
                                 bfloat16, float, double, std::complex<float>, std::complex<double>>;
@@ -71,7 +71,8 @@ constexpr const DTypeFacts& facts_of(DType dtype) {
   return dtype_facts.at(static_cast<std::size_t>(dtype));
 }
 
-// By name, since long and long long, or char and signed char, are one dtype.
+// Types are matched by their NumPy name, because long and long long, or char and signed char, are
+// distinct C++ types with one dtype.
 template <Element T>
 constexpr DType find_dtype() {
   std::size_t index = 0;

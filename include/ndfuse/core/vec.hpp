@@ -73,7 +73,7 @@ class Vec {
     }
   }
 
-  /// Every component the same.
+  /// A Vec whose components all equal `value`.
   template <detail::Scalar S>
   [[nodiscard]] NDFUSE_FN static constexpr Vec full(S value) {
     Vec result{};
@@ -138,7 +138,8 @@ class Vec {
 template <detail::Scalar T, std::same_as<T>... Rest>
 Vec(T, Rest...) -> Vec<T, 1 + sizeof...(Rest)>;
 
-/// A row-major matrix of the same kind: `nd::Mat<float, 2, 2> m{{1, 2}, {3, 4}}`.
+/// A small row-major matrix, with the same properties as Vec:
+/// `nd::Mat<float, 2, 2> m{{1, 2}, {3, 4}}`.
 template <class T, int Rows, int Columns>
 class Mat : public detail::sealed::RowsOf<Vec<T, Columns>,
                                           std::make_index_sequence<detail::to_size(Rows)>> {
@@ -223,7 +224,8 @@ class Mat : public detail::sealed::RowsOf<Vec<T, Columns>,
 
 namespace detail {
 
-// Counts in row-major order. A number stands for every component.
+// The component of a Vec or a Mat at a row-major index. A plain number is returned for any index,
+// which broadcasts it.
 template <class X>
 NDFUSE_FN constexpr auto& component(X& x, [[maybe_unused]] int index) {
   if constexpr (is_mat<std::remove_const_t<X>>) {

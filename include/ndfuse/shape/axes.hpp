@@ -7,11 +7,11 @@
 
 namespace ndfuse::detail {
 
-// Bit k stands for the axis k from the end. Counted that way, a set means the same axes after
-// broadcasting has added leading ones.
+// A set of axes as a bit mask, in which bit 0 is the last axis, bit 1 the one before it, and so on.
+// Counted from the end, a set still means the same axes after broadcasting adds leading ones.
 using AxisSet = std::uint32_t;
 
-// What empty braces become: a list of no axes.
+// The parameter type that matches empty braces, as in `nd::sum(x, {})`: a list of no axes.
 struct NoAxes {};
 
 constexpr AxisSet last_axes(int count) { return (AxisSet{1} << count) - 1; }
@@ -22,7 +22,7 @@ inline AxisSet one_axis(const char* operation, Extent axis, int rank) {
   return AxisSet{1} << (rank - 1 - checked_axis(operation, axis, rank));
 }
 
-// One axis or a range of them, for listed_axes to check.
+// Converts one axis, or a range of axes, to a list. `listed_axes` checks it afterwards.
 template <ShapeLike Axes>
 constexpr auto to_axis_list(const Axes& axes) {
   if constexpr (Integer<Axes>) {
@@ -45,7 +45,7 @@ AxisSet listed_axes(const char* operation, const List& list, int rank) {
   return axes;
 }
 
-// The shape left by reducing over `axes`, which either stay with extent 1 or go.
+// The shape that is left after reducing over `axes`. With `keep` they stay, with extent 1.
 template <AnyDim D>
 DDim reduced_shape(const D& shape, AxisSet axes, bool keep) {
   DDim result;
@@ -59,7 +59,7 @@ DDim reduced_shape(const D& shape, AxisSet axes, bool keep) {
   return result;
 }
 
-// How many elements each result of a reduction over `axes` takes in.
+// The number of input elements behind each result of a reduction over `axes`.
 template <AnyDim D>
 index_t reduced_count(const D& shape, AxisSet axes) {
   index_t count = 1;

@@ -1,4 +1,8 @@
-// Between the layout of compound elements and that of their components.
+// Converts shapes and strides between an array of compound elements and the array of their
+// components. For Vec<float, 3>:
+//
+//   elements:    shape (4, 5),     strides (5, 1)
+//   components:  shape (4, 5, 3),  strides (15, 3, 1)
 #pragma once
 
 #include <ndfuse/core/compound.hpp>
@@ -11,7 +15,8 @@ constexpr DDim component_shape() {
   return slice_ddim({Components<T>::rows, Components<T>::columns}, 2 - component_rank<T>, 2);
 }
 
-// The shape types of the components of elements of type T, and of the elements.
+// `components_dim_t` is the shape type D with the axes of an element of type T added, and
+// `elements_dim_t` is D with them removed.
 template <class T, class D>
 using components_dim_t = resized_dim_t<D, component_rank<T>>;
 
@@ -53,8 +58,8 @@ inline DDim shape_of_elements(const char* operation, const DDim& shape, const DD
   return slice_ddim(shape, 0, rank);
 }
 
-// Gives `elements`, whose shape is set, its strides. False unless the components of each element
-// lie side by side, and the elements are a whole number of elements apart.
+// Sets the strides of `elements`, whose shape the caller has set. Returns false unless the
+// components of each element are contiguous, and each outer stride is a whole number of elements.
 inline bool find_element_strides(const Layout& components, Layout& elements) {
   if (product(elements.shape) == 0) {
     elements.strides = contiguous_strides(elements.shape);

@@ -75,11 +75,11 @@ class DimBase : protected RankStorage<Rank> {
   [[nodiscard]] NDFUSE_FN constexpr int rank() const { return this->rank_; }
   [[nodiscard]] NDFUSE_FN constexpr std::size_t size() const { return to_size(rank()); }
 
-  /// Unchecked, for an axis from 0 to rank() - 1.
+  /// Not bounds-checked. The axis must be from 0 to rank() - 1.
   NDFUSE_FN constexpr index_t& operator[](Extent axis) { return values_[axis.value]; }
   NDFUSE_FN constexpr const index_t& operator[](Extent axis) const { return values_[axis.value]; }
 
-  /// Checked. A negative axis counts from the end.
+  /// Bounds-checked. A negative axis counts from the end.
   [[nodiscard]] NDFUSE_FN constexpr index_t at(Extent axis) const {
     return values_[checked_axis("at", axis, rank())];
   }
@@ -171,7 +171,7 @@ class DDim : public detail::DimBase<dynamic_rank> {
 
 namespace detail {
 
-// It leaves a static rank as it is.
+// Sets the rank of a DDim. It does nothing to a Dim<N>.
 template <AnyDim D>
 NDFUSE_FN constexpr void set_rank([[maybe_unused]] D& dim, [[maybe_unused]] int rank) {
   if constexpr (D::static_rank == dynamic_rank) {

@@ -85,7 +85,7 @@ std::vector<index_t> vectorize(const D& dim) {
   return {dim.begin(), dim.end()};
 }
 
-/// The values from axis `begin` up to, and without, axis `end`.
+/// The values from axis `begin` up to, but not including, axis `end`.
 NDFUSE_FN constexpr DDim slice_ddim(const DDim& dim, detail::Extent begin, detail::Extent end) {
   if (begin.value < 0 || begin.value > end.value || end.value > dim.rank()) {
     detail::fail_anywhere<IndexError>("slice_ddim: axes ", begin.value, " to ", end.value,

@@ -1,4 +1,5 @@
-// An array as the planner sees it, with element type and rank erased, and how two of them overlap.
+// Operand: an array as the planner sees it, with its element type and rank erased. This file also
+// has the cheap tests of whether operands overlap; overlap.hpp has a finer one.
 #pragma once
 
 #include <cstddef>
@@ -9,8 +10,9 @@
 
 namespace ndfuse::detail {
 
-// Axes are counted from the end, so that broadcasting needs no alignment. The arrays are left
-// uninitialised past the rank: this type is built for each operand of each evaluation.
+// Axes are stored last axis first, so operands of different ranks line up for broadcasting as they
+// are. Entries past the rank are left uninitialised, because one of these is built for every
+// operand of every evaluation.
 struct Operand {
   std::byte* data;
   index_t item_size;
@@ -54,7 +56,7 @@ inline bool same_shape(const Operand& a, const Operand& b) {
   return same;
 }
 
-// Whether the two name the same bytes at every index.
+// Whether the two operands refer to the same bytes at every index.
 NDFUSE_COMPACT inline bool same_elements(const Operand& a, const Operand& b) {
   bool same = a.data == b.data && a.item_size == b.item_size && same_shape(a, b);
   for (int back = 0; same && back < a.rank; ++back) {
@@ -77,7 +79,7 @@ inline AddressRange address_range(const void* first, index_t bytes) {
   return {begin, begin + static_cast<std::uintptr_t>(bytes)};
 }
 
-// For an operand that is not empty.
+// The range from the lowest byte of the operand to its highest. The operand must not be empty.
 inline AddressRange address_range(const Operand& operand) {
   AddressRange range = address_range(operand.data, operand.item_size);
   for (int back = 0; back < operand.rank; ++back) {
@@ -87,16 +89,16 @@ inline AddressRange address_range(const Operand& operand) {
   return range;
 }
 
-// What every statement asks about a layout. Distances are in elements.
+// A summary of a shape and its strides, which every statement needs. Distances are in elements.
 struct LayoutFacts {
   index_t count = 1;
-  // From each element to the next in row-major order, if that is always the same; and otherwise 0.
-  // It is 1 for a contiguous array.
+  // The distance from each element to the next in row-major order, or 0 if that distance varies. It
+  // is 1 for a contiguous array.
   index_t step = 1;
   index_t lowest_offset = 0;
   index_t highest_offset = 0;
 
-  // The last axis comes first.
+  // Call this for each axis, from the last to the first.
   void add_outer_axis(index_t extent, index_t stride) {
     if (extent != 1) {
       lowest_offset += smaller<index_t>((extent - 1) * stride, 0);
@@ -115,7 +117,7 @@ inline LayoutFacts facts_of(std::span<const index_t> shape, const index_t* strid
   return facts;
 }
 
-// An operand with those facts.
+// An Operand together with its address range, and the `count` and `step` of its LayoutFacts.
 struct Region : Operand {
   AddressRange range;  // It means nothing if there are no elements.
   index_t count;
@@ -143,7 +145,7 @@ struct Region : Operand {
     describe(elements, element_size, shape, steps, facts_of(shape, steps));
   }
 
-  // Row-major, with no gaps.
+  // Describes a contiguous row-major array.
   NDFUSE_COMPACT void describe_dense(const void* elements, index_t element_size,
                                      std::span<const index_t> shape) {
     data = static_cast<std::byte*>(const_cast<void*>(elements));
@@ -174,7 +176,9 @@ Region operand_of(const T* elements, const D& shape, const D& strides) {
 
 }  // namespace NDFUSE_BUILD
 
-// False only if no two indices share an element: each axis steps over all that lie within it.
+// Whether two indices might refer to one element, as in a broadcast or a sliding window. They
+// cannot if each axis's stride is larger than the span of all the axes with smaller strides. The
+// test is conservative: it may also return true for a layout that does not overlap.
 NDFUSE_COMPACT inline bool may_overlap_itself(const Operand& operand) {
   for (int axis = 0; axis < operand.rank; ++axis) {
     const index_t step = magnitude(operand.strides[axis]);

@@ -1,4 +1,5 @@
-// Whether two arrays whose address ranges meet really share memory. Two columns of a matrix do not.
+// Tests whether two arrays whose address ranges intersect really share memory. For example, the
+// ranges of two columns of a matrix intersect, but the columns have no element in common.
 #pragma once
 
 #include <algorithm>
@@ -20,7 +21,8 @@ class StepSearch {
     }
   }
 
-  // True also if the search runs too long.
+  // Whether the sum over the axes from `first` on can fall within [low, high]. It also returns true
+  // if the search runs too long, which is the safe answer.
   NDFUSE_COMPACT bool may_reach(index_t low, index_t high, int first = 0) {
     index_t reach = 0;
     index_t divisor = 0;
@@ -50,7 +52,7 @@ class StepSearch {
     index_t limit;
   };
 
-  // Keeps the largest first, and equal ones as one.
+  // Keeps the steps sorted from largest to smallest, and merges steps of equal size.
   void add(index_t size, index_t limit) {
     Step* const end = steps_ + count_;
     Step* const place = std::find_if(steps_, end, [=](Step step) { return step.size <= size; });
@@ -67,14 +69,15 @@ class StepSearch {
   int budget_ = 20'000;
 };
 
-// For operands that are not empty. False only if they have no byte in common.
+// Returns false only if the operands have no byte in common. Neither may be empty.
 NDFUSE_COMPACT inline bool may_share_memory(const Operand& a, const Operand& b) {
   const AddressRange first = address_range(a);
   const AddressRange second = address_range(b);
   if (!first.intersects(second)) {
     return false;
   }
-  // Going up from the lowest element of one and down from the highest of the other, they must meet.
+  // They overlap if steps up from the lowest element of `a` and steps down from the highest element
+  // of `b` can meet, that is, if the steps of both can add up to the gap between those two.
   StepSearch search;
   search.add_axes(a);
   search.add_axes(b);
@@ -83,8 +86,9 @@ NDFUSE_COMPACT inline bool may_share_memory(const Operand& a, const Operand& b) 
 }
 
 // Whether writing `destination` in any order could change an element of `source` that has yet to be
-// read. Reading each element just before writing it is the one overlap that is safe, and it takes
-// the two to be `lined_up`: each index of the source is read for that index of the destination.
+// read. The only safe overlap is that of `x.assign(x + 1)`, where each element is read just before
+// it is written. That needs `lined_up`, which says that each index of the source is read only to
+// compute the same index of the destination.
 inline bool write_may_clobber(const Operand& destination, const Operand& source, bool lined_up) {
   if (lined_up && same_elements(destination, source)) {
     return may_overlap_itself(destination);

@@ -23,7 +23,8 @@ constexpr auto to_shape(const S& shape) {
   }
 }
 
-// Small enough that no offset in bytes overflows, for any element type.
+// The most elements in an array. It is small enough that no byte offset overflows, for any element
+// type.
 inline constexpr index_t max_elements = index_t{1} << 58;
 
 NDFUSE_COMPACT inline void check_shape(const char* operation, std::span<const index_t> shape) {
@@ -49,7 +50,7 @@ constexpr int changed_rank(int rank, int change) {
   return rank == dynamic_rank ? dynamic_rank : larger(rank + change, 0);
 }
 
-// The rank of D after gaining or losing axes, static if it was.
+// The shape type D after gaining or losing `Change` axes. A static rank stays static.
 template <class D, int Change>
 using resized_dim_t = dim_t<changed_rank(D::static_rank, Change)>;
 
@@ -58,13 +59,15 @@ using broadcast_dim_t = dim_t<A::static_rank == dynamic_rank || B::static_rank =
                                   ? dynamic_rank
                                   : larger(A::static_rank, B::static_rank)>;
 
-// The extent `back` axes from the end. Broadcasting supplies ones before the first.
+// The extent of the axis `back` places before the last. Missing leading axes count as 1, as in
+// broadcasting.
 template <AnyDim D>
 constexpr index_t extent_from_end(const D& shape, int back) {
   return back < shape.rank() ? shape[shape.rank() - 1 - back] : 1;
 }
 
-// Fills in `shape`, which has the larger of the two ranks.
+// Broadcasts two shapes that differ into `shape`, which must already have the larger of their
+// ranks.
 NDFUSE_COMPACT inline void broadcast_unequal(const char* operation, std::span<index_t> shape,
                                              std::span<const index_t> a,
                                              std::span<const index_t> b) {
@@ -86,8 +89,9 @@ NDFUSE_COMPACT inline void broadcast_unequal(const char* operation, std::span<in
   }
 }
 
-// It writes the extents one by one, in place. Copying a whole DDim that has just been written would
-// stall the processor for longer than a small formula takes to build.
+// Sets `shape` to the broadcast of `a` and `b`, writing the extents in place. Returning a DDim
+// would copy it just after it was written, and the store-forwarding stall would take longer than
+// building a small formula.
 template <AnyDim D, AnyDim A, AnyDim B>
 NDFUSE_COMPACT void set_broadcast_shape(const char* operation, D& shape, const A& a, const B& b) {
   set_rank(shape, larger(a.rank(), b.rank()));
@@ -108,8 +112,8 @@ broadcast_dim_t<A, B> broadcast_shapes(const char* operation, const A& a, const 
   return shape;
 }
 
-// Whether `from` stretches to `to`. Extra leading axes of extent 1 are allowed, as in NumPy's
-// assignment.
+// Whether the shape `from` broadcasts to `to`. Extra leading axes of extent 1 are allowed, as in
+// NumPy's assignment.
 constexpr bool broadcasts_to(std::span<const index_t> from, std::span<const index_t> to) {
   for (std::size_t back = 1; back <= from.size(); ++back) {
     const index_t extent = from[from.size() - back];

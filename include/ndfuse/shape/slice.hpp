@@ -10,7 +10,8 @@ namespace detail {
 
 struct None {};
 
-// nd::all is the reduction too. The call finds that in ops/reduce/reductions.hpp, through its tag.
+// `nd::all` is both a slice argument and a reduction. These calls forward to `all_true` in
+// ops/reduce/reductions.hpp, which argument-dependent lookup finds through the Build tag.
 struct All {
   template <class X, class... Options, class B = Build>
   [[nodiscard]] auto operator()(X&& x, const Options&... options) const {
@@ -66,7 +67,7 @@ inline Positions resolve_range(const Range& range, index_t extent) {
   if (range.step == 0) {
     fail<IndexError>("slice: the step of a range is 0");
   }
-  // A step beyond the extent selects one element whatever its size, and must not overflow.
+  // Any step beyond the extent selects at most one element. Clamp it, so that nothing overflows.
   const index_t longest = larger<index_t>(extent + 1, 1);
   const index_t step = range.step > 0 ? smaller(range.step, longest) : larger(range.step, -longest);
   const index_t low = step > 0 ? 0 : -1;
@@ -82,8 +83,8 @@ inline Positions resolve_range(const Range& range, index_t extent) {
   return {count > 0 ? start : 0, count > 1 ? step : 1, count};
 }
 
-// The layout of a slice. The kinds of the arguments are known when it is compiled, so it is a few
-// instructions for each, at any rank.
+// Computes the shape, strides and offset of a slice. The type of each argument is known at compile
+// time, so each costs only a few instructions, at any rank.
 template <class ViewDim>
 class Sliced {
  public:
@@ -146,7 +147,7 @@ class Sliced {
 /// An end of a range left open, like Python's `None`.
 inline constexpr detail::None none{};
 
-/// A whole axis, like Python's `:`. Called, it is the reduction: `nd::all(x > 0, 1)`.
+/// A whole axis, like Python's `:`. It can also be called, as the reduction: `nd::all(x > 0, 1)`.
 inline constexpr detail::All all{};
 
 /// A new axis of extent 1.

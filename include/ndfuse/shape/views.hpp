@@ -126,14 +126,16 @@ inline Layout moved(const Layout& source, const DDim& from, const DDim& to) {
   return permuted(source, order);
 }
 
-// `count` positions along one axis, which the caller knows to be in range.
+// Keeps `count` positions of one axis, from `start` on. The caller has checked the range.
 inline Layout narrowed(Layout view, int axis, index_t start, index_t count) {
   view.shape[axis] = count;
   view.offset += product(view.shape) == 0 ? 0 : start * view.strides[axis];
   return view;
 }
 
-// The positions of a window along some axes, followed by the positions within it.
+// The layout of `sliding_window_view`. The original axes pick the position of the window, and new
+// trailing axes pick an element within it: shape (5) with a window of 3 becomes (3, 3), with
+// strides (1, 1).
 inline Layout windowed(Layout view, const DDim& window, const DDim& axes) {
   const DDim shape = view.shape;
   require_equal_ranks("sliding_window_view", window, axes);
@@ -190,13 +192,21 @@ inline DDim resolve_reshape(const char* operation, const DDim& from, const DDim&
   return shape;
 }
 
-// Finds the strides that show `source` in the shape of `view`. False if that takes a copy.
+// Finds strides that give the elements of `source` the shape of `view` without moving them. Returns
+// false if there are none, so that the reshape must copy.
+//
+// Adjacent axes can be merged if the outer stride equals the inner stride times the inner extent,
+// and an axis can always be split. For the first 6 columns of a 4 x 10 matrix:
+//
+//   shape (4, 6), strides (10, 1)  ->  shape (2, 2, 2, 3), strides (20, 10, 3, 1)
+//   shape (4, 6), strides (10, 1)  ->  shape (24) needs a copy, because 10 is not 1 * 6
 inline bool find_reshape_strides(const Layout& source, Layout& view) {
   view.strides = contiguous_strides(view.shape);
   if (is_row_major(source.shape, source.strides)) {
     return true;
   }
-  // From the end, each new axis is cut from a run of old axes that step through memory evenly.
+  // Work from the last axis. `run` is the number of evenly spaced positions, `stride` apart, that
+  // no new axis has used yet. Merge old axes into it until the next new extent divides it.
   const Layout old = squeezed(source);
   int next = old.shape.rank() - 1;
   index_t run = 1;

@@ -21,7 +21,7 @@ class Allocation : public Counted {
 
   explicit Allocation(Free function) : Counted(end_references), free_(function) {}
 
-  // For a caller that has a reference.
+  // Starts a loan. The caller must hold a counted reference.
   void lend() noexcept {
     if (home_ == &small_blocks) [[likely]] {
       home_loans_.store(home_loans_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
@@ -30,7 +30,7 @@ class Allocation : public Counted {
     }
   }
 
-  // For a caller that has a loan.
+  // Starts another loan. The caller must hold a loan, and need not hold a reference.
   void lend_again() noexcept { shared_loans_.fetch_add(1, std::memory_order_acq_rel); }
 
   // Any thread may return any loan, so either count alone may be negative.

@@ -15,8 +15,9 @@
 namespace ndfuse {
 namespace detail {
 
-// It has no destructor, so arrays may outlive main. Nobody waits for it: a thread that finds it
-// busy goes to the allocator, and so does the child of a fork that was made while it was.
+// The cache has no destructor, so arrays may outlive main. No thread ever waits for its lock: one
+// that finds it held uses the system's allocator instead. That also keeps the child of a fork from
+// hanging if the lock was held at the fork.
 class BlockCache {
  public:
   struct Block {
@@ -24,16 +25,16 @@ class BlockCache {
     index_t bytes = 0;
   };
 
-  // Allocators reuse smaller blocks well.
+  // Whether blocks of this size go through the cache. System allocators reuse smaller ones well.
   [[nodiscard]] bool serves(index_t bytes) const {
     return bytes >= index_t{128} * 1024 && bytes <= limit_.load(std::memory_order_relaxed);
   }
 
-  // A block of `bytes`, or of up to a quarter more.
+  // Returns a block of at least `bytes`. A cached block may be up to a quarter larger.
   Block take(index_t bytes) {
     Block block;
     if (try_lock()) {
-      // The latest is the likeliest to be in the processor's cache.
+      // Search from the most recently freed block, which is the likeliest to be in the CPU's cache.
       for (int index = count_ - 1; index >= 0 && block.data == nullptr; --index) {
         if (blocks_[index].bytes >= bytes && blocks_[index].bytes <= bytes + bytes / 4) {
           block = remove(index);
@@ -57,7 +58,7 @@ class BlockCache {
 
   index_t set_limit(index_t bytes) {
     const index_t before = limit_.exchange(bytes);
-    // If it is busy, the next block that it is given trims it.
+    // If another thread holds the lock, the next call of `give` applies the new limit.
     if (try_lock()) {
       trim();
       unlock();
@@ -82,7 +83,7 @@ class BlockCache {
     return block;
   }
 
-  // Frees the oldest, and leaves a slot for one more.
+  // Frees the oldest blocks until the cache is within its limit and has room for one more.
   void trim() {
     while (count_ == capacity || held_ > limit_.load()) {
       ::operator delete(remove(0).data);
@@ -100,8 +101,8 @@ inline constinit BlockCache block_cache;
 
 }  // namespace detail
 
-/// Sets how many bytes of freed host arrays are kept for new ones, and returns the limit before. It
-/// starts at 64 MiB, and 0 keeps none.
+/// Sets how many bytes of freed host arrays are kept for reuse, and returns the previous limit. The
+/// limit starts at 64 MiB, and 0 turns the cache off.
 inline index_t set_memory_cache_limit(detail::Extent bytes) {
   if (bytes.value < 0) {
     detail::fail<ValueError>("set_memory_cache_limit: ", bytes.value, " bytes is less than 0");

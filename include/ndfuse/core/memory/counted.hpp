@@ -7,7 +7,7 @@
 
 namespace ndfuse::detail {
 
-// The base of anything whose references are counted. It starts with one.
+// The base class of any reference-counted object. A new object starts with one reference.
 struct Counted {
   using Destroy = void (*)(Counted*) noexcept;
 
@@ -15,7 +15,8 @@ struct Counted {
 
   void retain() noexcept { references.fetch_add(1, std::memory_order_relaxed); }
 
-  // True if it was the last. Its holder needs no atomic decrement, since nobody can race with it.
+  // Returns true if this was the last reference. A sole owner skips the atomic decrement, since no
+  // other thread can race with it.
   bool drop_reference() noexcept {
     return references.load(std::memory_order_acquire) == 1 ||
            references.fetch_sub(1, std::memory_order_acq_rel) == 1;
@@ -25,7 +26,7 @@ struct Counted {
   std::atomic<int> references = 1;
 };
 
-// Out of line, because every temporary of every statement ends here.
+// This is not inlined, because the destructor of every temporary in every statement calls it.
 NDFUSE_NOINLINE inline void release_reference(Counted& counted) noexcept {
   if (counted.drop_reference()) {
     counted.destroy(&counted);

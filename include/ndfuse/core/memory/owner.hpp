@@ -10,7 +10,7 @@
 
 namespace ndfuse::detail {
 
-// It is null for memory that the caller looks after.
+// An Owner is null when the array views memory whose lifetime the user manages.
 class Owner {
  public:
   constexpr Owner() = default;

@@ -1,6 +1,6 @@
-// Memory for the small records that every statement makes and drops: descriptions of views, and the
-// nodes of formulas. Each thread keeps the blocks that it has freed, so taking one costs a few
-// instructions. A block may be freed by any thread.
+// A per-thread free list for the small objects that every statement creates and destroys:
+// descriptions of views, and the nodes of formulas. Each thread keeps the blocks that it has freed,
+// so taking one costs a few instructions. A block may be freed by any thread.
 #pragma once
 
 #include <atomic>
@@ -96,7 +96,8 @@ class SmallBlocks {
     }
   }
 
-  // Arrays with static storage are destroyed after this, and their blocks are then freed at once.
+  // Runs when the thread exits. Arrays with static storage are destroyed later, so from here on
+  // blocks are freed at once instead of being kept.
   NDFUSE_COLD void close() noexcept {
     while (first_ != nullptr) {
       free(take());

@@ -1,4 +1,5 @@
-// The CUDA calls that sharing memory with another library takes, for files that cannot name them.
+// A table of the CUDA calls that are needed to share memory with another library. Files that are
+// compiled without CUDA's headers reach the runtime through it.
 #pragma once
 
 #include <ndfuse/core/memory/buffer.hpp>
@@ -7,24 +8,25 @@
 namespace ndfuse::detail {
 
 struct StreamCalls {
-  // Makes what `waiter` is given from now on wait for what `other` has been given so far.
+  // Makes work that is queued on `waiter` from now on wait for the work already queued on `other`.
   void (*wait_for)(const Cuda& waiter, const Cuda& other);
   void (*synchronize_stream)(const Cuda& place);
   void (*synchronize_device)(const Cuda& place);
   int (*device_of)(const void* address);
   // Lets other devices reach the memory, if ndfuse allocated it.
   void (*open_to_peers)(const Owner& owner);
-  // Makes its reuse wait for all streams of the device. False if ndfuse did not allocate it.
+  // Makes any reuse of the memory wait for all streams of the device. Returns false if ndfuse did
+  // not allocate it.
   bool (*open_to_all_streams)(const Owner& owner);
-  // If another library is capturing the stream, its graph takes all of this thread's work for as
-  // long as the result lives.
+  // If another library is capturing the stream into a CUDA graph, all of this thread's work is
+  // recorded into that graph for as long as the returned Owner lives.
   Owner (*join_capture)(const Cuda& place);
 };
 
-// Any file that evaluates on a device sets this as the program starts. Bindings can so be compiled
-// without nvcc, and still keep in order with the kernels of other files. While it is null, ndfuse
-// can have queued no work. It is visible so that shared libraries have one between them, and so
-// needs a new name whenever the struct changes.
+// Any file that evaluates on a device sets this pointer as the program starts. Bindings that are
+// compiled without nvcc can then still synchronise with the kernels of other files. While it is
+// null, ndfuse cannot have queued any work. All shared libraries of a process use one instance, so
+// it must be renamed whenever the struct changes.
 #if defined(__GNUC__)
 __attribute__((visibility("default")))
 #endif
