@@ -1,4 +1,4 @@
-// Ops on the bits of integers and bools.
+// Bitwise ops and shifts on integers and bools.
 #pragma once
 
 #include <ndfuse/functors/elementwise.hpp>
@@ -27,11 +27,11 @@ struct BitwiseInvert : OnIntegers<T> {
   }
 };
 
-// NumPy shifts, divides and raises bools as int8.
+// NumPy treats bools as int8 in shifts, floor division and powers.
 template <class T>
 using without_bool_t = std::conditional_t<std::same_as<T, bool>, std::int8_t, T>;
 
-// A count that is negative, or the width or more, shifts every bit out.
+// A count that is negative, or at least the width of the type, shifts every bit out.
 template <class T, bool Left>
 struct Shift : OnIntegers<without_bool_t<T>> {
   template <class V>

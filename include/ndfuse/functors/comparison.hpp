@@ -1,6 +1,6 @@
-// Tests of elements, and the choice between two.
+// Comparisons, tests such as isnan, and the selection that where() makes.
 //
-// A relation gives a bool for numbers and a mask for batches.
+// A relation is a functor that gives a bool for numbers and a mask for batches.
 #pragma once
 
 #include <utility>
@@ -72,8 +72,8 @@ struct HasSignBit {
   }
 };
 
-// A real number as the sum of two doubles. A double has 53 digits, so a 64-bit integer keeps its
-// last 11 apart.
+// Splits a real number into two doubles whose sum is exactly that number. A double has 53
+// significant bits, so the lowest 11 bits of a 64-bit integer go into the second one.
 template <Number T>
 NDFUSE_FN Values<double, 2> exact_parts(T x) {
   if constexpr (std::integral<T> && sizeof(T) == 8) {
@@ -99,7 +99,7 @@ NDFUSE_FN auto true_difference(A a, B b) {
   }
 }
 
-// A relation as the function of a call.
+// Wraps a relation as the function of a call node, with a bool result.
 template <class Relation>
 struct Test {
   using Output = bool;
@@ -121,7 +121,7 @@ struct Test {
     }
   }
 
-  // So do an integer and a floating or complex number.
+  // An integer and a floating or complex number also compare by exact value.
   template <class A, class B>
     requires(std::integral<A> != std::integral<B>)
   NDFUSE_FN bool operator()(A a, B b) const {
@@ -130,8 +130,8 @@ struct Test {
   }
 };
 
-// The tolerances are of the real type T. It takes two lanes of one inexact type, or an integer and
-// any number.
+// The test of isclose(), with tolerances of the real type T. The operands are either two values of
+// one floating or complex type, or an integer and any number.
 template <class T>
 struct IsClose {
   using Output = bool;
@@ -161,7 +161,7 @@ struct IsClose {
   }
 };
 
-// A relation as an op: 1 where it holds, and 0 elsewhere.
+// Wraps a relation as an op whose result stays of type T: 1 where it holds, and 0 elsewhere.
 template <class T, class Relation>
 struct Indicator {
   using Input = T;

@@ -10,7 +10,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// From its bits, for the same reason as `infinity`.
+// NaN is built from its bits, for the same reason as `infinity` in core/dtype.hpp.
 template <std::floating_point T>
 inline constexpr T not_a_number = std::bit_cast<float>(0x7FC0'0000U);
 
@@ -40,7 +40,8 @@ NDFUSE_FN Complex<T> scaled(Complex<T> z, T factor) {
   return {z.re * factor, z.im * factor};
 }
 
-// An even power of two, usually 1, that keeps |z| clear of overflow and of the subnormal numbers.
+// A factor to scale z by, so that computing |z| neither overflows nor loses digits to subnormal
+// numbers. It is usually 1, and always an even power of two, so its square root is exact.
 template <class T>
 NDFUSE_FN T moderating_factor(Complex<T> z) {
   if (larger_part(z) > range_step<T, 7>) {
@@ -49,14 +50,15 @@ NDFUSE_FN T moderating_factor(Complex<T> z) {
   return larger_part(z) < range_step<T, -7> ? range_step<T, 4> : 1;
 }
 
-// The direction in which an infinite number lies, with parts of size 0 or 1.
+// The direction in which an infinite number lies: each infinite part becomes 1, and each other part
+// 0, with its sign kept.
 template <class T>
 NDFUSE_FN Complex<T> bearing(Complex<T> z) {
   return {copysign(is_infinite(z.re) ? T{1} : T{0}, z.re),
           copysign(is_infinite(z.im) ? T{1} : T{0}, z.im)};
 }
 
-// The number fraction * 2^exponent, whose range has no limit that matters.
+// The number fraction * 2^exponent. With the exponent in an int, it cannot overflow or underflow.
 template <class T>
 struct Unbounded {
   T fraction;
@@ -66,7 +68,7 @@ struct Unbounded {
     int a_exponent = 0;
     int b_exponent = 0;
     const T product = std::frexp(a, &a_exponent) * std::frexp(b, &b_exponent);
-    // A zero must never have the larger exponent in a sum.
+    // Zero gets a very low exponent, so that a sum never scales its other term down to match it.
     return {product, product == 0 ? -100'000 : a_exponent + b_exponent};
   }
 
@@ -109,7 +111,8 @@ NDFUSE_RARE NDFUSE_FN Complex<T> extreme_quotient(Complex<T> a, Complex<T> b) {
   return {not_a_number<T>, not_a_number<T>};
 }
 
-// Smith's method, which does not square the divisor, serves all but extreme operands.
+// a / b by Smith's method, which avoids squaring the divisor. Operands that are very large, very
+// small or not finite take the slower path above.
 template <class T>
 NDFUSE_FN Complex<T> quotient(Complex<T> a, Complex<T> b) {
   const auto is_moderate = [](T size) {
@@ -151,7 +154,8 @@ struct Complex {
 
   friend NDFUSE_FN bool operator==(Complex a, Complex b) { return a.re == b.re && a.im == b.im; }
 
-  // For the lane numbers of a batch. Users' complex numbers have no order.
+  // These exist only so that batch code can compare lane numbers. Users cannot order complex
+  // numbers.
   friend NDFUSE_FN bool operator<(Complex a, Complex b) { return a.re < b.re; }
   friend NDFUSE_FN bool operator>(Complex a, Complex b) { return a.re > b.re; }
 
@@ -159,7 +163,7 @@ struct Complex {
     return condition ? a : b;
   }
 
-  // z / |z|, or 0.
+  // z / |z|, or 0 if z is 0.
   friend NDFUSE_FN Complex direction(Complex z) {
     if (is_infinite(z.re) != is_infinite(z.im)) {
       return bearing(z);
@@ -183,7 +187,7 @@ struct Conjugate {
   }
 };
 
-// Functions between complex numbers and their parts, which are of type T.
+// Functors that take complex numbers apart and put them together. T is the type of the parts.
 template <class T>
 struct ImaginaryPart {
   using Output = T;

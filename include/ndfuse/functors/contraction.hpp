@@ -4,9 +4,9 @@
 // its products and is not 0 for equal a and b, and `x * s - max(x * s)` can be far from 0. Within
 // one op, the compiler may contract what it likes.
 //
-// A host compiler is stopped by a barrier, which each engine puts after every op. A device's
-// assembler would contract across that barrier, so there sums and products use the instructions
-// that name their rounding, which it leaves alone.
+// On the host, the evaluator puts an optimisation barrier, `rounded`, after every op. A device's
+// assembler would contract across such a barrier, so there sums and products use the intrinsics
+// with an explicit rounding mode, such as __fmul_rn, which it never contracts.
 #pragma once
 
 #include <ndfuse/functors/primitives.hpp>
@@ -24,8 +24,9 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// The same number or batch, though the compiler no longer knows how it was computed. It takes no
-// instruction. A loop of numbers that has it is not vectorised, so it is not part of the ops.
+// Returns the number or batch unchanged, but hides from the compiler how it was computed. It emits
+// no instruction. It would keep a scalar loop from being vectorised, so the evaluator calls it and
+// the ops do not.
 template <class V>
 NDFUSE_FN V rounded(V value) {
 #if defined(NDFUSE_FLOAT_REGISTER)

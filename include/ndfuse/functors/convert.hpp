@@ -39,8 +39,8 @@ NDFUSE_FN H narrow(From x) {
   return H(x);
 }
 
-// Converts one lane. Where C++ leaves a floating value's conversion undefined, this saturates and
-// sends NaN to 0, so that every place gives the same integer.
+// Converts one value. Where C++ leaves the conversion of a floating value to an integer undefined,
+// this saturates and turns NaN into 0, so that every place gives the same integer.
 template <class To, class From>
 NDFUSE_FN lane_t<To> convert(From x) {
   using Lane = lane_t<To>;
@@ -75,7 +75,8 @@ struct Convert {
   }
 };
 
-// The rounding of a result that was computed in float, which further arithmetic may skip.
+// Rounds a result that was computed in float to a 16-bit type. It is a distinct type from Convert
+// because further arithmetic may skip this rounding, but never that of an explicit cast.
 template <Half H>
 struct Narrow : Convert<H> {};
 

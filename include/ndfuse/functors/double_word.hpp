@@ -1,5 +1,5 @@
-// Arithmetic on a number that is held as the sum of two floating-point numbers, for the few places
-// where one rounding is one too many.
+// Double-word ("double-double") arithmetic: a number is held as the sum of two floating-point
+// numbers, which doubles its precision. It serves the few formulas that cannot afford a rounding.
 #pragma once
 
 #include <cmath>
@@ -8,14 +8,14 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// high + low, where low is about as small as the last place of high.
+// The number high + low, where low is at most about one ULP of high.
 template <std::floating_point T>
 struct DoubleWord {
   T high;
   T low;
 };
 
-// Knuth's TwoSum.
+// Returns the rounded sum and its exact rounding error. This is Knuth's TwoSum.
 template <class T>
 NDFUSE_FN DoubleWord<T> exact_sum(T a, T b) {
   const T sum = a + b;
@@ -25,7 +25,7 @@ NDFUSE_FN DoubleWord<T> exact_sum(T a, T b) {
 
 template <class T>
 NDFUSE_FN DoubleWord<T> exact_product(T a, T b) {
-  // A compiler could fuse a plain a * b into a later sum, which would then not see it rounded.
+  // A plain a * b could be contracted into a later sum, which would then use the unrounded product.
   const T product = std::fma(a, b, T{0});
   return {product, std::fma(a, b, -product)};
 }
@@ -36,7 +36,7 @@ NDFUSE_FN DoubleWord<T> operator*(DoubleWord<T> a, DoubleWord<T> b) {
   return {leading.high, leading.low + (a.high * b.low + a.low * b.high)};
 }
 
-// One step of Newton's method corrects the quotient.
+// 1 / x as one number. One step of Newton's method corrects the plain quotient.
 template <class T>
 NDFUSE_FN T rounded_reciprocal(DoubleWord<T> x) {
   const T guess = 1 / x.high;

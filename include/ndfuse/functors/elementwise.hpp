@@ -12,7 +12,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// Integers wrap around, as in NumPy and in SIMD lanes. In C++ only unsigned arithmetic does.
+// Makes integer arithmetic wrap around on overflow, as it does in NumPy and in SIMD lanes. C++
+// defines that only for unsigned types, so this converts to one.
 template <class V>
 NDFUSE_FN auto wrapping(V value) {
   if constexpr (std::integral<V>) {
@@ -60,7 +61,8 @@ struct Multiply {
   template <class V>
   NDFUSE_FN V operator()(V a, V b) const {
     if constexpr (std::signed_integral<T> && Simd<V>) {
-      // Where no instruction does it, xsimd multiplies the lanes as C++ integers.
+      // Where there is no instruction for it, xsimd multiplies the lanes as C++ integers, and
+      // signed overflow would be undefined. So multiply them as unsigned.
       using Bits = unsigned_t<sizeof(T)>;
       return bitwise_cast<lane_t<T>>(bitwise_cast<Bits>(a) * bitwise_cast<Bits>(b));
     } else if constexpr (std::floating_point<V>) {
@@ -101,8 +103,8 @@ struct Negative {
   }
 };
 
-// A NaN on either side wins, as in NumPy.
-// NOLINTBEGIN(misc-redundant-expression): b != b finds one.
+// If either operand is NaN, so is the result, as in NumPy.
+// NOLINTBEGIN(misc-redundant-expression): b != b tests for NaN.
 template <class T>
 struct Maximum : OnReals<T> {
   template <class V>

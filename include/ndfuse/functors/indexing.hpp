@@ -1,4 +1,4 @@
-// Reading and writing elements at offsets that are known to be in range.
+// Functors that gather and scatter elements, at offsets that have already been checked.
 #pragma once
 
 #include <cstdint>
@@ -36,7 +36,7 @@ struct Scatter {
   const lane_t<T>* values;
   index_t value_stride;  // 0 for one value throughout.
   const index_t* offsets;
-  const index_t* order;  // It sorts the offsets stably. If it is null, item 0 does all the work.
+  const index_t* order;  // A stable argsort of the offsets. If null, item 0 does all the work.
   index_t count;
 
   NDFUSE_FN void operator()(index_t item) const {
@@ -47,7 +47,8 @@ struct Scatter {
       }
       return;
     }
-    // The first of a run of equal offsets does them all, so no two threads share an element.
+    // The first item of a run of equal offsets applies the whole run, so no two threads write to
+    // one element.
     const index_t offset = offsets[order[item]];
     if (item == 0 || offsets[order[item - 1]] != offset) {
       auto element = convert<Wide>(elements[offset]);
@@ -67,7 +68,7 @@ struct Scatter {
   }
 };
 
-// The integer that is a number of steps above a first one.
+// Computes first + steps, with wrap-around.
 template <class T>
 struct CountFrom {
   lane_t<T> first;

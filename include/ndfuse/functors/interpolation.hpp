@@ -1,4 +1,4 @@
-// Evenly spaced numbers between two ends.
+// The arithmetic of linspace: evenly spaced numbers between two ends.
 #pragma once
 
 #include <ndfuse/functors/convert.hpp>
@@ -6,8 +6,9 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// (start (n - i) + stop i) / n, with the digits of two doubles, and then rounded. So opposite ends
-// give opposite values with 0 in the middle, and a tenth of the way from 0 to 1 is 0.1.
+// Computes (start (n - i) + stop i) / n in double-word precision, and rounds only at the end. So
+// ends of opposite sign and equal size give symmetric values with 0 in the middle, and a tenth of
+// the way from 0 to 1 is exactly the double 0.1.
 class Interpolation {
  public:
   Interpolation() = default;
@@ -37,7 +38,8 @@ class Interpolation {
   double inverse_;
 };
 
-// The same as the function of a call. A complex number's parts are spaced each on its own.
+// Wraps Interpolation as the function of a call node. The real and imaginary parts of a complex
+// number are interpolated separately.
 template <class T>
 struct EvenlySpaced {
   using Output = T;

@@ -1,4 +1,4 @@
-// a * b + c as one op.
+// Ops that compute a * b + c.
 #pragma once
 
 #include <cmath>
@@ -7,8 +7,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// The step of a matrix product or an affine map, fused where the hardware can. Integers wrap
-// around, and for bools it is (a and b) or sum.
+// The inner step of a matrix product or an affine map. It is fused where the hardware has FMA.
+// Integers wrap around, and for bools it is (a and b) or sum.
 template <class T>
 struct MultiplyAdd {
   using Input = T;
@@ -25,7 +25,8 @@ struct MultiplyAdd {
   }
 };
 
-// The same, with one rounding of real numbers even where that takes a call for each lane.
+// The op of nd::fma. Real numbers always round once, even where that takes a library call for each
+// lane.
 template <class T>
 struct FusedMultiplyAdd {
   using Input = T;

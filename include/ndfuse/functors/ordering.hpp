@@ -1,5 +1,5 @@
-// The order of elements, as unsigned keys. Sorting and searching work on those, so they
-// are compiled for two key types and not for every element type.
+// Maps elements to unsigned integer keys that sort in the same order. Sorting and searching work on
+// the keys, so they are compiled for two key types and not for every element type.
 #pragma once
 
 #include <bit>
@@ -14,13 +14,13 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 template <class T>
 using key_t = unsigned_t<(sizeof(T) <= 4 ? 4 : 8)>;
 
-// All ones in the exponent, which lies between the sign and the stored digits.
+// The bits of infinity: all ones in the exponent, which lies between the sign and the fraction.
 template <Floating T>
 inline constexpr key_t<T> infinite_bits =
     (key_t<T>{1} << (8 * sizeof(T) - 1)) - (key_t<T>{1} << (std::numeric_limits<T>::digits - 1));
 
-// The zeros are equal. So are all NaNs, which are the largest. A key has as many bits as an
-// element, so a sort by radix takes no more passes than it must.
+// Computes an element's key. -0 and +0 have the same key, and all NaNs have the largest. A key uses
+// only as many bits as an element has, so a radix sort takes no more passes than it must.
 template <class T>
 struct OrderKey : OnReals<T> {
   using Output = key_t<T>;
@@ -37,7 +37,7 @@ struct OrderKey : OnReals<T> {
     const Output raw = std::bit_cast<Bits>(x);
     if constexpr (Floating<T>) {
       const Output size = raw & ~sign;
-      // Masks, since a compiler may turn a choice into a branch and then not vectorise.
+      // This uses bit masks, since a compiler may turn `?:` into a branch and then not vectorise.
       const Output negative = 0 - (raw >> (bits - 1));
       const Output is_nan = 0 - ((infinite_bits<T> - size) >> (8 * sizeof(Output) - 1));
       return (((sign + ((size ^ negative) - negative)) | is_nan) & last) ^ flip;
@@ -46,7 +46,7 @@ struct OrderKey : OnReals<T> {
     }
   }
 
-  // An element that has this key: the only one, unless the key is shared.
+  // The inverse mapping. It recovers the original element, unless several share the key.
   [[nodiscard]] NDFUSE_FN lane_t<T> element(Output key) const {
     Output raw = key ^ flip;
     if constexpr (Floating<T>) {
@@ -57,7 +57,7 @@ struct OrderKey : OnReals<T> {
     return std::bit_cast<lane_t<T>>(static_cast<Bits>(raw));
   }
 
-  // The two keys of a floating type that several elements share.
+  // These are the only keys that several floating-point elements share.
   [[nodiscard]] NDFUSE_FN Output zero_key() const { return sign ^ flip; }
   [[nodiscard]] NDFUSE_FN Output nan_key() const { return last ^ flip; }
 
@@ -69,7 +69,8 @@ struct OrderKey : OnReals<T> {
   static constexpr Output sign = Output{1} << (bits - 1);
 };
 
-// How many elements pass the test, where all that do come first.
+// A branch-free binary search, like std::partition_point. It returns how many elements pass the
+// test, given that all those that pass come first.
 template <class T, class Predicate>
 NDFUSE_FN index_t count_leading(const T* elements, index_t count, Predicate passes) {
   index_t leading = 0;
@@ -81,7 +82,7 @@ NDFUSE_FN index_t count_leading(const T* elements, index_t count, Predicate pass
   return leading;
 }
 
-// How many of the sorted keys are below `key`, or no larger than it.
+// How many of the sorted keys are below `key` or, with `or_equal`, no larger than it.
 template <class Key>
 NDFUSE_FN index_t count_below(const Key* sorted, index_t count, Key key, bool or_equal) {
   return count_leading(sorted, count,
@@ -100,7 +101,8 @@ struct Search {
   }
 };
 
-// The same for an integer and a number that have no type in common, and so no key.
+// Like Search, for an integer and another number that no one type can hold, so that they have no
+// keys in common. It compares their exact values.
 template <class T>
 struct SearchByValue {
   using Output = index_t;

@@ -1,8 +1,8 @@
-// The vocabulary that ops and reducers are written in.
+// The primitives that ops and reducers are written in, such as select, fma and abs.
 //
 // Their code is generic over a value type: a plain number, on the host or on a device, or a SIMD
-// batch. This header gives the words for plain numbers. A batch brings its own under the same
-// names, found by argument-dependent lookup, so calls to them are never qualified.
+// batch. This header defines the primitives for plain numbers. A batch has its own under the same
+// names, found by argument-dependent lookup, so calls to them must never be qualified.
 #pragma once
 
 #include <cmath>
@@ -39,14 +39,16 @@ inline constexpr bool has_fma = true;
 inline constexpr bool has_fma = false;
 #endif
 
-// Whether xsimd's max(a, b) and min(a, b), one instruction each, give a NaN that is in `a`.
+// Whether xsimd's max(a, b) and min(a, b), which are one instruction each, return NaN if `a` is
+// NaN.
 #if defined(__SSE2__)
 inline constexpr bool extremes_keep_first_nan = true;
 #else
 inline constexpr bool extremes_keep_first_nan = false;
 #endif
 
-// The bases of ops, by the elements that they take.
+// Base classes for ops. Each sets the op's `Input`, and rejects element types that it does not
+// take.
 template <class T>
 struct OnReals {
   static_assert(!ComplexNumber<T>, "ndfuse: this function does not take complex numbers");
@@ -71,7 +73,8 @@ NDFUSE_FN T select(bool condition, T a, T b) {
 
 NDFUSE_FN inline bool any(bool condition) { return condition; }
 
-// One rounding where the hardware has it. std::fma would be a slow library call where it has not.
+// The compiler fuses this where the hardware has FMA. Elsewhere, std::fma would be a slow library
+// call.
 template <std::floating_point T>
 NDFUSE_FN T fma(T a, T b, T c) {
   return a * b + c;
@@ -97,13 +100,13 @@ NDFUSE_FN T exponential(T x) {
   return std::exp(x);
 }
 
-// What a row's find() stops at.
+// The test at which a row's find() stops: x equals `wanted`, or is NaN.
 template <class V>
 NDFUSE_FN auto is_sought(V x, V wanted) {
   return x == wanted || x != x;  // NOLINT(misc-redundant-expression)
 }
 
-// A few values that travel together, such as the state of a reduction.
+// A small fixed-size array of numbers or batches, such as the state of a reduction.
 template <class V, int N>
 struct Values {
   V at[to_size(N)];
@@ -112,8 +115,8 @@ struct Values {
   NDFUSE_FN const V& operator[](int index) const { return at[index]; }
 };
 
-// A function of numbers, on each lane in turn. The length is constant, so the compiler can
-// vectorise a simple one.
+// Applies a scalar function to each lane in turn. The number of lanes is constant, so the compiler
+// can vectorise a simple function.
 template <class Function, class V, class... Others>
 NDFUSE_FN V each_lane(Function function, V first, Others... others) {
   if constexpr (Simd<V>) {
@@ -140,8 +143,8 @@ NDFUSE_COLD V redo_lanes(V quick, V marks, Function careful, Inputs... inputs) {
       marks, inputs...);
 }
 
-// Replaces the lanes that a quick formula gets wrong, and no others: a value must not depend on
-// its neighbours.
+// Recomputes the lanes of `quick` that are marked `wrong`, with the scalar function `careful`. The
+// other lanes are kept, because a value must not depend on its neighbours in the batch.
 template <Simd V, class Function, class... Inputs>
 V repaired(V quick, typename V::batch_bool_type wrong, Function careful, Inputs... inputs) {
   if (any(wrong)) [[unlikely]] {
@@ -162,7 +165,8 @@ constexpr T power_of_two(int exponent) {
   return result;
 }
 
-// 2 to the power of so many eighths of the exponent range: for float, 2^(16 * Eighths).
+// A power of two, given in eighths of the exponent range of T, so that one threshold or scale
+// factor serves both types. It is 2^(16 * Eighths) for float, and 2^(128 * Eighths) for double.
 template <std::floating_point T, int Eighths>
 inline constexpr T range_step = power_of_two<T>(std::numeric_limits<T>::max_exponent / 8 * Eighths);
 

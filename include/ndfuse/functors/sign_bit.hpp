@@ -47,7 +47,8 @@ NDFUSE_FN T with_sign_cleared(T x) {
 #endif
 }
 
-// Only the ops that set the sign bit pay for these conversions.
+// Conversions between float and a 16-bit type that keep the sign of a NaN. They cost more than the
+// plain ones, so only the ops that set the sign bit use them.
 struct WidenWithSign {
   using Output = float;
 

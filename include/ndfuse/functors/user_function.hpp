@@ -1,4 +1,4 @@
-// A user's function, as the function of a call.
+// Adapters that let a user's function, from map or map_simd, be the function of a call node.
 #pragma once
 
 #include <bit>
@@ -12,8 +12,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// nvcc refuses a call from our NDFUSE_FN adapters to a host function, even if no device runs it.
-// It does not look inside this.
+// nvcc rejects a call from an NDFUSE_FN adapter to a host-only function, even if no device runs it.
+// It does not check calls inside this wrapper.
 template <class Function>
 struct HostFunction {
   [[no_unique_address]] Function function;
@@ -24,7 +24,7 @@ struct HostFunction {
   }
 };
 
-// What an adapter holds a user's function as, if it is to run on the place P.
+// The type in which an adapter holds a user's function that is to run on the place P.
 #if defined(__CUDACC__)
 template <class P, class Function>
 using function_on_t =
@@ -34,9 +34,9 @@ template <class P, class Function>
 using function_on_t = Function;
 #endif
 
-// Back ends copy a call's function as bytes, into one that they default-construct, which a lambda
-// with captures does not allow. The type is also the same to nvcc's host and device compilers,
-// which see one lambda as two types with different traits.
+// Holds a function object as raw bytes. Back ends default-construct a call's function and then copy
+// bytes into it, which a lambda with captures does not allow. This wrapper also has the same traits
+// in nvcc's host and device compilers, which see one lambda as two types with different traits.
 template <class Function>
 class BytesOf {
  public:
@@ -78,7 +78,8 @@ struct UserFunction {
   }
 };
 
-// It takes whatever an op does: batches where the back end has them, and otherwise numbers.
+// The adapter of map_simd. Like an op, it is given batches where the back end has them, and
+// otherwise numbers.
 template <class T, class Function>
 struct UserOp {
   using Output = T;
@@ -125,9 +126,9 @@ inline constexpr bool may_hold_address<Wrapper<A, B, C, Tag, Signature, Captures
      ...);
 #endif
 
-// Whether a call's function could read more than its operands, and so the array that its formula is
-// assigned to. nvcc's two compilers may disagree about this, so it must never choose a type or an
-// instantiation.
+// Whether a call's function could read memory other than its operands, which might be the array
+// that its formula is assigned to. nvcc's host and device compilers may disagree about this, so it
+// must never choose a type or an instantiation.
 template <class Function>
 inline constexpr bool may_read_any_array = false;
 

@@ -16,8 +16,8 @@ struct Relu : OnReals<T> {
   }
 };
 
-// a / b, where it need not be rounded correctly. A device then takes no branch, and is out by up to
-// 2 ULP.
+// a / b, for callers that do not need it correctly rounded. A device then divides floats without a
+// branch, with an error of up to 2 ULP.
 template <class V>
 NDFUSE_FN V quick_quotient(V a, V b) {
 #if defined(__CUDA_ARCH__)
@@ -60,17 +60,18 @@ template <class T>
 struct Erf : OnFloats<T> {
   template <class V>
   NDFUSE_FN V operator()(V x) const {
-    // For doubles, xsimd's is out by up to 68 ULP.
+    // Only floats use xsimd's erf. For doubles, its error is up to 68 ULP.
     if constexpr (Simd<V> && std::same_as<T, float>) {
-      return copysign(erf(at_most(abs(x), V(T{4}))), x);  // It squares x, which could overflow.
+      return copysign(erf(at_most(abs(x), V(T{4}))), x);  // xsimd's x * x could overflow.
     } else {
       return each_lane([](T lane) { return std::erf(lane); }, x);
     }
   }
 };
 
-// Minimax fits, lowest power first. The first is of the base-2 logarithm of the normal
-// distribution's tail from 0 to 6, weighted by the tail; the second of 2^r for |r| <= 1/2.
+// The coefficients of two minimax polynomials, lowest power first. The first approximates the
+// base-2 logarithm of the normal distribution's tail from 0 to 6, with the error weighted by the
+// tail. The second approximates 2^r for |r| <= 1/2.
 constexpr double normal_tail_fit(int power) {
   constexpr double fit[] = {-1,
                             -1.15110719,
@@ -90,8 +91,8 @@ constexpr double power_of_two_fit(int power) {
   return fit[power];
 }
 
-// The probability that a standard normal number is above `distance`, which is from 0 to 6, to
-// within 1e-7; at 6 it is 0. It takes no division and no branch, where erf takes both.
+// The probability that a standard normal number is above `distance`, to within 1e-7. The distance
+// must be from 0 to 6, and at 6 the result is 0. Unlike erf, this needs no division and no branch.
 template <Simd V>
 V normal_tail(V distance) {
   const auto within = distance < V(6);
@@ -102,7 +103,8 @@ V normal_tail(V distance) {
 }
 
 #if defined(__CUDA_ARCH__)
-// A device has an instruction for the power of two. The fit keeps it above the subnormal numbers.
+// A device computes 2^x in one instruction. That flushes subnormal results to zero, but the
+// polynomial never goes so low.
 __device__ inline float normal_tail(float distance) {
   float power;
   asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(series<normal_tail_fit, 0, 8>(distance)));
@@ -115,7 +117,7 @@ struct Gelu : OnFloats<T> {
   template <class V>
   NDFUSE_FN V operator()(V x) const {
     if constexpr ((Simd<V> || on_device) && std::same_as<T, float>) {
-      // It is relu(x) - |x| tail(|x|), where the second term is 0 from 6 on.
+      // gelu(x) = relu(x) - |x| tail(|x|), where the second term is 0 for |x| >= 6.
       const V distance = select(abs(x) < V(6), abs(x), V(6));
       return fma(-distance, normal_tail(distance), at_least(x, V(-T{0})));
     } else {
@@ -125,7 +127,7 @@ struct Gelu : OnFloats<T> {
   }
 };
 
-// x (1 + tanh(u)) / 2 is x sigmoid(2u), which does not cancel.
+// x (1 + tanh(u)) / 2 is computed as x sigmoid(2u), which has no cancellation for negative u.
 template <class T>
 struct GeluTanh : OnFloats<T> {
   template <class V>

@@ -16,8 +16,8 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::math::on_complex {
 template <class T>
 inline constexpr T largest_growth = sizeof(T) == sizeof(float) ? 88 : 709;
 
-// z * factor * exp(x), which may be finite where exp(x) is not. Three steps take even the smallest
-// subnormal to infinity.
+// z * factor * exp(x), which may be finite even where exp(x) overflows. So exp(x) is applied in up
+// to three finite steps, which are enough to take even the smallest subnormal to infinity.
 template <class T>
 NDFUSE_FN Complex<T> grown(Complex<T> z, T factor, T x) {
   NDFUSE_NO_UNROLL
@@ -48,7 +48,8 @@ NDFUSE_FN T log_modulus(Complex<T> z) {
   return factor == 1 ? logarithm : logarithm - std::log(factor);
 }
 
-// One part is sqrt((|z| + |re|) / 2), in which nothing cancels. The other follows from it.
+// The larger part of the root is sqrt((|z| + |re|) / 2), in which nothing cancels. The smaller part
+// is |im| divided by twice that.
 template <class T>
 NDFUSE_FN Complex<T> sqrt(Complex<T> z) {
   if (is_infinite(z.im)) {
@@ -108,7 +109,8 @@ NDFUSE_FN Complex<T> log10(Complex<T> z) {
 template <class T>
 NDFUSE_FN Complex<T> log1p(Complex<T> z) {
   const Complex<T> sum(1 + z.re, z.im);
-  // |1 + z|^2 - 1 = re^2 + im^2 + 2 re. From re = -0.5 down, 1 + re loses nothing that matters.
+  // |1 + z|^2 - 1 = re^2 + im^2 + 2 re, which avoids rounding 1 + re. For re <= -0.5, that rounding
+  // loses nothing that matters.
   const bool rounding_matters = z.re > T{-0.5} && z.re < 2 && abs(z.im) < 2;
   return {rounding_matters ? std::log1p(squares_plus(z.re, z.im, 2 * z.re)) / 2 : log_modulus(sum),
           std::atan2(sum.im, sum.re)};

@@ -16,11 +16,13 @@ NDFUSE_FN Complex<T> swapped(Complex<T> z) {
   return {z.im, z.re};
 }
 
-// Beyond this size, z^2 + 1 is z^2, and an inverse function is the first term of its expansion.
+// For |z| above this, z^2 + 1 rounds to z^2, so an inverse function equals the first term of its
+// asymptotic expansion.
 template <class T>
 inline constexpr T far_away = 1 / std::numeric_limits<T>::epsilon();
 
-// Beyond this, exp(-x) is lost beside exp(x).
+// For x above this, exp(-x) is negligible beside exp(x), so sinh(x) and cosh(x) are both exp(x) /
+// 2.
 template <class T>
 inline constexpr T one_sided = 20;
 
@@ -54,8 +56,8 @@ NDFUSE_FN Complex<T> cosh(Complex<T> z) {
   return {result.re, z.im == 0 ? copysign(T{1}, z.re) * z.im : result.im};
 }
 
-// (sinh x cosh x + i sin y cos y) / (sinh^2 x + cos^2 y). The usual divisor, cosh 2x + cos 2y,
-// would cancel near the poles.
+// tanh(x + iy) = (sinh x cosh x + i sin y cos y) / (sinh^2 x + cos^2 y). The usual divisor, cosh 2x
+// + cos 2y, would cancel near the poles.
 template <class T>
 NDFUSE_FN Complex<T> tanh(Complex<T> z) {
   if (z.im == 0) {
@@ -134,7 +136,8 @@ NDFUSE_FN Complex<T> acosh(Complex<T> z) {
   return {upper.im, is_nan(z.im) ? upper.re : copysign(upper.re, z.im)};
 }
 
-// Half of log((1 + z) / (1 - z)), worked out for the first quadrant.
+// atanh(z) = log((1 + z) / (1 - z)) / 2. It is computed in the first quadrant, and then given the
+// signs of z.
 template <class T>
 NDFUSE_FN Complex<T> atanh(Complex<T> z) {
   const T x = abs(z.re);
@@ -151,7 +154,7 @@ NDFUSE_FN Complex<T> atanh(Complex<T> z) {
     } else {
       result.re = x == 0 ? 0 : std::log1p(4 * x / ((1 - x) * (1 - x) + y * y)) / 4;
     }
-    // Subtracting from 0 never gives -0, which would turn the angle at z = 1 by pi.
+    // `0 - a` is never -0, unlike `-a`. A -0 would change the angle at z = 1 by pi.
     result.im = std::atan2(2 * y, 0 - squares_plus(x, y, T{-1})) / 2;
   }
   return {copysign(result.re, z.re), copysign(result.im, z.im)};

@@ -1,7 +1,14 @@
-// Exponentials, and what the elementary functions share.
+// Exponentials, and the helpers that all the elementary functions share.
 //
-// A real number goes to the standard library's function, which a device has too. A batch goes to
-// xsimd's where that is accurate and quick, and otherwise to a formula here.
+// A single real number is passed to the standard library's function, which a device has too. A
+// batch is passed to xsimd's function where that is accurate and fast, and otherwise to a formula
+// here.
+//
+// The exponential of a batch uses argument reduction:
+//
+//   x = n ln(2) + r, with n whole and |r| <= ln(2) / 2     x = 5:  n = 7, r = 0.148
+//   exp(r) comes from a short polynomial                   exp(r) = 1.1595
+//   exp(x) = 2^n exp(r), by adding n to the exponent       exp(5) = 128 * 1.1595 = 148.4
 #pragma once
 
 #include <limits>
@@ -15,8 +22,9 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// An op that is the standard library's `function` on real numbers, on_complex's on complex numbers,
-// and `on_batches` on batches.
+// Defines an op that calls `std::function` on a real number, `on_complex::function` on a complex
+// number, and `on_batches` on a batch. `long_functions` tells the CPU
+// back end how much code the op expands to, counted in functions as long as exp or sin.
 #define NDFUSE_ELEMENTARY_OP(Name, function, on_batches) \
   template <class T>                                     \
   struct Name {                                          \
@@ -38,7 +46,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 template <class V>
 inline constexpr bool is_single = sizeof(typename V::value_type) == sizeof(float);
 
-// A constant of a batch's type, from any number.
+// Broadcasts a number of any type to all the lanes of a batch.
 template <Simd V, class S>
 V splat(S value) {
   return V(static_cast<typename V::value_type>(value));
@@ -48,7 +56,8 @@ constexpr double factorial(int n) { return n == 0 ? 1 : n * factorial(n - 1); }
 constexpr double inverse_factorial(int n) { return 1 / factorial(n); }
 constexpr double inverse(int n) { return 1.0 / n; }
 
-// c(First) + c(First + Step) x + c(First + 2 Step) x^2 + ..., up to the term in c(Last).
+// Evaluates a polynomial by Horner's rule. With c for `Coefficient`, it is c(First) + c(First +
+// Step) x + c(First + 2 Step) x^2 + ..., up to the term in c(Last).
 template <double Coefficient(int), int First, int Last, int Step = 1, class V>
 NDFUSE_FN V series(V x) {
   constexpr auto coefficient = static_cast<typename ElementOf<V>::type>(Coefficient(First));
@@ -59,8 +68,9 @@ NDFUSE_FN V series(V x) {
   }
 }
 
-// Powers of two with no conversion to integers. Adding `zero` to a number rounds it and leaves it,
-// biased, in the lowest bits, which a shift makes the exponent. An exponent of -bias gives 0.
+// Builds 2^n from a floating n, with no conversion to an integer. `zero` is so large that its ULP
+// is 1, so `n + zero` rounds n to a whole number and leaves n + bias in the lowest bits. `power`
+// shifts those bits into the exponent field. For n = -bias, the result is 0.
 template <Simd V>
 struct Exponent {
   using T = typename V::value_type;
@@ -74,11 +84,12 @@ struct Exponent {
   static V power(decltype(bits(V())) exponent) { return bitwise_cast<T>(exponent << (digits - 1)); }
 };
 
-// x 2^n, for a whole n of up to twice the largest exponent. If n is NaN, x must be.
+// x 2^n, for a whole n of up to twice the largest exponent. If n is NaN, x must be NaN too.
 template <Simd V>
 V times_power_of_two(V x, V n) {
 #if defined(__AVX512F__) && !defined(__CUDACC__)
-  // One instruction, with overflow and subnormals right. xsimd's takes n to an integer and back.
+  // AVX-512 does this in one instruction, which handles overflow and subnormals. xsimd's ldexp
+  // would convert n to an integer and back.
   if constexpr (sizeof(V) == 64 && is_single<V>) {
     return _mm512_maskz_scalef_ps(0xFFFF, x, n);
   } else if constexpr (sizeof(V) == 64) {
@@ -91,28 +102,29 @@ V times_power_of_two(V x, V n) {
   return x * E::power(half) * E::power(E::bits(n + V(E::zero + E::bias)) - half);
 }
 
-// exp(r) - 1 - r, for |r| <= ln(2) / 2, over r^2.
+// (exp(r) - 1 - r) / r^2, from its Taylor series, for |r| <= ln(2) / 2.
 template <Simd V>
 V exponential_tail(V r) {
   return series<inverse_factorial, 2, is_single<V> ? 7 : 13>(r);
 }
 
-// The same with a term fewer, fitted for the least relative error in exp(r), which is 4e-9. That of
-// exp(r) - 1 would be larger.
+// The coefficients of the same function for floats, with one term fewer. They minimise the relative
+// error of exp(r), which is 4e-9. That of exp(r) - 1 would be larger, so expm1 does not use them.
 constexpr double fitted_tail(int power) {
   constexpr double coefficients[] = {0x1.fffffcp-2, 0x1.555492p-3, 0x1.5558f2p-5, 0x1.123a2p-7,
                                      0x1.6a23dp-10};
   return coefficients[power];
 }
 
-// x = n ln(2) + r, with n whole and |r| <= ln(2) / 2.
+// Splits x into n ln(2) + r, with n whole and |r| <= ln(2) / 2.
 template <Simd V>
 struct OctaveSplit {
   V n;
   V r;
 
   explicit OctaveSplit(V x) : n(nearbyint(x * splat<V>(std::numbers::log2e))) {
-    // ln(2) in two parts. The first is short enough that its product with n is exact.
+    // ln(2) is split in two (Cody and Waite's method). The high part has so few digits that its
+    // product with n is exact.
     const V high = splat<V>(is_single<V> ? 0x1.62ep-1 : 0x1.62e42feep-1);
     const V low = splat<V>(is_single<V> ? 0x1.0bfbe8e7bcd5ep-15 : 0x1.a39ef35793c76p-33);
     r = fma(n, -low, fma(n, -high, x));
@@ -126,12 +138,13 @@ V exponential_within_octave(V r) {
   return fma(fma(tail, r, V(1)), r, V(1));
 }
 
-// exp(x), or with Binary 2^x, for an x that is not far past overflow. Subnormals are right.
+// exp(x), or 2^x if `Binary`. The argument must not be far past the point of overflow. Subnormal
+// results are correct.
 template <bool Binary = false, Simd V>
 V bounded_exponential(V x) {
   constexpr double unit = Binary ? std::numbers::log2e : 1;
-  // Lanes that underflow are computed from 0: a masked softmax has many, and on some processors
-  // each underflow costs a microcode assist.
+  // Lanes that would underflow are computed with x = 0 and then zeroed. A masked softmax has many,
+  // and on some processors each underflow costs a microcode assist.
   const auto underflows = x < splat<V>((is_single<V> ? -104 : -746) * unit);
   x = select(underflows, V(0), x);
   OctaveSplit<V> split(x);
@@ -142,7 +155,8 @@ V bounded_exponential(V x) {
   return select(underflows, V(0), times_power_of_two(exponential_within_octave(split.r), split.n));
 }
 
-// The larger of x and a bound that is not NaN, and the smaller. A NaN in x stays.
+// `at_least` is max(x, bound), and `at_most` is min(x, bound). A NaN in x is passed on, and the
+// bound must not be NaN.
 template <class V>
 NDFUSE_FN V at_least(V x, V bound) {
   if constexpr (Simd<V> && extremes_keep_first_nan) {
@@ -161,7 +175,8 @@ NDFUSE_FN V at_most(V x, V bound) {
   }
 }
 
-// exp(x) for x <= 0, in fewer steps where those are not masked for free.
+// exp(x) for x <= 0. Without AVX-512, whose masks make the selects of `bounded_exponential` free,
+// this takes fewer instructions.
 template <class V>
 NDFUSE_FN V exponential_of_nonpositive(V x) {
   if constexpr (!Simd<V>) {
@@ -169,8 +184,9 @@ NDFUSE_FN V exponential_of_nonpositive(V x) {
   } else if constexpr (sizeof(V) == 64) {
     return bounded_exponential(x);
   } else {
-    // The power is raised so that it is normal while the result is above 0. At `least` it is 0,
-    // which makes the product 0 with no underflow.
+    // 2^n is scaled up by 2^digits, so that it is a normal number whenever the result is above 0,
+    // and the product is scaled back. At `least` the power is 0, which gives 0 without an
+    // underflow.
     using E = Exponent<V>;
     const V least = splat<V>(-(double{E::bias} + E::digits) * std::numbers::ln2);
     const OctaveSplit<V> split(at_least(x, least));
@@ -180,7 +196,7 @@ NDFUSE_FN V exponential_of_nonpositive(V x) {
   }
 }
 
-// For any x.
+// exp(x), or 2^x if `Binary`, for any x.
 template <bool Binary = false, Simd V>
 V exponential(V x) {
   const V surely_infinite =
@@ -188,7 +204,7 @@ V exponential(V x) {
   return bounded_exponential<Binary>(at_most(x, surely_infinite));
 }
 
-// These two are for x whose exponential is a normal number.
+// The next two functions require that exp(x) be a normal number, and so need no range checks.
 template <class V>
 NDFUSE_FN V moderate_exponential(V x) {
   if constexpr (Simd<V>) {
@@ -203,12 +219,13 @@ template <Simd V>
 V moderate_exponential_minus_one(V x) {
   const OctaveSplit<V> split(x);
   const V scale = ldexp(V(1), to_int(select(x == x, split.n, V(0))));
-  // With n = 1 the 1 cancels, which would double the error of exp(r) - 1, so it goes first.
+  // This is (2^n - 1) + 2^n r + 2^n r^2 tail(r). With n = 1, subtracting the 1 last would cancel
+  // and double the error of exp(r) - 1, so it is subtracted first.
   return fma(scale * (split.r * split.r), exponential_tail(split.r),
              fma(scale, split.r, scale - V(1)));
 }
 
-// Beyond this, exp(|x|) is near overflow.
+// For |x| above this, exp(|x|) is close to overflow.
 template <Simd V>
 V steep() {
   return splat<V>(is_single<V> ? 87 : 708);

@@ -1,4 +1,5 @@
-// Logarithms.
+// Logarithms. A batch of floats is split as x = 2^n m, with m near 1, so that log(x) = n log(2) +
+// log(m), and log(m) comes from a polynomial. A batch of doubles uses xsimd's functions.
 #pragma once
 
 #include <bit>
@@ -8,7 +9,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// x = 2^n m, with m from sqrt(1/2) to sqrt(2), for floats that are positive and normal.
+// Splits x into 2^n m, with m from sqrt(1/2) to sqrt(2). The floats must be positive and normal.
 template <Simd V>
 struct Binade {
   V n;
@@ -29,7 +30,8 @@ auto is_positive_normal(V x) {
   return x >= V((std::numeric_limits<T>::min)()) && x <= V(largest<T>);
 }
 
-// (log(1 + f) - f) / f^2 for 1 + f in that range: a minimax fit, within 0.11 ULP of the logarithm.
+// The coefficients of a minimax polynomial for (log(1 + f) - f) / f^2, with 1 + f from sqrt(1/2) to
+// sqrt(2). Its error is within 0.11 ULP of the logarithm.
 constexpr double logarithm_coefficient(int power) {
   constexpr double fit[] = {-0.5,       0.3333333,   -0.2500082, 0.20001227, -0.16623357,
                             0.14201759, -0.13160183, 0.12761575, -0.07634493};
@@ -51,7 +53,7 @@ V logarithm(V x) {
   if constexpr (is_single<V>) {
     constexpr double factors[] = {1, std::numbers::log2e, std::numbers::log10e};
     constexpr double factor = factors[static_cast<int>(Which)];
-    // The logarithm of 2 in two parts, of which the first has an exact product with n.
+    // The logarithm of 2 is split in two parts, so that the high part times n is exact.
     constexpr double octave = Which == Radix::two ? 1 : std::numbers::ln2 * factor;
     constexpr double octave_high = static_cast<int>(octave * 0x1p16) * 0x1p-16;
     const Binade<V> split(x);
@@ -92,7 +94,7 @@ template <class T>
 struct LogAddExp : OnFloats<T> {
   template <class V>
   NDFUSE_FN V operator()(V a, V b) const {
-    // Equal infinities have no difference.
+    // For equal infinities, a - b would be NaN.
     const V gap = select(a == b, V(T{0}), abs(a - b));
     return select(a < b, b, a) + Log1p<T>{}(exponential(-gap));
   }

@@ -34,7 +34,8 @@ struct Cbrt : OnFloats<T> {
   template <Simd V>
   static V of_usual(V x) {
     if constexpr (is_single<V>) {
-      // A third of the bits, negated, is within 4% of 1 / cbrt(x). Newton's steps need no division.
+      // The bits of a float are roughly its logarithm, so a constant minus a third of them is
+      // within 4% of 1 / cbrt(x). Newton's method refines that inverse root without a division.
       const V third(T{1} / 3);
       V inverse_root = bitwise_cast<float>(
           to_int(fma(to_float(bitwise_cast<std::int32_t>(x)), -third, V(0x1.5288ccp30F))));
@@ -67,8 +68,8 @@ struct Hypot : OnFloats<T> {
   }
 };
 
-// x^y for floats that are finite, with x positive and normal. It is worked in doubles, to 28 bits,
-// so that exact cases such as 10^3 are exact.
+// x^y for finite floats, with x positive and normal. It computes 2^(y log2(x)) in doubles, to 28
+// bits, so that results that a float can hold, such as 10^3, are exact.
 template <Simd V>
 V positive_power(V x, V y) {
   const Binade<V> split(x);

@@ -1,5 +1,5 @@
-// pow for one real number, exact whenever the result can be represented. CUDA's own is not: it
-// makes 2047.9999999999998 of pow(2.0, 11.0).
+// pow for one real number, exact whenever the result can be represented. CUDA's own is not: its
+// pow(2.0, 11.0) is 2047.9999999999998.
 #pragma once
 
 #include <cmath>
@@ -24,10 +24,10 @@ NDFUSE_FN T whole_power(T m, int n) {
   return n < 0 ? rounded_reciprocal(power) : power.high + power.low;
 }
 
-// x^(n / 2^k) can be represented only if x has k exact square roots. So this takes exact roots
-// until the exponent is whole, as in 16^2.75 = 4^5.5 = 2^11, and then multiplies. The significand m
-// and the exponent of x are kept apart, so that nothing overflows on the way. NaN means that it
-// gave up.
+// x^(n / 2^k) can be represented only if k square roots of x in a row are exact. So this takes
+// exact roots until the exponent is whole, as in 16^2.75 = 4^5.5 = 2^11, and then multiplies. The
+// significand m and the exponent of x are kept apart, so that nothing overflows on the way. It
+// returns NaN if the result cannot be exact.
 template <std::floating_point T>
 NDFUSE_NOINLINE NDFUSE_FN T power_by_roots(T x, T y) {
   if (y == T{0.5}) {
@@ -48,7 +48,8 @@ NDFUSE_NOINLINE NDFUSE_FN T power_by_roots(T x, T y) {
     exponent = (exponent - odd) / 2;
     n *= 2;
   }
-  // Beyond these, a power has more digits than T, or a power of two is out of range.
+  // A larger power cannot be exact: it has more digits than T or, if x is a power of two, it is out
+  // of range.
   if (abs(n) > (abs(m) == 1 ? 2048 : 64)) {
     return not_a_number<T>;
   }
@@ -57,7 +58,8 @@ NDFUSE_NOINLINE NDFUSE_FN T power_by_roots(T x, T y) {
 
 template <std::floating_point T>
 NDFUSE_FN T real_power(T x, T y) {
-  // No number but 1 has more exact roots in a row than the largest power of two.
+  // Apart from 1, no number has more exact square roots in a row than 2^max_exponent would. So the
+  // result can be exact only if y * max_exponent is whole.
   const T steps = y * std::numeric_limits<T>::max_exponent;
   if (steps == std::trunc(steps) && x != 0 && is_finite(x)) {
     if (const T power = power_by_roots(x, y); !is_nan(power)) {

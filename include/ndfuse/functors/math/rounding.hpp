@@ -1,4 +1,4 @@
-// Rounding to whole numbers, division that does so, and the step to a neighbouring number.
+// Rounding to whole numbers, floor division with its remainder, and nextafter.
 #pragma once
 
 #include <bit>
@@ -38,7 +38,8 @@ template <class T, class V>
 NDFUSE_FN V truncated_remainder(V a, V b) {
   const auto exact = [](T x, T y) { return std::fmod(x, y); };
   if constexpr (Simd<V> && has_fma) {
-    // A small quotient is right, or one too large.
+    // While the quotient is below 1 / epsilon, it is either right or one too large. In the second
+    // case the remainder is negative, and adding |b| corrects it.
     const V size = abs(b);
     const V quotient = trunc(abs(a) / size);
     const V rest = fma(-quotient, size, abs(a));
@@ -77,7 +78,8 @@ struct FlooredDivision : OnReals<without_bool_t<T>> {
   NDFUSE_FN static N of_integers(N a, N b) {
     const bool negates = std::is_signed_v<N> && b == static_cast<N>(-1);
     const N divisor = b == 0 || negates ? N{1} : b;
-    // No SIMD instruction divides integers, but a wider float does it exactly.
+    // No SIMD instruction divides integers, but dividing in a wider floating type gives the exact
+    // whole part.
     using Wide = std::conditional_t<(sizeof(N) < 8), float_holding_t<N>, N>;
     const auto truncated = static_cast<N>(static_cast<Wide>(a) / static_cast<Wide>(divisor));
     const auto rest = static_cast<N>(a - truncated * divisor);
@@ -97,7 +99,8 @@ using FloorDivide = FlooredDivision<T, true>;
 template <class T>
 using Remainder = FlooredDivision<T, false>;
 
-// A step in the type that is stored, so this is the function of a call and not an op.
+// The step is one ULP of the stored type, even for 16-bit floats. An op would see those widened to
+// float, so this is the function of a call node instead.
 template <class T>
 struct NextAfter : OnFloats<T> {
   using Output = T;

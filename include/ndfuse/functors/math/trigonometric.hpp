@@ -8,20 +8,28 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// |x| = n pi/2 + r, with n whole and |r| <= pi/4. xsimd picks its method by the largest lane, so
-// that a value depends on its neighbours.
+// Argument reduction for sin, cos and tan. It splits |x| into n pi/2 + r, with n whole and |r| <=
+// pi/4, where short polynomials give sin(r) and cos(r). The last two bits of n then choose:
+//
+//   n mod 4      0         1         2         3
+//   sin |x|    sin r     cos r    -sin r    -cos r
+//
+// xsimd's functions are not used, because they pick their method by the largest lane, which makes a
+// value depend on its neighbours.
 template <Simd V>
 class Quadrants {
  public:
   using Mask = typename V::batch_bool_type;
 
   explicit Quadrants(V x) : n_(nearbyint(abs(x) * splat<V>(2 / std::numbers::pi))) {
-    // pi/2 in parts, all but the last so short that their products with n are exact.
+    // pi/2 is split into four parts (Cody and Waite's method). All but the last have so few digits
+    // that their products with n are exact.
     constexpr double single[] = {0x1.92p+0, 0x1.fcp-12, -0x1.58p-21, 0x1.10b462p-30};
     constexpr double twice[] = {0x1.921fb544p+0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69,
                                 0x1.b839a252049c1p-104};
     const auto part = [&](int index) { return splat<V>(-(is_single<V> ? single : twice)[index]); };
-    // What the first subtraction that can round drops is recovered.
+    // The earliest subtractions are exact. The rounding error of the first one that is not is
+    // recovered in `dropped`.
     constexpr int rounding = is_single<V> ? 2 : 1;
     const V start = fma(n_, part(0), abs(x));
     const V first = is_single<V> ? fma(n_, part(1), start) : start;
@@ -32,7 +40,8 @@ class Quadrants {
     low_ = rest + (second - r_);
   }
 
-  // Where n is too large, or r so small that the parts of pi/2 run out.
+  // The lanes whose reduction is not accurate: n is too large, or r is so small that the four parts
+  // of pi/2 have too few digits.
   [[nodiscard]] Mask unsure() const {
     const V smallest = n_ * splat<V>(is_single<V> ? 0x1p-26 : 0x1p-60);
     return n_ > splat<V>(is_single<V> ? 0x1p16 : 0x1p20) || abs(r_) < smallest;
@@ -65,10 +74,10 @@ class Quadrants {
  private:
   V n_;
   V r_;
-  V low_;  // What rounding took from r.
+  V low_;  // The rounding error of r.
 };
 
-// f(x) from f(|x|), for an odd function.
+// Returns f(x) given f(|x|), for an odd function f.
 template <Simd V>
 V odd(V of_size, V x) {
   return of_size ^ bitofsign(x);
@@ -98,8 +107,8 @@ V tangent(V x) {
   return repaired(odd(ratio, x), angle.unsure(), careful, x);
 }
 
-// atan(|x|) = atan(c) + atan((|x| - c) / (1 + c |x|)), for a nearby c. For doubles, xsimd's is out
-// by nearly 2 ULP.
+// For doubles, xsimd's atan has an error of nearly 2 ULP. So they use atan(|x|) = atan(c) +
+// atan((|x| - c) / (1 + c |x|)), where c is 0, 0.5, 1, 2 or infinity, whichever is near |x|.
 template <Simd V>
 V arc_tangent(V x) {
   if constexpr (is_single<V>) {
@@ -148,7 +157,7 @@ V hyperbolic_tangent(V x) {
   return copysign(growth / (growth + V(2)), x);
 }
 
-// xsimd gives a number for some x far below 1.
+// xsimd's acosh gives a number instead of NaN for some x far below 1.
 template <Simd V>
 V area_cosine(V x) {
   return select(x < V(1), V(std::numeric_limits<typename V::value_type>::quiet_NaN()), acosh(x));

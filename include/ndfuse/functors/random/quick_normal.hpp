@@ -1,9 +1,11 @@
-// The bits of Normal<T>, for a T narrower than double, from half of the arithmetic.
+// A faster way to draw normal numbers of a type narrower than double. It gives the same bits as
+// Normal<T>, with half of the arithmetic.
 //
-// Normal works to 53 bits and then rounds to 24 or fewer. This estimates its number to 36 bits, and
-// rounds both ends of the interval in which that must lie. If they agree, so does all between them
-// (Ziv, 1991). If not, as for one element in a few thousand, Normal decides. It pays on a device,
-// whose draws are limited by its arithmetic on doubles.
+// Normal computes 53 bits and then rounds to 24 or fewer. This estimates the number to 36 bits, and
+// rounds both ends of the interval in which the true value must lie. If the ends round alike, so
+// does everything between them (Ziv, 1991). If not, which happens for one element in a few
+// thousand, it calls Normal. This pays on a device, where arithmetic on doubles limits the speed of
+// a draw.
 //
 // The estimate's relative error is below 2^-36.2, as the sum of these:
 //
@@ -21,7 +23,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// A device has instructions for these that read and write only the upper 32 bits of a double.
+// A device has approximate instructions for the reciprocal and its square root, which read and
+// write only the upper 32 bits of a double. The host imitates them with this.
 NDFUSE_FN inline double upper_half(double x) {
   return std::bit_cast<double>(std::bit_cast<std::uint64_t>(x) >> 32U << 32U);
 }
@@ -44,7 +47,8 @@ NDFUSE_FN inline double rough_reciprocal_root(double x) {
 #endif
 }
 
-// Twice the two standard normal numbers of a block. They are NaN where the radius is 0.
+// Estimates the two standard normal numbers of a block, each multiplied by 2. They are NaN where
+// the radius of the Box-Muller transform is 0.
 class NormalEstimate {
  public:
   static constexpr double error_bound = 0x1.6p-36;
@@ -56,7 +60,8 @@ class NormalEstimate {
     const double ratio = std::fma(rough_ratio, std::fma(fraction + 1, -reciprocal, 1), rough_ratio);
     const double square = std::fma(static_cast<double>(exponent), minus_two_ln2_,
                                    ratio * polynomial(logarithm_, ratio * ratio));
-    // One step of Newton's method, without its halving.
+    // One step of Newton's method refines the root. Its halving is left out, which doubles the
+    // result.
     const double reciprocal_root = rough_reciprocal_root(square);
     const double root = square * reciprocal_root;
     const double diameter = root * std::fma(-root, reciprocal_root, 3);
@@ -81,9 +86,9 @@ class NormalEstimate {
     return sum;
   }
 
-  // These are data, since a device takes two instructions to spell out a double at each use. They
-  // interpolate -4 atanh(r) / r, sin(t pi/2) / t and cos(t pi/2) at Chebyshev's points in r^2 or
-  // t^2.
+  // The coefficients are members, because a device takes two instructions to build a literal double
+  // at each use. They interpolate -4 atanh(r) / r, sin(t pi/2) / t and cos(t pi/2) at Chebyshev's
+  // points in r^2 or t^2.
   double logarithm_[5] = {-0x1.000000000498ap+2, -0x1.555554db6a07ap+0, -0x1.999a9bc4f41a9p-1,
                           -0x1.2432eb5163b8fp-1, -0x1.e3a9ee2d7c0d3p-2};
   double sine_[5] = {0x1.921fb5443b587p+0, -0x1.4abbce56ae6e6p-1, 0x1.466bbac8a54e8p-4,
@@ -112,8 +117,8 @@ class QuickNormal {
     for (int index = 0; index < per_block; ++index) {
       const auto inner = static_cast<float>(std::fma(doubled[index], least_scale_, exact_.mean));
       const auto outer = static_cast<float>(std::fma(doubled[index], most_scale_, exact_.mean));
-      // A zero may have the wrong sign, and a float that ends in 12 zeros may be halfway between
-      // two 16-bit floats.
+      // Two results are uncertain even if the ends agree. A zero may have the wrong sign, and a
+      // float whose last 12 bits are zero may be halfway between two 16-bit floats.
       const unsigned decisive = std::bit_cast<unsigned>(inner) & (Half<T> ? 0xFFFU : 0x7FFF'FFFFU);
       is_certain &= (inner == outer) & (decisive != 0);
       elements[index] = convert<T>(inner);

@@ -1,4 +1,4 @@
-// Random numbers as a function of their position.
+// Counter-based random numbers: each is a function of the seed, the call and its position.
 //
 // Every step is an integer operation or one that IEEE 754 rounds exactly, with each fused
 // multiply-add spelled out, so all places and instruction sets give the same bits. A change to any
@@ -30,7 +30,7 @@ struct RandomBlock {
     }
   }
 
-  // A multiple of the last place of 0.5, from 0 up to and without 1.
+  // A uniform number in [0, 1), which is a multiple of 2^-24 for float and of 2^-53 for double.
   template <std::floating_point T>
   [[nodiscard]] NDFUSE_FN T fraction(int index) const {
     constexpr int digits = std::numeric_limits<T>::digits;
@@ -40,7 +40,8 @@ struct RandomBlock {
   }
 };
 
-// Left to itself, nvcc multiplies in 64 bits and then adds an upper half of zero.
+// The 64-bit product of two 32-bit numbers. Given plain C++, nvcc multiplies in 64 bits and then
+// wastes an addition on an upper half that is zero.
 NDFUSE_FN inline std::uint64_t wide_product(std::uint32_t a, std::uint32_t b) {
 #if defined(__CUDA_ARCH__)
   std::uint64_t product;
@@ -83,7 +84,7 @@ struct Uniform {
   }
 };
 
-// x = 2^exponent fraction, for a normal x above 0.
+// A number split into 2^exponent * fraction. The number must be positive and normal.
 struct NearOne {
   int exponent;
   double fraction;  // From the square root of 1/2 up to that of 2.
@@ -95,8 +96,9 @@ NDFUSE_FN inline NearOne split_near_one(double x) {
   return {static_cast<int>(n), std::bit_cast<double>(bits - n * (std::int64_t{1} << 52))};
 }
 
-// One coordinate of an angle within a quarter turn, which three spare bits of the block mirror
-// around the circle.
+// The x or y coordinate of a random point on the unit circle, given the sine and cosine of an angle
+// within a quarter turn. Three spare bits of the block swap the two and flip their signs, which
+// spreads the angle over the whole circle.
 NDFUSE_FN inline double mirrored(const RandomBlock& block, int index, double sine, double cosine) {
   const std::uint32_t mirrors = block.words[2];
   const double size = (mirrors & 1U) == static_cast<unsigned>(index) ? sine : cosine;
@@ -143,7 +145,8 @@ struct Normal {
   }
 };
 
-// The whole part of `count` times a fraction of 128 bits, whose bias is below 2^-64.
+// Uniform integers: `low` plus the whole part of `count` times a 128-bit fraction. The bias is
+// below 2^-64.
 template <class T>
 struct Integers {
   using Output = T;
@@ -162,8 +165,9 @@ struct Integers {
   }
 };
 
-// An item of work fills the elements of one block. For a distribution with `fill`, it takes enough
-// blocks for 16 bytes, which share the keys of Philox's rounds.
+// Fills an array from a distribution. One work item fills the elements of one block. If the
+// distribution has `fill`, an item takes enough blocks for 16 bytes, and they share the work of
+// computing Philox's round keys.
 template <class Distribution>
 struct Draw {
   using Lane = lane_t<typename Distribution::Output>;
@@ -182,7 +186,7 @@ struct Draw {
 
   NDFUSE_FLATTEN NDFUSE_FN void operator()(index_t item) const {
     const std::uint64_t number = draw_offset == nullptr ? draw : draw + *draw_offset;
-    // A device stores these in one instruction, which a new array is aligned for.
+    // A device stores all of these in one instruction. A new array is aligned for that.
     struct alignas(sizeof(Lane) * per_item) Values {
       Lane lanes[to_size(per_item)];
     } values;

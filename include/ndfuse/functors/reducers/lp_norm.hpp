@@ -1,15 +1,19 @@
-// The p-norm of a row, for any p, free of overflow and underflow on the way.
+// The reducers behind norm, normalize, rms_norm and cosine_similarity. They take any p, and their
+// intermediate values neither overflow nor underflow.
 #pragma once
 
 #include <ndfuse/functors/reducers/reducers.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// The p-norm of each row. Below `eps` it need not be accurate.
+// The p-norm of each row. A norm below `eps` need not be accurate, since `eps` replaces it.
 //
-// The state is two factors of the norm. For p = 1 or 2 the usual row takes one plain fold and its
-// second factor is 1. Any other row is redone: its elements are divided by the dominant one, which
-// is the first factor, so that every power lies between 0 and 1.
+// The state is two factors whose product is the norm. For p = 1 or 2, an ordinary row takes one
+// plain sum, and its second factor is 1. Any other row is computed again with scaling. The first
+// factor is then the dominant magnitude (the largest, or the smallest if p < 0), and the elements
+// are divided by it, so that every power lies between 0 and 1:
+//
+//   norm([3e25, 4e25]) = 4e25 * norm([0.75, 1]) = 4e25 * 1.25
 template <class T>
 struct Norm {
   using Input = T;
@@ -57,7 +61,7 @@ struct Norm {
   }
 
  private:
-  // For x >= 0. The power 0 of 0 is 0, so that the 0-norm counts nonzero elements.
+  // x^exponent, for x >= 0. Here 0^0 is 0, so that the 0-norm counts the nonzero elements.
   template <class V>
   NDFUSE_FN NDFUSE_NOINLINE static V power(V x, T exponent) {
     if (exponent == 0) {
@@ -69,7 +73,8 @@ struct Norm {
     return exponent == T{0.5} ? sqrt(x) : exponential(logarithm(x) * V(exponent));
   }
 
-  // Where the dominant element is 0 or infinite, or p is infinite, it is the whole norm.
+  // Builds the state. If the dominant magnitude `scale` is 0 or infinite, or if p is infinite, the
+  // norm is `scale` alone.
   template <class V>
   NDFUSE_FN Values<V, 2> factors(V scale, V sum_of_powers) const {
     const V one(T{1});
@@ -129,7 +134,8 @@ struct Normalize : Norm<T> {
   }
 };
 
-// The sum of the products of two unit rows, which rounding could otherwise take past 1 or -1.
+// Sums the products of two normalised rows, and clamps the sum to [-1, 1], which rounding could
+// otherwise leave.
 template <class T>
 struct Cosine : Sum<T> {
   template <class V>

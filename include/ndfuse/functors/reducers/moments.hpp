@@ -5,13 +5,21 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// Within a run, deviations are summed about the mean of a small sample, and then corrected. That
-// is accurate while the sample's mean is within a standard deviation of the true one. Where it is
-// not, the run is summed again about the true mean, which makes it the corrected two-pass
-// algorithm. Runs are merged by Chan's formula.
+// The state of a run of elements is its mean and its sum of squared deviations.
 //
-// The mean is kept as two numbers, since its rounding error can exceed the spread of the data. The
-// sum of squared deviations has a scaled twin, which is set only where the sum itself overflows.
+// A run usually takes one pass. It sums the deviations d = x - c and their squares about an
+// estimate c, which is the mean of a small sample, and then corrects both results:
+//
+//   mean    = c + sum(d) / n
+//   squares = sum(d^2) - sum(d)^2 / n
+//
+// That subtraction is accurate while c is within a standard deviation of the true mean. If it is
+// not, the run is summed again about the corrected mean, which is the corrected two-pass algorithm.
+// The states of two runs are merged by Chan's formula.
+//
+// The mean is kept as two numbers, `mean + mean_error`, since its rounding error can exceed the
+// spread of the data. If `squares` overflows, `scaled_squares` holds the same sum for the elements
+// multiplied by `shrink`. Otherwise that field is not used.
 template <class T>
 struct Moments {
   using Input = T;
@@ -48,7 +56,8 @@ struct Moments {
 
   template <class V>
   NDFUSE_FN static auto overflowed(const Values<V, states>& state) {
-    // Infinity minus infinity on the way leaves a NaN.
+    // The test is negated to catch NaN too, which an overflow gives through infinity minus
+    // infinity.
     return !(state[squares] <= V(largest<T>));
   }
 
@@ -58,12 +67,15 @@ struct Moments {
     return select(overflowed(state), state[scaled_squares], state[squares] * V(shrink) * V(shrink));
   }
 
+  // Builds a state, with the mean split into a rounded value and its rounding error.
   template <class V>
   NDFUSE_FN static Values<V, states> normalized(V estimate, V correction, V sum_of_squares) {
     const V rounded = estimate + correction;
     return {rounded, correction - (rounded - estimate), sum_of_squares, V(T{0})};
   }
 
+  // Computes a row's state. With `Shrunk`, the elements are scaled down so that no square
+  // overflows.
   template <bool Shrunk, class Row>
   NDFUSE_FN static Values<typename Row::Stat, states> measure(const Row& row) {
     using Stat = typename Row::Stat;
@@ -100,6 +112,7 @@ struct Moments {
   }
 };
 
+// The variance or, with `Root`, the standard deviation.
 template <class T, bool Root>
 struct Spread : Moments<T> {
   static constexpr int results = 1;

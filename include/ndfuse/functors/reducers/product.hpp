@@ -14,11 +14,13 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// Numbers of the form fraction * step^count, whose range has no limit that matters. For float the
-// step is 2^64, and a fraction lies from 2^-32 to 2^32 unless it is zero or not finite. Scaling by
-// a step is exact, so a product that stays in range has the bits of the plain one.
+// Arithmetic on numbers of the form fraction * step^count, held as the pair {fraction, count},
+// which in practice cannot overflow or underflow. For float the step is 2^64, and a fraction lies
+// from 2^-32 to 2^32 unless it is zero or not finite. So 2^100 is {2^-28, 2}. Scaling by a step is
+// exact, so a product that stays in range has the same bits as the plain product.
 //
-// V holds elements of type T: one, or a batch. A complex V holds a real value in its real part.
+// V is one element of type T, or a batch of them. Where T is complex, a real value such as the
+// count is kept in the real part.
 template <Inexact T>
 struct WideRange {
   using Real = part_t<T>;
@@ -30,7 +32,7 @@ struct WideRange {
     return V(static_cast<lane_t<T>>(value));
   }
 
-  // Within a factor of 2 of |x|.
+  // A cheap measure of magnitude, within a factor of 2 of |x|.
   template <class V>
   NDFUSE_FN static V size(V x) {
     if constexpr (ComplexNumber<T>) {
@@ -58,7 +60,8 @@ struct WideRange {
     return rescaled(Values<V, 2>{a[0] * b[0], a[1] + b[1]});
   }
 
-  // Three steps take any fraction out of range.
+  // Converts back to a plain number. Three steps take any fraction out of range, so a larger count
+  // makes no difference.
   template <class V>
   NDFUSE_FN static V value(Values<V, 2> x) {
     NDFUSE_UNROLL
@@ -85,7 +88,8 @@ struct WideRange {
     const V factor = select(up, constant<V>(range_step<Real, 4>),
                             select(down, constant<V>(range_step<Real, -4>), constant<V>(1)));
     if constexpr (ComplexNumber<T>) {
-      // A complex product would make a NaN of an infinite part.
+      // Scale each part on its own, since a complex multiplication would turn an infinite part into
+      // NaN.
       return each_lane([](lane_t<T> z, lane_t<T> by) { return scaled(z, by.re); }, x, factor);
     } else {
       return x * factor;
@@ -93,12 +97,13 @@ struct WideRange {
   }
 };
 
-// Integers wrap around.
+// A product of integers is a plain fold, which wraps around.
 template <class T>
 struct Product : Fold<T, Multiply<T>, Identity::one> {};
 
-// The state is a WideRange number. The usual row takes one plain fold, in which a part that
-// underflows becomes 0 for good. A row whose result is then not a normal number is redone.
+// The state is a WideRange number. An ordinary row takes one plain fold, in which a partial product
+// that underflows becomes 0 and stays 0. If the result is then not a normal number, the row is
+// computed again with scaling.
 template <Inexact T>
 struct Product<T> {
   using Input = T;
@@ -135,7 +140,8 @@ struct Product<T> {
   using Lane = lane_t<T>;
   using Real = part_t<T>;
 
-  // part * x, or 0 if the part has underflowed. The test and the product can run side by side.
+  // Multiplies a partial product by x, or gives 0 if it has underflowed. The test does not depend
+  // on the multiplication, so the processor can overlap the two.
   template <class V>
   NDFUSE_FN static V extended(V part, V x) {
     return select(Wide::size(part) < V(Lane(Wide::least_normal)), V(Lane(0)), part * x);
@@ -162,7 +168,8 @@ struct Product<T> {
     }
   };
 
-  // log|x|, counted in steps. After a zero, an infinity or a NaN the count does not matter.
+  // The logarithm of |x| to the base `step`. A zero, an infinity or a NaN decides the product, so
+  // the value for those does not matter.
   struct StepsIn {
     template <class V>
     NDFUSE_FN V operator()(V x, V /*given*/) const {
@@ -181,8 +188,9 @@ struct Product<T> {
     }
   };
 
-  // A fold joins each of its values on its own, so the product of the fractions cannot count the
-  // steps that it takes. A sum of logarithms finds them: it need only be right to half a step.
+  // A fold combines each of its running values separately, so the fold that multiplies the
+  // fractions cannot also count how often it rescales them. A second fold finds that count as a sum
+  // of logarithms, which need only be right to half a step.
   template <class Row>
   NDFUSE_FN NDFUSE_RARE static Values<typename Row::Stat, 2> accumulate_scaled(Row row) {
     using Stat = typename Row::Stat;

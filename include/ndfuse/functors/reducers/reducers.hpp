@@ -1,13 +1,16 @@
-// The plain reductions, and the form that every reducer has.
+// The interface that every reducer has, and the simple reducers: sum, max, argmax and their like.
 //
 // A reducer over elements of type `Input` is three functions, written once for all back ends:
 //
-//   accumulate(row)              the state of a run of elements, as `states` values
+//   accumulate(row)                the state of a run of elements, as `states` values
 //   merge(a, a_count, b, b_count)  the state of two runs together
-//   finish(state, count)         the `results` values that the state stands for
+//   finish(state, count)           the `results` values that are computed from a state
 //
-// A back end supplies the row, which may lie along SIMD lanes, down them, or over a block of CUDA
-// threads. It offers:
+// For example, the state of a mean is a sum: `merge` adds two sums, and `finish` divides by the
+// count.
+//
+// A back end supplies the row. Its elements may lie across the lanes of SIMD batches, in one lane
+// of successive batches, or in the threads of a CUDA block. A row has these members:
 //
 //   Stat                                 the type of one value per row: a number or a batch
 //   size()                               how many elements there are
@@ -15,12 +18,14 @@
 //   plain()                              the same row in the form that is cheapest to compile,
 //                                        for rare paths
 //   fold<N>(combine, identity, step, given)
-//                                        N running values. step(values, x, given) takes in one
-//                                        more element, with its row's lane of the Stat `given`;
-//                                        combine joins two values.
-//   find(wanted)                         the position of the first element that is_sought();
-//                                        there must be one
-//   any(condition)                       true if it holds for this row or one computed with it
+//                                        reduces the row to N values, which start at `identity`.
+//                                        step(values, x, given) adds the element x to them, where
+//                                        `given` is a Stat, such as a mean, for x's own row.
+//                                        combine(a, b) merges two partial values.
+//   find(wanted)                         the position of the first element that equals `wanted`
+//                                        or is NaN; there must be one
+//   any(condition)                       true if the condition holds for this row, or for another
+//                                        that is computed in the same batch or block
 //
 // A fold may group the elements in any way, and must do so the same way every time.
 #pragma once
@@ -33,7 +38,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// Joins transform(x, given) for every x in the row.
+// Reduces transform(x, given) with `combine`, over every x in the row.
 template <class Row, class Combine, class T, class Transform>
 NDFUSE_FN typename Row::Stat fold_with(const Row& row, Combine combine, T identity,
                                        Transform transform, typename Row::Stat given) {
@@ -43,7 +48,7 @@ NDFUSE_FN typename Row::Stat fold_with(const Row& row, Combine combine, T identi
   return row.template fold<1>(combine, identity, step, given)[0];
 }
 
-// One instruction, which may pass over a NaN.
+// A maximum that takes one instruction, but may ignore a NaN.
 struct QuickMaximum {
   template <class V>
   NDFUSE_FN V operator()(V a, V b) const {
@@ -77,7 +82,7 @@ NDFUSE_FN constexpr lane_t<T> identity_of() {
   }
 }
 
-// A reduction that is one associative op.
+// A reducer that applies one associative op, such as a sum or a maximum.
 template <class T, class Op, Identity Start>
 struct Fold {
   using Input = T;
@@ -122,8 +127,9 @@ struct AnyTrue : Fold<T, Maximum<T>, Identity::below_all> {};
 template <class T>
 struct AllTrue : Fold<T, Minimum<T>, Identity::above_all> {};
 
-// The position of the first element that is the result of Extreme. A float cannot count far, so a
-// lane holds the position as the bits of an unsigned integer.
+// The reducer of argmax and argmin. Its state is the extreme value and the position where that
+// first occurs. Both must be of type T, and a float holds whole numbers exactly only up to 2^24, so
+// the position is stored as the bits of an unsigned integer.
 template <class T, template <class> class Extreme>
 struct FirstExtreme {
   using Input = T;

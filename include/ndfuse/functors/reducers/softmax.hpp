@@ -1,11 +1,14 @@
-// The two halves of softmax. Stacked as row nodes, they take each exponential once.
+// The reducers of softmax, log_softmax and logsumexp.
+//
+// softmax is two row nodes, ShiftedExp and then Proportion, so each exponential is computed once.
 #pragma once
 
 #include <ndfuse/functors/reducers/reducers.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// exp(x - max(x)), along each row. A NaN still reaches the sum of the exponentials.
+// exp(x - max(x)), along each row. The maximum may ignore a NaN, because that element's exponential
+// still makes the row's sum NaN.
 template <class T>
 struct ShiftedExp : Fold<T, QuickMaximum, Identity::below_all> {
   struct Apply {
@@ -27,9 +30,9 @@ struct Proportion : Sum<T> {
   using Apply = Multiply<T>;
 };
 
-// The state is the largest element, and sum(exp(x - largest)) - 1. The largest element's own term
-// is that 1, and to add it would round away terms that are small: log_softmax([20, 0]) would begin
-// with 0, and not with -2e-9.
+// The state is the largest element, and sum(exp(x - largest)) - 1. The 1 is the largest element's
+// own term. It is kept out of the sum because it would round away small terms: log_softmax([20, 0])
+// would begin with 0 instead of -2e-9.
 template <class T>
 struct LogSumExp : OnReals<T> {
   static constexpr int states = 2;
@@ -39,7 +42,8 @@ struct LogSumExp : OnReals<T> {
   NDFUSE_FN Values<typename Row::Stat, 2> accumulate(const Row& row) const {
     using Stat = typename Row::Stat;
     const Stat peak = ShiftedExp<T>{}.accumulate(row)[0];
-    // Elements that equal the peak are counted apart, which serves for an infinite peak too.
+    // Elements that equal the peak are counted separately, with no subtraction, so an infinite peak
+    // works too.
     const auto add_term = [](auto& sums, auto x, auto top) {
       using V = decltype(x);
       const auto is_top = x == top;
@@ -73,7 +77,8 @@ struct LogSumExp : OnReals<T> {
     return logarithm(sum) + (state[1] - (sum - one)) / at_least(sum, one);
   }
 
-  // The host reads the row that the search for the peak has stored.
+  // The row to read in the second fold. On the host, the search for the peak has already stored the
+  // row, so it is read back instead of being computed again.
   template <class Row>
   NDFUSE_FN static auto for_exponentials(const Row& row) {
     if constexpr (on_device) {
@@ -84,13 +89,14 @@ struct LogSumExp : OnReals<T> {
   }
 };
 
-// Both halves from one state, for a row that is too long to keep its exponentials. It divides by
-// the sum, so there the small terms do not matter. An infinite peak makes the whole row NaN.
+// softmax as one reducer, for a row that is too long to keep its exponentials. It only divides by
+// the sum, so unlike LogSumExp it can afford to round small terms away. An infinite peak makes the
+// whole row NaN.
 template <class T>
 struct Softmax : LogSumExp<T> {
   static constexpr int results = 2;
 
-  // Beside an infinite peak nothing is taken away, so the exponent has no bound.
+  // One term of the sum. If the peak is infinite, `shift` is 0, so the argument may be positive.
   struct Term {
     template <class V>
     NDFUSE_FN V operator()(V x, V taken) const {
@@ -98,7 +104,8 @@ struct Softmax : LogSumExp<T> {
     }
   };
 
-  // Taking an infinity from itself would give NaN.
+  // The amount to subtract from each element. It is 0 for an infinite peak, since infinity minus
+  // itself is NaN.
   template <class V>
   NDFUSE_FN static V shift(V peak) {
     return select(abs(peak) <= V(largest<T>), peak, V(T{0}));
