@@ -8,7 +8,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// A box of any rank, with two sets of strides in bytes. Axes are added innermost first.
+// Copies a block of any rank, given the byte strides of both sides. Add axes innermost first.
 class BoxCopy {
  public:
   void add_axis(index_t extent, index_t to_stride, index_t from_stride) {
@@ -21,8 +21,9 @@ class BoxCopy {
     while (rank_ < 2) {
       axes_[rank_++] = {1, 0, 0};
     }
-    // The two-dimensional routine should see the axis along which either side is contiguous. Rows
-    // that are each one value read little, and it should see as many of those as it can.
+    // The two-dimensional copy gets axes 0 and 1. Make axis 1 one along which either side is
+    // contiguous. But if each row is filled with one value, little is read, so take the longest
+    // axis.
     const bool splats = axes_[0].to_stride == item_size && axes_[0].from_stride == 0;
     for (int axis = 2; axis < rank_; ++axis) {
       if (splats ? axes_[axis].extent > axes_[1].extent

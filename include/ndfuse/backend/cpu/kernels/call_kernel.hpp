@@ -1,5 +1,6 @@
-// The loop of a call. Its types differ in their number of lanes, so it is a step of its own, shared
-// by all expressions, and the compiler is left to vectorise it.
+// The loop of a call node, such as a cast or a comparison. Its input and output types may have
+// different numbers of lanes, so it cannot join the batch loop of a segment. It is a scalar loop
+// that all expressions share, and the compiler is left to vectorise it.
 #pragma once
 
 #include <algorithm>
@@ -34,7 +35,7 @@ class CallKernel {
       }
     }
 
-    // A block of elements can be read from there.
+    // At least `block` elements can be read from the returned address.
     [[nodiscard]] const T* at(index_t column) const { return data_ + (column & mask_); }
 
     [[nodiscard]] bool is_splat() const { return mask_ == 0; }
@@ -65,7 +66,7 @@ class CallKernel {
     }
   }
 
-  // At -O2, g++ vectorises only a loop that plainly leaves no remainder.
+  // At -O2, g++ vectorises a loop only if it can prove that there is no remainder.
   static void run_blocks(Function function, Output* out, index_t length, const Inputs*... inputs) {
     const index_t whole = length & ~(block - 1);
     NDFUSE_INDEPENDENT

@@ -72,13 +72,14 @@ class Copier {
     }
   }
 
-  // Square blocks are transposed in registers. Those at the edges overlap their neighbours.
+  // Transposes square blocks in registers. A block at an edge overlaps its neighbour, so there is
+  // no scalar tail.
   static void transpose(Strided to, Strided from, index_t rows, index_t columns) {
     for (index_t next_column = 0; next_column < columns; next_column += block) {
       const index_t column = smaller(next_column, columns - block);
       for (index_t next_row = 0; next_row < rows; next_row += block) {
         const index_t row = smaller(next_row, rows - block);
-        if (next_row * Size % cache_line == 0) {  // The same lines of the next tile.
+        if (next_row * Size % cache_line == 0) {  // Prefetch the same lines of the next tile.
           NDFUSE_UNROLL
           for (index_t line = 0; line < block; ++line) {
             prefetch(reinterpret_cast<std::uintptr_t>(at(from, row, column + line)) +
@@ -99,8 +100,8 @@ class Copier {
     }
   }
 
-  // Splits interleaved channels, as in RGBRGB, into rows; or joins them. The last batch of pixels
-  // overlaps the one before.
+  // With `Split`, separates interleaved channels, as in RGBRGB, into one row each. Otherwise it
+  // interleaves them. The last batch of pixels overlaps the one before.
   template <bool Split, std::size_t... Channel>
   static void reorder_channels(Strided to, Strided from, index_t columns,
                                std::index_sequence<Channel...> /*channels*/) {
@@ -109,7 +110,7 @@ class Copier {
     const index_t to_step = Split ? to.row_stride : batch_bytes;
     for (index_t next = 0; next < columns; next += lanes) {
       const index_t column = smaller(next, columns - lanes);
-      // The next tile most likely follows this one.
+      // Prefetch the next tile, which most likely follows this one in memory.
       (prefetch(reinterpret_cast<std::uintptr_t>(at(Split ? from : to, 0, column)) +
                 to_size(columns * Size) * channels + Channel * sizeof(V)),
        ...);
@@ -133,7 +134,8 @@ class Copier {
     }
   }
 
-  // The second of two batches starts an element early, so that nothing past the last is read.
+  // A shuffle pattern that picks every other element of two batches. The second batch is loaded one
+  // element early, so that nothing past the last wanted element is read.
   struct EveryOther {
     static constexpr std::size_t source(std::size_t lane) {
       return 2 * lane + (2 * lane < V::size ? 0 : 1);
@@ -172,7 +174,7 @@ class Copier {
   }
 };
 
-// An element that is wider than any lane moves whole, in one register.
+// A 16-byte element is wider than any SIMD lane, so each one is copied whole, in one register.
 template <>
 inline void Copier<16>::copy(Strided to, Strided from, index_t rows, index_t columns) {
   copy_each(to, from, rows, columns);

@@ -12,8 +12,9 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// Where one value's part of the tile is. Column c of a row is at byte (c * item size) & mask, so
-// with a mask of 0 the row is one batch that holds one value in every lane.
+// Says where a kernel finds one operand's part of the tile. Column c of a row is at byte (c * item
+// size) & mask. An operand that is constant along the row has a mask of 0, so every column reads
+// one batch, which holds the value in every lane.
 struct Slot {
   const std::byte* data;
   index_t row_stride;
@@ -30,13 +31,14 @@ struct MapCall {
   index_t out_row_stride;
   index_t rows;
   index_t columns;
-  // Two arrays whose next rows to prefetch meanwhile, or null.
+  // Up to two arrays whose next rows the loop should prefetch. Unused entries are null.
   const Slot* upcoming[2];
-  bool stream;  // Store around the cache. Every row of `out` is aligned to a batch.
+  bool stream;  // Use non-temporal stores. Every row of `out` is aligned to a batch.
 };
 
-// States and results are stored as planes, one for each of their values. A plane has an element for
-// each row or column that is reduced.
+// A reducer's states or results, stored as a structure of arrays. Each field, such as the mean or
+// the sum of squares, is one plane, with an element for each row or column that is reduced. The
+// planes are `stride` bytes apart.
 struct Planes {
   std::byte* data;
   index_t stride;
@@ -53,8 +55,9 @@ struct ReduceCall {
   bool splat;   // Along the rows, give each row a whole batch, as a map reads it.
 };
 
-// A reducer with one state merges in one step, so it goes across a tile a band of rows at a time,
-// and reads memory in order. The bands are merged one after another, which limits their number.
+// A reducer with one state, such as a sum, is cheap to merge. So it reduces the columns of a tile a
+// band of rows at a time, which reads memory in order. The bands are merged in sequence and not
+// pairwise, so their number is limited to keep the rounding error small.
 struct Bands {
   static constexpr index_t rows = 8;
   static constexpr index_t most_rows = 32 * rows;
@@ -71,7 +74,7 @@ struct MergeCall {
   bool finish;
 };
 
-// The reducer or the function that a call's parameters hold.
+// Copies a reducer or a function object out of the parameter bytes of a kernel call.
 template <class T>
 T read_parameters([[maybe_unused]] const std::byte* parameters) {
   T value{};
@@ -87,7 +90,7 @@ struct Strided {
   index_t column_stride;
 };
 
-// The routines of one value. Those that its type does not need are null.
+// The kernels of one value of the graph. Those that its kind of node does not need are null.
 struct KernelTable {
   void (*copy)(Strided to, Strided from, index_t rows, index_t columns) = nullptr;
   void (*map)(const MapCall&) = nullptr;

@@ -1,4 +1,5 @@
-// Runs a reducer over a tile.
+// The kernels that run a reducer over one tile, along its rows or down its columns, and that merge
+// the states of two tiles.
 #pragma once
 
 #include <ndfuse/backend/cpu/kernels/kernel_table.hpp>
@@ -17,7 +18,8 @@ class ReduceKernel {
     reduce_source(call, StoredRows<T>{call.input->data, call.input->row_stride});
   }
 
-  // The one loop here that is compiled for each expression.
+  // Evaluates an expression and reduces its rows in one loop. This is the only function here that
+  // is compiled for each expression, rather than for each reducer.
   template <class Evaluator>
   NDFUSE_FLATTEN static void map_and_reduce_rows(const MapCall& map, const ReduceCall& reduce) {
     CallReader reader{map.slot_table, map.inputs, map.parameters};
@@ -67,8 +69,9 @@ class ReduceKernel {
  private:
   using T = lane_t<typename Reducer::Input>;
 
-  // Merges rows `begin` to `end` into the states of those before. The last batch of columns may
-  // overlap its neighbour, but its state does not.
+  // Reduces rows `begin` to `end`, `Rows` at a time, and merges them into the states of the earlier
+  // rows. The last batch of columns may overlap its neighbour in the input, but has a state of its
+  // own.
   template <index_t Rows>
   static void reduce_bands(const Reducer& reducer, Slot input, Planes states, index_t bytes,
                            index_t begin, index_t end) {
@@ -133,7 +136,8 @@ class ReduceKernel {
   }
 };
 
-// A member function is inline, so an extern declaration would not keep it from being instantiated.
+// The kernels are free functions so that precompiled mode can declare them `extern template`. That
+// would not keep a member function, which is inline, from being instantiated.
 template <class Reducer>
 NDFUSE_FLATTEN NDFUSE_NOINLINE void reduce_rows(const ReduceCall& call) {
   ReduceKernel<Reducer>::along_rows(call);
@@ -156,7 +160,8 @@ inline constexpr KernelTable reduce_kernels{.copy = copy_items<size_of<typename 
                                             .merge = merge_states<Reducer>,
                                             .planes = larger(Reducer::states, Reducer::results)};
 
-// For a reduction whose input is a segment.
+// The kernels of a reduction whose input is an elementwise expression, which is fused into its
+// loop.
 template <class Reducer, class Evaluator>
 inline constexpr KernelTable map_reduce_kernels = [] {
   KernelTable kernels = reduce_kernels<Reducer>;

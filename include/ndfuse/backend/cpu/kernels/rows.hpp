@@ -1,5 +1,13 @@
-// The two ways in which the input rows of a reducer can lie in a tile. Either way, a statistic is
-// a batch with one lane per row, so the arithmetic between folds is done for many rows at once.
+// The rows that the CPU hands to a reducer (see functors/reducers/reducers.hpp), and their folds.
+// The rows a, b, c and d of a tile can lie in SIMD batches in two ways:
+//
+//   AlongLanes                            DownLanes
+//   [a0 a1 a2 a3] [a4 a5 a6 a7] ...       [a0 b0 c0 d0]
+//   [b0 b1 b2 b3] [b4 b5 b6 b7] ...       [a1 b1 c1 d1]
+//   ...                                   ...
+//
+// Either way, a fold gives a batch with one lane per row, such as [sum(a) sum(b) sum(c) sum(d)], so
+// the arithmetic between folds is done for many rows at once.
 #pragma once
 
 #include <array>
@@ -32,12 +40,13 @@ math::Values<V, N> combine_values(Combine combine, math::Values<V, N> a,
   return a;
 }
 
-// The most batches that are folded one after another. With twice as many, a long sum of equal
-// floats misses the bound in docs/internals/accuracy.md.
+// The most batches that are accumulated in sequence, before pairwise summation takes over. With
+// twice as many, a long sum of equal floats misses the bound in docs/internals/accuracy.md.
 inline constexpr index_t fold_block = 64;
 
-// Calls step(values, i) for `count` positions i from `first` on, `Stride` apart, and joins the
-// results lane by lane. Four sums in flight hide the latency of a step.
+// Calls step(values, i) for `count` positions i from `first` on, `Stride` apart. It keeps several
+// independent accumulators to hide the latency of a step, and combines them lane by lane at the
+// end.
 template <class V, int N, index_t Stride, class Combine, class Step>
 math::Values<V, N> fold_batches(index_t first, index_t count, Combine combine,
                                 typename V::value_type identity, Step step) {
@@ -68,8 +77,14 @@ math::Values<V, N> fold_batches(index_t first, index_t count, Combine combine,
   return total;
 }
 
-// Calls fold(first, length) for each block of `count` batches, and joins the results pairwise, so
-// that the rounding error grows with the logarithm of the count.
+// Pairwise summation: calls fold(first, length) for each block of the `count` batches, and combines
+// the results in a binary tree, so that the rounding error grows with the logarithm of the count.
+// `pending` is a stack of finished subtrees, which merge as the bits of a binary counter carry:
+//
+//   after block 0:  b0
+//   after block 1:  b0+b1
+//   after block 2:  b0+b1, b2
+//   after block 3:  (b0+b1)+(b2+b3)
 template <class V, int N, class Combine, class Fold>
 math::Values<V, N> fold_blocks(index_t count, Combine combine, Fold fold) {
   math::Values<V, N> pending[16];  // Tiles have far fewer than 2^16 blocks.
@@ -110,8 +125,8 @@ struct LanePerRow {
   }
 };
 
-// A source of rows has start_row(row), and read(column), which gives the batch that starts there.
-// This one reads them from memory.
+// A source of rows has start_row(row), and read(column), which gives the batch that starts at that
+// column. This source reads rows that are already in memory.
 template <class T>
 struct StoredRows {
   const std::byte* data;
@@ -125,8 +140,8 @@ struct StoredRows {
   [[nodiscard]] StoredRows stored(index_t, index_t, index_t) const { return *this; }
 };
 
-// This one computes them as they are folded, so that the fold's arithmetic hides behind the wait
-// for the operands. It also stores them, for whatever else uses the row.
+// A source that evaluates an expression as its rows are folded, so that the fold's arithmetic
+// overlaps the wait for the operands. It also stores the rows, for whatever else uses them.
 template <class T, class Evaluator>
 struct ComputedRows {
   Evaluator evaluator;
@@ -137,7 +152,8 @@ struct ComputedRows {
 
   void start_row(index_t row) {
     evaluator.start_row(row);
-    // After an earlier fold, this loop's input is in the L1 cache and memory would stand idle.
+    // An expression that reads a statistic follows an earlier fold, so its input is already in the
+    // L1 cache. Prefetch the next rows meanwhile, or the memory bus would stand idle.
     if constexpr (Evaluator::reads_statistic) {
       prefetcher.start_row(row);
     }
@@ -165,7 +181,8 @@ struct ComputedRows {
   }
 };
 
-// Up to a batch of rows, each of which lies along the lanes. Spare lanes repeat other rows.
+// Up to one row per lane, with the elements of each row lying across the lanes of its batches. If
+// there are fewer rows than lanes, the spare lanes of a result repeat other rows.
 template <class T, class Source>
 struct AlongLanes : LanePerRow<T> {
   using V = Batch<T>;
@@ -199,7 +216,8 @@ struct AlongLanes : LanePerRow<T> {
       while (column + 2 * lanes <= count && !this->any(hits(column) || hits(column + lanes))) {
         column += 2 * lanes;
       }
-      // It is in the next two batches, which may overlap. A branch on where would be mispredicted.
+      // The match is in the next two batches, which may overlap. Their masks are joined, since a
+      // branch on which batch has it would be mispredicted.
       const index_t last = larger<index_t>(count - lanes, 0);
       const index_t first = smaller(column, last);
       const index_t second = smaller(column + lanes, last);
@@ -229,7 +247,7 @@ struct AlongLanes : LanePerRow<T> {
   }
 
  private:
-  // Apart from its caller, since nvcc does not take this body as a host callee's.
+  // This is separate from `sample_mean`, since nvcc rejects this body in an NDFUSE_HOST_CALLEE.
   [[nodiscard]] V mean_of_first_batches() const {
     constexpr index_t most = larger<index_t>(LanePerRow<T>::sample_size / lanes_of<T>, 1);
     const index_t batches = count < most * lanes_of<T> ? 1 : most;
@@ -247,15 +265,17 @@ struct AlongLanes : LanePerRow<T> {
     return join_rows(math::Add<T>{}, sums, rows) * V(1 / static_cast<T>(batches * lanes_of<T>));
   }
 
-  // Folds some batches of each row, and with the last of them what is left of the row. It is out of
-  // line to have the registers to itself: an address that is spilled delays the next row's loads.
+  // Folds one block of batches of each row, and the row's tail if this is the last block. It is not
+  // inlined, so that it has all the registers: an address that is spilled delays the next row's
+  // loads.
   template <int N, class Combine, class Step>
   NDFUSE_FLATTEN NDFUSE_NOINLINE void fold_rows(Combine combine, T identity, Step step,
                                                 const T* givens, index_t first, index_t batches,
                                                 V (*unjoined)[V::size]) const {
     constexpr index_t lanes = lanes_of<T>;
     const index_t rest = count - first - batches * lanes;
-    // The last batch ends with the row or, in a row shorter than a batch, with padding.
+    // The tail is one more batch, which ends where the row does. Its `repeated` lanes, which were
+    // folded already, are ignored. In a row shorter than a batch, those lanes are padding.
     const index_t last = rest > 0 && rest < lanes ? larger<index_t>(count - lanes, 0) : -1;
     const V numbers = V::load_unaligned(lane_numbers<T>.data());
     const auto repeated = count < lanes ? numbers > V(static_cast<T>(rest - 1))
@@ -284,7 +304,7 @@ struct AlongLanes : LanePerRow<T> {
   }
 };
 
-// A batch of rows, each running down one lane.
+// One row per lane: element i of all the rows is one batch, so a fold needs no shuffles.
 template <class T>
 struct DownLanes : LanePerRow<T> {
   using V = Batch<T>;

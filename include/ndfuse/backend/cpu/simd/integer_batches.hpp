@@ -1,9 +1,9 @@
 // Makes `v * 0.5` a compile error where v is a batch of integers.
 //
-// xsimd converts the number to the batch's type, so a function of map_simd would give zeros. A
-// batch of another class could not catch that: xsimd's functions return its own, and a user's
-// function may name it. These operators are a better match than that conversion, and only for that
-// mistake.
+// xsimd would convert 0.5 to the batch's integer type, so a function passed to map_simd would
+// silently give zeros. Wrapping the batch in another class could not catch that, because xsimd's
+// functions return xsimd::batch, and a user's function may name that type. Instead, these overloads
+// are a better match than the conversion, and they match only this mistake.
 #pragma once
 
 #include <concepts>

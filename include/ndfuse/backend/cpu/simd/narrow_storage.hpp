@@ -1,6 +1,7 @@
 // Loads and stores that convert between floats in a batch and narrower elements in memory, so that
 // the conversion is part of a segment's loop. xsimd has neither 16-bit floats nor widening loads.
-// Any conversion that is not here is a call: a loop of its own, through a buffer.
+// A conversion that has no specialisation here becomes a call node, which runs as a separate loop
+// through a buffer.
 #pragma once
 
 #include <cstddef>
@@ -29,8 +30,8 @@ concept StoresAs = !std::same_as<Stored, T> && requires { &Storage<T, Stored>::s
 
 #if defined(__AVX2__) && defined(__F16C__) && !defined(__CUDACC__)
 
-// Half a batch, and its conversions to and from whole ones. The masked forms spare GCC 12 a warning
-// about its own intrinsics.
+// A half-width register of 16-bit values, and its conversions to and from full batches. The masked
+// intrinsics are used because GCC 12 warns about its own definitions of the plain ones.
 struct HalfBatch {
 #if defined(__AVX512F__)
   using Bits = __m256i;
@@ -90,7 +91,8 @@ struct Storage<float, bfloat16> {
     return xsimd::bitwise_cast<float>(Words(HalfBatch::to_words(HalfBatch::load(from))) << 16);
   }
 
-  // AVX-512's own conversion would flush subnormals to zero.
+  // This rounds with integer arithmetic, because AVX-512's own conversion flushes subnormals to
+  // zero.
   static void store(std::byte* to, const Batch<float>& batch) {
     const auto bits = xsimd::bitwise_cast<std::uint32_t>(batch);
     const Words rounded = select(xsimd::batch_bool_cast<std::uint32_t>(xsimd::isnan(batch)),

@@ -1,8 +1,8 @@
 // A batch of plain numbers, for the element types that xsimd lacks, and for all of them under nvcc,
 // which cannot parse xsimd.
 //
-// It has only the words that reducers use. Elementwise ops are applied lane by lane, so a new op
-// needs nothing here. The loops have a constant length, which lets the host compiler vectorise
+// It has only the primitives that reducers use. Elementwise ops are applied lane by lane, so a new
+// op needs nothing here. The loops have a constant length, which lets the host compiler vectorise
 // them.
 #pragma once
 
@@ -99,8 +99,8 @@ struct PortableBatch {
     return lanewise(function, first, others...);
   }
 
-  // The barrier is on all the lanes at once, since one on each would take them out of their
-  // register.
+  // The barrier of functors/contraction.hpp. It covers all the lanes at once, since a barrier on
+  // each lane would move them out of their vector register.
   friend Self rounded(Self x) {
 #if defined(NDFUSE_FLOAT_REGISTER)
     if constexpr (std::floating_point<T>) {

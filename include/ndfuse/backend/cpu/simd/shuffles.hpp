@@ -1,4 +1,5 @@
-// Moves lanes between batches.
+// Shuffles, which move lanes between batches. They reduce the lanes of many rows at once, and split
+// and interleave the channels of pixels.
 #pragma once
 
 #include <bit>
@@ -14,7 +15,7 @@ template <class Pattern, class V, std::size_t... Lane>
 V shuffle_lanes(const V& a, const V& b, std::index_sequence<Lane...> /*lanes*/) {
   using T = typename V::value_type;
 #if !defined(__CUDACC__) && (defined(__clang__) || __GNUC__ >= 12)
-  // Not xsimd::shuffle, which in 14.2 takes some patterns for a zip that they are not.
+  // This avoids xsimd::shuffle, which in version 14.2 mistakes some other patterns for a zip.
   if constexpr (math::Simd<V>) {
     using Vector [[gnu::vector_size(sizeof(V))]] = T;
     const Vector mixed = __builtin_shufflevector(
@@ -35,7 +36,9 @@ V shuffle_lanes(const V& a, const V& b) {
   return shuffle_lanes<Pattern>(a, b, std::make_index_sequence<V::size>{});
 }
 
-// Within each span, the even or the odd groups of the first batch and then those of the second.
+// A shuffle pattern that picks the even groups of lanes, or the odd ones. Each span of `Span` lanes
+// in the result has those of the first batch and then those of the second. With one span and groups
+// of one lane, the even pattern turns [a0 a1 a2 a3] and [b0 b1 b2 b3] into [a0 a2 b0 b2].
 template <std::size_t Size, std::size_t Span, std::size_t Group, bool Odd>
 struct Unzip {
   static constexpr std::size_t source(std::size_t lane) {
@@ -53,7 +56,8 @@ V join_some_rows(Combine combine, const V* rows, index_t count) {
     constexpr auto half = static_cast<index_t>(Rows / 2);
     const V a = join_some_rows<Rows / 2>(combine, rows, count);
     const V b = count > half ? join_some_rows<Rows / 2>(combine, rows + half, count - half) : a;
-    // First within 16 bytes and then between them, since x86 does each in one instruction.
+    // Shuffle within 16-byte blocks first, and then whole blocks, since x86 does each of those in
+    // one instruction.
     constexpr std::size_t short_size = 16 / sizeof(typename V::value_type);
     constexpr std::size_t span = Rows <= short_size ? short_size : V::size;
     constexpr std::size_t group = Rows <= short_size ? 1 : short_size;
@@ -62,8 +66,14 @@ V join_some_rows(Combine combine, const V* rows, index_t count) {
   }
 }
 
-// Lane i of the result joins the lanes of rows[i], pairwise and in the same order for every i.
-// Lanes from `count` on repeat earlier ones. Rows share the shuffles, so each costs about two.
+// Reduces the lanes of `count` batches at once: lane i of the result combines all the lanes of
+// rows[i], pairwise and in the same order for every i. Lanes from `count` on repeat earlier ones.
+// Each level combines the even lanes of two batches with their odd lanes, so a row costs about two
+// shuffles. Summing four rows of four lanes:
+//
+//   [a0 a1 a2 a3]  [b0 b1 b2 b3]      [c0 c1 c2 c3]  [d0 d1 d2 d3]
+//     [a0+a1 a2+a3 b0+b1 b2+b3]         [c0+c1 c2+c3 d0+d1 d2+d3]
+//                    [sum(a) sum(b) sum(c) sum(d)]
 template <class Combine, class V>
 NDFUSE_FLATTEN NDFUSE_NOINLINE V join_rows(Combine combine, const V* rows, index_t count) {
   return join_some_rows<V::size>(combine, rows, count);
@@ -72,7 +82,7 @@ NDFUSE_FLATTEN NDFUSE_NOINLINE V join_rows(Combine combine, const V* rows, index
 // A batch whose lane i is lane Pattern::source(i) of the first `Count` batches laid end to end.
 template <class Pattern, std::size_t Count, class V>
 struct Gather {
-  // The first shuffle draws on two batches, and each further one on one more.
+  // The first shuffle takes lanes from two batches, and each later one brings in one more batch.
   static constexpr std::size_t source(std::size_t lane) {
     const std::size_t from = Pattern::source(lane);
     if (from / V::size == Count - 1) {
@@ -91,13 +101,14 @@ struct Gather {
   }
 };
 
-// One channel of interleaved pixels, as the Gs of RGBRGB.
+// A shuffle pattern that picks one channel of interleaved pixels, such as each G of RGBRGB.
 template <std::size_t Channels, std::size_t Channel>
 struct OneChannel {
   static constexpr std::size_t source(std::size_t lane) { return lane * Channels + Channel; }
 };
 
-// One batch of the pixels that a batch of each channel makes.
+// The opposite pattern. Interleaving one batch of each channel gives `Channels` batches of pixels,
+// and this picks the one numbered `Part`.
 template <std::size_t Size, std::size_t Channels, std::size_t Part>
 struct Interleaved {
   static constexpr std::size_t source(std::size_t lane) {

@@ -23,9 +23,9 @@ static_assert(XSIMD_VERSION_MAJOR * 100 + XSIMD_VERSION_MINOR >= 1402,
               "ndfuse needs xsimd 14.2 or later");
 
 #if XSIMD_WITH_NEON64 && !XSIMD_WITH_SVE
-// For floats, xsimd gives AArch64 the division and the square root of 32-bit Arm, which refine an
-// estimate: they round wrongly, and make NaNs of 0 / 1e-45 and of the root of infinity. Replacing
-// them here mends xsimd's own functions that divide too.
+// For floats on AArch64, xsimd uses the division and the square root of 32-bit Arm, which refine an
+// estimate. They round wrongly, and give NaN for 0 / 1e-45 and for the root of infinity. Replacing
+// them here also fixes those of xsimd's own functions that divide.
 namespace xsimd::kernel {
 
 template <>
@@ -70,7 +70,7 @@ std::uint64_t lane_bits(const PortableBatch<T, N>& mask) {
 template <class T>
 using Batch = PortableBatch<T, 16 / sizeof(T)>;
 
-// 16 bytes, the width at which shuffles are cheapest.
+// A batch of 16 bytes, the width at which shuffles are cheapest.
 template <class T>
 using ShortBatch = Batch<T>;
 
@@ -93,7 +93,7 @@ template <class T>
 using Batch = std::conditional_t<math::Number<T>, xsimd::batch<T>,
                                  PortableBatch<T, sizeof(xsimd::batch<float>) / sizeof(T)>>;
 
-// 16 bytes, the width at which shuffles are cheapest.
+// A batch of 16 bytes, the width at which shuffles are cheapest.
 template <class T>
 using ShortBatch = xsimd::make_sized_batch_t<T, 16 / sizeof(T)>;
 
@@ -109,20 +109,21 @@ std::uint64_t lane_bits(const xsimd::batch_bool<T>& mask) {
   return mask.mask();
 }
 
-// Stores around the cache. The address must be aligned to the batch.
+// A non-temporal store, which bypasses the cache. The address must be aligned to the batch.
 template <class T>
 void store_streaming(T* to, const xsimd::batch<T>& batch) {
   batch.store(to, xsimd::stream_mode{});
 }
 
-// Makes this thread's streaming stores visible in order with its later ones.
+// A fence that orders this thread's non-temporal stores before its later stores.
 inline void finish_streaming() {
 #if XSIMD_WITH_SSE2
   _mm_sfence();
 #endif
 }
 
-// Transposes as many batches as each has lanes, by repeated perfect shuffles.
+// Transposes a square block in place, by repeated perfect shuffles. The block has as many batches
+// as a batch has lanes.
 template <class T>
 void transpose_block(ShortBatch<T>* rows) {
   constexpr std::size_t size = ShortBatch<T>::size;
@@ -158,8 +159,8 @@ void store_batch(std::byte* to, const V& batch) {
   batch.store_unaligned(reinterpret_cast<typename V::value_type*>(to));
 }
 
-// Starts a line on its way to the L2 cache. The address is an integer because it may lie outside
-// any array, which is harmless.
+// Prefetches a cache line into L2. The address is an integer because it may lie outside any array,
+// which is harmless.
 inline void prefetch([[maybe_unused]] std::uintptr_t address) {
 #if defined(__GNUC__)
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-no-int-to-ptr)

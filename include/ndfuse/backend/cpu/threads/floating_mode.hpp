@@ -1,5 +1,7 @@
+// Passes the caller's floating-point environment to worker threads.
+//
 // Each thread has its own rounding mode, flush-to-zero setting and exception flags. A result must
-// not depend on which thread computes it, so workers take the caller's mode and give their flags
+// not depend on which thread computes it, so workers adopt the caller's mode and report their flags
 // back.
 #pragma once
 
@@ -11,10 +13,11 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// The caller makes one before a parallel region, and destroys it afterwards.
+// The caller creates one of these before a parallel region, and destroys it afterwards.
 class SharedFloatingMode {
  public:
-  // Puts its thread in the caller's mode while it lives. The user's own regions share the threads.
+  // Puts a worker in the caller's mode, and restores the worker's own mode at the end of the scope,
+  // because the user's parallel regions run on the same threads.
   class Scope {
    public:
     explicit Scope(SharedFloatingMode& shared) : shared_(shared) {
@@ -39,7 +42,8 @@ class SharedFloatingMode {
   SharedFloatingMode(const SharedFloatingMode&) = delete;
   SharedFloatingMode& operator=(const SharedFloatingMode&) = delete;
 
-  // Raising an old flag again would trap, if the caller has enabled that since.
+  // Raises only the flags that are new. Raising an old one again would trap, if the caller has
+  // enabled its trap since it was set.
   ~SharedFloatingMode() { std::feraiseexcept(raised_ & ~std::fetestexcept(FE_ALL_EXCEPT)); }
 
  private:
@@ -47,8 +51,8 @@ class SharedFloatingMode {
   std::atomic<int> raised_ = 0;
 };
 
-// Whether this thread rounds to nearest and keeps subnormal numbers, as another library's threads
-// do.
+// Whether this thread rounds to nearest and keeps subnormal numbers, which is the mode that the
+// threads of another library are in.
 inline bool has_default_floating_mode() {
   std::fenv_t saved;
   std::feholdexcept(&saved);  // The trial must neither trap nor leave a flag.

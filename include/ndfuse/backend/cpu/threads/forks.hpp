@@ -1,5 +1,7 @@
-// GNU OpenMP waits for ever in the child of a fork, for the threads that its parent had started, be
-// it for ndfuse, the user or another library. So the child of a process with threads works on one.
+// Detects that the process is the child of a fork.
+//
+// After a fork, GNU OpenMP waits for ever for the threads that the parent had started, whether for
+// ndfuse, the user or another library. So if the parent had threads, the child runs on one thread.
 #pragma once
 
 #include <atomic>
@@ -16,7 +18,7 @@
 
 namespace ndfuse::detail {
 
-// It is visible so that shared libraries have one between them, as they have one OpenMP.
+// All shared libraries of a process use one instance of this flag, as they use one OpenMP runtime.
 __attribute__((visibility("default"))) inline std::atomic<bool> threads_were_lost = false;
 
 // Only glibc can tell that a process has never had a second thread. A child inherits the answer.
@@ -33,7 +35,8 @@ inline bool is_forked() {
   unsigned flags = 0;
 #if defined(__linux__)
   if (std::FILE* const file = std::fopen("/proc/self/stat", "re")) {
-    // This runs on any processor, whatever its file was built for, and zeroing could take AVX.
+    // This is left uninitialised on purpose. Zeroing it could use AVX instructions, and this
+    // function runs at load time on any processor, whatever its file was built for.
     char line[256];
     // The flags are the seventh field after the program's name, which is in parentheses.
     const char* field =
@@ -60,7 +63,8 @@ inline bool watch_for_forks() noexcept {
   return pthread_atfork(before, nullptr, in_child) == 0;
 }
 
-// The watch starts when the program or library is loaded, since a fork may come before any call.
+// The fork handlers are registered when the program or library is loaded, since a fork may come
+// before any call of ndfuse.
 inline const bool watches_for_forks = watch_for_forks();
 
 }  // namespace ndfuse::detail

@@ -1,4 +1,5 @@
-// Splits work over OpenMP threads, or runs it in place when the file is built without OpenMP.
+// Splits work over OpenMP threads, or runs it on the calling thread when the file is built without
+// OpenMP.
 #pragma once
 
 #include <atomic>
@@ -15,8 +16,9 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// The least work worth a thread, in elements times the kernels that each goes through. It is about
-// 20 microseconds, several times the cost of waking a team that is still spinning.
+// The least work that is worth a thread, counted as elements times the kernels that each goes
+// through. It takes about 20 microseconds, several times the cost of waking a team of threads that
+// is still spinning.
 inline constexpr index_t work_per_thread = index_t{1} << 17;
 
 inline int threads_for([[maybe_unused]] index_t work) {
@@ -28,14 +30,14 @@ inline int threads_for([[maybe_unused]] index_t work) {
   return 1;
 }
 
-// Holds a thread until all the others have the memory that they need, so that none has written
-// anything if one runs out. Each thread has its own, and they share `cancelled`.
+// Holds each thread until all have allocated their scratch memory, so that nothing has been written
+// if one of them runs out. Each thread has its own object, and they share `cancelled`.
 class AllocationBarrier {
  public:
-  AllocationBarrier() = default;  // Nobody waits at it.
+  AllocationBarrier() = default;  // A barrier that never blocks.
   explicit AllocationBarrier(std::atomic<bool>* cancelled) : cancelled_(cancelled) {}
 
-  // Waits for the others, and says whether to go on.
+  // Waits for the other threads. Returns false if one of them has cancelled.
   bool wait() {
     const std::atomic<bool>* const cancelled = std::exchange(cancelled_, nullptr);
 #if defined(_OPENMP)
@@ -46,7 +48,7 @@ class AllocationBarrier {
     return cancelled == nullptr || !*cancelled;
   }
 
-  // Stops the others, unless this thread has passed already.
+  // Tells the other threads to stop, unless this thread has already passed the barrier.
   void cancel() {
     if (cancelled_ != nullptr) {
       *cancelled_ = true;
@@ -58,9 +60,9 @@ class AllocationBarrier {
   std::atomic<bool>* cancelled_ = nullptr;
 };
 
-// Calls body(begin, end, barrier) on one contiguous share of 0..count per thread. The body
-// allocates, waits at the barrier, and then writes. Unless it `may_allocate`, nobody waits there.
-// The first exception reaches the caller.
+// Splits 0..count into one contiguous range per thread, and calls body(begin, end, barrier) on
+// each. The body must allocate, then wait at the barrier, and only then write. If `may_allocate` is
+// false, the barrier does not block. The first exception is rethrown in the caller.
 template <class Body>
 void parallel_for_with_barrier(index_t count, [[maybe_unused]] int threads,
                                [[maybe_unused]] bool may_allocate, const Body& body) {
@@ -99,7 +101,7 @@ void parallel_for_with_barrier(index_t count, [[maybe_unused]] int threads,
   body(0, count, none);
 }
 
-// The same for a body(begin, end) that needs no barrier.
+// Like `parallel_for_with_barrier`, for a body(begin, end) that needs no barrier.
 template <class Body>
 void parallel_for(index_t count, int threads, const Body& body) {
   parallel_for_with_barrier(
@@ -107,8 +109,9 @@ void parallel_for(index_t count, int threads, const Body& body) {
       [&](index_t begin, index_t end, AllocationBarrier& /*barrier*/) { body(begin, end); });
 }
 
-// The same for items whose cost is unknown: a thousand bodies that each feel all the others are
-// worth threads, and a thousand additions are not. The first few items are timed to tell which.
+// A parallel loop over items whose cost is unknown. A thousand particles that each interact with
+// all the others are worth threads, and a thousand additions are not. So the first few items are
+// timed, and the time decides how many threads take the rest.
 template <class Body>
 void parallel_for_any_cost(index_t count, const Body& body) {
 #if defined(_OPENMP)
