@@ -1,4 +1,5 @@
-// Builds the expression for an elementwise op.
+// Builds the expression for an elementwise op, and has the macros that turn an op into a public
+// function and an operator.
 #pragma once
 
 #include <utility>
@@ -8,8 +9,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// The tree as a formula over these operands, broadcast together. Moving a formula's tree into a new
-// one leaves its shape and place as they were.
+// Wraps a tree in a lazy expression, with the broadcast shape and the common place of the operands.
+// It reads only those two things, so the operands' own trees may already have been moved from.
 template <class Tree, class... Xs>
 auto lazy_over(const char* operation, Tree tree, const Xs&... operands) {
   const auto place = place_among(operation, operands...);
@@ -21,7 +22,7 @@ auto lazy_over(const char* operation, Tree tree, const Xs&... operands) {
                                                                first, others, place);
 }
 
-// The op on operands that are promoted to T.
+// Builds the expression of an op, with the operands promoted to T.
 template <template <class> class Op, class T, class... Xs>
 auto apply_op_as(const char* operation, Xs&&... operands) {
   using Result = typename Op<T>::Input;
@@ -54,7 +55,7 @@ auto apply_op(const char* operation, Xs&&... operands) {
   }
 }
 
-// A call of the function on operands that are converted to T.
+// Builds a call node that applies the function to the operands, converted to T.
 template <class T, class Function, class... Xs>
 auto apply_call(const char* operation, Function function, Xs&&... operands) {
   return lazy_over(operation,
@@ -62,7 +63,7 @@ auto apply_call(const char* operation, Function function, Xs&&... operands) {
                    operands...);
 }
 
-// The offsets of an array with this shape and these strides, as an expression.
+// An expression whose value at each index is that index's offset, for this shape and these strides.
 template <class D, class P>
 auto positions(const D& shape, const D& strides, const P& place) {
   return make_lazy(Position{make_position_node(shape, strides.data())}, shape, place);
@@ -75,21 +76,21 @@ auto with_shape(E&& expression, const D& shape) {
                    expression.place());
 }
 
-// target = target op operand, elementwise and in place.
+// Computes `target = target op operand`, elementwise and in place.
 template <template <class> class Op, class Target, class X>
 void update(const char* operation, const Target& target, X&& operand) {
   if constexpr (Array<Target>) {
     assign_to(operation, target, apply_op<Op>(operation, target, std::forward<X>(operand)));
   } else {
-    target.assign(operand);  // Explains why it cannot.
+    target.assign(operand);  // This fails with a message that explains why.
   }
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
 
-// Each of these exposes a functor of math/ as a function that builds a lazy expression. A binary
-// function broadcasts its operands, of which one may be a C++ scalar. Given only Vec or Mat values
-// and scalars, it computes a value at once.
+// Each of these macros exposes an op of functors/ as a function that builds a lazy expression. A
+// binary function broadcasts its operands, of which one may be a C++ scalar. Given only Vec or Mat
+// values and scalars, it computes a value at once.
 #define NDFUSE_UNARY_FUNCTION(name, Op)                                   \
   template <Expression X>                                                 \
   auto name(X&& x) {                                                      \
@@ -112,7 +113,7 @@ void update(const char* operation, const Target& target, X&& operand) {
     return detail::each_component<detail::math::Op>(#name, a, b);                             \
   }
 
-// The operator for a named function.
+// Defines an operator that calls the function `name`.
 #define NDFUSE_OPERATOR(name, op)                                \
   template <class A, class B>                                    \
     requires detail::ExpressionArguments<A, B>                   \
@@ -130,7 +131,7 @@ void update(const char* operation, const Target& target, X&& operand) {
     return ndfuse::name(x);                  \
   }
 
-// The named function, its operator, and the compound assignment.
+// Defines the function `name`, its operator, and the compound assignment.
 #define NDFUSE_BINARY_OPERATOR(name, op, Op)                         \
   NDFUSE_BINARY_FUNCTION(name, Op)                                   \
   NDFUSE_OPERATOR(name, op)                                          \

@@ -1,5 +1,5 @@
-// Elementwise functions of Vec and Mat, as values and as elements: each is the function of numbers,
-// on every component. A number beside them stands for all the components.
+// Applies elementwise functions to Vec and Mat, both single values and arrays of them. The function
+// is applied to each component, and a plain number is broadcast to all the components.
 #pragma once
 
 #include <utility>
@@ -12,7 +12,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 template <class... Xs>
 concept HasComponents = (Compound<element_of<Xs>> || ...);
 
-// Vec and Mat values and numbers, with at least one of the first.
+// Operands that are all Vec or Mat values or plain numbers, with at least one Vec or Mat.
 template <class... Xs>
 concept ComponentValues = ((VecOrMat<Xs> || Scalar<Xs>) && ...) && (VecOrMat<Xs> || ...);
 
@@ -29,7 +29,7 @@ constexpr auto find_form() {
   }
 }
 
-// The operands' Vec or Mat, with components of type T.
+// The Vec or Mat type of the operands, with its component type replaced by T.
 template <class T, class... Xs>
 using form_with_t = with_components_t<typename decltype(find_form<element_of<Xs>...>())::type, T>;
 
@@ -37,7 +37,8 @@ template <class... Xs>
 using common_component_t =
     typename decltype((... + Promotable<Xs, component_t<element_of<Xs>>>{}).result())::type;
 
-// An operand as numbers that broadcast against components with `Rank` axes.
+// Converts an operand to plain numbers that broadcast against the `Rank` trailing axes of
+// components. For example, beside Vec elements, an array of numbers of shape (n) becomes (n, 1).
 template <int Rank, class X, class P>
 auto spread_over_components(const char* operation, X&& x, [[maybe_unused]] const P& place) {
   if constexpr (Scalar<X>) {
@@ -54,7 +55,8 @@ auto spread_over_components(const char* operation, X&& x, [[maybe_unused]] const
   }
 }
 
-// Points of shape (2, 3) plus a Vec of 3 look like two points that move, and would be six. The
+// Rejects an array of plain numbers with a single Vec or Mat. An array of shape (2, 3) plus a Vec
+// of 3 looks as if it moves two points, but would give a Vec for each of the six numbers. The
 // return type is deduced so that this is the first error that the user sees.
 template <bool HasCondition, class First, class... Rest>
 constexpr auto refuse_numbers_beside_vec() {
@@ -72,12 +74,13 @@ constexpr auto refuse_numbers_beside_vec() {
   }
 }
 
-// The expression that `build` makes from the operands' components, as Vec or Mat elements again.
-// The first operand may be a condition, which chooses whole elements.
+// Calls `build` on the operands' components, and packs the resulting expression into Vec or Mat
+// elements again. With `HasCondition`, the first operand is a condition, which may be plain numbers
+// that choose whole elements.
 template <bool HasCondition = false, class Build, class... Xs>
 auto componentwise(const char* operation, Build build, Xs&&... operands) {
   refuse_numbers_beside_vec<HasCondition, Xs...>();
-  // An error names the shapes that the user knows.
+  // Check the shapes now, so that an error shows them without the axes of the components.
   static_cast<void>(common_shape(operation, operands...));
   const auto place = place_among(operation, operands...);
   constexpr int rank = component_rank<form_with_t<bool, Xs...>>;
@@ -99,7 +102,7 @@ NDFUSE_FN lane_t<T> component_as([[maybe_unused]] const char* operation, const X
   }
 }
 
-// The same, but a 16-bit NaN keeps its sign on a device.
+// Like `component_as`, but a 16-bit NaN keeps its sign on a device.
 template <class T, class X>
 NDFUSE_FN lane_t<T> component_with_sign(const char* operation, const X& x, int index) {
   if constexpr (Half<component_t<X>>) {
@@ -109,7 +112,7 @@ NDFUSE_FN lane_t<T> component_with_sign(const char* operation, const X& x, int i
   }
 }
 
-// The values of function(index), for each component of the operands' Vec or Mat.
+// Builds a Vec or Mat of the operands' form, in which each component is function(index).
 template <class T, class... Xs, class Function>
 NDFUSE_FN auto from_each_index(Function function) {
   form_with_t<T, Xs...> result;
@@ -120,7 +123,7 @@ NDFUSE_FN auto from_each_index(Function function) {
   return result;
 }
 
-// The op on values, with the types and the rounding that it has on arrays.
+// Applies an op to Vec or Mat values at once, with the same types and rounding as on arrays.
 template <template <class> class Op, class... Xs>
 NDFUSE_FN auto each_component(const char* operation, const Xs&... operands) {
   using T = typename Op<common_component_t<Xs...>>::Input;

@@ -1,4 +1,4 @@
-// Lists of arrays, as arguments.
+// Iterates over a list of arrays that is passed as one argument, as to concatenate or stack.
 #pragma once
 
 #include <iterator>
@@ -8,7 +8,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// A list is a range of expressions of one type, or a tuple of any.
+// A list is a range of expressions of one type, or a tuple of expressions of any types.
 template <class List>
 struct PartsOf {
   using First = std::remove_cvref_t<decltype(*std::begin(std::declval<const List&>()))>;

@@ -21,8 +21,9 @@ struct ElementOf<X> : std::type_identity<value_of<X>> {};
 template <class X>
 using element_of = typename ElementOf<X>::type;
 
-// Types on their way to being promoted. Those of the arrays and those of the scalars are promoted
-// apart and meet last, so the order of the operands does not matter. `void` stands for none yet.
+// Accumulates the promoted type of several operands, with + as the fold. Arrays and scalars are
+// promoted separately and combined last, so the order of the operands does not matter. `void` means
+// that no operand of that sort has been seen.
 template <class OfArrays, class OfScalars>
 struct Promoted {
   template <class A, class B>
@@ -49,7 +50,7 @@ struct Promoted {
   }
 };
 
-// The type T of the operand X, ready for that.
+// The Promoted of a single operand X, whose element type is T.
 template <class X, class T>
 using Promotable = std::conditional_t<Scalar<X>, Promoted<void, T>, Promoted<T, void>>;
 
@@ -81,7 +82,7 @@ const auto& first_shape([[maybe_unused]] const X& x, [[maybe_unused]] const Rest
   }
 }
 
-// The common shape of the expressions after the first, or its own if it is the only one.
+// The common shape of the expressions after the first, or the first's shape if there are no others.
 template <class X, class... Rest>
 decltype(auto) other_shapes([[maybe_unused]] const char* operation, [[maybe_unused]] const X& x,
                             [[maybe_unused]] const Rest&... rest) {

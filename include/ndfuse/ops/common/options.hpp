@@ -1,4 +1,4 @@
-// The pieces of option structs, which users fill in with designated initialisers.
+// The member types of option structs, which users fill in with designated initialisers.
 #pragma once
 
 #include <initializer_list>
@@ -9,12 +9,14 @@
 
 namespace ndfuse::detail {
 
-// The first member of each struct. Nothing converts to it, so a bare {1} does not compile.
+// The first member of each option struct. Nothing converts to it, so fields must be named: {.axis =
+// 1} compiles, and a bare {1} does not.
 class NamedFieldsOnly {
   [[maybe_unused]] char unused_ = 0;
 };
 
-// An axis from any integer, or left to the function's default.
+// An optional axis, which accepts any integer type. If it is not given, the function's default
+// applies.
 struct AxisOption {
   constexpr AxisOption() = default;
 
@@ -29,8 +31,8 @@ struct AxisOption {
   bool given = false;
 };
 
-// Axes or extents from one integer, braces, a Dim or a range, where their number is not part of the
-// result's type.
+// A list of axes or extents, which accepts one integer, braces, a Dim or a range. Use it where the
+// length of the list does not affect the result's type.
 struct IntegerList {
   IntegerList(std::initializer_list<Extent> list) : values(make_ddim(list)) {}
 
@@ -40,7 +42,7 @@ struct IntegerList {
   DDim values;
 };
 
-// A real number from any number, with no narrowing error in braces.
+// A real option that accepts any type of number, with no narrowing error in braces.
 struct RealOption {
   template <Scalar S>
   constexpr RealOption(S number) : value(static_cast<double>(number)) {}
@@ -48,7 +50,7 @@ struct RealOption {
   double value;
 };
 
-// A real number, or left to the function's default.
+// An optional real number. If it is not given, the function's default applies.
 struct OptionalReal {
   constexpr OptionalReal() = default;
 
@@ -63,7 +65,7 @@ struct OptionalReal {
   bool given = false;
 };
 
-// An element from any number that converts to one.
+// An element value, which accepts any number that converts to T.
 template <class T>
 struct ElementOption {
   template <Scalar S>

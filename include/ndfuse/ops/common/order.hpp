@@ -1,4 +1,5 @@
-// Hands an axis of an array to its back end, to be put in order.
+// Sorts an array along one axis, by handing its lines to the back end as contiguous rows. sort,
+// argsort and topk are built on this.
 #pragma once
 
 #include <ndfuse/array/eval.hpp>
@@ -7,19 +8,20 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// The lines of an array along one axis, as dense rows. They are a copy unless they lay so already.
+// The lines of an array along one axis, as contiguous rows. They are copied unless the array
+// already has that layout.
 template <class T, class P>
 class AxisRows {
  public:
   AxisRows(const Readable<T, P>& x, int axis)
       : array_(ndfuse::moveaxis(x, axis, -1).contiguous()), axis_(axis) {}
 
-  // For an array that is not empty.
+  // The array must not be empty.
   [[nodiscard]] DenseRows<lane_t<T>> rows() const {
     return {lanes_in(array_), array_.size() / array_.shape(-1), array_.shape(-1)};
   }
 
-  // A new array with `length` elements along the axis, which lies in memory with that axis last.
+  // Allocates a result with `length` elements along the axis. That axis is innermost in memory.
   template <class U>
   [[nodiscard]] NDArray<U, DDim, P> allocate(const char* operation, index_t length) const {
     DDim shape = array_.shape();
@@ -45,7 +47,7 @@ struct Ordered {
   NDArray<index_t, DDim, P> positions;
 };
 
-// All of these are stable, and their results lie in memory with `axis` last.
+// The sorts below are all stable, and `axis` is innermost in the memory of their results.
 
 template <class T, class P>
 NDArray<T, DDim, P> sorted_values(const Readable<T, P>& x, int axis, bool descending) {
@@ -57,7 +59,7 @@ NDArray<T, DDim, P> sorted_values(const Readable<T, P>& x, int axis, bool descen
   return values;
 }
 
-// With `values`, it sorts the elements into that too.
+// Returns the argsort. If `values` is not null, the sorted elements are written there too.
 template <class T, class P>
 NDArray<index_t, DDim, P> sorting_order(const Readable<T, P>& x, int axis, bool descending,
                                         lane_t<T>* values = nullptr) {

@@ -11,11 +11,12 @@
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
-// Two operands, of which at least one is an integer or a bool, or holds them.
+// Whether there are two operands, and at least one has integer or bool elements or components.
+// Those are compared by exact value, without promotion.
 template <class... Xs>
 concept ComparedByValue = sizeof...(Xs) == 2 && (std::integral<component_t<element_of<Xs>>> || ...);
 
-// A type that kernels compute in, and that holds the value of a T.
+// A type that kernels can compute in, and that holds a T without promoting it further.
 template <class T>
 using unrounded_t = std::conditional_t<std::same_as<T, long double>, double, compute_t<T>>;
 
@@ -24,9 +25,9 @@ auto unrounded_node(const char* operation, X&& x) {
   return to_node<unrounded_t<element_of<X>>>(operation, std::forward<X>(x));
 }
 
-// A T that the relation cannot tell from the scalar, whatever T is on its other side. No float lies
-// between 16777216 and 16777218, so `x < 16777217` is `x < 16777218.f`, and `x == 16777217` is
-// `x == NaN`. The comparison then stays in lanes of T.
+// Replaces a scalar with a T that gives the same answer when it is compared with any other T, so
+// that the comparison can stay in lanes of T. No float lies between 16777216 and 16777218, so
+// `x < 16777217` is `x < 16777218.f`, and `x == 16777217` is `x == NaN`.
 template <class T, class Relation, bool IsFirst, class S>
 T equivalent_bound(S scalar) {
   const auto value = static_cast<lane_t<unrounded_t<S>>>(scalar);
@@ -43,12 +44,13 @@ T equivalent_bound(S scalar) {
   }
 }
 
-// Whether an array of T and a scalar, one of them floating and the other not, can be compared so.
+// Whether `equivalent_bound` applies to an array of T and a scalar of type S. One must be floating
+// and the other an integer.
 template <class T, class S>
 concept HasEquivalentBound =
     (Floating<T> && std::integral<S>) || (std::integral<T> && sizeof(T) < 8 && Floating<S>);
 
-// The node of an operand that is compared by value with an Other.
+// Builds the node of the operand `x`, for an exact comparison with an operand of type Other.
 template <class Relation, bool IsFirst, class Other, class X>
 auto compared_node([[maybe_unused]] const char* operation, X&& x) {
   using Own = element_of<X>;
@@ -82,8 +84,8 @@ auto apply_test(const char* operation, A&& a, B&& b) {
                    a, b);
 }
 
-// Anything else is compared as the promoted type would store it, so a 16-bit expression equals its
-// own evaluation. Integers that are tested alone are widened as little as they can be.
+// Other operands are first rounded to their promoted type, so a 16-bit expression equals its own
+// evaluation. In a test of one operand, such as isnan, integers are widened as little as possible.
 template <class Relation, class... Xs>
   requires(!HasComponents<Xs...> && !ComparedByValue<Xs...>)
 auto apply_test(const char* operation, Xs&&... operands) {
@@ -114,7 +116,7 @@ auto apply_test(const char* operation, Xs&&... operands) {
       std::forward<Xs>(operands)...);
 }
 
-// The same on Vec and Mat values.
+// Applies a comparison or a test to Vec and Mat values, by the same rules.
 template <class Relation, class... Xs>
 NDFUSE_FN auto test_components([[maybe_unused]] const char* operation, const Xs&... operands) {
   using T = real_t<common_component_t<Xs...>>;
@@ -166,7 +168,8 @@ auto truth(X&& x) {
   }                                                                              \
   NDFUSE_OPERATOR(name, op)
 
-// On Vec and Mat values, == and != give one bool, and these a bool for each component.
+// On Vec and Mat values, == and != give one bool. The operators that this macro defines give a bool
+// for each component.
 #define NDFUSE_ORDERING(name, op, Relation)            \
   NDFUSE_COMPARISON(name, op, Relation)                \
   template <class A, class B>                          \

@@ -51,7 +51,7 @@ auto imag([[maybe_unused]] X&& x) {
   }
 }
 
-/// The argument, from -pi to pi.
+/// The phase angle, from -pi to pi.
 template <Expression X>
 auto angle(const X& x) {
   return ndfuse::atan2(ndfuse::imag(x), ndfuse::real(x));

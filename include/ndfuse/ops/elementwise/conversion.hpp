@@ -1,4 +1,4 @@
-// Copies into an array, or into another element type.
+// astype and asarray, which make an array from an expression, a value or a range.
 #pragma once
 
 #include <algorithm>
@@ -16,8 +16,8 @@ template <detail::Element T, Expression X>
   return ndfuse::eval(ndfuse::cast<T>(x));
 }
 
-/// An array as it is, an expression evaluated, a number, Vec or Mat at rank 0, or a copy of a
-/// range of elements.
+/// Converts anything to an array. An array is returned as it is, and an expression is evaluated. A
+/// number, Vec or Mat gives an array of rank 0, and a range of elements is copied.
 template <class X>
 [[nodiscard]] auto asarray(const X& x) {
   if constexpr (Expression<X>) {

@@ -15,7 +15,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// One side of clip(). An integer limit that no element could pass need not fit their type.
+// Applies the upper or the lower limit of clip(). An integer limit need not fit the element type if
+// it has no effect, as in `clip(u8, -5, 300)`.
 template <bool Upper, class X, class Limit>
 auto limited(X&& x, [[maybe_unused]] Limit&& limit) {
   using T = value_of<X>;
@@ -156,7 +157,8 @@ auto cast(X&& x) {
         std::forward<X>(x));
   } else if constexpr (detail::is_narrowed<std::remove_cvref_t<X>> &&
                        std::same_as<detail::value_of<X>, T>) {
-    // The rounding that later arithmetic could skip becomes one that it cannot.
+    // Later arithmetic may skip the rounding of a 16-bit expression, so make it an explicit
+    // conversion, which is never skipped.
     return detail::lazy_over(
         "cast", detail::convert_node<T>(detail::to_input<float>("cast", std::forward<X>(x))), x);
   } else {

@@ -1,4 +1,5 @@
-// The array API standard's questions about element types.
+// The data type functions of the array API standard: result_type, can_cast, finfo, iinfo and
+// isdtype.
 #pragma once
 
 #include <limits>

@@ -24,7 +24,7 @@ index_t checked_channels(const char* operation, const X& x, int least_rank,
   return x.shape(1);
 }
 
-// A parameter of shape (channels), lined up with axis 1 of x.
+// Reshapes a parameter of shape (channels) so that it broadcasts along axis 1 of x.
 template <class X, class Parameter>
 auto per_channel(const char* operation, const X& x, const Parameter& parameter) {
   if (parameter.rank() != 1 || parameter.shape(0) != x.shape(1)) {
@@ -78,7 +78,8 @@ auto batch_norm_of(const ChannelNormOptions& options, X&& x, const Mean& mean,
   checked_channels(name, x, 2);
   auto inverse = ndfuse::rsqrt(ndfuse::cast<T>(per_channel(name, x, variance)) +
                                checked_eps<T>(name, options.eps));
-  // A call is a step of its own, so on the CPU the root is taken once a row.
+  // A call node is a separate step of the pass, so this identity conversion makes the CPU take the
+  // root once per row instead of once per element.
   auto scale = apply_call<T>(name, math::Convert<T>{}, std::move(inverse));
   auto centred =
       apply_op_as<math::Subtract, T>(name, std::forward<X>(x), per_channel(name, x, mean));

@@ -29,7 +29,7 @@ struct LayerNormOptions {
 struct RmsNormOptions {
   detail::NamedFieldsOnly guard = {};
   detail::AxisOption axis = {};   ///< As for layer_norm.
-  detail::OptionalReal eps = {};  ///< By default the epsilon of `double` for that, else of `float`.
+  detail::OptionalReal eps = {};  ///< By default 2^-23, or 2^-52 for `double`.
 };
 
 struct NormOptions {
@@ -46,8 +46,9 @@ struct CosineSimilarityOptions {
 
 namespace detail::inline NDFUSE_BUILD {
 
-// When the weight's rank picks the axes, it must have their very shape: a weight of shape (1, n)
-// would otherwise normalise a whole matrix without a word.
+// Checks the shape of a weight or a bias. If the weight's rank picks the axes to normalise, it must
+// have exactly their shape. Otherwise a weight of shape (1, n) would silently normalise a whole
+// matrix.
 template <class X, class Parameter>
 void check_affine(const char* operation, const char* name, const X& x, const Parameter& parameter,
                   bool picks_axes) {

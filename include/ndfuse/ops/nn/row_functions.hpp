@@ -1,4 +1,5 @@
-// What the functions of whole rows are built from.
+// Helpers for functions that transform each row by its own statistics, such as layer_norm and
+// softmax.
 #pragma once
 
 #include <utility>
@@ -9,7 +10,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// The types of a normalisation's result and of its arithmetic.
+// The element type of a normalisation's result, and the type that it is computed in.
 template <class... Xs>
 using normal_t = typename math::OnFloats<common_t<Xs...>>::Input;
 
@@ -22,7 +23,7 @@ auto map_rows(const char* operation, X&& x, Reducer reducer, AxisSet axes) {
   return make_lazy(make_row_map(reducer, std::move(input), x.shape(), axes), x.shape(), x.place());
 }
 
-// rows * weight + bias, for as many of those as are given, as elements of type T.
+// These overloads compute rows, rows * weight, or rows * weight + bias, as elements of type T.
 template <class T, class Rows>
 auto affine(const char* /*operation*/, Rows&& rows) {
   return make_lazy(to_result<T>(Access::tree(std::forward<Rows>(rows))), rows.shape(),

@@ -1,4 +1,4 @@
-// Whether two arrays agree.
+// isclose, allclose and array_equal, which test whether two arrays agree.
 #pragma once
 
 #include <ndfuse/ops/reduce/reductions.hpp>

@@ -1,4 +1,4 @@
-// Running totals and differences along an axis. They run at once.
+// Running totals (prefix sums and products) and differences along an axis. They are not lazy.
 #pragma once
 
 #include <type_traits>
@@ -23,7 +23,8 @@ struct DiffOptions {
 
 namespace detail::inline NDFUSE_BUILD {
 
-// For contiguous arrays of one shape, which may be one array.
+// Runs the back end's prefix scan along `axis`. Both arrays must be contiguous and of one shape,
+// and they may be the same array.
 template <class Op, class From, class To, class P>
 void scan(const Readable<From, P>& elements, const NDArray<To, DDim, P>& totals, int axis) {
   if (totals.size() == 0) {
@@ -36,7 +37,7 @@ void scan(const Readable<From, P>& elements, const NDArray<To, DDim, P>& totals,
   Backend<P>::template scan<Op>(task, totals.place());
 }
 
-// The running totals of `x`, as T. With `extra` 1, `initial` goes before its elements.
+// Returns the running totals of `x`, as T. If `extra` is 1, they start with the value `initial`.
 template <template <class> class Op, class T, class X>
 NDArray<T, DDim, place_of<X>> running_totals(const char* operation, const X& x, int axis,
                                              index_t extra, int initial) {
@@ -110,7 +111,7 @@ template <Expression X, detail::Integer Axis>
   return ndfuse::cumulative_prod(x, {.axis = axis});
 }
 
-/// Each element less the one before it. For bools, whether they differ.
+/// Each element minus the one before it. For bools, it tells whether the two differ.
 template <Expression X>
 [[nodiscard]] detail::array_for<X> diff(const X& x, const DiffOptions& options = {}) {
   using T = detail::value_of<X>;

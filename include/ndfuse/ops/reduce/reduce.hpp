@@ -1,4 +1,4 @@
-// The arguments that every reduction takes.
+// Parses the arguments that every reduction takes, and builds its expression.
 //
 //   nd::sum(x)                     runs at once and returns a number
 //   nd::sum(x, 1)                  lazy, without axis 1
@@ -26,7 +26,7 @@ struct KeepDims {
 /// Keeps the reduced axes, at extent 1, so that the result broadcasts against the input.
 inline constexpr detail::KeepDims keepdims{0};
 
-/// The last argument of `var` and `stddev`: they divide by the count less this. The default is 0.
+/// The last argument of `var` and `stddev`: they divide by the count minus this. The default is 0.
 struct ddof {  // NOLINT(readability-identifier-naming): reads as NumPy's keyword.
   template <detail::Scalar S>
   constexpr explicit ddof(S correction) : value(static_cast<double>(correction)) {}
@@ -38,7 +38,8 @@ namespace detail::inline NDFUSE_BUILD {
 
 struct EveryAxis {};
 
-// What a call asks for. `OneAxis` is true if its type shows that it names exactly one.
+// The parsed arguments of a reduction. `OneAxis` is true if it is known at compile time that they
+// name exactly one axis.
 template <class D, bool OneAxis = false>
 struct ReductionRequest {
   static constexpr bool names_one_axis = OneAxis;
@@ -57,7 +58,7 @@ struct ReductionRequest {
   }
 };
 
-// The reducer's result, as elements of type T.
+// Builds the expression that applies the reducer to `x`, with elements of type T.
 template <class T, class Reducer, class X, class Request>
 auto apply_reducer(Reducer reducer, X&& x, const Request& request) {
   if constexpr (requires { Reducer::needs_elements; }) {
@@ -69,8 +70,9 @@ auto apply_reducer(Reducer reducer, X&& x, const Request& request) {
                    request.shape, x.place());
 }
 
-// A reduction makes an expression or an array from an operand and a request. This one is a reducer
-// of math/, on elements converted by the alias Result.
+// A reduction is a function object that makes an expression or an array from an operand and a
+// request. This one applies a reducer of functors/reducers/. `Result` maps the operand's element
+// type to that of the result.
 template <template <class> class Reducer, template <class> class Result>
 struct Reducing {
   template <class X, class Request>
@@ -134,7 +136,7 @@ auto reduce_over(const char* operation, Reduction reduction, X&& x, const Axes& 
   }
 }
 
-// These take the optional arguments off the front, one at a time.
+// These overloads peel off the optional arguments in order: first the axes, and then keepdims.
 template <class Reduction, class X, class Axes, class... Rest>
 auto reduce_given_axes(const char* operation, Reduction reduction, X&& x, const Axes& axes,
                        Rest... rest) {
@@ -159,7 +161,7 @@ auto reduce(const char* operation, Reduction reduction, X&& x, const Axes& axes,
   return reduce_given_axes(operation, reduction, std::forward<X>(x), to_axis_list(axes), rest...);
 }
 
-// The elements as a matrix, with a row for each result.
+// Evaluates `x` as a matrix, in which each row holds the elements that are reduced to one result.
 template <class X>
 auto reduced_axes_last(const X& x, AxisSet axes) {
   DDim order;
@@ -177,7 +179,8 @@ auto reduced_axes_last(const X& x, AxisSet axes) {
 }  // namespace detail::inline NDFUSE_BUILD
 }  // namespace ndfuse
 
-// Exposes a reduction. The name is in parentheses to keep it from a function-like macro.
+// Defines the overloads of a public reduction. The name is in parentheses so that a function-like
+// macro, such as max, does not expand.
 #define NDFUSE_REDUCTION(name, ...)                                                             \
   template <Expression X, class... Options>                                                     \
   [[nodiscard]] auto(name)(X && x, const Options&... options) {                                 \

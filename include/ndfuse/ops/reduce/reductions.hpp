@@ -14,6 +14,8 @@
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
+// The variance or, with `Root`, the standard deviation. The variance of complex numbers is the sum
+// of those of their real and imaginary parts.
 template <bool Root>
 struct Spreading {
   static constexpr bool takes_ddof = true;
@@ -32,7 +34,7 @@ struct Spreading {
   }
 };
 
-// A reduction of whether each element is nonzero.
+// Reduces whether each element is nonzero, for any, all and count_nonzero.
 template <template <class> class Reducer, template <class> class Result>
 struct OnTruth {
   template <class X, class Request>
@@ -41,6 +43,7 @@ struct OnTruth {
   }
 };
 
+// The position of the largest or the smallest element: argmax or argmin.
 template <template <class> class Extreme>
 struct Locating {
   template <class X, class Request>
@@ -56,12 +59,13 @@ struct Locating {
                        "the reduced axes; cast them to a 64-bit type");
     }
     if constexpr (Request::names_one_axis) {
-      // Casting rounds a 16-bit expression, so that its ties are those of its evaluation.
+      // The cast rounds a 16-bit expression, so that it has the same ties as its evaluated array.
       return apply_call<T>(
           request.operation, typename Reducer::ToIndex{},
           apply_reducer<T>(Reducer{}, ndfuse::cast<T>(std::forward<X>(x)), request));
     } else {
-      // A pass takes several axes in the order of memory, and a position counts in row-major order.
+      // A pass visits several axes in the order of memory, but the position must count in row-major
+      // order. So flatten the reduced axes into one first.
       const auto rows = reduced_axes_last(x, request.axes);
       const ReductionRequest<DDim, true> along_rows{request.operation, 1, false,
                                                     DDim(rows.shape(0))};
