@@ -22,9 +22,9 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// Defines an op that calls `std::function` on a real number, `on_complex::function` on a complex
-// number, and `on_batches` on a batch. `long_functions` tells the CPU
-// back end how much code the op expands to, counted in functions as long as exp or sin.
+// Defines an op. A real number goes to the standard library's function of the given name, a complex
+// number to that of `on_complex`, and a batch to `on_batches`. `long_functions` tells the CPU back
+// end how much code the op expands to, counted in functions as long as exp or sin.
 #define NDFUSE_ELEMENTARY_OP(Name, function, on_batches) \
   template <class T>                                     \
   struct Name {                                          \
