@@ -43,7 +43,7 @@ NDFUSE_FN Complex<T> scaled(Complex<T> z, T factor) {
 // A factor to scale z by, so that computing |z| neither overflows nor loses digits to subnormal
 // numbers. It is usually 1, and always an even power of two, so its square root is exact.
 template <class T>
-NDFUSE_FN T moderating_factor(Complex<T> z) {
+NDFUSE_FN T safe_scale_factor(Complex<T> z) {
   if (larger_part(z) > range_step<T, 7>) {
     return range_step<T, -4>;
   }
@@ -53,18 +53,18 @@ NDFUSE_FN T moderating_factor(Complex<T> z) {
 // The direction in which an infinite number lies: each infinite part becomes 1, and each other part
 // 0, with its sign kept.
 template <class T>
-NDFUSE_FN Complex<T> bearing(Complex<T> z) {
+NDFUSE_FN Complex<T> direction_of_infinity(Complex<T> z) {
   return {copysign(is_infinite(z.re) ? T{1} : T{0}, z.re),
           copysign(is_infinite(z.im) ? T{1} : T{0}, z.im)};
 }
 
 // The number fraction * 2^exponent. With the exponent in an int, it cannot overflow or underflow.
 template <class T>
-struct Unbounded {
+struct ExtendedRange {
   T fraction;
   int exponent;
 
-  NDFUSE_FN static Unbounded product(T a, T b) {
+  NDFUSE_FN static ExtendedRange product(T a, T b) {
     int a_exponent = 0;
     int b_exponent = 0;
     const T product = std::frexp(a, &a_exponent) * std::frexp(b, &b_exponent);
@@ -72,14 +72,14 @@ struct Unbounded {
     return {product, product == 0 ? -100'000 : a_exponent + b_exponent};
   }
 
-  friend NDFUSE_FN Unbounded operator+(Unbounded a, Unbounded b) {
+  friend NDFUSE_FN ExtendedRange operator+(ExtendedRange a, ExtendedRange b) {
     const int larger = a.exponent < b.exponent ? b.exponent : a.exponent;
     return {
         std::ldexp(a.fraction, a.exponent - larger) + std::ldexp(b.fraction, b.exponent - larger),
         larger};
   }
 
-  friend NDFUSE_FN T operator/(Unbounded a, Unbounded b) {
+  friend NDFUSE_FN T operator/(ExtendedRange a, ExtendedRange b) {
     return std::ldexp(a.fraction / b.fraction, a.exponent - b.exponent);
   }
 };
@@ -94,18 +94,18 @@ NDFUSE_RARE NDFUSE_FN Complex<T> extreme_quotient(Complex<T> a, Complex<T> b) {
     return {a.re / abs(b.re), a.im / abs(b.re)};
   }
   if (a_is_finite && b_is_finite) {
-    using U = Unbounded<T>;
+    using U = ExtendedRange<T>;
     const U divisor = U::product(b.re, b.re) + U::product(b.im, b.im);
     return {(U::product(a.re, b.re) + U::product(a.im, b.im)) / divisor,
             (U::product(a.im, b.re) + U::product(-a.re, b.im)) / divisor};
   }
   const Complex<T> conjugate(b.re, -b.im);
   if (b_is_finite) {
-    const Complex<T> toward = bearing(a) * conjugate;
+    const Complex<T> toward = direction_of_infinity(a) * conjugate;
     return {toward.re * infinity<T>, toward.im * infinity<T>};
   }
   if (a_is_finite && (is_infinite(b.re) || is_infinite(b.im))) {
-    const Complex<T> toward = a * bearing(conjugate);
+    const Complex<T> toward = a * direction_of_infinity(conjugate);
     return {copysign(T{0}, toward.re), copysign(T{0}, toward.im)};
   }
   return {not_a_number<T>, not_a_number<T>};
@@ -166,9 +166,9 @@ struct Complex {
   // z / |z|, or 0 if z is 0.
   friend NDFUSE_FN Complex direction(Complex z) {
     if (is_infinite(z.re) != is_infinite(z.im)) {
-      return bearing(z);
+      return direction_of_infinity(z);
     }
-    z = scaled(z, moderating_factor(z));
+    z = scaled(z, safe_scale_factor(z));
     const T size = std::hypot(z.re, z.im);
     return size == 0 ? Complex(0) : Complex(z.re / size, z.im / size);
   }

@@ -146,7 +146,7 @@ NDFUSE_COLD V redo_lanes(V quick, V marks, Function careful, Inputs... inputs) {
 // Recomputes the lanes of `quick` that are marked `wrong`, with the scalar function `careful`. The
 // other lanes are kept, because a value must not depend on its neighbours in the batch.
 template <Simd V, class Function, class... Inputs>
-V repaired(V quick, typename V::batch_bool_type wrong, Function careful, Inputs... inputs) {
+V with_fallback(V quick, typename V::batch_bool_type wrong, Function careful, Inputs... inputs) {
   if (any(wrong)) [[unlikely]] {
     return redo_lanes(quick, select(wrong, V(1), V(0)), careful, inputs...);
   }

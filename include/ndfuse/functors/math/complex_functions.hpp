@@ -14,16 +14,16 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::math::on_complex {
 
 // The largest whole x whose exponential is finite.
 template <class T>
-inline constexpr T largest_growth = sizeof(T) == sizeof(float) ? 88 : 709;
+inline constexpr T largest_exp_argument = sizeof(T) == sizeof(float) ? 88 : 709;
 
 // z * factor * exp(x), which may be finite even where exp(x) overflows. So exp(x) is applied in up
 // to three finite steps, which are enough to take even the smallest subnormal to infinity.
 template <class T>
-NDFUSE_FN Complex<T> grown(Complex<T> z, T factor, T x) {
+NDFUSE_FN Complex<T> times_exponential(Complex<T> z, T factor, T x) {
   NDFUSE_NO_UNROLL
-  for (int step = 0; step < 2 && x > largest_growth<T>; ++step) {
-    z = scaled(z, factor * std::exp(largest_growth<T>));
-    x -= largest_growth<T>;
+  for (int step = 0; step < 2 && x > largest_exp_argument<T>; ++step) {
+    z = scaled(z, factor * std::exp(largest_exp_argument<T>));
+    x -= largest_exp_argument<T>;
     factor = 1;
   }
   return scaled(z, factor * std::exp(x));
@@ -43,7 +43,7 @@ NDFUSE_FN T log_modulus(Complex<T> z) {
   if (larger >= T{0.5} && larger <= 2) {
     return std::log1p(squares_plus(z.re, z.im, T{-1})) / 2;
   }
-  const T factor = moderating_factor(z);
+  const T factor = safe_scale_factor(z);
   const T logarithm = std::log(std::hypot(z.re * factor, z.im * factor));
   return factor == 1 ? logarithm : logarithm - std::log(factor);
 }
@@ -58,7 +58,7 @@ NDFUSE_FN Complex<T> sqrt(Complex<T> z) {
   if (z.re == 0 && z.im == 0) {
     return {0, z.im};
   }
-  const T factor = moderating_factor(z);
+  const T factor = safe_scale_factor(z);
   const Complex<T> moderate = scaled(z, factor);
   const T mean = (std::hypot(moderate.re, moderate.im) + abs(moderate.re)) / 2;
   const T larger = factor == 1 ? std::sqrt(mean) : std::sqrt(mean) / std::sqrt(factor);
@@ -77,7 +77,7 @@ NDFUSE_FN Complex<T> exp(Complex<T> z) {
   if (is_infinite(z.re) && !is_finite(z.im)) {
     return z.re < 0 ? Complex<T>(0, copysign(T{0}, z.im)) : Complex<T>(z.re, not_a_number<T>);
   }
-  return grown(on_unit_circle(z.im), T{1}, z.re);
+  return times_exponential(on_unit_circle(z.im), T{1}, z.re);
 }
 
 template <class T>

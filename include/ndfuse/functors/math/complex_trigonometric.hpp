@@ -19,21 +19,21 @@ NDFUSE_FN Complex<T> swapped(Complex<T> z) {
 // For |z| above this, z^2 + 1 rounds to z^2, so an inverse function equals the first term of its
 // asymptotic expansion.
 template <class T>
-inline constexpr T far_away = 1 / std::numeric_limits<T>::epsilon();
+inline constexpr T asymptotic_threshold = 1 / std::numeric_limits<T>::epsilon();
 
 // For x above this, exp(-x) is negligible beside exp(x), so sinh(x) and cosh(x) are both exp(x) /
 // 2.
 template <class T>
-inline constexpr T one_sided = 20;
+inline constexpr T one_exponential_threshold = 20;
 
 template <class T>
 inline constexpr T right_angle = std::numbers::pi_v<T> / 2;
 
 // a sinh(x) + i b cosh(x), for z = a + ib on the unit circle.
 template <class T>
-NDFUSE_FN Complex<T> stretched(Complex<T> z, T x) {
-  if (abs(x) > one_sided<T>) {
-    return grown(Complex<T>(x < 0 ? -z.re : z.re, z.im), T{0.5}, abs(x));
+NDFUSE_FN Complex<T> times_sinh_cosh(Complex<T> z, T x) {
+  if (abs(x) > one_exponential_threshold<T>) {
+    return times_exponential(Complex<T>(x < 0 ? -z.re : z.re, z.im), T{0.5}, abs(x));
   }
   return {z.re * std::sinh(x), z.im * std::cosh(x)};
 }
@@ -43,7 +43,7 @@ NDFUSE_FN Complex<T> sinh(Complex<T> z) {
   if (!is_finite(z.im) && (z.re == 0 || is_infinite(z.re))) {
     return {z.re == 0 ? z.re : infinity<T>, not_a_number<T>};
   }
-  const Complex<T> result = stretched(on_unit_circle(z.im), z.re);
+  const Complex<T> result = times_sinh_cosh(on_unit_circle(z.im), z.re);
   return {result.re, z.im == 0 ? z.im : result.im};
 }
 
@@ -52,7 +52,7 @@ NDFUSE_FN Complex<T> cosh(Complex<T> z) {
   if (!is_finite(z.im) && (z.re == 0 || is_infinite(z.re))) {
     return z.re == 0 ? Complex<T>(not_a_number<T>, 0) : Complex<T>(infinity<T>, not_a_number<T>);
   }
-  const Complex<T> result = swapped(stretched(swapped(on_unit_circle(z.im)), z.re));
+  const Complex<T> result = swapped(times_sinh_cosh(swapped(on_unit_circle(z.im)), z.re));
   return {result.re, z.im == 0 ? copysign(T{1}, z.re) * z.im : result.im};
 }
 
@@ -70,7 +70,7 @@ NDFUSE_FN Complex<T> tanh(Complex<T> z) {
     return {z.re == 0 ? z.re : not_a_number<T>, not_a_number<T>};
   }
   const auto [cosine, sine] = on_unit_circle(z.im);
-  if (abs(z.re) > one_sided<T>) {
+  if (abs(z.re) > one_exponential_threshold<T>) {
     const T decay = std::exp(-abs(z.re));
     return {copysign(T{1}, z.re), 4 * sine * cosine * decay * decay};
   }
@@ -97,8 +97,8 @@ NDFUSE_FN Complex<T> tan(Complex<T> z) {
 // asin(z), or acos(z) = pi/2 - asin(z), for z on or above the real axis. These are the formulas of
 // Kahan's "Branch cuts for complex elementary functions", in which every sum has terms of one sign.
 template <bool Cosine, class T>
-NDFUSE_FN Complex<T> upper_arc(T x, T y) {
-  if (abs(x) > far_away<T> || y > far_away<T>) {
+NDFUSE_FN Complex<T> upper_asin_or_acos(T x, T y) {
+  if (abs(x) > asymptotic_threshold<T> || y > asymptotic_threshold<T>) {
     return {Cosine ? std::atan2(y, x) : std::atan2(x, y),
             log_modulus(Complex<T>(x, y)) + std::numbers::ln2_v<T>};
   }
@@ -115,13 +115,13 @@ NDFUSE_FN Complex<T> upper_arc(T x, T y) {
 
 template <class T>
 NDFUSE_FN Complex<T> asin(Complex<T> z) {
-  const Complex<T> upper = upper_arc<false>(z.re, abs(z.im));
+  const Complex<T> upper = upper_asin_or_acos<false>(z.re, abs(z.im));
   return {upper.re, copysign(upper.im, z.im)};
 }
 
 template <class T>
 NDFUSE_FN Complex<T> acos(Complex<T> z) {
-  const Complex<T> upper = upper_arc<true>(z.re, abs(z.im));
+  const Complex<T> upper = upper_asin_or_acos<true>(z.re, abs(z.im));
   return {upper.re, -copysign(upper.im, z.im)};
 }
 
@@ -132,7 +132,7 @@ NDFUSE_FN Complex<T> asinh(Complex<T> z) {
 
 template <class T>
 NDFUSE_FN Complex<T> acosh(Complex<T> z) {
-  const Complex<T> upper = upper_arc<true>(z.re, abs(z.im));
+  const Complex<T> upper = upper_asin_or_acos<true>(z.re, abs(z.im));
   return {upper.im, is_nan(z.im) ? upper.re : copysign(upper.re, z.im)};
 }
 
@@ -143,13 +143,13 @@ NDFUSE_FN Complex<T> atanh(Complex<T> z) {
   const T x = abs(z.re);
   const T y = abs(z.im);
   Complex<T> result;
-  if (x > far_away<T> || y > far_away<T>) {
+  if (x > asymptotic_threshold<T> || y > asymptotic_threshold<T>) {
     // The real part is that of 1 / z.
     const T half_size = std::hypot(x / 2, y / 2);
     result.re = is_infinite(half_size) ? 0 : x / 4 / half_size / half_size;
     result.im = is_nan(y) || (is_nan(x) && !is_infinite(y)) ? not_a_number<T> : right_angle<T>;
   } else {
-    if (x == 1 && y < 1 / far_away<T>) {
+    if (x == 1 && y < 1 / asymptotic_threshold<T>) {
       result.re = (std::numbers::ln2_v<T> - std::log(y)) / 2;  // y^2 might underflow.
     } else {
       result.re = x == 0 ? 0 : std::log1p(4 * x / ((1 - x) * (1 - x) + y * y)) / 4;

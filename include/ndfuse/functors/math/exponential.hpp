@@ -44,7 +44,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::math {
   };
 
 template <class V>
-inline constexpr bool is_single = sizeof(typename V::value_type) == sizeof(float);
+inline constexpr bool is_float_batch = sizeof(typename V::value_type) == sizeof(float);
 
 // Broadcasts a number of any type to all the lanes of a batch.
 template <Simd V, class S>
@@ -90,7 +90,7 @@ V times_power_of_two(V x, V n) {
 #if defined(__AVX512F__) && !defined(__CUDACC__)
   // AVX-512 does this in one instruction, which handles overflow and subnormals. xsimd's ldexp
   // would convert n to an integer and back.
-  if constexpr (sizeof(V) == 64 && is_single<V>) {
+  if constexpr (sizeof(V) == 64 && is_float_batch<V>) {
     return _mm512_maskz_scalef_ps(0xFFFF, x, n);
   } else if constexpr (sizeof(V) == 64) {
     return _mm512_maskz_scalef_pd(0xFF, x, n);
@@ -105,7 +105,7 @@ V times_power_of_two(V x, V n) {
 // (exp(r) - 1 - r) / r^2, from its Taylor series, for |r| <= ln(2) / 2.
 template <Simd V>
 V exponential_tail(V r) {
-  return series<inverse_factorial, 2, is_single<V> ? 7 : 13>(r);
+  return series<inverse_factorial, 2, is_float_batch<V> ? 7 : 13>(r);
 }
 
 // The coefficients of the same function for floats, with one term fewer. They minimise the relative
@@ -118,23 +118,23 @@ constexpr double fitted_tail(int power) {
 
 // Splits x into n ln(2) + r, with n whole and |r| <= ln(2) / 2.
 template <Simd V>
-struct OctaveSplit {
+struct ExpSplit {
   V n;
   V r;
 
-  explicit OctaveSplit(V x) : n(nearbyint(x * splat<V>(std::numbers::log2e))) {
+  explicit ExpSplit(V x) : n(nearbyint(x * splat<V>(std::numbers::log2e))) {
     // ln(2) is split in two (Cody and Waite's method). The high part has so few digits that its
     // product with n is exact.
-    const V high = splat<V>(is_single<V> ? 0x1.62ep-1 : 0x1.62e42feep-1);
-    const V low = splat<V>(is_single<V> ? 0x1.0bfbe8e7bcd5ep-15 : 0x1.a39ef35793c76p-33);
+    const V high = splat<V>(is_float_batch<V> ? 0x1.62ep-1 : 0x1.62e42feep-1);
+    const V low = splat<V>(is_float_batch<V> ? 0x1.0bfbe8e7bcd5ep-15 : 0x1.a39ef35793c76p-33);
     r = fma(n, -low, fma(n, -high, x));
   }
 };
 
 // exp(r), for |r| <= ln(2) / 2.
 template <Simd V>
-V exponential_within_octave(V r) {
-  const V tail = is_single<V> ? series<fitted_tail, 0, 4>(r) : exponential_tail(r);
+V exponential_near_zero(V r) {
+  const V tail = is_float_batch<V> ? series<fitted_tail, 0, 4>(r) : exponential_tail(r);
   return fma(fma(tail, r, V(1)), r, V(1));
 }
 
@@ -145,14 +145,14 @@ V bounded_exponential(V x) {
   constexpr double unit = Binary ? std::numbers::log2e : 1;
   // Lanes that would underflow are computed with x = 0 and then zeroed. A masked softmax has many,
   // and on some processors each underflow costs a microcode assist.
-  const auto underflows = x < splat<V>((is_single<V> ? -104 : -746) * unit);
+  const auto underflows = x < splat<V>((is_float_batch<V> ? -104 : -746) * unit);
   x = select(underflows, V(0), x);
-  OctaveSplit<V> split(x);
+  ExpSplit<V> split(x);
   if constexpr (Binary) {
     split.n = nearbyint(x);
     split.r = (x - split.n) * splat<V>(std::numbers::ln2);
   }
-  return select(underflows, V(0), times_power_of_two(exponential_within_octave(split.r), split.n));
+  return select(underflows, V(0), times_power_of_two(exponential_near_zero(split.r), split.n));
 }
 
 // `at_least` is max(x, bound), and `at_most` is min(x, bound). A NaN in x is passed on, and the
@@ -189,10 +189,10 @@ NDFUSE_FN V exponential_of_nonpositive(V x) {
     // underflow.
     using E = Exponent<V>;
     const V least = splat<V>(-(double{E::bias} + E::digits) * std::numbers::ln2);
-    const OctaveSplit<V> split(at_least(x, least));
+    const ExpSplit<V> split(at_least(x, least));
     const V raised = E::power(E::bits(split.n + V(E::zero + E::digits)));
     constexpr auto lowering = std::numeric_limits<typename E::T>::epsilon() / 2;
-    return exponential_within_octave(split.r) * raised * V(lowering);
+    return exponential_near_zero(split.r) * raised * V(lowering);
   }
 }
 
@@ -200,7 +200,7 @@ NDFUSE_FN V exponential_of_nonpositive(V x) {
 template <bool Binary = false, Simd V>
 V exponential(V x) {
   const V surely_infinite =
-      splat<V>((is_single<V> ? 89 : 710) * (Binary ? std::numbers::log2e : 1));
+      splat<V>((is_float_batch<V> ? 89 : 710) * (Binary ? std::numbers::log2e : 1));
   return bounded_exponential<Binary>(at_most(x, surely_infinite));
 }
 
@@ -208,8 +208,8 @@ V exponential(V x) {
 template <class V>
 NDFUSE_FN V moderate_exponential(V x) {
   if constexpr (Simd<V>) {
-    const OctaveSplit<V> split(x);
-    return times_power_of_two(exponential_within_octave(split.r), split.n);
+    const ExpSplit<V> split(x);
+    return times_power_of_two(exponential_near_zero(split.r), split.n);
   } else {
     return exponential(x);
   }
@@ -217,7 +217,7 @@ NDFUSE_FN V moderate_exponential(V x) {
 
 template <Simd V>
 V moderate_exponential_minus_one(V x) {
-  const OctaveSplit<V> split(x);
+  const ExpSplit<V> split(x);
   const V scale = ldexp(V(1), to_int(select(x == x, split.n, V(0))));
   // This is (2^n - 1) + 2^n r + 2^n r^2 tail(r). With n = 1, subtracting the 1 last would cancel
   // and double the error of exp(r) - 1, so it is subtracted first.
@@ -227,15 +227,16 @@ V moderate_exponential_minus_one(V x) {
 
 // For |x| above this, exp(|x|) is close to overflow.
 template <Simd V>
-V steep() {
-  return splat<V>(is_single<V> ? 87 : 708);
+V exp_overflow_threshold() {
+  return splat<V>(is_float_batch<V> ? 87 : 708);
 }
 
 template <Simd V>
 V exponential_minus_one(V x) {
-  const V limit = steep<V>();
+  const V limit = exp_overflow_threshold<V>();
   const V quick = moderate_exponential_minus_one(select(abs(x) > limit, -limit, x));
-  return repaired(copysign(quick, x), x > limit, [](auto lane) { return std::expm1(lane); }, x);
+  return with_fallback(
+      copysign(quick, x), x > limit, [](auto lane) { return std::expm1(lane); }, x);
 }
 
 NDFUSE_ELEMENTARY_OP(Sqrt, sqrt, sqrt)

@@ -11,11 +11,11 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
 // Splits x into 2^n m, with m from sqrt(1/2) to sqrt(2). The floats must be positive and normal.
 template <Simd V>
-struct Binade {
+struct LogSplit {
   V n;
   V m;
 
-  explicit Binade(V x) {
+  explicit LogSplit(V x) {
     const auto bits = bitwise_cast<std::int32_t>(x);
     const auto exponent =
         (bits - std::bit_cast<std::int32_t>(std::numbers::sqrt2_v<float> / 2)) >> 23;
@@ -50,24 +50,24 @@ V logarithm(V x) {
       return Which == Radix::two ? log2(value) : log10(value);
     }
   };
-  if constexpr (is_single<V>) {
+  if constexpr (is_float_batch<V>) {
     constexpr double factors[] = {1, std::numbers::log2e, std::numbers::log10e};
     constexpr double factor = factors[static_cast<int>(Which)];
     // The logarithm of 2 is split in two parts, so that the high part times n is exact.
     constexpr double octave = Which == Radix::two ? 1 : std::numbers::ln2 * factor;
     constexpr double octave_high = static_cast<int>(octave * 0x1p16) * 0x1p-16;
-    const Binade<V> split(x);
+    const LogSplit<V> split(x);
     const V f = split.m - V(1);
     V rest = f * f * series<logarithm_coefficient, 0, 8>(f);
     if constexpr (Which != Radix::e) {
       rest = fma(rest, splat<V>(factor), f * splat<V>(factor - static_cast<float>(factor)));
     }
     const V low_part = fma(f, splat<V>(factor), fma(split.n, splat<V>(octave - octave_high), rest));
-    return repaired(fma(split.n, splat<V>(octave_high), low_part), !is_positive_normal(x),
-                    of_library, x);
+    return with_fallback(fma(split.n, splat<V>(octave_high), low_part), !is_positive_normal(x),
+                         of_library, x);
   } else {
     // xsimd is wrong for subnormal doubles.
-    return repaired(of_library(x), !is_positive_normal(x), of_library, x);
+    return with_fallback(of_library(x), !is_positive_normal(x), of_library, x);
   }
 }
 

@@ -24,7 +24,7 @@ struct Cbrt : OnFloats<T> {
       const V size = abs(x);
       const auto usual =
           size <= V(range_step<T, 6>) && (size >= V(range_step<T, -6>) || size == V(0));
-      return repaired(copysign(of_usual(size), x), !usual, careful, x);
+      return with_fallback(copysign(of_usual(size), x), !usual, careful, x);
     } else {
       return careful(x);
     }
@@ -33,7 +33,7 @@ struct Cbrt : OnFloats<T> {
  private:
   template <Simd V>
   static V of_usual(V x) {
-    if constexpr (is_single<V>) {
+    if constexpr (is_float_batch<V>) {
       // The bits of a float are roughly its logarithm, so a constant minus a third of them is
       // within 4% of 1 / cbrt(x). Newton's method refines that inverse root without a division.
       const V third(T{1} / 3);
@@ -61,7 +61,7 @@ struct Hypot : OnFloats<T> {
     if constexpr (Simd<V>) {
       const V squares = fma(a, a, b * b);
       const auto too_small = squares < V(range_step<T, -6>) && abs(a) + abs(b) > V(0);
-      return repaired(sqrt(squares), too_small || !(squares <= V(largest<T>)), careful, a, b);
+      return with_fallback(sqrt(squares), too_small || !(squares <= V(largest<T>)), careful, a, b);
     } else {
       return careful(a, b);
     }
@@ -72,7 +72,7 @@ struct Hypot : OnFloats<T> {
 // bits, so that results that a float can hold, such as 10^3, are exact.
 template <Simd V>
 V positive_power(V x, V y) {
-  const Binade<V> split(x);
+  const LogSplit<V> split(x);
   const auto m = widen(split.m);
   const auto n = widen(split.n);
   const auto exponents = widen(y);
@@ -147,7 +147,7 @@ struct Power {
   static V of_batches(V x, V y) {
     const auto careful = [](T a, T b) { return std::pow(a, b); };
     const auto other = y != V(2);
-    if constexpr (is_single<V>) {
+    if constexpr (is_float_batch<V>) {
       if (any(other)) {
         const V half = y * V(0.5);
         const auto whole = y == trunc(y);
@@ -156,10 +156,10 @@ struct Power {
             is_positive_normal(abs(x)) && abs(y) <= V(largest<T>) && (x > V(0) || whole);
         const V size = select(usual, positive_power(abs(x), select(usual, y, V(0))), V(0));
         const V power = select(whole && half != trunc(half), copysign(size, x), size);
-        return repaired(select(other, power, x * x), !(usual || vanishes), careful, x, y);
+        return with_fallback(select(other, power, x * x), !(usual || vanishes), careful, x, y);
       }
     }
-    return repaired(x * x, other, careful, x, y);
+    return with_fallback(x * x, other, careful, x, y);
   }
 };
 

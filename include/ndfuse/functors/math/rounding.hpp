@@ -44,7 +44,8 @@ NDFUSE_FN V truncated_remainder(V a, V b) {
     const V quotient = trunc(abs(a) / size);
     const V rest = fma(-quotient, size, abs(a));
     const auto usual = quotient < V(1 / std::numeric_limits<T>::epsilon()) && size <= V(largest<T>);
-    return repaired(copysign(select(rest < V(T{0}), rest + size, rest), a), !usual, exact, a, b);
+    return with_fallback(copysign(select(rest < V(T{0}), rest + size, rest), a), !usual, exact, a,
+                         b);
   } else {
     return each_lane(exact, a, b);
   }

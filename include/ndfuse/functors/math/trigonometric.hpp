@@ -27,15 +27,17 @@ class Quadrants {
     constexpr double single[] = {0x1.92p+0, 0x1.fcp-12, -0x1.58p-21, 0x1.10b462p-30};
     constexpr double twice[] = {0x1.921fb544p+0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69,
                                 0x1.b839a252049c1p-104};
-    const auto part = [&](int index) { return splat<V>(-(is_single<V> ? single : twice)[index]); };
+    const auto part = [&](int index) {
+      return splat<V>(-(is_float_batch<V> ? single : twice)[index]);
+    };
     // The earliest subtractions are exact. The rounding error of the first one that is not is
     // recovered in `dropped`.
-    constexpr int rounding = is_single<V> ? 2 : 1;
+    constexpr int rounding = is_float_batch<V> ? 2 : 1;
     const V start = fma(n_, part(0), abs(x));
-    const V first = is_single<V> ? fma(n_, part(1), start) : start;
+    const V first = is_float_batch<V> ? fma(n_, part(1), start) : start;
     const V second = fma(n_, part(rounding), first);
     const V dropped = fma(n_, part(rounding), first - second);
-    const V rest = fma(n_, part(3), is_single<V> ? dropped : fma(n_, part(2), dropped));
+    const V rest = fma(n_, part(3), is_float_batch<V> ? dropped : fma(n_, part(2), dropped));
     r_ = second + rest;
     low_ = rest + (second - r_);
   }
@@ -43,8 +45,8 @@ class Quadrants {
   // The lanes whose reduction is not accurate: n is too large, or r is so small that the four parts
   // of pi/2 have too few digits.
   [[nodiscard]] Mask unsure() const {
-    const V smallest = n_ * splat<V>(is_single<V> ? 0x1p-26 : 0x1p-60);
-    return n_ > splat<V>(is_single<V> ? 0x1p16 : 0x1p20) || abs(r_) < smallest;
+    const V smallest = n_ * splat<V>(is_float_batch<V> ? 0x1p-26 : 0x1p-60);
+    return n_ > splat<V>(is_float_batch<V> ? 0x1p16 : 0x1p20) || abs(r_) < smallest;
   }
 
   // Whether n + `turns` has this bit set.
@@ -57,12 +59,12 @@ class Quadrants {
 
   [[nodiscard]] V sine() const {
     const V z = -r_ * r_;
-    return r_ + fma(z * r_, series<inverse_factorial, 3, is_single<V> ? 9 : 17, 2>(z), low_);
+    return r_ + fma(z * r_, series<inverse_factorial, 3, is_float_batch<V> ? 9 : 17, 2>(z), low_);
   }
 
   [[nodiscard]] V cosine() const {
     const V z = -r_ * r_;
-    return fma(z, series<inverse_factorial, 2, is_single<V> ? 10 : 16, 2>(z), V(1));
+    return fma(z, series<inverse_factorial, 2, is_float_batch<V> ? 10 : 16, 2>(z), V(1));
   }
 
   // The sine of |x| + turns pi/2.
@@ -87,14 +89,14 @@ template <Simd V>
 V sine(V x) {
   const Quadrants<V> angle(x);
   const auto careful = [](auto lane) { return std::sin(lane); };
-  return repaired(odd(angle.turned_sine(0), x), angle.unsure(), careful, x);
+  return with_fallback(odd(angle.turned_sine(0), x), angle.unsure(), careful, x);
 }
 
 template <Simd V>
 V cosine(V x) {
   const Quadrants<V> angle(x);
   const auto careful = [](auto lane) { return std::cos(lane); };
-  return repaired(angle.turned_sine(1), angle.unsure(), careful, x);
+  return with_fallback(angle.turned_sine(1), angle.unsure(), careful, x);
 }
 
 template <Simd V>
@@ -104,14 +106,14 @@ V tangent(V x) {
   const V ratio =
       select(turned, -angle.cosine(), angle.sine()) / select(turned, angle.sine(), angle.cosine());
   const auto careful = [](auto lane) { return std::tan(lane); };
-  return repaired(odd(ratio, x), angle.unsure(), careful, x);
+  return with_fallback(odd(ratio, x), angle.unsure(), careful, x);
 }
 
 // For doubles, xsimd's atan has an error of nearly 2 ULP. So they use atan(|x|) = atan(c) +
 // atan((|x| - c) / (1 + c |x|)), where c is 0, 0.5, 1, 2 or infinity, whichever is near |x|.
 template <Simd V>
 V arc_tangent(V x) {
-  if constexpr (is_single<V>) {
+  if constexpr (is_float_batch<V>) {
     return atan(x);
   } else {
     const V size = abs(x);
@@ -136,18 +138,21 @@ V arc_tangent(V x) {
 template <Simd V>
 V hyperbolic_sine(V x) {
   const V z = x * x;
-  const V near_zero = fma(x * z, series<inverse_factorial, 3, is_single<V> ? 11 : 19, 2>(z), x);
+  const V near_zero =
+      fma(x * z, series<inverse_factorial, 3, is_float_batch<V> ? 11 : 19, 2>(z), x);
   const V growth = exponential(abs(x));
   const V elsewhere = odd(fma(growth, V(0.5), V(-0.5) / growth), x);
   const auto careful = [](auto lane) { return std::sinh(lane); };
-  return repaired(select(z < V(1), near_zero, elsewhere), abs(x) > steep<V>(), careful, x);
+  return with_fallback(select(z < V(1), near_zero, elsewhere), abs(x) > exp_overflow_threshold<V>(),
+                       careful, x);
 }
 
 template <Simd V>
 V hyperbolic_cosine(V x) {
   const V growth = exponential(abs(x));
   const auto careful = [](auto lane) { return std::cosh(lane); };
-  return repaired(fma(growth, V(0.5), V(0.5) / growth), abs(x) > steep<V>(), careful, x);
+  return with_fallback(fma(growth, V(0.5), V(0.5) / growth), abs(x) > exp_overflow_threshold<V>(),
+                       careful, x);
 }
 
 template <Simd V>
@@ -159,7 +164,7 @@ V hyperbolic_tangent(V x) {
 
 // xsimd's acosh gives a number instead of NaN for some x far below 1.
 template <Simd V>
-V area_cosine(V x) {
+V inverse_hyperbolic_cosine(V x) {
   return select(x < V(1), V(std::numeric_limits<typename V::value_type>::quiet_NaN()), acosh(x));
 }
 
@@ -173,7 +178,7 @@ NDFUSE_ELEMENTARY_OP(Sinh, sinh, hyperbolic_sine)
 NDFUSE_ELEMENTARY_OP(Cosh, cosh, hyperbolic_cosine)
 NDFUSE_ELEMENTARY_OP(Tanh, tanh, hyperbolic_tangent)
 NDFUSE_ELEMENTARY_OP(Asinh, asinh, asinh)
-NDFUSE_ELEMENTARY_OP(Acosh, acosh, area_cosine)
+NDFUSE_ELEMENTARY_OP(Acosh, acosh, inverse_hyperbolic_cosine)
 NDFUSE_ELEMENTARY_OP(Atanh, atanh, atanh)
 
 template <class T>
@@ -187,7 +192,7 @@ struct Atan2 : OnFloats<T> {
       const V slope = abs(y / x);
       const V angle = Atan<T>{}(slope);
       const V size = select(copysign(V(1), x) < V(0), splat<V>(std::numbers::pi) - angle, angle);
-      return repaired(copysign(size, y), slope != slope, careful, y, x);
+      return with_fallback(copysign(size, y), slope != slope, careful, y, x);
     } else {
       return careful(y, x);
     }

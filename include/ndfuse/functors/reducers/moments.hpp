@@ -114,7 +114,7 @@ struct Moments {
 
 // The variance or, with `Root`, the standard deviation.
 template <class T, bool Root>
-struct Spread : Moments<T> {
+struct Variance : Moments<T> {
   static constexpr int results = 1;
 
   T ddof;

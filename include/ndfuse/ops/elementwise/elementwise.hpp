@@ -18,7 +18,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // Applies the upper or the lower limit of clip(). An integer limit need not fit the element type if
 // it has no effect, as in `clip(u8, -5, 300)`.
 template <bool Upper, class X, class Limit>
-auto limited(X&& x, [[maybe_unused]] Limit&& limit) {
+auto clip_one_side(X&& x, [[maybe_unused]] Limit&& limit) {
   using T = value_of<X>;
   if constexpr (std::convertible_to<Limit, None>) {
     return apply_op<math::Positive>("clip", std::forward<X>(x));
@@ -26,7 +26,8 @@ auto limited(X&& x, [[maybe_unused]] Limit&& limit) {
                        !std::same_as<std::remove_cvref_t<Limit>, T>) {
     const bool idle = side_of_range<T>(limit) == (Upper ? 1 : -1);
     const T widest = Upper ? largest<T> : lowest<T>;
-    return limited<Upper>(std::forward<X>(x), idle ? widest : convert_scalar<T>("clip", limit));
+    return clip_one_side<Upper>(std::forward<X>(x),
+                                idle ? widest : convert_scalar<T>("clip", limit));
   } else if constexpr (Upper) {
     return apply_op<math::Minimum>("clip", std::forward<X>(x), std::forward<Limit>(limit));
   } else {
@@ -136,8 +137,9 @@ auto nextafter(A&& from, B&& toward) {
 /// `minimum(maximum(x, low), high)`. Either limit may be `nd::none`.
 template <Expression X, class Low, class High>
 auto clip(X&& x, Low&& low, High&& high) {
-  return detail::limited<true>(detail::limited<false>(std::forward<X>(x), std::forward<Low>(low)),
-                               std::forward<High>(high));
+  return detail::clip_one_side<true>(
+      detail::clip_one_side<false>(std::forward<X>(x), std::forward<Low>(low)),
+      std::forward<High>(high));
 }
 
 template <detail::VecOrMat X, class Low, class High>

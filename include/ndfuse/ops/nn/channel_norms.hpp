@@ -42,7 +42,7 @@ template <class X, class... Parameters>
 auto group_norm_of(Extent groups, const ChannelNormOptions& options, X&& x,
                    const Parameters&... parameters) {
   constexpr const char* name = "group_norm";
-  using T = normal_compute_t<X, Parameters...>;
+  using T = norm_compute_t<X, Parameters...>;
   const index_t channels = checked_channels(name, x, 2, max_rank - 1);
   if (groups.value < 1 || channels % groups.value != 0) {
     fail<ShapeError>(name, ": ", groups.value, " groups do not divide the channels of shape ",
@@ -51,29 +51,29 @@ auto group_norm_of(Extent groups, const ChannelNormOptions& options, X&& x,
   const math::Standardize<T> reducer{{}, checked_eps<T>(name, options.eps)};
   auto rows = make_grouped<place_of<X>>(reducer, to_input<T>(name, std::forward<X>(x)), x.shape(),
                                         last_axes(x.rank() - 1), groups.value);
-  return affine<normal_t<X, Parameters...>>(name, lazy_over(name, std::move(rows), x),
-                                            per_channel(name, x, parameters)...);
+  return affine<norm_result_t<X, Parameters...>>(name, lazy_over(name, std::move(rows), x),
+                                                 per_channel(name, x, parameters)...);
 }
 
 template <class X, class... Parameters>
 auto instance_norm_of(const ChannelNormOptions& options, X&& x, const Parameters&... parameters) {
   constexpr const char* name = "instance_norm";
-  using T = normal_compute_t<X, Parameters...>;
+  using T = norm_compute_t<X, Parameters...>;
   checked_channels(name, x, 3);
   const AxisSet axes = last_axes(x.rank() - 2);
   if (reduced_count(x.shape(), axes) == 1) {
     fail<ShapeError>(name, ": shape ", x.shape(), " has only one element in each channel");
   }
   const math::Standardize<T> reducer{{}, checked_eps<T>(name, options.eps)};
-  return affine<normal_t<X, Parameters...>>(name, map_rows(name, std::forward<X>(x), reducer, axes),
-                                            per_channel(name, x, parameters)...);
+  return affine<norm_result_t<X, Parameters...>>(
+      name, map_rows(name, std::forward<X>(x), reducer, axes), per_channel(name, x, parameters)...);
 }
 
 template <class X, class Mean, class Variance, class... Parameters>
 auto batch_norm_of(const ChannelNormOptions& options, X&& x, const Mean& mean,
                    const Variance& variance, const Parameters&... parameters) {
   constexpr const char* name = "batch_norm";
-  using Result = normal_t<X, Mean, Variance, Parameters...>;
+  using Result = norm_result_t<X, Mean, Variance, Parameters...>;
   using T = compute_t<Result>;
   checked_channels(name, x, 2);
   auto inverse = ndfuse::rsqrt(ndfuse::cast<T>(per_channel(name, x, variance)) +

@@ -79,21 +79,21 @@ template <class Reducer, class X, class... Parameters>
 auto norm_trailing_axes(const char* operation, Reducer reducer, AxisOption first, X&& x,
                         Parameters&&... parameters) {
   const AxisSet axes = trailing_axes(operation, first, x, parameters...);
-  return affine<normal_t<X, Parameters...>>(operation,
-                                            map_rows(operation, std::forward<X>(x), reducer, axes),
-                                            std::forward<Parameters>(parameters)...);
+  return affine<norm_result_t<X, Parameters...>>(
+      operation, map_rows(operation, std::forward<X>(x), reducer, axes),
+      std::forward<Parameters>(parameters)...);
 }
 
 template <class... Xs>
 auto layer_norm_of(const LayerNormOptions& options, Xs&&... operands) {
-  using T = normal_compute_t<Xs...>;
+  using T = norm_compute_t<Xs...>;
   const math::Standardize<T> reducer{{}, checked_eps<T>("layer_norm", options.eps)};
   return norm_trailing_axes("layer_norm", reducer, options.axis, std::forward<Xs>(operands)...);
 }
 
 template <class... Xs>
 auto rms_norm_of(const RmsNormOptions& options, Xs&&... operands) {
-  using T = normal_compute_t<Xs...>;
+  using T = norm_compute_t<Xs...>;
   const auto eps =
       checked_eps<double>("rms_norm", options.eps.value_or(std::numeric_limits<T>::epsilon()));
   const math::RmsNormalize<T> reducer{{2, static_cast<T>(std::sqrt(eps))}};
@@ -128,8 +128,8 @@ auto norm_of(X&& x, const NormOptions& options, bool keep) {
     if (options.p.value < 0 || options.p.value > largest<double>) {
       request.require_elements(x);
     }
-    return apply_reducer<normal_t<X>>(checked_norm<normal_compute_t<X>>("norm", options.p, 0),
-                                      std::forward<X>(x), request);
+    return apply_reducer<norm_result_t<X>>(checked_norm<norm_compute_t<X>>("norm", options.p, 0),
+                                           std::forward<X>(x), request);
   }
 }
 
@@ -141,9 +141,9 @@ inline namespace NDFUSE_BUILD {
 template <Expression X>
 auto normalize(X&& x, const NormalizeOptions& options = {}) {
   const index_t axis = detail::feature_axis(options.axis, x.rank());
-  return detail::affine<detail::normal_t<X>>(
-      "normalize", detail::unit_rows<detail::normal_compute_t<X>>("normalize", std::forward<X>(x),
-                                                                  axis, options.p, options.eps));
+  return detail::affine<detail::norm_result_t<X>>(
+      "normalize", detail::unit_rows<detail::norm_compute_t<X>>("normalize", std::forward<X>(x),
+                                                                axis, options.p, options.eps));
 }
 
 /// The p-norm along one axis, or of all the elements: `nd::norm(x, {.axis = -1, .p = 1})`.
@@ -168,7 +168,7 @@ template <Expression X>
 template <Expression A, Expression B>
 auto cosine_similarity(A&& a, B&& b, const CosineSimilarityOptions& options = {}) {
   constexpr const char* name = "cosine_similarity";
-  using T = detail::normal_t<A, B>;
+  using T = detail::norm_result_t<A, B>;
   const auto shape = detail::common_shape(name, a, b);
   const index_t axis = detail::feature_axis(options.axis, shape.rank());
   const auto unit = [&]<class X>(X&& x) {
@@ -177,7 +177,7 @@ auto cosine_similarity(A&& a, B&& b, const CosineSimilarityOptions& options = {}
   };
   auto products = detail::apply_op_as<detail::math::Multiply, T>(name, unit(std::forward<A>(a)),
                                                                  unit(std::forward<B>(b)));
-  return detail::reduce(name, detail::Reducing<detail::math::Cosine, std::type_identity_t>{},
+  return detail::reduce(name, detail::PlainReduction<detail::math::Cosine, std::type_identity_t>{},
                         std::move(products), axis);
 }
 

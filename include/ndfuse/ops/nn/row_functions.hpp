@@ -12,10 +12,10 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 // The element type of a normalisation's result, and the type that it is computed in.
 template <class... Xs>
-using normal_t = typename math::OnFloats<common_t<Xs...>>::Input;
+using norm_result_t = typename math::OnFloats<common_t<Xs...>>::Input;
 
 template <class... Xs>
-using normal_compute_t = compute_t<normal_t<Xs...>>;
+using norm_compute_t = compute_t<norm_result_t<Xs...>>;
 
 template <class Reducer, class X>
 auto map_rows(const char* operation, X&& x, Reducer reducer, AxisSet axes) {

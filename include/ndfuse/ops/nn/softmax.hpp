@@ -19,10 +19,10 @@ inline namespace NDFUSE_BUILD {
 /// `exp(x) / sum(exp(x))` along one axis, free of overflow. A row of only -inf gives NaN.
 template <Expression X>
 auto softmax(X&& x, const SoftmaxOptions& options = {}) {
-  using T = detail::normal_compute_t<X>;
+  using T = detail::norm_compute_t<X>;
   const auto axes = detail::one_axis("softmax", options.axis.value_or(-1), x.rank());
   auto terms = detail::map_rows("softmax", std::forward<X>(x), detail::math::ShiftedExp<T>{}, axes);
-  return detail::affine<detail::normal_t<X>>(
+  return detail::affine<detail::norm_result_t<X>>(
       "softmax",
       detail::map_rows("softmax", std::move(terms), detail::math::Proportion<T>{}, axes));
 }
@@ -35,9 +35,9 @@ auto softmax(X&& x, Axis axis) {
 /// `x - logsumexp(x)` along one axis.
 template <Expression X>
 auto log_softmax(X&& x, const SoftmaxOptions& options = {}) {
-  const detail::math::LogSoftmax<detail::normal_compute_t<X>> reducer{};
+  const detail::math::LogSoftmax<detail::norm_compute_t<X>> reducer{};
   const auto axes = detail::one_axis("log_softmax", options.axis.value_or(-1), x.rank());
-  return detail::affine<detail::normal_t<X>>(
+  return detail::affine<detail::norm_result_t<X>>(
       "log_softmax", detail::map_rows("log_softmax", std::forward<X>(x), reducer, axes));
 }
 

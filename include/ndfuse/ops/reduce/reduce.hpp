@@ -74,7 +74,7 @@ auto apply_reducer(Reducer reducer, X&& x, const Request& request) {
 // request. This one applies a reducer of functors/reducers/. `Result` maps the operand's element
 // type to that of the result.
 template <template <class> class Reducer, template <class> class Result>
-struct Reducing {
+struct PlainReduction {
   template <class X, class Request>
   auto operator()(X&& x, const Request& request) const {
     using T = Result<value_of<X>>;

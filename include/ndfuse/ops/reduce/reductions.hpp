@@ -17,14 +17,14 @@ namespace detail::inline NDFUSE_BUILD {
 // The variance or, with `Root`, the standard deviation. The variance of complex numbers is the sum
 // of those of their real and imaginary parts.
 template <bool Root>
-struct Spreading {
+struct VarianceReduction {
   static constexpr bool takes_ddof = true;
 
   template <class X, class Request>
   auto operator()(X&& x, const Request& request) const {
     using T = real_t<value_of<X>>;
     if constexpr (!ComplexNumber<T>) {
-      const math::Spread<compute_t<T>, Root> reducer{{}, static_cast<compute_t<T>>(request.ddof)};
+      const math::Variance<compute_t<T>, Root> reducer{{}, static_cast<compute_t<T>>(request.ddof)};
       return apply_reducer<T>(reducer, std::forward<X>(x), request);
     } else if constexpr (Root) {
       return ndfuse::hypot((*this)(ndfuse::real(x), request), (*this)(ndfuse::imag(x), request));
@@ -36,16 +36,16 @@ struct Spreading {
 
 // Reduces whether each element is nonzero, for any, all and count_nonzero.
 template <template <class> class Reducer, template <class> class Result>
-struct OnTruth {
+struct NonzeroReduction {
   template <class X, class Request>
   auto operator()(X&& x, const Request& request) const {
-    return Reducing<Reducer, Result>{}(truth(std::forward<X>(x)), request);
+    return PlainReduction<Reducer, Result>{}(truth(std::forward<X>(x)), request);
   }
 };
 
 // The position of the largest or the smallest element: argmax or argmin.
 template <template <class> class Extreme>
-struct Locating {
+struct ArgReduction {
   template <class X, class Request>
   auto operator()(X&& x, const Request& request) const {
     using Element = compute_t<value_of<X>>;
@@ -77,7 +77,7 @@ struct Locating {
 
 template <Expression X, class... Options>
 auto all_true(Build /*tag*/, X&& x, const Options&... options) {
-  return reduce("all", OnTruth<math::AllTrue, std::type_identity_t>{}, std::forward<X>(x),
+  return reduce("all", NonzeroReduction<math::AllTrue, std::type_identity_t>{}, std::forward<X>(x),
                 options...);
 }
 
@@ -86,29 +86,29 @@ auto all_true(Build /*tag*/, X&& x, const Options&... options) {
 inline namespace NDFUSE_BUILD {
 
 /// Integers and bools are summed and multiplied in 64 bits.
-NDFUSE_REDUCTION(sum, detail::Reducing<detail::math::Sum, detail::total_t>)
-NDFUSE_REDUCTION(prod, detail::Reducing<detail::math::Product, detail::total_t>)
+NDFUSE_REDUCTION(sum, detail::PlainReduction<detail::math::Sum, detail::total_t>)
+NDFUSE_REDUCTION(prod, detail::PlainReduction<detail::math::Product, detail::total_t>)
 
 /// A NaN gives NaN. An empty axis is a ShapeError.
-NDFUSE_REDUCTION(max, detail::Reducing<detail::math::Largest, std::type_identity_t>)
-NDFUSE_REDUCTION(min, detail::Reducing<detail::math::Smallest, std::type_identity_t>)
+NDFUSE_REDUCTION(max, detail::PlainReduction<detail::math::Largest, std::type_identity_t>)
+NDFUSE_REDUCTION(min, detail::PlainReduction<detail::math::Smallest, std::type_identity_t>)
 
 /// The position of the first NaN, or else of the first extreme element. Over several axes it counts
 /// in row-major order, and is computed at once.
-NDFUSE_REDUCTION(argmax, detail::Locating<detail::math::Largest>)
-NDFUSE_REDUCTION(argmin, detail::Locating<detail::math::Smallest>)
+NDFUSE_REDUCTION(argmax, detail::ArgReduction<detail::math::Largest>)
+NDFUSE_REDUCTION(argmin, detail::ArgReduction<detail::math::Smallest>)
 
 /// An empty axis gives NaN.
-NDFUSE_REDUCTION(mean, detail::Reducing<detail::math::Mean, detail::real_t>)
-NDFUSE_REDUCTION(var, detail::Spreading<false>)
-NDFUSE_REDUCTION(stddev, detail::Spreading<true>)
+NDFUSE_REDUCTION(mean, detail::PlainReduction<detail::math::Mean, detail::real_t>)
+NDFUSE_REDUCTION(var, detail::VarianceReduction<false>)
+NDFUSE_REDUCTION(stddev, detail::VarianceReduction<true>)
 
 /// `log(sum(exp(x)))`, free of overflow.
-NDFUSE_REDUCTION(logsumexp, detail::Reducing<detail::math::LogSumExp, detail::real_t>)
+NDFUSE_REDUCTION(logsumexp, detail::PlainReduction<detail::math::LogSumExp, detail::real_t>)
 
 /// `nd::all` is called in the same way.
-NDFUSE_REDUCTION(any, detail::OnTruth<detail::math::AnyTrue, std::type_identity_t>)
-NDFUSE_REDUCTION(count_nonzero, detail::OnTruth<detail::math::Sum, detail::total_t>)
+NDFUSE_REDUCTION(any, detail::NonzeroReduction<detail::math::AnyTrue, std::type_identity_t>)
+NDFUSE_REDUCTION(count_nonzero, detail::NonzeroReduction<detail::math::Sum, detail::total_t>)
 
 }  // namespace NDFUSE_BUILD
 }  // namespace ndfuse
