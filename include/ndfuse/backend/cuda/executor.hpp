@@ -61,7 +61,8 @@ class CudaExecutor final : public Executor {
     const Geometry& geometry = plan.launch.common.geometry;
     Partials& partials = plan.launch.common.partials;
     partials.converts = pass.target() == lowered_.converted;
-    const index_t states = geometry.clustered != 0 ? 1 : partials.rows_per_result * geometry.chunks;
+    const bool has_whole_rows = geometry.sharing != Geometry::Sharing::none;
+    const index_t states = has_whole_rows ? 1 : partials.rows_per_result * geometry.chunks;
     const bool merges = pass.reduces() && states > 1;
     if (merges) {
       partials.states = temporary(partials.results * states * plan.kernels().state_bytes);

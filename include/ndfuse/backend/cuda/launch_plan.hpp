@@ -38,7 +38,8 @@ class LaunchPlan {
   [[nodiscard]] NDFUSE_COLD std::string describe() const {
     const Geometry& shape = launch.common.geometry;
     return concatenate_text("cuda: ", method_, shape.across != 0 ? ", across the rows" : "",
-                            shape.clustered != 0 ? ", in clusters" : "",
+                            shape.sharing == Geometry::Sharing::cluster ? ", in clusters" : "",
+                            shape.sharing == Geometry::Sharing::turns ? ", chunks in turn" : "",
                             ", blocks: ", launch.blocks, ", threads: ", launch.threads,
                             ", threads per row: ", shape.group_size);
   }
@@ -61,6 +62,9 @@ class LaunchPlan {
 
   static constexpr int shortest_packed_row = 5;
   static constexpr int shortest_long_loop = 192;
+
+  // With fewer elements, the kernel that takes packs of rows has too few threads to fill a device.
+  static constexpr index_t least_for_packs_across = index_t{1} << 20;
 
   static constexpr int sector_bytes = 32;  // The unit in which memory moves.
   static constexpr int line_bytes = 128;
@@ -96,11 +100,11 @@ class LaunchPlan {
     shape.chunks = divide_up(columns, shape.chunk_size);
     shape.last_chunk_size = static_cast<int>(shape.columns - (shape.chunks - 1) * shape.chunk_size);
 
-    const index_t row_blocks = divide_up(shape.rows, index_t{1} << shape.row_bits);
+    const index_t row_blocks = divide_up(shape.rows, index_t{kernel.rows} << shape.row_bits);
     shape.fast_blocks = across ? row_blocks : shape.chunks;
     shape.fast_block_divider = Divider(shape.fast_blocks);
     shape.narrow_block_divider = Divider32(shape.is_narrow != 0 ? shape.fast_blocks : 1);
-    launch.blocks = row_blocks * shape.chunks;
+    launch.blocks = row_blocks * (shape.sharing == Geometry::Sharing::turns ? 1 : shape.chunks);
     launch.threads = 1 << (lane_bits + shape.row_bits);
     nest_.set_layouts(launch.common, packs_ ? kernel.width : 0);
   }
@@ -111,12 +115,14 @@ class LaunchPlan {
     const int width = kernels_.plain.packed.width;
     const bool whole_packs = nest_.extent(0) % width == 0;
     const bool is_long = nest_.extent(0) >= shortest_long_loop || nest_.rank() == 1;
-    const bool packs = (whole_packs || is_long) && nest_.has_packs(width, true);
+    const int flat_loops = whole_packs || is_long ? 0 : nest_.loops_in_flat_packs(width);
+    const bool packs = flat_loops > 0 || ((whole_packs || is_long) && nest_.has_packs(width, true));
     choose(packs ? kernels_.plain.packed : kernels_.plain.elements, packs);
     const bool fills_blocks =
         nest_.rank() <= 3 && nest_.extent(0) >> map_block_bits >= index_t{2} * kernel.elements();
     const bool spans_loops = packs ? whole_packs && !fills_blocks : !is_long;
-    nest_.bind(launch.common, nest_.loops_in_row(spans_loops ? most_column_loops : 1));
+    const int loops = nest_.loops_in_row(spans_loops ? most_column_loops : 1);
+    nest_.bind(launch.common, larger(loops, flat_loops));
     shape_grid(smaller(lane_bits_for_row(), map_block_bits), 0, false);
   }
 
@@ -165,6 +171,11 @@ class LaunchPlan {
     const bool packs = !nest_.across() && loops > 0 && nest_.extent(0) % width == 0 &&
                        nest_.has_packs(width, false);
     nest_.bind(launch.common, loops);
+    if (!fuses_ && kernels_.across && pass_.domain().size() >= least_for_packs_across &&
+        nest_.has_packs_across(kernels_.across.rows)) {
+      plan_packs_across();
+      return;
+    }
     if (kernels.few_elements && geometry().columns <= longest_short_row(kernels, packs)) {
       choose(kernels.few_elements, false);
     } else {
@@ -176,9 +187,19 @@ class LaunchPlan {
       shape_along();
     }
     reserve_shared_memory();
-    if (fuses_ && geometry().chunks > 1 && geometry().clustered == 0) {
+    if (fuses_ && geometry().chunks > 1 && geometry().sharing == Geometry::Sharing::none) {
       kernel = {};
     }
+  }
+
+  // Up to a warp of neighbouring threads take neighbouring packs of rows, and the rest of the block
+  // shares the length of those rows.
+  void plan_packs_across() {
+    choose(kernels_.across, true);
+    const int row_bits = smaller(bits_for(nest_.neighbouring_rows() / kernel.rows), warp_bits);
+    shape_grid(smaller(lane_bits_for_row(), across_block_bits - row_bits), row_bits, true);
+    nest_.set_layouts_across(kernel.rows);
+    reserve_shared_memory();
   }
 
   // The longest row for the kernel of few elements: what one of its threads holds across memory, or
@@ -198,17 +219,21 @@ class LaunchPlan {
     const int least = packs_
                           ? smaller(bits_for(shape.columns / kernel.width + 1) - 2, pack_lane_bits)
                           : smaller(bits_for(divide_up(shape.columns, 4)), element_lane_bits);
-    const int cluster_bits = bits_for(Cluster::most_blocks);
-    const bool clustered =
-        fuses_ && needed > lone_block_bits && needed <= large_block_bits + cluster_bits &&
-        kernel.has_clusters != nullptr && kernel.has_clusters(launch.place.device);
+    const int chunk_bits = bits_for(ChunkStates::most_chunks);
     int most = fuses_ ? large_block_bits : reduce_block_bits;
-    if (clustered) {
-      most = larger(needed - cluster_bits, cluster_block_bits);
+    const bool can_share = fuses_ && kernel.has_clusters != nullptr;
+    if (can_share && needed > lone_block_bits && needed <= large_block_bits + chunk_bits) {
+      if (kernel.has_clusters(launch.place.device)) {
+        shape.sharing = Geometry::Sharing::cluster;
+        most = larger(needed - chunk_bits, cluster_block_bits);
+      } else if (needed > large_block_bits) {
+        shape.sharing = Geometry::Sharing::turns;
+      }
     }
     shape_grid(smaller(larger(needed, least), most), 0, false);
-    shape.clustered = int{clustered};
-    launch.cluster_size = clustered ? static_cast<int>(shape.chunks) : 1;
+    if (shape.sharing == Geometry::Sharing::cluster) {
+      launch.cluster_size = static_cast<int>(shape.chunks);
+    }
   }
 
   // Neighbouring threads take neighbouring rows, up to a cache line of them, and the rest of the
@@ -228,7 +253,9 @@ class LaunchPlan {
 
   void reserve_shared_memory() {
     if (geometry().spans_warps != 0) {
-      launch.shared_bytes = to_size(Group::shared_bytes(launch.threads) + Cluster::shared_bytes);
+      const bool takes_turns = geometry().sharing == Geometry::Sharing::turns;
+      const int states = takes_turns ? Turns::shared_bytes : Cluster::shared_bytes;
+      launch.shared_bytes = to_size(Group::shared_bytes(launch.threads) + states);
     }
   }
 

@@ -82,6 +82,38 @@ class LoopNest {
     return packs;
   }
 
+  // How many loops a map can take as one flat row of packs, though its innermost loop is no whole
+  // number of them; or 0. Only arrays that are broadcast may jump within that row.
+  [[nodiscard]] int loops_in_flat_packs(int width) const {
+    const auto suits = [&](const Array& array, int loops) {
+      bool is_flat = stride(array, 0) == 1 && is_aligned(array, width) &&
+                     has_pack_strides(array, width, loops);
+      for (int loop = 1; loop < loops; ++loop) {
+        is_flat = is_flat && jump(array, loop) == 0;
+      }
+      const bool is_broadcast = array.operand->size() != pass_.domain().size();
+      return is_flat || (is_broadcast && (stride(array, 0) == 0 || stride(array, 0) == 1));
+    };
+    for (int loops = loops_in_row(most_column_loops); loops > 1; --loops) {
+      const auto suits_row = [&](const Array& array) { return suits(array, loops); };
+      if (std::all_of(arrays_.begin(), arrays_.end(), suits_row)) {
+        return loops;
+      }
+    }
+    return 0;
+  }
+
+  // Whether the strides let a reduction of one loop take packs of `width` neighbouring rows.
+  [[nodiscard]] bool has_packs_across(int width) const {
+    bool packs = across_ && reduced_loops_ == 1 && extent(1) % width == 0;
+    for (const Array& array : swept_arrays()) {
+      const bool is_large = array.operand->size() == pass_.domain().size();
+      const bool on_grid = has_pack_strides_across(array, width);
+      packs = packs && (stride(array, 1) == 0 || (stride(array, 1) == 1 && (on_grid || !is_large)));
+    }
+    return packs;
+  }
+
   // How many of the first `wanted` loops a row can span, with its jumps in 32 bits.
   [[nodiscard]] int loops_in_row(int wanted) const {
     int loops = smaller(smaller(wanted, rank()), most_column_loops);
@@ -120,9 +152,18 @@ class LoopNest {
   // elements if that is 0.
   NDFUSE_COMPACT void set_layouts(Common& common, int width) {
     for (const Array& array : arrays_) {
-      array.entry->layout = layout_of(array, width, common.geometry.group_size);
+      array.entry->layout = layout_of(array, width, common.geometry);
     }
     common.destination = destination_;
+  }
+
+  // The same for a walk in packs of `width` neighbouring rows.
+  void set_layouts_across(int width) {
+    for (const Array& array : swept_arrays()) {
+      const bool packs = stride(array, 1) == 1 && has_pack_strides_across(array, width) &&
+                         is_aligned(array, width);
+      array.entry->layout = packs ? Entry::Layout::packs : Entry::Layout::strided;
+    }
   }
 
   // The same for a map after arrange_tiles().
@@ -171,6 +212,10 @@ class LoopNest {
       even = even && stride(array, loop) % width == 0;
     }
     return even;
+  }
+
+  [[nodiscard]] bool has_pack_strides_across(const Array& array, int width) const {
+    return stride(array, 0) % width == 0 && has_pack_strides(array, width, 2);
   }
 
   static bool is_aligned(const Array& array, int width) {
@@ -223,7 +268,8 @@ class LoopNest {
     }
   }
 
-  [[nodiscard]] Entry::Layout layout_of(const Array& array, int width, int group_size) const {
+  [[nodiscard]] Entry::Layout layout_of(const Array& array, int width,
+                                        const Geometry& geometry) const {
     const Entry& entry = *array.entry;
     if (entry.role == Entry::Role::nested) {
       const bool whole = entry.cross_stride == 1 && depth_ % nested_width == 0;
@@ -232,14 +278,18 @@ class LoopNest {
                  : Entry::Layout::strided;
     }
     if (width == 0) {
-      return entry.has_jumps == 0 && magnitude(entry.stride) < limit / group_size
+      return entry.has_jumps == 0 && magnitude(entry.stride) < limit / geometry.group_size
                  ? Entry::Layout::even
                  : Entry::Layout::strided;
+    }
+    if (entry.has_jumps != 0 && extent(0) % width != 0) {
+      return Entry::Layout::strided;
     }
     if (entry.stride == 0) {
       return Entry::Layout::constant_packs;
     }
-    if (!has_pack_strides(array, width, 1) || !is_aligned(array, width)) {
+    const int first_jumping_loop = entry.has_jumps != 0 ? 1 : rank() - geometry.row_loops;
+    if (!has_pack_strides(array, width, first_jumping_loop) || !is_aligned(array, width)) {
       return Entry::Layout::strided;
     }
     return entry.has_jumps != 0 ? Entry::Layout::packs : Entry::Layout::dense_packs;
@@ -273,7 +323,7 @@ class LoopNest {
         // A row node must evaluate its child in any case, so it does not look for a twin.
         const int* const twin =
             maps_row ? computed.end() : std::find(computed.begin(), computed.end(), id);
-        entry.memo = static_cast<int>(twin - computed.begin());
+        entry.identity = static_cast<int>(twin - computed.begin());
         descend = twin == computed.end();
         entry.role = descend ? Entry::Role::fused : Entry::Role::repeated;
         if (descend) {
@@ -283,6 +333,7 @@ class LoopNest {
         }
       } else if (pass_.uses(id) && operands[id] >= 0) {
         entry.cross_stride = graph[id].operand.size();
+        entry.identity = id;
         arrays_.push_back(
             {&entry, &graph[id].operand, operands[id], maps_row, span > 1 && number >= held_end});
       }

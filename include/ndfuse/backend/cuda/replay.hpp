@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include <ndfuse/backend/cuda/algorithms/parts.hpp>
-#include <ndfuse/backend/cuda/kernels/for_each.hpp>
+#include <ndfuse/backend/cuda/kernels/grid.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 

@@ -26,12 +26,20 @@ struct Norm {
 
   template <class Row>
   NDFUSE_FN Values<typename Row::Stat, 2> accumulate(const Row& row) const {
+    return accumulate(row, [&] {
+      const auto add_square = [](auto& values, auto x, auto) { values[0] = fma(x, x, values[0]); };
+      return row.template fold<1>(Add<T>{}, T{0}, add_square, typename Row::Stat(T{0}))[0];
+    });
+  }
+
+  // The same for a caller that has a way of its own to the sum of the row's squares.
+  template <class Row, class Squares>
+  NDFUSE_FN Values<typename Row::Stat, 2> accumulate(const Row& row, Squares squares) const {
     using Stat = typename Row::Stat;
     Stat total(infinity<T>);
     T least_accurate = 0;
     if (p == 2) {
-      const auto add_square = [](auto& values, auto x, auto) { values[0] = fma(x, x, values[0]); };
-      total = row.template fold<1>(Add<T>{}, T{0}, add_square, total)[0];
+      total = squares();
       // Squares that underflow do not matter to a norm that eps replaces.
       least_accurate = eps > range_step<T, -3> ? 0 : range_step<T, -6>;
     } else if (p == 1) {

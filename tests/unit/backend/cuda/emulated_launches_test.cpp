@@ -42,15 +42,15 @@ test::Sample<float> transposed(test::Random& random, Index matrices, Index rows,
 }
 
 // How many times each element of a row is loaded or stored. The written norm names its input four
-// times, and one of those is inside a mean that is already known.
+// times, and loads it once.
 std::size_t accesses_per_element(RowFunction function) {
   switch (function) {
-    case RowFunction::normalize:
-      return 2;
+    case RowFunction::layer_norm:
+      return 5;
     case RowFunction::softmax:
       return 3;
     default:
-      return 5;
+      return 2;
   }
 }
 
@@ -120,20 +120,82 @@ TEST_CASE("the length of a row picks its tier") {
   CHECK(cost_of([&] { longer.run(RowFunction::normalize); }).launches == 3);
 }
 
-TEST_CASE("without clusters, a long row takes a pass for its statistics") {
+TEST_CASE("without clusters, one block takes the chunks of a long row in turn") {
   cuda_emulator::settings().architecture = 75;
   test::Random random(39);
-  for (const Index columns : {16388, 20001}) {
-    const RowProblem problem(random, 2, columns);
-    CAPTURE(columns);
-    CHECK(cost_of([&] { problem.run(RowFunction::layer_norm); }).launches == 3);
-    CHECK(cost_of([&] { problem.run(RowFunction::softmax); }).launches == 3);
+  for (const Index columns : {16384, 16385, 16388, 32772, 131072, 131076}) {
+    const RowProblem problem(random, columns < 20000 ? 2 : 1, columns);
     for (const RowFunction function : test::row_functions) {
-      CAPTURE(function);
-      problem.run(function);
+      CAPTURE(columns, function);
+      cuda_emulator::settings().order_seed = static_cast<std::uint64_t>(columns);
+      const auto cost = cost_of([&] { problem.run(function); });
+      CHECK((cost.launches == 1) == (columns <= 131072));
+      CHECK((cost.allocations == 0) == (columns <= 131072));
       CHECK_THAT(problem.result(), problem.expected(function));
     }
   }
+}
+
+TEST_CASE("a row that is taken in turns has all but its last chunk read twice") {
+  cuda_emulator::settings().architecture = 75;
+  test::Random random(42);
+  constexpr Index chunk = 16384;
+  const auto x = dense(random, {2, 3 * chunk});
+  const auto cost = cost_of([&] { x.array.assign(nd::normalize(x.array)); });
+  CHECK(cost.last_grid.x == 2);
+  CHECK(cost.accesses_16_bytes == 2 * (5 + 3) * chunk / 4);
+  CHECK_THAT(read(x.array), Equals(reference::normalize(x.values, 1), {.relative = 2e-6}));
+}
+
+TEST_CASE("a reduction of row functions is one launch when its rows are taken in turns") {
+  cuda_emulator::settings().architecture = 75;
+  test::Random random(43);
+  for (const Index columns : {16388, 40001}) {
+    const auto a = dense(random, {2, columns});
+    const auto b = dense(random, {1, columns});
+    const Tensor products = reference::normalize(a.values, 1) * reference::normalize(b.values, 1);
+    const Tensor expected = reference::without_axes(reference::sum(products, {1}), {1});
+    test::Array<float> result;
+    CAPTURE(columns);
+    CHECK(cost_of([&] { result = nd::eval(nd::cosine_similarity(a.array, b.array)); }).launches ==
+          1);
+    CHECK_THAT(read(result), Equals(expected, {.absolute = 1e-6}));
+  }
+}
+
+TEST_CASE("an array that a formula repeats is loaded once, and a shifted view of it is not") {
+  test::Random random(44);
+  const auto x = dense(random, {2048});
+  const auto y = dense(random, {2048});
+  const auto check = [](const auto& formula, std::size_t arrays, const Tensor& expected) {
+    test::Array<float> result;
+    const auto cost = cost_of([&] { result = nd::eval(formula); });
+    CHECK(cost.accesses_16_bytes == (arrays + 1) * expected.values.size() / 4);
+    CHECK_THAT(read(result), Equals(expected));
+  };
+  check(x.array * x.array - x.array, 1, x.values * x.values - x.values);
+  check(x.array * y.array - x.array, 2, x.values * y.values - x.values);
+  check(y.array * x.array - x.array, 2, y.values * x.values - x.values);
+
+  const test::Layout head{{2044}, {1}};
+  const test::Layout tail{{2044}, {1}, 4};
+  check(test::view(x.array, head) * test::view(x.array, tail) - test::view(x.array, head), 2,
+        gather(x.values, head) * gather(x.values, tail) - gather(x.values, head));
+
+  const auto centred = [](const auto& a, const auto& b) {
+    return a - nd::mean(b, -1, nd::keepdims);
+  };
+  check(centred(x.array, x.array), 1, x.values - reference::mean(x.values, {0}));
+  check(centred(y.array, x.array), 2, y.values - reference::mean(x.values, {0}));
+}
+
+TEST_CASE("sums down the columns of a large matrix move 16 bytes at a time") {
+  const auto x = nd::ones<nd::bfloat16>(test::Shape{512, 2048}, nd::Cuda{});
+  test::Array<nd::bfloat16> sums;
+  const auto cost = cost_of([&] { sums = nd::eval(nd::sum(x, test::Axes{0}, nd::keepdims)); });
+  CHECK(cost.launches == 2);
+  CHECK(cost.accesses_16_bytes == 512 * 2048 / 8);
+  CHECK_THAT(read(sums), Equals(test::filled({1, 2048}, 512)));
 }
 
 TEST_CASE("a reduction takes at most two launches, with the conversion of its result") {
@@ -165,6 +227,29 @@ TEST_CASE("a map uses 16-byte accesses up to its last whole pack") {
   CHECK(cost.allocations == 0);
   CHECK(cost.accesses_16_bytes == 3 * (7007 / 4));
   CHECK_THAT(read(x.array), Equals(x.values + y.values));
+}
+
+TEST_CASE("narrow rows of a dense array move in packs, beside an operand that is broadcast") {
+  struct Case {
+    test::Layout layout;
+    test::Shape other;
+    std::size_t packs;  // Of the dense array.
+  };
+  const Case cases[] = {
+      {test::row_major({700, 3}), {3}, 525}, {test::row_major({701, 3}), {701, 1}, 525},
+      {test::row_major({2, 3}), {3}, 1},     {test::row_major({5, 6, 49}), {6, 1}, 367},
+      {{{5, 4, 3}, {16, 3, 1}}, {3}, 15},  // Only two loops are dense.
+      {{{5, 4, 3}, {14, 3, 1}}, {3}, 0},   // Those start off the grid of packs.
+      {{{700, 3}, {4, 1}}, {3}, 0},          {{{700, 3}, {3, 1}, 1}, {3}, 0}};
+  test::Random random(45);
+  for (const auto& [layout, other, packs] : cases) {
+    const auto x = test::sample(random.values(layout.shape), layout);
+    const auto y = dense(random, other);
+    const test::Destination<float> out(layout);
+    CAPTURE(layout, other);
+    CHECK(cost_of([&] { out.array().assign(x.array + y.array); }).accesses_16_bytes == 2 * packs);
+    CHECK_THAT(out.values(), Equals(x.values + y.values));
+  }
 }
 
 TEST_CASE("transposed operands go through shared memory, in any thread order") {
@@ -214,6 +299,12 @@ TEST_CASE("a grid too large for one launch is split over several") {
   }
   SECTION("for clusters, which stay whole") {
     cuda_emulator::settings().max_grid.x = 7;
+    const RowProblem problem(random, 3, 20000);
+    CHECK(cost_of([&] { problem.run(RowFunction::layer_norm); }).launches == 2);
+    CHECK_THAT(problem.result(), problem.expected(RowFunction::layer_norm));
+  }
+  SECTION("for rows that are taken in turns") {
+    cuda_emulator::settings().architecture = 75;
     const RowProblem problem(random, 3, 20000);
     CHECK(cost_of([&] { problem.run(RowFunction::layer_norm); }).launches == 2);
     CHECK_THAT(problem.result(), problem.expected(RowFunction::layer_norm));

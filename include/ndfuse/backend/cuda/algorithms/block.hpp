@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include <ndfuse/backend/cuda/kernels/divider.hpp>
-#include <ndfuse/backend/cuda/kernels/for_each.hpp>
 #include <ndfuse/backend/cuda/kernels/grid.hpp>
 #include <ndfuse/backend/cuda/runtime/memory.hpp>
 #include <ndfuse/plan/algorithms.hpp>

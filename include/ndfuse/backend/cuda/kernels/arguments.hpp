@@ -16,6 +16,10 @@ inline constexpr int most_threads = 512;
 // The loops that one row may span.
 inline constexpr int most_column_loops = 3;
 
+// A tree holds a copy of a reduction for each use, so its code grows exponentially with its depth.
+// Past this many, every reduction gets a pass of its own, whose kernel the copies share.
+inline constexpr int most_fused_reductions = 8;
+
 // One node of the tree that has something to tell the device, in the order of a walk from the root.
 //
 // An array's offsets come from a flat position, with no coordinates. Where an inner loop ends, the
@@ -54,7 +58,9 @@ struct Entry {
   Role role;
   Layout layout;
   int has_jumps;
-  int memo;  // Where a thread keeps this reduction's result for the entries that repeat it.
+  // Two arrays with the same number have the same elements. For a reduction, this is the place
+  // where a thread keeps its result for the entries that repeat it.
+  int identity;
 
   // A user's function may be larger than the parameters of one entry, and go on in the next ones.
   template <class T>
@@ -82,6 +88,13 @@ struct Entry {
 // A row is cut into chunks. A group of threads holds one chunk in its registers, and a block has
 // one or more groups, which take the same chunk of neighbouring rows.
 struct Geometry {
+  // How a kernel gets the statistics of a row that has several chunks.
+  enum class Sharing : std::uint32_t {
+    none,     // It does not. Each group knows only its own chunk.
+    cluster,  // The blocks that hold the chunks form a cluster, and exchange their states.
+    turns,    // One block takes all the chunks in turn, and so reads most of them twice.
+  };
+
   index_t rows;
   index_t columns;
   index_t chunks;
@@ -108,7 +121,7 @@ struct Geometry {
   int group_size;
   int across;
   int spans_warps;  // A group has threads in several warps.
-  int clustered;    // The blocks that share a row are a cluster.
+  Sharing sharing;
 
   index_t depth;  // The extent that goes with the entries' cross_stride.
 

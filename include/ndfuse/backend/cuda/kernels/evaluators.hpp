@@ -2,9 +2,9 @@
 //
 // Each has `Traits`, and a class template On<Walk, Fuses>. A thread builds that from the node's
 // entries, which is when a kernel that Fuses computes its reductions. It then calls
-// fetch<Count>(walk, first) to start the loads of some steps, which take `registers` each, and
-// at<Uniform>(walk, step) for the elements of each. Uniform promises that every reduction has one
-// result for the whole row. This file has the nodes that are no reductions.
+// for_arrays(visit) to start the loads of its `arrays`, which take `registers` for each step, and
+// at<Uniform>(walk, step) for the elements of each step. Uniform promises that every reduction has
+// one result for the whole row. This file has the nodes that are no reductions.
 #pragma once
 
 #include <ndfuse/backend/cuda/kernels/rows.hpp>
@@ -42,7 +42,8 @@ template <class Walk>
 struct Context {
   const Walk& walk;
   const Entry* next;
-  Memo* memos;
+  Memo* memos = nullptr;
+  LastRow* last_row = nullptr;
 
   // The first of the next entries.
   const __device__ Entry& take(int count) {
@@ -56,16 +57,17 @@ struct Context {
 template <class Input, bool Fuses, class Walk>
 __device__ __forceinline__ auto hold(Context<Walk>& context) {
   using Source = typename Input::template On<Walk, Fuses>;
-  return Held<typename Source::T, Walk>(Source(context), context.walk,
+  return Held<typename Source::T, Walk>(Source(context), context.walk, context.last_row,
                                         std::bool_constant<(Input::traits.reductions > 0)>{});
 }
 
 // The base of the evaluators that have nothing to load ahead.
 struct FetchesNothing {
   static constexpr int registers = 0;
+  static constexpr int arrays = 0;
 
-  template <int Count, class Walk>
-  __device__ void fetch(const Walk& /*walk*/, int /*first*/) {}
+  template <class Visit>
+  __device__ void for_arrays(Visit /*visit*/) {}
 };
 
 template <class Element>
@@ -78,13 +80,53 @@ struct ReadArray {
    public:
     using T = Element;
     static constexpr int registers = Walk::template registers<T>;
+    static constexpr int arrays = 1;
 
     __device__ __forceinline__ explicit On(Context<Walk>& context)
         : cursor_(context.walk, context.take(1)) {}
 
+    template <class Visit>
+    __device__ __forceinline__ void for_arrays(Visit visit) {
+      visit(*this);
+    }
+
+    [[nodiscard]] __device__ __forceinline__ int identity() const { return cursor_.entry.identity; }
+
+    // Each of these three sets `Count` steps, from the step `first` on.
     template <int Count>
-    __device__ __forceinline__ void fetch(const Walk& walk, int first) {
+    __device__ __forceinline__ void load(const Walk& walk, int first) {
       walk.template fetch<Count>(cursor_, first, raw_ + first);
+    }
+
+    template <int Count>
+    __device__ __forceinline__ void clear(int first) {
+      NDFUSE_DEVICE_UNROLL
+      for (int step = 0; step < Count; ++step) {
+        raw_[first + step] = {};
+      }
+    }
+
+    template <int Count>
+    __device__ __forceinline__ void copy(const On& twin, int first) {
+      NDFUSE_DEVICE_UNROLL
+      for (int step = 0; step < Count; ++step) {
+        raw_[first + step] = twin.raw_[first + step];
+      }
+    }
+
+    __device__ __forceinline__ void save(LastRow& row) const {
+      if constexpr (sizeof raw_ <= sizeof row.words) {
+        row.identity = identity();
+        memcpy(row.words, raw_, sizeof raw_);
+      }
+    }
+
+    // Takes the saved elements, and returns whether they are this array's.
+    __device__ __forceinline__ bool restore(const LastRow& row) {
+      if constexpr (sizeof raw_ <= sizeof row.words) {
+        memcpy(static_cast<void*>(raw_), row.words, sizeof raw_);
+      }
+      return row.identity == identity();
     }
 
     template <bool Uniform>
@@ -164,6 +206,11 @@ struct ApplyOp {
     using T = Element;
     static constexpr int registers = (0 + ... + Inputs::template On<Walk, Fuses>::registers);
 
+    // With too many arrays for the registers, each input is loaded when it is needed.
+    static constexpr bool fetches_ahead = registers <= fetch_registers;
+    static constexpr int arrays =
+        fetches_ahead ? (0 + ... + Inputs::template On<Walk, Fuses>::arrays) : 0;
+
     // Braces evaluate left to right, which is the order of the entries.
     __device__ __forceinline__ explicit On(Context<Walk>& context)
         : op_(has_constants ? context.take(own_entries).template parameter<Op>() : Op{}),
@@ -176,10 +223,10 @@ struct ApplyOp {
       }
     }
 
-    template <int Count>
-    __device__ __forceinline__ void fetch(const Walk& walk, int first) {
+    template <class Visit>
+    __device__ __forceinline__ void for_arrays(Visit visit) {
       if constexpr (fetches_ahead) {
-        inputs_.apply([&](auto&... inputs) { (inputs.template fetch<Count>(walk, first), ...); });
+        inputs_.apply([&](auto&... inputs) { (inputs.for_arrays(visit), ...); });
       }
     }
 
@@ -204,13 +251,10 @@ struct ApplyOp {
     // Arithmetic on the results of reductions is done once for the row, where they allow.
     static constexpr bool is_statistic = !traits.varies;
 
-    // With too many arrays for the registers, each input is loaded when it is needed.
-    static constexpr bool fetches_ahead = registers <= fetch_registers;
-
     template <bool Uniform, class Input>
     __device__ __forceinline__ static auto read(Input& input, const Walk& walk, int step) {
       if constexpr (!fetches_ahead) {
-        input.template fetch<1>(walk, step);
+        fetch_arrays<1, false>(input, walk, step);
       }
       return input.template at<Uniform>(walk, step);
     }

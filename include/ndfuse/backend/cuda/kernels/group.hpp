@@ -27,14 +27,23 @@ __device__ T exchange(T value, int bit) {
   }
 }
 
+// What a kernel adds to the geometry, to say which elements its threads take.
+struct Assignment {
+  int turns = 1;  // Each block does the work of this many, one after another.
+  int turn = 0;   // It is now at this one of them.
+  int rows = 1;   // Each thread takes this many neighbouring rows.
+};
+
 // The chunk of a row that a thread works on. Its row may be past the last.
 template <class Index>
 struct Task {
   Index row;
   Index chunk;
 
-  __device__ __forceinline__ explicit Task(const Geometry& geometry) {
-    const Index block = static_cast<Index>(geometry.first_block) + blockIdx.x;
+  __device__ __forceinline__ Task(const Geometry& geometry, Assignment assignment) {
+    const Index launched = static_cast<Index>(geometry.first_block) + blockIdx.x;
+    const Index block =
+        launched * static_cast<Index>(assignment.turns) + static_cast<Index>(assignment.turn);
     Index slow;
     if constexpr (sizeof(Index) == 4) {
       slow = geometry.narrow_block_divider.divide(block);
@@ -44,6 +53,7 @@ struct Task {
     const Index fast = block - slow * static_cast<Index>(geometry.fast_blocks);
     const unsigned row_in_block = (threadIdx.x >> geometry.row_shift) % (1U << geometry.row_bits);
     row = ((geometry.across != 0 ? fast : slow) << geometry.row_bits) + row_in_block;
+    row *= static_cast<Index>(assignment.rows);
     chunk = geometry.across != 0 ? slow : fast;
   }
 };
@@ -63,15 +73,16 @@ class Group {
     return 2 * threads * bytes_per_thread;
   }
 
-  __device__ __forceinline__ explicit Group(const Geometry& geometry)
+  __device__ __forceinline__ explicit Group(const Geometry& geometry, Assignment assignment = {})
       : geometry_(geometry),
-        task_(geometry),
+        assignment_(assignment),
+        task_(geometry, assignment),
         outer_row_(geometry.narrow_row_divider.divide(task_.row)),
         lane_(static_cast<int>(threadIdx.x >> geometry.lane_shift) & (geometry.group_size - 1)),
         size_(signed_size(geometry, task_)) {
     if (geometry.is_narrow == 0) [[unlikely]] {
-      size_ = wide_size(geometry);
-      task_.chunk = static_cast<std::uint32_t>(wide_task(geometry).chunk);
+      size_ = wide_size(geometry, assignment);
+      task_.chunk = static_cast<std::uint32_t>(wide_task(geometry, assignment).chunk);
     }
   }
 
@@ -92,7 +103,7 @@ class Group {
   // The number of the group's chunk among those of all rows.
   [[nodiscard]] __device__ __forceinline__ index_t task_number() const {
     if (geometry_.is_narrow == 0) [[unlikely]] {
-      const Task<index_t> task = wide_task(geometry_);
+      const Task<index_t> task = wide_task(geometry_, assignment_);
       return task.row * geometry_.chunks + task.chunk;
     }
     return task_.row * static_cast<std::uint32_t>(geometry_.chunks) + task_.chunk;
@@ -105,7 +116,7 @@ class Group {
                                       outer_row_ * low(entry.row_steps[1]) +
                                       (first_column() + low(column)) * low(entry.stride));
     if (geometry_.is_narrow == 0) [[unlikely]] {
-      offset = wide_offset(geometry_, entry, column);
+      offset = wide_offset(geometry_, assignment_, entry, column);
     }
     return offset;
   }
@@ -129,27 +140,40 @@ class Group {
     const auto add_lane = [&](int bit) {
       add(generate<N>([&](int index) { return exchange(values[index], bit); }));
     };
+    const auto at = [](unsigned offset) {
+      return shared_memory<math::Values<T, N>>(static_cast<int>(offset));
+    };
+    constexpr unsigned half_bytes = warp_size * bytes_per_thread;
+    half_ ^= half_bytes;
+
+    // These bits of a thread's number tell it from the others of its group.
     const auto lanes = static_cast<unsigned>(geometry_.group_size - 1) << geometry_.lane_shift;
-    if (lanes % warp_size == warp_size - 1) {
+    unsigned to_shuffle = lanes % warp_size;
+    const bool has_whole_warps = to_shuffle == warp_size - 1;
+    if (has_whole_warps) {
       NDFUSE_DEVICE_UNROLL
       for (int bit = 1; bit < warp_size; bit *= 2) {
         add_lane(bit);
       }
-    } else {
-      NDFUSE_NO_UNROLL
-      for (unsigned bit = 1U << geometry_.lane_shift; (bit & lanes % warp_size) != 0; bit *= 2) {
-        add_lane(static_cast<int>(bit));
+      if (geometry_.spans_warps == 0) {
+        return values;
       }
+      // The group is the whole block. Each lane fetches one warp's total, and they are shuffled.
+      if (threadIdx.x % warp_size == 0) {
+        at(half_)[threadIdx.x / warp_size] = values;
+      }
+      __syncthreads();
+      to_shuffle = lanes / warp_size;
+      values = at(half_)[threadIdx.x & to_shuffle];
     }
-    if (geometry_.spans_warps != 0) {
-      constexpr unsigned half_bytes = warp_size * bytes_per_thread;
-      half_ ^= half_bytes;
+    NDFUSE_NO_UNROLL
+    for (unsigned bit = 1U << geometry_.lane_shift; (bit & to_shuffle) != 0; bit *= 2) {
+      add_lane(static_cast<int>(bit));
+    }
+    if (!has_whole_warps && geometry_.spans_warps != 0) {
       const auto slot = [&](unsigned thread) {
         return half_ + thread / warp_size * 2 * half_bytes +
                thread % warp_size * unsigned{sizeof values};
-      };
-      const auto at = [](unsigned offset) {
-        return shared_memory<math::Values<T, N>>(static_cast<int>(offset));
       };
       *at(slot(threadIdx.x)) = values;
       __syncthreads();
@@ -168,10 +192,6 @@ class Group {
     return values;
   }
 
-  // Counts the times that the block has met the others of its cluster, and returns the earlier
-  // count.
-  __device__ int next_meeting() const { return meetings_++; }
-
  private:
   // The complement of the size stands for a thread with no row.
   template <class Index>
@@ -180,28 +200,30 @@ class Group {
     return task.row < static_cast<Index>(geometry.rows) ? size : ~size;
   }
 
-  __device__ NDFUSE_NOINLINE static Task<index_t> wide_task(const Geometry& geometry) {
-    return Task<index_t>(geometry);
+  __device__ NDFUSE_NOINLINE static Task<index_t> wide_task(const Geometry& geometry,
+                                                            Assignment assignment) {
+    return Task<index_t>(geometry, assignment);
   }
 
-  __device__ NDFUSE_NOINLINE static int wide_size(const Geometry& geometry) {
-    return signed_size(geometry, Task<index_t>(geometry));
+  __device__ NDFUSE_NOINLINE static int wide_size(const Geometry& geometry, Assignment assignment) {
+    return signed_size(geometry, Task<index_t>(geometry, assignment));
   }
 
   __device__ NDFUSE_NOINLINE static index_t wide_offset(const Geometry& geometry,
-                                                        const Entry& entry, int column) {
-    const Task<index_t> task(geometry);
+                                                        Assignment assignment, const Entry& entry,
+                                                        int column) {
+    const Task<index_t> task(geometry, assignment);
     return geometry.row_offset(entry, task.row < geometry.rows ? task.row : 0) +
            (task.chunk * geometry.chunk_size + column) * entry.stride;
   }
 
   const Geometry& geometry_;
+  Assignment assignment_;
   Task<std::uint32_t> task_;
   std::uint32_t outer_row_;  // The position in the second row loop.
   int lane_;
   int size_;
   mutable unsigned half_ = 0;
-  mutable int meetings_ = 0;
 };
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

@@ -1,13 +1,10 @@
 // The kernels: one that stores a map, one that reduces, and one that merges its chunks.
 #pragma once
 
-#include <ndfuse/backend/cuda/kernels/reduction_evaluators.hpp>
+#include <ndfuse/backend/cuda/kernels/across_walk.hpp>
+#include <ndfuse/backend/cuda/kernels/scaled_dot.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
-
-// A tree holds a copy of a reduction for each use, so its code grows exponentially with its depth.
-// Past this many, every reduction gets a pass of its own, whose kernel the copies share.
-inline constexpr int most_fused_reductions = 8;
 
 template <class Tree, bool Fuses>
 inline constexpr std::size_t memo_count = Fuses ? Tree::traits.reductions : 1;
@@ -30,28 +27,57 @@ struct Bounds {
     if (operands == 1) {
       return Rescues ? 768 : 1024;
     }
-    return Fuses && Walk::has_packs && operands <= 4 ? 768 : most_threads;
+    // The loop over a row's chunks takes a few registers more, and 640 threads leave 96.
+    constexpr int with_operands = Turns::is_compiled ? 640 : 768;
+    return Fuses && Walk::has_packs && operands <= 4 ? with_operands : most_threads;
   }();
   static constexpr int blocks = Walk::holds_row || (!Fuses && Tree::traits.reductions > 0) ? 1 : 0;
 };
 
+// Calls body(context) for the thread's chunk, or for each chunk that its block takes in turn, for
+// as long as it returns true. `entries` are the tree's.
+template <class Tree, class Walk, bool Fuses, class Body>
+__device__ __forceinline__ void for_chunks(const Geometry& geometry, const Entry* entries,
+                                           Body body) {
+  // A row node keeps its whole input until the end, and leaves no registers for another row.
+  constexpr bool keeps_last_row = Fuses && Tree::traits.row_nodes == 0;
+  const auto run = [&](const Walk& walk) {
+    Memo memos[memo_count<Tree, Fuses>];
+    LastRow last_row;
+    Context<Walk> context{walk, entries, memos, keeps_last_row ? &last_row : nullptr};
+    return body(context);
+  };
+  if constexpr (Fuses && Walk::holds_row) {
+    Cluster::announce(geometry);
+    Progress progress;
+    bool goes_on = true;
+    NDFUSE_NO_UNROLL
+    do {
+      const Walk walk(geometry, Turns::assignment(geometry, progress), progress);
+      goes_on = run(walk);
+      progress = walk.progress();
+    } while (goes_on && Turns::advance(geometry, progress));
+  } else {
+    run(Walk(geometry));
+  }
+}
+
 template <class Tree, class Walk, bool Fuses, class Bound = Bounds<Tree, Walk, Fuses>>
 __global__ void __launch_bounds__(Bound::threads, Bound::blocks)
     map_kernel(const __grid_constant__ KernelArguments<Tree::traits.entries> arguments) {
-  if constexpr (Fuses && Walk::holds_row) {
-    Cluster::announce(arguments.geometry);
-  }
-  const Walk walk(arguments.geometry);
-  Memo memos[memo_count<Tree, Fuses>];
-  Context<Walk> context{walk, arguments.entries, memos};
-  typename Tree::template On<Walk, Fuses> tree(context);
-  const Cursor<typename decltype(tree)::T> destination(walk, arguments.destination);
-  // A thread that holds a row has few registers left for weights and the like.
-  constexpr int registers = Fuses && Tree::traits.row_nodes > 0 ? 16 : fetch_registers;
-  fetch_steps<registers>(tree, walk, [&](int step) {
-    if (walk.takes(step)) {
-      walk.store(destination, step, tree.template at<Fuses>(walk, step));
-    }
+  for_chunks<Tree, Walk, Fuses>(arguments.geometry, arguments.entries, [&](Context<Walk>& context) {
+    const Walk& walk = context.walk;
+    typename Tree::template On<Walk, Fuses> tree(context);
+    const Cursor<typename decltype(tree)::T> destination(walk, arguments.destination);
+    // A thread that holds a row has few registers left for weights and the like.
+    constexpr bool holds_row_node = Fuses && Tree::traits.row_nodes > 0;
+    constexpr int registers = holds_row_node ? 16 : fetch_registers;
+    fetch_steps<registers, !holds_row_node>(tree, walk, context.last_row, [&](int step) {
+      if (walk.takes(step)) {
+        walk.store(destination, step, tree.template at<Fuses>(walk, step));
+      }
+    });
+    return true;
   });
 }
 
@@ -76,29 +102,61 @@ __device__ __forceinline__ void store_results(const Common& common, const Reduce
   }
 }
 
+// Stores the state of a group's chunk for merge_kernel, or the results if no other group has a part
+// in them. `row` counts from the thread's first row.
+template <class After, class Reducer>
+__device__ __forceinline__ void store_state(const Common& common, const Reducer& reducer,
+                                            const state_of<Reducer>& state, const Group& group,
+                                            int row = 0) {
+  const Entry& destination = common.destination;
+  if (auto* const states = reinterpret_cast<state_of<Reducer>*>(common.partials.states)) {
+    states[group.task_number() + row * common.geometry.chunks] = state;
+  } else if (group.chunk() == 0 || Turns::are_taken(common.geometry)) {
+    store_results<After>(common, reducer, state,
+                         group.offset_of(destination, 0) + row * destination.row_steps[0]);
+  }
+}
+
 // The first entry is the reduction's own.
 template <class Reducer, class Input, class After, class Walk, bool Fuses,
           class Bound = Bounds<Input, Walk, Fuses, Input::traits.rescues || Rescuing<Reducer>>>
 __global__ void __launch_bounds__(Bound::threads, Bound::blocks)
     reduce_kernel(const __grid_constant__ KernelArguments<1 + Input::traits.entries> arguments) {
   const Geometry& geometry = arguments.geometry;
-  if constexpr (Fuses && Walk::holds_row) {
-    Cluster::announce(geometry);
-  }
-  const Walk walk(geometry);
-  Memo memos[memo_count<Input, Fuses>];
-  Context<Walk> context{walk, arguments.entries + 1, memos};
-  const auto held = hold<Input, Fuses>(context);
-  const auto reducer = arguments.entries[0].template parameter<Reducer>();
-  const auto state =
-      Fuses ? accumulate_row(reducer, held, walk) : accumulate_chunk(reducer, held, walk);
-  if (!walk.leads()) {
-    return;
-  }
-  if (auto* const states = reinterpret_cast<state_of<Reducer>*>(arguments.partials.states)) {
-    states[walk.task_number()] = state;
-  } else if (walk.chunk() == 0) {
-    store_results<After>(arguments, reducer, state, walk.offset_of(arguments.destination, 0));
+  for_chunks<Input, Walk, Fuses>(geometry, arguments.entries + 1, [&](Context<Walk>& context) {
+    const Walk& walk = context.walk;
+    const auto reducer = arguments.entries[0].template parameter<Reducer>();
+    state_of<Reducer> state;
+    if constexpr (Fuses && is_dot_of_scaled_rows<Reducer, Input>) {
+      state = {ScaledDot<Input>::of_chunk(context)};
+    } else {
+      state = accumulate_chunk(reducer, hold<Input, Fuses>(context), walk);
+    }
+    if constexpr (Fuses) {
+      state = whole_row(reducer, state, walk);
+      if (Turns::are_taken(geometry) && Turns::is_waiting(walk.progress())) {
+        return true;
+      }
+    }
+    if (walk.leads()) {
+      store_state<After>(arguments, reducer, state, walk);
+    }
+    return false;
+  });
+}
+
+// A reduction that is one op, where each thread takes a pack of neighbouring rows.
+template <class Reducer, class Input, class After, class Walk>
+__global__ void __launch_bounds__(most_threads)
+    across_kernel(const __grid_constant__ KernelArguments<1 + Input::traits.entries> arguments) {
+  const Group group(arguments.geometry, {.rows = Walk::width});
+  const auto totals = fold_across<Reducer, Input, Walk>(group, arguments.entries + 1);
+  if (group.leads()) {
+    const auto reducer = arguments.entries[0].template parameter<Reducer>();
+    NDFUSE_DEVICE_UNROLL
+    for (int row = 0; row < Walk::width; ++row) {
+      store_state<After>(arguments, reducer, {totals[row]}, group, row);
+    }
   }
 }
 

@@ -18,6 +18,7 @@ struct Kernel {
   bool (*has_clusters)(int device) = nullptr;
   int width = 0;
   int steps = 0;
+  int rows = 1;  // A thread takes its elements from each of this many neighbouring rows.
 
   explicit operator bool() const { return launch != nullptr; }
 
@@ -36,6 +37,7 @@ struct RowKernels {
 struct KernelTable {
   RowKernels plain;  // They read the results of reductions from memory.
   RowKernels fused;
+  Kernel across;
   Kernel tiled;
   Kernel nesting;
   void (*merge)(MergeArguments&, const Grid&) = nullptr;
@@ -101,6 +103,7 @@ struct WalksFor {
   using PackedRow = PackedWalk<pack, held / pack, false>;
   using ElementRow = ElementWalk<4, held / 4>;
   using FewElements = ElementWalk<4, Widest <= 8 ? 2 : 1>;
+  using Across = AcrossWalk<pack>;
   using Tiled = TiledWalk<WidestInMemory <= 2 ? 16 : 8>;
   using Nesting = NestingWalk<Widest <= 4 ? 8 : 4, 2>;
 };
@@ -157,6 +160,11 @@ constexpr KernelTable make_reduce_kernels() {
   if constexpr (traits.reductions == 0 && !is_row_node) {
     kernels.plain.few_elements =
         reduce_with<Reducer, Input, After, typename Walks::FewElements, false>();
+  }
+  if constexpr (ReadReduction<Reducer, Input>::is_nestable && !is_row_node && Walks::pack > 1) {
+    using Walk = typename Walks::Across;
+    kernels.across = {launch_tree<1 + traits.entries, across_kernel<Reducer, Input, After, Walk>>,
+                      nullptr, 1, Walk::steps * Walk::most_batches, Walk::width};
   }
   if constexpr (traits.nestable > 0 && !traits.varies && !is_row_node) {
     kernels.nesting = reduce_with<Reducer, Input, After, typename Walks::Nesting, false>();

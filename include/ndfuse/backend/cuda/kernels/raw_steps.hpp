@@ -91,18 +91,19 @@ struct RawPacks {
     }
   }
 
-  // A pack in any layout, whose elements are there if `exists(index)`. The first always is.
-  template <class T, class Exists>
-  __device__ __forceinline__ static Raw<T> load(const T* from, Entry::Layout layout,
-                                                Exists exists) {
+  // Loads a pack from an array of any layout. If it is misaligned or is not whole, it is put
+  // together from element(0) to element(Width - 1).
+  template <class T, class Element>
+  __device__ __forceinline__ static Raw<T> load(const T* from, Entry::Layout layout, bool is_whole,
+                                                Element element) {
     if (layout == Entry::Layout::constant_packs) {
       const T value = *from;
       return to_raw(generate<Width>([&](int) { return value; }));
     }
-    if (layout != Entry::Layout::strided && exists(Width - 1)) {
+    if (layout != Entry::Layout::strided && is_whole) {
       return load_aligned(from);
     }
-    return to_raw(generate<Width>([&](int index) { return exists(index) ? from[index] : T{}; }));
+    return to_raw(generate<Width>(element));
   }
 };
 

@@ -57,14 +57,14 @@ __device__ __forceinline__ auto fold_nested(const Walk& walk, const Entry& entry
   const typename Reducer::Combine combine{};
   const auto depth = static_cast<int>(walk.geometry().depth);
   const Inner first(walk, step, 0);
-  Context<Inner> context{first, &entry + 1, nullptr};
+  Context<Inner> context{first, &entry + 1};
   typename Input::template On<Inner, false> input(context);
 
   auto totals = generate<Walk::width>([](int) { return Reducer::identity(); });
   NDFUSE_NO_UNROLL
   for (int done = 0; done < depth; done += nested_width) {
     const Inner inner(walk, step, done);
-    fetch_steps<fetch_registers>(input, inner, [&](int element) {
+    fetch_steps<fetch_registers, false>(input, inner, nullptr, [&](int element) {
       const auto pack = input.template at<false>(inner, element);
       T part = pack[0];
       NDFUSE_DEVICE_UNROLL
@@ -104,14 +104,14 @@ struct ReadReduction {
         value_ = Stored(entry_).of_row(context.walk)[0];
       } else if constexpr (Fuses) {
         if (entry_.role == Entry::Role::repeated) {
-          memcpy(&value_, &context.memos[entry_.memo], sizeof value_);
+          memcpy(&value_, &context.memos[entry_.identity], sizeof value_);
         } else {
           const Walk& walk = context.walk;
-          Context<Walk> below{walk, &entry_ + 1, context.memos};
+          Context<Walk> below{walk, &entry_ + 1, context.memos, context.last_row};
           const auto held = hold<Input, true>(below);
           const auto reducer = entry_.parameter<Reducer>();
           value_ = reducer.finish(accumulate_row(reducer, held, walk), walk.geometry().columns)[0];
-          memcpy(&context.memos[entry_.memo], &value_, sizeof value_);
+          memcpy(&context.memos[entry_.identity], &value_, sizeof value_);
         }
       }
     }
@@ -195,13 +195,14 @@ struct MapRow {
    public:
     using T = Element;
     static constexpr int registers = Source::registers;
+    static constexpr int arrays = Source::arrays;
 
     __device__ __forceinline__ explicit Stored(Context<Walk>& context)
         : stored_(context.take(1)), source_(context), results_(stored_.of_row(context.walk)) {}
 
-    template <int Count>
-    __device__ __forceinline__ void fetch(const Walk& walk, int first) {
-      source_.template fetch<Count>(walk, first);
+    template <class Visit>
+    __device__ __forceinline__ void for_arrays(Visit visit) {
+      source_.for_arrays(visit);
     }
 
     template <bool Uniform>

@@ -1,31 +1,11 @@
 // The input row of a reducer, held in the registers of a group of threads.
 #pragma once
 
-#include <bit>
-
-#include <ndfuse/backend/cuda/kernels/merge.hpp>
+#include <ndfuse/backend/cuda/kernels/fetch.hpp>
 #include <ndfuse/backend/cuda/kernels/walks.hpp>
 #include <ndfuse/functors/elementwise.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
-
-// The most registers that a thread fills with loads before it uses any.
-inline constexpr int fetch_registers = 64;
-
-// Loads an evaluator's steps, as many at a time as fit in so many registers, and calls use(step)
-// for each, whether or not it has elements.
-template <int Registers, class Source, class Walk, class Use>
-__device__ __forceinline__ void fetch_steps(Source& source, const Walk& walk, Use use) {
-  constexpr auto fitting = static_cast<unsigned>(Registers / larger(Source::registers, 1));
-  constexpr int batch = smaller(static_cast<int>(std::bit_floor(larger(fitting, 1U))), Walk::steps);
-  NDFUSE_DEVICE_UNROLL
-  for (int step = 0; step < Walk::steps; ++step) {
-    if (step % batch == 0) {
-      source.template fetch<batch>(walk, step);
-    }
-    use(step);
-  }
-}
 
 // A thread's elements of a row, evaluated once.
 template <class T, class Walk>
@@ -34,13 +14,20 @@ struct Held {
 
   Step steps[to_size(Walk::steps)];
 
-  // Skipping the steps that have no elements costs more than a little arithmetic on their zeros.
-  template <class Source, bool Skips>
-  __device__ __forceinline__ Held(Source source, const Walk& walk,
-                                  std::bool_constant<Skips> /*skips*/) {
-    fetch_steps<fetch_registers>(source, walk, [&](int step) {
-      steps[step] = !Skips || walk.takes(step) ? source.template at<false>(walk, step) : Step{};
+  // Steps with no elements are skipped only if the source has reductions. For any other, the test
+  // would cost more than a little arithmetic on their zeros.
+  template <class Source, bool HasReductions>
+  __device__ __forceinline__ Held(Source source, const Walk& walk, LastRow* last,
+                                  std::bool_constant<HasReductions> /*has_reductions*/) {
+    fetch_steps<fetch_registers, true>(source, walk, last, [&](int step) {
+      steps[step] =
+          !HasReductions || walk.takes(step) ? source.template at<false>(walk, step) : Step{};
     });
+    // A kernel with one reduction is given too few registers to keep one of several arrays beside
+    // the values that it computes from them.
+    if (last != nullptr) {
+      keep_first_array<Source::arrays == 1 || HasReductions>(source, *last);
+    }
   }
 };
 
@@ -129,17 +116,6 @@ template <class Reducer, class T, class Walk>
 __device__ __forceinline__ auto accumulate_chunk(const Reducer& reducer, const Held<T, Walk>& held,
                                                  const Walk& walk) {
   return reducer.accumulate(GroupRow<T, Walk>{held, walk});
-}
-
-// The state of the whole row, which the group or its cluster holds, from that of the group's chunk.
-template <class Reducer, class Walk>
-__device__ __forceinline__ auto whole_row(const Reducer& reducer, state_of<Reducer> state,
-                                          const Walk& walk) {
-  if constexpr (Walk::holds_row) {
-    return Cluster::merge(reducer, state, walk);
-  } else {
-    return state;
-  }
 }
 
 template <class Reducer, class T, class Walk>

@@ -22,7 +22,7 @@
 //   ElementWalk     0 1 2 3 0 1 2 3    0 1 2 3 0 1 2 3
 #pragma once
 
-#include <ndfuse/backend/cuda/kernels/group.hpp>
+#include <ndfuse/backend/cuda/kernels/long_rows.hpp>
 #include <ndfuse/backend/cuda/kernels/raw_steps.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
@@ -43,14 +43,11 @@ struct Cursor {
 template <class T>
 __device__ __forceinline__ T* advance(T* elements, int spacing, int count) {
 #if defined(__CUDA_ARCH__)
-  T* moved = elements;
+  index_t bytes = 0;
   if (count != 0) {
-    asm("mad.wide.s32 %0, %1, %2, %3;"
-        : "=l"(moved)
-        : "r"(spacing), "r"(count * int{sizeof(T)}), "l"(elements));
-    __builtin_assume(__isGlobal(moved));
+    asm("mul.wide.s32 %0, %1, %2;" : "=l"(bytes) : "r"(spacing), "r"(count * int{sizeof(T)}));
   }
-  return moved;
+  return reinterpret_cast<T*>(reinterpret_cast<std::byte*>(elements) + bytes);
 #else
   return elements + index_t{spacing} * count;
 #endif
@@ -63,8 +60,10 @@ class RowWalk : public Group {
   static constexpr int width = Width;
   static constexpr int steps = Steps;
 
-  __device__ __forceinline__ explicit RowWalk(const Geometry& geometry)
-      : Group(geometry),
+  __device__ __forceinline__ explicit RowWalk(const Geometry& geometry, Assignment assignment = {},
+                                              Progress progress = {})
+      : Group(geometry, assignment),
+        progress_(progress),
         runs_(((valid() + Run - 1) / Run - lane() + geometry.group_size - 1) >>
               geometry.lane_bits) {}
 
@@ -84,6 +83,11 @@ class RowWalk : public Group {
   }
 
   [[nodiscard]] __device__ __forceinline__ bool takes(int step) const { return reaches(step, 0); }
+
+  [[nodiscard]] __device__ __forceinline__ Progress& progress() const { return progress_; }
+
+  // From here on, the thread takes no step.
+  __device__ __forceinline__ void drop_elements() const { runs_ = 0; }
 
   // Calls the function with each of `Count` steps that the thread takes.
   template <int Count, class Function>
@@ -126,12 +130,15 @@ class RowWalk : public Group {
   }
 
  private:
-  int runs_;
+  mutable Progress progress_;
+  mutable int runs_;
 };
 
 // A step is a pack, which the widest array moves in one 16-byte access. Every array has a stride of
 // 1 or 0 within a pack. One that is misaligned is moved an element at a time, by the same threads,
 // so alignment never changes how a sum is grouped. Unless Ragged, a row is a whole number of packs.
+// If it is Ragged, a pack may also run on into the next turn of an outer loop. An array that jumps
+// there, such as an offset that is added to rows of 3, is gathered an element at a time.
 template <int Width, int Steps, bool Ragged>
 class PackedWalk : public RowWalk<Width, Steps, Width>, public RawPacks<Width> {
  public:
@@ -150,8 +157,11 @@ class PackedWalk : public RowWalk<Width, Steps, Width>, public RawPacks<Width> {
           first, raw, [&](int step) { return this->load_aligned(dense_pack_at(from, step)); });
     } else {
       this->template load_steps<Count>(first, raw, [&](int step) {
-        return this->load(pack_at(from, step), from.entry.layout,
-                          [&](int index) { return has(step, index); });
+        const T* const pack = pack_at(from, step);
+        return this->load(pack, from.entry.layout, has(step, Width - 1), [&](int index) {
+          const T* const element = Ragged ? element_at(from, step, index) : pack + index;
+          return has(step, index) ? *element : T{};
+        });
       });
     }
   }
@@ -189,9 +199,15 @@ class PackedWalk : public RowWalk<Width, Steps, Width>, public RawPacks<Width> {
 
   template <class T>
   [[nodiscard]] __device__ __forceinline__ T* pack_at(const Cursor<T>& cursor, int step) const {
+    return element_at(cursor, step, 0);
+  }
+
+  template <class T>
+  [[nodiscard]] __device__ __forceinline__ T* element_at(const Cursor<T>& cursor, int step,
+                                                         int index) const {
     const auto stride = static_cast<int>(cursor.entry.stride);
     return cursor.elements +
-           (this->distance(step, 0) * stride + this->jumps(cursor.entry, step, 0));
+           (this->distance(step, index) * stride + this->jumps(cursor.entry, step, index));
   }
 };
 
