@@ -24,8 +24,9 @@ class CudaExecutor final : public Executor {
     return should_nest(pass) && run_kernels(pass, pass.first_unfused());
   }
 
-  // Nesting pays when a short axis of broadcast arrays is reduced, for enough results to fill a
-  // device. Those results would take more memory than the arrays do.
+  // Decides whether each thread should compute an inner reduction for its own elements, with no
+  // temporary. That pays when a short axis of broadcast arrays is reduced and there are enough
+  // results to fill a device, since the results would take more memory than the arrays do.
   NDFUSE_COMPACT static bool should_nest(const Pass& pass) {
     constexpr index_t longest_axis = 256;
     constexpr index_t fewest_results = index_t{1} << 17;
@@ -78,7 +79,8 @@ class CudaExecutor final : public Executor {
     return true;
   }
 
-  // One launch merges any number of states for each result.
+  // Launches the kernel that merges the `states` partial states of each result, however many they
+  // are.
   static void merge(const LaunchPlan& plan, index_t states) {
     constexpr int least_for_a_lane = 4;
     MergeArguments arguments{};

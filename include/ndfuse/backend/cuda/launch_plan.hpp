@@ -8,8 +8,9 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// How the threads share a reduction depends on shapes and strides and never on addresses, so
-// alignment does not change how a sum is rounded. Along memory, nor does the number of rows.
+// The way that threads share a reduction depends on shapes and strides, and never on addresses, so
+// alignment does not change how a sum is rounded. For rows that lie along memory, it does not
+// depend on the number of rows either.
 class LaunchPlan {
  public:
   NDFUSE_COMPACT LaunchPlan(const Pass& pass, Lowered& lowered, int nested)
@@ -30,7 +31,7 @@ class LaunchPlan {
     }
   }
 
-  // False if no kernel can compute the pass until more of its reductions are stored.
+  // Returns false if no kernel can compute the pass until more of its reductions are stored.
   [[nodiscard]] bool fits() const { return static_cast<bool>(kernel); }
 
   [[nodiscard]] const KernelTable& kernels() const { return kernels_; }
@@ -77,10 +78,11 @@ class LaunchPlan {
     method_ = packs ? "16-byte packs in registers" : "single elements in registers";
   }
 
-  // The group that holds a whole row.
+  // The base-2 logarithm of the number of threads that it takes to hold a whole row.
   int lane_bits_for_row() { return bits_for(divide_up(geometry().columns, kernel.elements())); }
 
-  // A group of 2^lane_bits threads takes each chunk, and a block has at least 2^row_bits groups.
+  // Lays out the grid, so that a group of 2^lane_bits threads takes each chunk, and a block has at
+  // least 2^row_bits groups. With `across`, neighbouring threads take neighbouring rows.
   void shape_grid(int lane_bits, int row_bits, bool across) {
     Geometry& shape = geometry();
     shape.across = int{across};
@@ -92,7 +94,7 @@ class LaunchPlan {
     shape.row_shift = across ? 0 : lane_bits;
     shape.spans_warps = int{lane_bits > 0 && lane_bits + shape.lane_shift > warp_bits};
 
-    // Chunks are of even sizes, and start on whole cache lines.
+    // The chunks of a row have nearly equal sizes, and each starts on a cache line.
     const index_t most = index_t{kernel.elements()} << lane_bits;
     const index_t columns = larger<index_t>(shape.columns, 1);
     const index_t even = round_up(divide_up(columns, divide_up(columns, most)), line_bytes);
@@ -109,8 +111,9 @@ class LaunchPlan {
     nest_.set_layouts(launch.common, packs_ ? kernel.width : 0);
   }
 
-  // A row takes in further loops while that costs less than a short row would waste: a division for
-  // each pack, or for each single element.
+  // A map calls its innermost loop a row. Short rows would leave threads idle, so the next loops
+  // are then made part of the row. That costs an integer division for each pack, or for each
+  // element where there are no packs.
   void plan_map() {
     const int width = kernels_.plain.packed.width;
     const bool whole_packs = nest_.extent(0) % width == 0;
@@ -130,7 +133,7 @@ class LaunchPlan {
     kernel = kernels_.tiled;
     method_ = "tiles in shared memory";
     nest_.bind_tiles(launch.common);
-    // As square as the matrix allows.
+    // The tile is as square as the extents of the matrix allow.
     Geometry& shape = geometry();
     const int area = Tile::threads * kernel.width;
     const int second_bits = smaller(bits_for(shape.depth), bits_for(area) / 2);
@@ -145,7 +148,8 @@ class LaunchPlan {
     shape.fast_block_divider = Divider(shape.chunks);
     launch.blocks = shape.chunks * shape.rows;
     launch.threads = Tile::threads;
-    // Narrower elements have more spare ones in a line, but never more bytes.
+    // Shared memory is sized for the widest array. A narrower one has more elements of padding in
+    // each line, but never more bytes.
     const int bytes = kernels_.traits.widest_in_memory;
     launch.shared_bytes = to_size(first_side * Tile::pitch(second_side, bytes) * bytes);
   }
@@ -202,8 +206,9 @@ class LaunchPlan {
     reserve_shared_memory();
   }
 
-  // The longest row for the kernel of few elements: what one of its threads holds across memory, or
-  // its smallest group along memory. Packs do better still, as soon as a row has several.
+  // The longest row that goes to the kernel whose threads take few elements. Across memory, that is
+  // what one thread holds, and along memory what the smallest group holds. A row of more than one
+  // pack is quicker in the packed kernel.
   [[nodiscard]] int longest_short_row(const RowKernels& kernels, bool packs) const {
     if (packs) {
       return shortest_packed_row - 1;
@@ -211,11 +216,14 @@ class LaunchPlan {
     return kernels.few_elements.elements() << (nest_.across() ? 0 : element_lane_bits);
   }
 
-  // The tiers: a few lanes for a short row, then a warp, a block, and a cluster of blocks.
+  // Chooses how many threads share a row that lies along memory. As rows get longer, that is a few
+  // lanes, a warp, a block, and then a cluster of blocks or one block that takes the chunks in
+  // turn.
   void shape_along() {
     Geometry& shape = geometry();
     const int needed = lane_bits_for_row();
-    // Enough lanes to read whole sectors together, while each has two packs or four elements.
+    // A short row gets enough lanes to read whole sectors of memory together, as long as each lane
+    // still has two packs or four single elements.
     const int least = packs_
                           ? smaller(bits_for(shape.columns / kernel.width + 1) - 2, pack_lane_bits)
                           : smaller(bits_for(divide_up(shape.columns, 4)), element_lane_bits);
@@ -236,8 +244,9 @@ class LaunchPlan {
     }
   }
 
-  // Neighbouring threads take neighbouring rows, up to a cache line of them, and the rest of the
-  // block shares their length. To hold whole rows, a block makes do with a sector.
+  // Chooses the block for rows that run across memory. Neighbouring threads take neighbouring rows,
+  // up to a cache line of them, and the rest of the block shares their length. A fused kernel must
+  // hold whole rows, so it may take as few rows as fill one sector.
   void shape_across() {
     const int bytes = larger(kernels_.traits.widest_in_memory, 2);
     const int neighbours = bits_for(nest_.neighbouring_rows());

@@ -1,4 +1,4 @@
-// The loops of a pass as rows by columns, and the way of each entry through them.
+// Describes the loops of a pass to a kernel as rows by columns, with each array's strides in them.
 #pragma once
 
 #include <algorithm>
@@ -38,8 +38,9 @@ class LoopNest {
   [[nodiscard]] bool across() const { return across_; }
   [[nodiscard]] index_t neighbouring_rows() const { return neighbouring_rows_; }
 
-  // A kernel that fuses cannot read a stored row node. Nor can its last loop, over the results,
-  // read a stored reduction that varies along the row.
+  // Whether a kernel can compute the reductions of this pass itself. Such a kernel cannot read the
+  // stored results of a row node. Outside the inputs of its reductions, it also cannot read a
+  // stored reduction whose result varies along the row.
   [[nodiscard]] bool can_fuse() const {
     bool can = true;
     for (const Array& array : arrays_) {
@@ -51,7 +52,8 @@ class LoopNest {
     return can;
   }
 
-  // Puts second the loop along which some array is transposed, if there is one that fills a tile.
+  // Looks for a loop along which some array is transposed, and that is long enough to fill a tile.
+  // If there is one, makes it the second loop and returns true.
   bool arrange_tiles() {
     const auto is_near = [&](int loop) {
       return std::all_of(arrays_.begin(), arrays_.end(), [&](const Array& array) {
@@ -69,8 +71,8 @@ class LoopNest {
     return false;
   }
 
-  // Whether the strides let a row be taken in packs of `width`. With `aligned`, so must the
-  // addresses, of all but the arrays that are broadcast.
+  // Whether the strides let a row be loaded in packs of `width` elements. With `aligned`, the
+  // address of every array that is not broadcast must be aligned for a pack too.
   [[nodiscard]] bool has_packs(int width, bool aligned) const {
     bool packs = rank() > 0 && (pass_.reduces() || stride(arrays_[0], 0) == 1);
     for (const Array& array : swept_arrays()) {
@@ -114,7 +116,8 @@ class LoopNest {
     return packs;
   }
 
-  // How many of the first `wanted` loops a row can span, with its jumps in 32 bits.
+  // How many of the first `wanted` loops one row can span, if the jumps in offset between those
+  // loops are to fit in 32 bits.
   [[nodiscard]] int loops_in_row(int wanted) const {
     int loops = smaller(smaller(wanted, rank()), most_column_loops);
     while (loops > 1 && !jumps_fit(loops)) {
@@ -123,7 +126,7 @@ class LoopNest {
     return loops;
   }
 
-  // Describes the loops and every array, for rows of the first `loops` loops.
+  // Fills in the geometry and the entry of every array, for rows that span the first `loops` loops.
   NDFUSE_COMPACT void bind(Common& common, int loops) {
     for (int kept = reduced_loops_; loops < reduced_loops_ && kept < rank(); ++kept) {
       plan_.move(kept, loops + kept - reduced_loops_);
@@ -157,7 +160,7 @@ class LoopNest {
     common.destination = destination_;
   }
 
-  // The same for a walk in packs of `width` neighbouring rows.
+  // Sets the layout of each input, for a walk in packs of `width` neighbouring rows.
   void set_layouts_across(int width) {
     for (const Array& array : swept_arrays()) {
       const bool packs = stride(array, 1) == 1 && has_pack_strides_across(array, width) &&
@@ -166,14 +169,15 @@ class LoopNest {
     }
   }
 
-  // The same for a map after arrange_tiles().
+  // Does the work of bind() and set_layouts() for a map in tiles, after arrange_tiles().
   void bind_tiles(Common& common) {
     bind(common, 2);
     common.geometry.columns = extent(0);
     common.geometry.depth = extent(1);
     for (const Array& array : arrays_) {
       array.entry->cross_stride = stride(array, 1);
-      // Only what is loaded can be turned: not the destination, nor positions, which have no data.
+      // Only an array that is loaded can be transposed in shared memory. The destination is not
+      // loaded, and positions have no data.
       const bool is_loaded = &array != arrays_.begin() && array.operand->data != nullptr;
       const bool turns = is_loaded && plan_.transposed_loop(array.number) == 1;
       array.entry->layout = turns ? Entry::Layout::transposed : Entry::Layout::strided;
@@ -185,12 +189,14 @@ class LoopNest {
   struct Array {
     Entry* entry;
     const Operand* operand;
-    int number;               // In the loop plan.
-    bool has_siblings;        // Of a stored row node, whose further results follow it in memory.
-    bool is_outer_statistic;  // A stored reduction that is no part of a fused one's input.
+    int number;  // Its number among the operands of the loop plan.
+    // It is the first result of a stored row node, and the others follow it in memory.
+    bool has_siblings;
+    bool is_outer_statistic;  // It is a stored reduction, outside the input of any fused one.
   };
 
-  // The margin is for the rest of a chunk or a block, which may lie past the end.
+  // The largest offset that may be computed in 32 bits. The margin allows for the threads of a
+  // chunk or a block that lie past the end of an array.
   static constexpr index_t limit = largest<std::int32_t> - (index_t{1} << 20);
 
   [[nodiscard]] index_t stride(const Array& array, int loop) const {
@@ -201,7 +207,8 @@ class LoopNest {
     return stride(array, loop) - extent(loop - 1) * stride(array, loop - 1);
   }
 
-  // Those that the kernel reads or writes along its rows.
+  // The arrays that the kernel reads or writes along its rows. The destination of a reduction is
+  // not one of them.
   [[nodiscard]] std::span<const Array> swept_arrays() const {
     return {arrays_.begin() + int{pass_.reduces()}, arrays_.end()};
   }
@@ -295,7 +302,8 @@ class LoopNest {
     return entry.has_jumps != 0 ? Entry::Layout::packs : Entry::Layout::dense_packs;
   }
 
-  // Walks the entries of the pass's tree, and lists those that are arrays.
+  // Goes through the entries of the pass's tree, tells each reduction where its result comes from,
+  // and lists the entries that are arrays in memory.
   void assign_roles(Lowered& lowered, const InlineVector<int, 32>& operands, int nested) {
     const Graph& graph = pass_.graph();
     int number = 0;
@@ -320,7 +328,8 @@ class LoopNest {
         entry.role = Entry::Role::nested;
         add_nested_arrays(lowered, number);
       } else if (pass_.uses(id) && graph[id].type == Value::Type::reduction) {
-        // A row node must evaluate its child in any case, so it does not look for a twin.
+        // A reduction that an earlier entry computes is not computed again. A row node is the
+        // exception, since it must evaluate its input in any case.
         const int* const twin =
             maps_row ? computed.end() : std::find(computed.begin(), computed.end(), id);
         entry.identity = static_cast<int>(twin - computed.begin());
@@ -328,7 +337,7 @@ class LoopNest {
         entry.role = descend ? Entry::Role::fused : Entry::Role::repeated;
         if (descend) {
           held_end = larger(held_end, number + span);
-          // A row node keeps no memo, so no later entry may take it for its twin.
+          // A row node does not keep its result for others, so no later entry may match it.
           computed.push_back(maps_row ? -1 : id);
         }
       } else if (pass_.uses(id) && operands[id] >= 0) {

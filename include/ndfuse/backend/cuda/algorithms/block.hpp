@@ -41,7 +41,8 @@ struct BlockArguments {
   Work work;
 };
 
-// A multiprocessor holds 1,024, 1,536 or 2,048 threads, and to ask for more is a warning.
+// A multiprocessor holds 1,024, 1,536 or 2,048 threads, by architecture. The compiler warns of
+// launch bounds that ask for more.
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ < 800
 inline constexpr int most_resident_blocks = 1024 / block_threads;
 #elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
@@ -50,7 +51,8 @@ inline constexpr int most_resident_blocks = 2048 / block_threads;
 inline constexpr int most_resident_blocks = 1536 / block_threads;
 #endif
 
-// Work may ask for so few registers that a number of its blocks fit on one multiprocessor.
+// A kernel may name how many of its blocks should fit on one multiprocessor. The compiler then
+// limits its registers to match.
 template <class Work>
 inline constexpr int resident_blocks = 0;
 
@@ -87,7 +89,8 @@ void launch_blocks(index_t blocks, const Work& work, const Cuda& place) {
 [[nodiscard]] __device__ inline int lane_number() { return thread_number() % warp_size; }
 [[nodiscard]] __device__ inline int warp_number() { return thread_number() / warp_size; }
 
-// A block for each few hundred items would take longer to start than to run.
+// Each thread takes several items, since a block with only a few hundred would take longer to start
+// than to run.
 template <class Function>
 struct Items {
   Function function;
@@ -124,7 +127,7 @@ void clear(T* elements, index_t count, const Cuda& place) {
   launch_items(count, Clear<T>{elements}, place);
 }
 
-// Waits for the stream.
+// Copies one element to the host, which waits for the stream.
 template <class T>
 T read_back(const T* element, const Cuda& place) {
   T value{};
@@ -133,7 +136,7 @@ T read_back(const T* element, const Cuda& place) {
   return value;
 }
 
-// Another lane's value, of any type.
+// Returns another lane's value, of any type. The whole warp must call it.
 template <class T>
 __device__ T shuffle(const T& value, int lane) {
   unsigned words[(sizeof(T) + 3) / 4] = {};
@@ -149,11 +152,12 @@ __device__ T shuffle(const T& value, int lane) {
 
 template <class T>
 struct BlockSum {
-  T earlier;  // Of the threads before this one.
+  T earlier;  // The sum of the threads before this one.
   T total;
 };
 
-// For a type whose + is exact, with T{} as its zero. Every thread of the block calls it.
+// Computes the exclusive prefix sum and the total over a block. The type must have an exact +, with
+// T{} as its zero. Every thread of the block must call it.
 template <class T>
 __device__ BlockSum<T> block_sum(const T& value, T (&warp_totals)[block_warps]) {
   const int lane = lane_number();

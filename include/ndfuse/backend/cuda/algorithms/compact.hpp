@@ -1,4 +1,4 @@
-// Stream compaction: a dense list with an element for each true flag.
+// Stream compaction, which makes a dense list with an element for each true flag.
 //
 // One launch counts the flags of each tile, and a scan turns the counts into where each tile's list
 // ends. The host reads the last, and allocates the result. CUB's DeviceSelect would need a result
@@ -20,7 +20,7 @@ struct FlagTiles {
   index_t size;
   index_t* ends;
 
-  // This thread's flags, with the first in the lowest bit.
+  // Returns this thread's flags as bits, with the first flag in the lowest bit.
   __device__ unsigned own_flags(index_t block) const {
     const index_t first = block * tile + index_t{thread_number()} * per_thread;
     unsigned bits = 0;

@@ -1,5 +1,5 @@
-// The range of some integers, and how often each appears. Atomic operations on integers give the
-// same result in any order.
+// Finds the range of some integers, and counts how often each appears. Both use atomic operations
+// on integers, which give the same result in any order.
 #pragma once
 
 #include <ndfuse/backend/cuda/algorithms/parts.hpp>
@@ -57,8 +57,8 @@ Extremes<T> find_extremes(const T* elements, index_t size, const Cuda& place) {
 }
 
 // A block counts in shared memory. If the bins do not fit there, bin b may use slot b % 4096, and
-// the first bin to ask owns it. A frequent bin is likely to, and so does not queue for one address
-// of global memory. The others count there directly.
+// the first bin to ask for a slot owns it. The other bins are counted directly in global memory. A
+// frequent bin is likely to own its slot, so threads seldom queue for one global address.
 template <class T>
 struct CountBins {
   static constexpr unsigned slots = 4096;

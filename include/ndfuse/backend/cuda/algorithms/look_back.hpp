@@ -18,7 +18,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_algorithms {
 
-// Each 4 bytes of the total share a word with a flag, so that they arrive together with no fence.
+// A tile's total, in global memory. Every 4 bytes of it share a 64-bit word with a flag that says
+// they are ready. A word is written as a whole, so no memory fence is needed.
 template <class Total>
 struct Published {
   static constexpr std::size_t count = sizeof(Total) / 4;
@@ -54,8 +55,9 @@ struct Published {
 
 inline constexpr int look_back_levels = 3;
 
-// Fills `earlier` with the totals of the earlier tiles in this one's group, of the earlier groups
-// in its larger group, and of all before that. `tiles` starts as zeros. The whole block calls it.
+// Publishes the total of this tile, and fetches three others into `earlier`: that of the earlier
+// tiles in its group of 32, that of the earlier groups among its 1,024 tiles, and that of
+// everything before those. `tiles` must start as zeros, and the whole block must call it.
 template <class Total>
 __device__ void look_back(Published<Total>* tiles, index_t tile, const Total& own,
                           Total (&earlier)[look_back_levels]) {

@@ -1,4 +1,4 @@
-// Long rows are cut into parts, and a block streams through each. This file has the ways to do so.
+// Cuts long rows into parts, and has the loops with which one block streams through a part.
 #pragma once
 
 #include <ndfuse/backend/cuda/algorithms/block.hpp>
@@ -21,13 +21,14 @@ struct Parts {
   index_t part_length;
   index_t row_length;
 
-  // Near `wanted` parts, each but the last a whole number of tiles.
+  // Cuts a row into about `wanted` parts. Each but the last is a whole number of tiles.
   static Parts of(index_t length, index_t wanted, index_t tile) {
     const index_t part_length = round_up(divide_up(length, larger<index_t>(wanted, 1)), tile);
     return {divide_up(length, part_length), part_length, length};
   }
 
-  // Enough to keep a device busy, for work whose result does not depend on their number.
+  // Cuts the rows into enough parts to keep the device busy. Their number depends on the device, so
+  // this is only for work whose result does not depend on it.
   static Parts to_fill(const Cuda& place, index_t rows, index_t length) {
     const cuda_runtime::DeviceScope scope(place.device);
     const index_t blocks =
@@ -75,7 +76,8 @@ __device__ void visit_part(const T* row, const Part& part, Visit visit) {
   }
 }
 
-// How many elements are of each of two kinds. For one element, which kind it is, if either.
+// Counts the elements of each of two kinds. The tally of a single element says which kind it is, if
+// either.
 struct Tally {
   unsigned first;
   unsigned second;

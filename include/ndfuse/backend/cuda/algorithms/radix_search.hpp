@@ -26,7 +26,7 @@ struct KeyRange {
   unsigned need;
   unsigned count;
 
-  // Below the range, or within it.
+  // Counts a key as the first kind if it is below the range, and as the second if it is within it.
   __device__ Tally kind_of(Key key) const { return {key < low, key - low <= span}; }
 };
 
@@ -37,7 +37,7 @@ struct SearchProgress {
   unsigned bins[digit_bins];
 };
 
-// Of some elements, against the range that a search has ended on.
+// How some elements compare with the range of keys that a search has ended on.
 template <class Key>
 struct Survey {
   Tally tally;
@@ -58,7 +58,8 @@ struct RadixSearch {
   DenseRows<T> rows;
   math::OrderKey<T> key_of;
   unsigned wanted;  // The rank, counted from 1.
-  bool exact;       // Otherwise a range will do whose last element is the wanted one.
+  // If false, the search may stop at any range whose last element is the wanted one.
+  bool exact;
   Parts parts;
   SearchProgress<Key>* progress = nullptr;  // For each row of several parts.
   Survey<Key>* surveys = nullptr;           // For each part of those.
@@ -100,7 +101,7 @@ struct RadixSearch {
     __syncthreads();
   }
 
-  // From the counts in shared memory.
+  // Narrows the range to the bin that holds the wanted rank, from the counts in shared memory.
   __device__ static Range choose_bin(const Range& range, int pass, Shared& shared) {
     constexpr int own_bins = digit_bins / block_threads;
     const int first_bin = thread_number() * own_bins;
@@ -147,7 +148,7 @@ struct RadixSearch {
     return block_sum(own, shared.surveys).total;
   }
 
-  // Of the first `count` parts of a row that has several.
+  // Adds up the surveys of the first `count` parts of a row that has several.
   __device__ Survey<Key> survey_of_parts(index_t row, index_t count, Shared& shared) const {
     return sum_of_parts(surveys + row * parts.per_row, count, shared.surveys);
   }
@@ -214,7 +215,8 @@ struct SurveyParts {
   }
 };
 
-// Runs the block kernel that `finish(search)` gives on every part, once it can ask for the result.
+// Searches every row for the wanted rank. It then runs the block kernel that `finish(search)`
+// returns on every part, and that kernel may ask the search for its result.
 template <class T, class Finish>
 void search_rows(const DenseRows<T>& rows, math::OrderKey<T> key_of, index_t wanted, bool exact,
                  Finish finish, const Cuda& place) {

@@ -1,7 +1,8 @@
 // The state in which a scan keeps a running total.
 //
-// `of` makes one from an element, and `none` one of no elements, which changes no bit of what it is
-// joined to. + joins an earlier one to a later one. One that is carried far is first `settled`.
+// `of` makes the total of one element. `none` makes the total of no elements, which changes no bit
+// of a total that it is joined to. Operator + joins an earlier total to a later one. A total that
+// will be joined to many more must first be `settled`, which brings it back into range.
 #pragma once
 
 #include <bit>
@@ -24,7 +25,7 @@ struct RunningTotal {
 
   __device__ static RunningTotal of(Value element) { return {element}; }
 
-  // Only -0 leaves both zeros as they are.
+  // The identity of a sum is -0, since adding +0 would turn a -0 into +0.
   __device__ static RunningTotal none() {
     return {std::same_as<Op, math::Add<Element>> ? Value(-Value(0)) : Value(1)};
   }
@@ -54,7 +55,8 @@ struct RunningTotal<math::Multiply<T>> {
   __device__ Value value() const { return scaled(fraction, exponent); }
 
   __device__ RunningTotal settled() const {
-    // This is far beyond any floating type, and dozens of it fit in an int.
+    // The exponent is clamped to a limit that is far beyond the range of any floating type, but
+    // small enough that a sum of dozens fits in an int.
     constexpr int limit = 1 << 24;
     const RunningTotal state = rescaled();
     return {state.fraction, larger(smaller(state.exponent, limit), -limit)};
@@ -85,7 +87,8 @@ struct RunningTotal<math::Multiply<T>> {
     return std::bit_cast<Real>(static_cast<Bits>(power + bias) << stored_digits);
   }
 
-  // x 2^shift. Only the second multiplication can round a result that is not zero.
+  // Returns x * 2^shift, in two multiplications. Only the second can round a result that is not
+  // zero.
   __device__ static Value scaled(Value x, int shift) {
     shift = larger(smaller(shift, 2 * (bias - 1)), -2 * (bias - 1));
     const Real first = power_of_two(shift >> 1);
@@ -97,8 +100,8 @@ struct RunningTotal<math::Multiply<T>> {
     }
   }
 
-  // The same number, with a fraction from 1 up to 2 unless it is zero or not finite. Dozens of such
-  // fractions can be multiplied.
+  // Returns the same number with a fraction from 1 up to 2, unless it is zero or not finite. Dozens
+  // of such fractions can be multiplied without overflow.
   __device__ RunningTotal rescaled() const {
     Real size;
     if constexpr (ComplexNumber<T>) {
@@ -115,7 +118,8 @@ struct RunningTotal<math::Multiply<T>> {
   }
 };
 
-// A total as an element of the result. Only a 16-bit float is of another type.
+// Converts a total to an element of the result. The types differ only for 16-bit floats, whose
+// totals are kept in float.
 template <class To, class Value>
 __device__ To stored_as(Value value) {
   if constexpr (Half<To>) {

@@ -1,7 +1,8 @@
-// Running totals along rows, in one pass, with bits that depend on nothing but the row.
+// Prefix sums and products along rows, in one pass. The bits of a result depend on nothing but the
+// elements of its row.
 //
-// Most parallel scans let a floating sum of numbers that are not negative decrease. Here every
-// level adds the very total that the stretch before it ends on:
+// In most parallel scans, rounding can make the prefix sums of numbers that are not negative
+// decrease. Here every level adds exactly the total on which the stretch before it ends:
 //
 //   result = earlier tiles + (earlier warps + (earlier lanes + own elements))
 //
@@ -67,7 +68,8 @@ struct ScanRows {
   static constexpr int lane_levels = 5;
   static constexpr int levels = lane_levels + 1 + look_back_levels;
 
-  // The gaps spread a warp's accesses over the banks.
+  // Leaves a gap after every 32 elements, so that a warp's accesses go to different banks of shared
+  // memory.
   __device__ static int spread(int index) { return index + (index >> 5); }
 
   template <bool IsFull>
@@ -146,7 +148,8 @@ struct ScanRows {
     });
   }
 
-  // From this thread's total, those of the stretches of its row before it, the nearest first.
+  // Given this thread's total, fills `earlier` with the totals of the stretches of its row that
+  // come before its elements, the nearest first.
   __device__ void find_earlier(Total total, index_t number, index_t in_row,
                                Total (&earlier)[levels], Shared& shared) const {
     NDFUSE_DEVICE_UNROLL

@@ -21,7 +21,7 @@ struct Entries {
   Divider by_spacing;  // Every target's offset is a multiple of the spacing.
   index_t targets;
 
-  // Of the element for the first column.
+  // The offset in the array of the entry's element in the first column.
   [[nodiscard]] __device__ index_t offset(index_t entry) const {
     const Offsets offsets = loops[entry];
     return offsets.array + scale(indices[offsets.index]);
@@ -38,7 +38,7 @@ struct ScatterPlan {
   IndexLoops columns;
   Skipped skipped;
   bool columns_are_inner = false;
-  bool may_collide = false;  // With values that differ.
+  bool may_collide = false;  // Two entries may write different values to one element.
 
   ScatterPlan(const Indexing& indexing, ScatterTarget target) {
     index_t spacing = magnitude(indexing.scale.stride);
@@ -80,7 +80,8 @@ struct ScatterPlan {
   }
 };
 
-// A table with a slot for each target that is used, which holds 1 + the latest entry for it, or 0.
+// A hash table with a slot for each target that is used. A slot holds 1 plus the number of the
+// latest entry for its target, or 0 if it is free.
 struct TargetTable {
   unsigned* slots;
   index_t size;
@@ -93,7 +94,8 @@ struct TargetTable {
                                      : TargetTable{nullptr, hashed, bits};
   }
 
-  // The slot of an entry's target: the first from its hash on that is free or has that target.
+  // Finds the slot of an entry's target by linear probing: it is the first slot from the hash on
+  // that is free or already has that target. The table is at most half full, so the search ends.
   __device__ index_t claim(const Entries& entries, index_t entry) const {
     const index_t target = entries.target(entry);
     if (hash_bits == 0) {
@@ -111,8 +113,8 @@ struct TargetTable {
   }
 };
 
-// Of two entries that meet in a slot, the earlier is marked. Whatever their order of arrival, all
-// but the last for each target are.
+// When two entries meet in a slot, this marks the earlier as overwritten. In whatever order the
+// threads arrive, every entry but the last for each target gets marked.
 template <class Table>
 struct MarkOverwritten {
   Entries entries;

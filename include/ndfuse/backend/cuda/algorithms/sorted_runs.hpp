@@ -51,7 +51,8 @@ struct alignas(8) Run {
   unsigned end;
 };
 
-// Leaves the runs of the keys that do not appear as they were, which is empty.
+// Records where the run of each key begins and ends. The runs must start out empty, and stay so for
+// the keys that do not appear.
 template <class Key>
 struct FindRuns {
   const Key* keys;
@@ -69,8 +70,9 @@ struct FindRuns {
   }
 };
 
-// A thread adds a few columns of one run. If keys are few there are threads for each key, and
-// otherwise for each slot, of which those at the start of a run do its work.
+// Each thread adds a few columns of one run. If there are few possible keys, threads are launched
+// for each key. Otherwise they are launched for each sorted entry, and only those at the start of a
+// run do any work.
 template <class T, int Width>
 struct AddShortRuns {
   static constexpr int depth = Width == 1 ? 8 : 4;
@@ -155,9 +157,10 @@ struct AddShortRuns {
   }
 };
 
-// A long run holds a slot whose number is a multiple of longest_short_run, and the block for its
-// first such slot does its work, on up to 16 columns. All the threads fetch the next values while
-// one for each column adds the present ones.
+// A block is launched for each slot whose number is a multiple of longest_short_run, and every long
+// run contains such a slot. The block for the run's first such slot adds up the run, for up to 16
+// columns. All its threads fetch the next values, while one thread for each column adds the present
+// ones in order.
 template <class T>
 struct AddLongRuns {
   static constexpr int depth = 8;
@@ -199,7 +202,8 @@ struct AddLongRuns {
     lane_t<T>& element = runs.array[runs.entries.offset(labels[0]) + offsets.array];
     auto sum = math::convert<compute_t<T>>(adds ? element : lane_t<T>{});
 
-    // Labels are fetched two rounds ahead, and the values that they name one.
+    // The loads are pipelined: labels are fetched two rounds before they are needed, and the values
+    // that they name one round before.
     const int round = depth * rows_per_step;
     index_t next_labels[depth];
     lane_t<T> next_values[depth];

@@ -27,7 +27,8 @@ inline constexpr int sort_tile = block_threads * held_entries;
 // A gap after every 16 slots spreads a warp's accesses over the banks of shared memory.
 [[nodiscard]] NDFUSE_FN constexpr int spread(int slot) { return slot + (slot >> held_bits); }
 
-// A key of up to 4 bytes and its column make one integer.
+// The entries of a tile, in shared memory. A key of up to 4 bytes and its column are packed into
+// one integer.
 template <std::size_t KeyBytes>
 struct SortTile {
   using Entry = unsigned_t<(KeyBytes <= 2 ? 4 : 8)>;
@@ -124,13 +125,15 @@ struct TileSort {
     }
   }
 
-  // The first of the slots that this thread holds, when they differ from bit `low` up.
+  // The first of the 16 slots that this thread holds, when those differ in the four bits from `low`
+  // up.
   __device__ static int first_slot(int low) {
     const int thread = thread_number();
     return (thread >> low << (low + held_bits)) | (thread & ((1 << low) - 1));
   }
 
-  // A copy of the loop for each value of `low` makes the slots constant offsets from the first.
+  // Calls visit(index, place) for each slot that the thread holds. The loop is compiled once for
+  // each value of `low`, so that the places are constant offsets from the first.
   template <int Low = 0, class Visit>
   __device__ static void for_each_held(int low, Visit visit) {
     if constexpr ((held_entries << Low) < sort_tile) {

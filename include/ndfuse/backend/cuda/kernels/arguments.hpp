@@ -1,4 +1,5 @@
-// What the host passes to a kernel. None of it depends on the expression but the count of entries.
+// The arguments that the host passes to a kernel. Their types are the same for every expression,
+// except for the number of entries.
 #pragma once
 
 #include <cstddef>
@@ -13,22 +14,23 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
 inline constexpr int most_threads = 512;
 
-// The loops that one row may span.
+// The most loops that one row may span.
 inline constexpr int most_column_loops = 3;
 
 // A tree holds a copy of a reduction for each use, so its code grows exponentially with its depth.
 // Past this many, every reduction gets a pass of its own, whose kernel the copies share.
 inline constexpr int most_fused_reductions = 8;
 
-// One node of the tree that has something to tell the device, in the order of a walk from the root.
+// An entry describes one node of the tree to the device: an array, a constant or a reduction. The
+// entries are in the order of a depth-first walk from the root.
 //
 // An array's offsets come from a flat position, with no coordinates. Where an inner loop ends, the
 // offset jumps by the outer stride less the inner loop's reach. So the first 3 columns of a matrix
 // of 5 have stride 1 and jump 2, and position p lies at p * 1 + (p / 3) * 2. A dense array has no
 // jumps, so most walks need no division for it.
 //
-// Flags are whole words, here and in Geometry, since a device takes two more instructions for a
-// byte.
+// Flags are 32-bit words, here and in Geometry, since a device takes two more instructions to read
+// a single byte.
 struct Entry {
   enum class Role : std::uint32_t {
     in_memory,  // An array, or a reduction that an earlier pass stored.
@@ -40,7 +42,7 @@ struct Entry {
   // How the elements lie along a row. A pack is a run of neighbouring elements of the row.
   enum class Layout : std::uint32_t {
     strided,
-    even,  // No jumps, and the distance from one of a thread's elements to the next fits in an int.
+    even,  // There are no jumps, and the distance between a thread's elements fits in an int.
     dense_packs,     // One aligned pack after another, with no jumps.
     packs,           // Each pack is aligned and contiguous.
     constant_packs,  // The elements of a pack are all the same one.
@@ -49,8 +51,8 @@ struct Entry {
 
   std::byte* data;
   index_t stride;  // Along the row. This and all other distances are in elements.
-  // Along the second loop of a tile, or the axis of a nested reduction; or else from one result of
-  // a stored reduction to the next.
+  // The stride along the second loop of a tile, or along the axis of a nested reduction. For a
+  // stored reduction, it is the distance from one of its results to the next.
   index_t cross_stride;
   std::int32_t jumps[most_column_loops - 1];
   index_t row_steps[max_rank];          // The stride from row to row, and then the jumps.
@@ -105,15 +107,18 @@ struct Geometry {
   // Every position and offset fits in 32 bits, and there are at most two row loops.
   int is_narrow;
 
-  // Blocks that follow one another take neighbouring memory: the chunks of a row or, across the
-  // rows, the rows of a chunk. This many do so before the other number moves on.
+  // Consecutive blocks take neighbouring memory. That is the next chunk of the same rows or, in a
+  // kernel that goes across, the same chunk of the next rows. This many blocks do so before the
+  // other coordinate advances.
   index_t fast_blocks;
   Divider fast_block_divider;
   Divider32 narrow_block_divider;
-  index_t first_block;  // Of this launch, when a grid is too large for one.
+  // The number of this launch's first block, when a grid is too large for one launch.
+  index_t first_block;
 
-  // A thread's lane in its group is `lane_bits` of its number, and the others choose its row. They
-  // are the low bits, unless the kernel goes across: neighbouring rows are what is contiguous.
+  // `lane_bits` bits of a thread's number give its lane in its group, and the other `row_bits`
+  // choose its row. The lane has the low bits, unless the kernel goes across, where it is
+  // neighbouring rows that are contiguous in memory.
   int lane_shift;
   int lane_bits;
   int row_shift;
@@ -125,7 +130,7 @@ struct Geometry {
 
   index_t depth;  // The extent that goes with the entries' cross_stride.
 
-  // Each divides by the extent of a loop, from the innermost.
+  // Each of these divides by the extent of one loop, starting with the innermost.
   Divider32 column_dividers[most_column_loops - 1];
   Divider32 narrow_row_divider;
   Divider row_dividers[max_rank - 1];
@@ -157,13 +162,15 @@ struct Geometry {
   }
 };
 
-// Where a reduction goes when several groups share each result. Reduced loops that do not fit in a
-// row are the outermost of the rows, so a result may have several rows as well as several chunks.
+// Where a reduction stores its partial states when several groups contribute to each result.
+// Reduced loops that do not fit in a row become the outermost loops over the rows, so a result may
+// have several rows as well as several chunks.
 struct Partials {
   std::byte* states;  // By row, and then by chunk. Null if one group has all of a result.
   index_t results;
   index_t rows_per_result;
-  bool converts;  // The destination takes each result after the function that follows it.
+  // The function that follows the reduction is applied before a result is stored.
+  bool converts;
 };
 
 struct Common {

@@ -16,14 +16,15 @@ constexpr int bits_for(index_t count) {
   return static_cast<int>(std::bit_width(to_size(larger<index_t>(count, 1) - 1)));
 }
 
-// Right for any index_t that is not negative.
+// Divides any index_t that is not negative, exactly.
 class Divider {
  public:
   Divider() = default;
 
   explicit Divider(index_t divisor) : multiplier_(0), shift_(bits_for(divisor)) {
     const auto by = static_cast<std::uint64_t>(larger<index_t>(divisor, 1));
-    // 2^64 * (2^shift - by) / by, by long division in digits that leave room for the remainder.
+    // Computes 2^64 * (2^shift - by) / by with long division. The digits are small enough that the
+    // shifted remainder fits in 64 bits.
     const int digit_bits = shift_ <= 32 ? 32 : 1;
     std::uint64_t remainder = (std::uint64_t{1} << shift_) - by;
     for (int bit = 64 - digit_bits; bit >= 0 && remainder != 0; bit -= digit_bits) {
@@ -44,7 +45,7 @@ class Divider {
   int shift_;
 };
 
-// The same in two instructions, where both numbers are below 2^31.
+// Divides in fewer instructions, where the dividend and the divisor are both below 2^31.
 class Divider32 {
  public:
   Divider32() = default;

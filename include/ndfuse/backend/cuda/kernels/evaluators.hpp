@@ -1,10 +1,12 @@
-// The nodes of a tree as device code. No rank appears in these types.
+// An evaluator is the device code for one node of an expression tree. This file has the evaluators
+// of arrays, constants and elementwise ops. Their types do not depend on ranks.
 //
-// Each has `Traits`, and a class template On<Walk, Fuses>. A thread builds that from the node's
-// entries, which is when a kernel that Fuses computes its reductions. It then calls
-// for_arrays(visit) to start the loads of its `arrays`, which take `registers` for each step, and
-// at<Uniform>(walk, step) for the elements of each step. Uniform promises that every reduction has
-// one result for the whole row. This file has the nodes that are no reductions.
+// Each evaluator has `traits`, and a class template On<Walk, Fuses> that a thread constructs from
+// the node's entries. If Fuses is true, the constructor computes the node's reductions; otherwise
+// they are read from memory. The thread then calls for_arrays(visit) to start the loads of the
+// node's `arrays`, which together take `registers` for each step. Last, at<Uniform>(walk, step)
+// gives the elements of each step. Uniform promises that every reduction has one result for the
+// whole row.
 #pragma once
 
 #include <ndfuse/backend/cuda/kernels/rows.hpp>
@@ -12,7 +14,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// A reducer that reduces a row again where its arithmetic overflowed, which takes more registers.
+// A reducer that reduces a row a second time if its arithmetic overflowed. The code for that takes
+// more registers.
 template <class Reducer>
 concept Rescuing = Reducer::has_rescue;
 
@@ -34,7 +37,7 @@ struct Traits {
   }
 };
 
-// Room for any one element.
+// Holds the result of a reduction, of any element type, for the entries that repeat it.
 using Memo = math::Values<std::uint64_t, 2>;
 
 // What the constructors of one thread's evaluators share.
@@ -45,7 +48,7 @@ struct Context {
   Memo* memos = nullptr;
   LastRow* last_row = nullptr;
 
-  // The first of the next entries.
+  // Consumes `count` entries, and returns the first of them.
   const __device__ Entry& take(int count) {
     const Entry& first = *next;
     next += count;
@@ -53,7 +56,8 @@ struct Context {
   }
 };
 
-// The input row of a reduction. `context` is at the first entry of its input.
+// Evaluates the thread's part of a reduction's input row into registers. `context` must be at the
+// first entry of that input.
 template <class Input, bool Fuses, class Walk>
 __device__ __forceinline__ auto hold(Context<Walk>& context) {
   using Source = typename Input::template On<Walk, Fuses>;
@@ -181,7 +185,8 @@ struct ReadConstant {
       return generate<Walk::width>([&](int) { return value_; });
     }
 
-    // An evaluator whose traits do not vary says whether it has one value for the row, and which.
+    // An evaluator that reads no array has these two members. They say whether it has one value for
+    // the whole row, and what that value is.
     [[nodiscard]] __device__ bool is_uniform() const { return true; }
     [[nodiscard]] __device__ T value() const { return value_; }
 
@@ -190,7 +195,8 @@ struct ReadConstant {
   };
 };
 
-// An op, or the function of a call. One that holds constants has entries, before its inputs'.
+// Applies an op, or the function of a call, to its inputs. A function that holds constants keeps
+// them in entries of its own, which come before those of its inputs.
 template <class Element, class Op, class... Inputs>
 struct ApplyOp {
   static constexpr bool has_constants = !std::is_empty_v<Op>;

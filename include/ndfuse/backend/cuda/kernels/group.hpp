@@ -6,7 +6,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// function(0) to function(Count - 1).
+// Returns the values from function(0) to function(Count - 1).
 template <int Count, class Function>
 __device__ __forceinline__ auto generate(Function function) {
   math::Values<decltype(function(0)), Count> values;
@@ -17,7 +17,8 @@ __device__ __forceinline__ auto generate(Function function) {
   return values;
 }
 
-// The value of the lane whose number differs from this one's in `bit`.
+// Returns the value of the lane whose number differs from this lane's in `bit`. The whole warp must
+// call it.
 template <class T>
 __device__ T exchange(T value, int bit) {
   if constexpr (math::Number<T>) {
@@ -61,12 +62,13 @@ struct Task {
 // Every thread of a block must make the same calls to join() and any(). So a thread past the last
 // row does not leave: it gets a chunk with no elements.
 //
-// A thread has only a few dozen elements, so finding its place in 64 bits would cost as much as its
-// work. That is done out of line, for the geometries that need it.
+// A thread has only a few dozen elements, so to compute its offsets in 64 bits would cost as much
+// as its work. It uses 32 bits, and calls the wide_ functions only where the geometry needs them.
 class Group {
  public:
-  // A warp's shared memory is two halves, which the joins use in turn. A thread can then write for
-  // the next join while others still read for the last, so each takes only one barrier.
+  // The shared memory for joins has two halves, which consecutive joins use in turn. A thread can
+  // then write for the next join while others still read for the last, so each join needs only one
+  // barrier.
   static constexpr int bytes_per_thread = 16;
 
   NDFUSE_FN static constexpr int shared_bytes(int threads) {
@@ -90,11 +92,12 @@ class Group {
   [[nodiscard]] __device__ int lane() const { return lane_; }
   [[nodiscard]] __device__ bool leads() const { return lane_ == 0 && size_ >= 0; }
 
-  // The columns in the block's chunk, and those of them that this thread's row has.
+  // size() is the number of columns in the block's chunk. valid() is the same, but is 0 for a
+  // thread that is past the last row.
   [[nodiscard]] __device__ int size() const { return size_ < 0 ? ~size_ : size_; }
   [[nodiscard]] __device__ int valid() const { return larger(size_, 0); }
 
-  // For rows of less than 2^31 columns.
+  // These two are right only for rows of fewer than 2^31 columns.
   [[nodiscard]] __device__ std::uint32_t chunk() const { return task_.chunk; }
   [[nodiscard]] __device__ std::uint32_t first_column() const {
     return task_.chunk * static_cast<std::uint32_t>(geometry_.chunk_size);
@@ -109,7 +112,8 @@ class Group {
     return task_.row * static_cast<std::uint32_t>(geometry_.chunks) + task_.chunk;
   }
 
-  // Of a column of the chunk, without its jumps.
+  // The offset in an array of one column of the chunk, leaving out the array's jumps within the
+  // row.
   [[nodiscard]] __device__ __forceinline__ index_t offset_of(const Entry& entry, int column) const {
     const auto low = [](index_t value) { return static_cast<std::uint32_t>(value); };
     index_t offset = static_cast<int>(task_.row * low(entry.row_steps[0]) +
@@ -121,7 +125,8 @@ class Group {
     return offset;
   }
 
-  // The condition is the same throughout a group, so a block of one group needs no vote.
+  // Whether the condition holds in any group that shares a warp or a barrier with this one. It must
+  // be the same throughout a group, so a block of one group need not vote across its warps.
   [[nodiscard]] __device__ bool any(bool condition) const {
     if (geometry_.spans_warps != 0 && geometry_.row_bits > 0) {
       return __syncthreads_or(int{condition}) != 0;
@@ -193,7 +198,8 @@ class Group {
   }
 
  private:
-  // The complement of the size stands for a thread with no row.
+  // Returns the size of the chunk, or its bitwise complement for a thread that is past the last
+  // row.
   template <class Index>
   __device__ __forceinline__ static int signed_size(const Geometry& geometry, Task<Index> task) {
     const int size = geometry.columns_in(task.chunk);

@@ -1,4 +1,5 @@
-// The kernels: one that stores a map, one that reduces, and one that merges its chunks.
+// The kernels of the expression engine. One stores a map, two reduce, and one merges the partial
+// states that those two leave.
 #pragma once
 
 #include <ndfuse/backend/cuda/kernels/across_walk.hpp>
@@ -13,9 +14,10 @@ inline constexpr std::size_t memo_count = Fuses ? Tree::traits.reductions : 1;
 // threads a multiprocessor runs at once.
 //
 // With `blocks` at 0 the compiler aims for few registers, which suits plain maps but makes larger
-// kernels spill. At 1 it takes all that `threads` leaves: 64 for 1,024 threads, 80 for 768 and 128
-// for 512. So a kernel that holds one row of one array, with at most a residual, a weight and a
-// bias beside it, claims a larger block than it is ever given.
+// kernels spill. At 1 it uses all that a block of `threads` leaves for each thread: 64 for 1,024
+// threads, 80 for 768 and 128 for 512. No block has more than 512 threads. The larger bounds serve
+// only to limit the registers of a kernel that holds one row of one array, with at most a residual,
+// a weight and a bias beside it.
 template <class Tree, class Walk, bool Fuses, bool Rescues = Tree::traits.rescues>
 struct Bounds {
   static constexpr int threads = [] {
@@ -81,7 +83,8 @@ __global__ void __launch_bounds__(Bound::threads, Bound::blocks)
   });
 }
 
-// `After` is the function that the tree applies to the reduction, or void.
+// Finishes a state, and writes its results to the destination. `After` is the function that the
+// tree applies to the reduction, or void.
 template <class After, class Reducer>
 __device__ __forceinline__ void store_results(const Common& common, const Reducer& reducer,
                                               const state_of<Reducer>& state, index_t offset) {
@@ -117,7 +120,8 @@ __device__ __forceinline__ void store_state(const Common& common, const Reducer&
   }
 }
 
-// The first entry is the reduction's own.
+// Reduces each chunk of each row. The first entry holds the reducer, and the others describe its
+// input.
 template <class Reducer, class Input, class After, class Walk, bool Fuses,
           class Bound = Bounds<Input, Walk, Fuses, Input::traits.rescues || Rescuing<Reducer>>>
 __global__ void __launch_bounds__(Bound::threads, Bound::blocks)
@@ -145,7 +149,8 @@ __global__ void __launch_bounds__(Bound::threads, Bound::blocks)
   });
 }
 
-// A reduction that is one op, where each thread takes a pack of neighbouring rows.
+// Does the same for rows that run across memory, where each thread takes a pack of neighbouring
+// rows. The reducer must be a single op, such as a sum.
 template <class Reducer, class Input, class After, class Walk>
 __global__ void __launch_bounds__(most_threads)
     across_kernel(const __grid_constant__ KernelArguments<1 + Input::traits.entries> arguments) {

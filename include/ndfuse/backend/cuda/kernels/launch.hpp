@@ -1,4 +1,5 @@
-// The typed side of launching: which kernels a tree has, behind function pointers.
+// Instantiates the kernels of an expression tree, and lists them in a table of function pointers,
+// so that the code that plans a launch needs no template.
 #pragma once
 
 #include <algorithm>
@@ -22,11 +23,12 @@ struct Kernel {
 
   explicit operator bool() const { return launch != nullptr; }
 
-  // What one thread takes.
+  // The number of elements that one thread takes from a row.
   [[nodiscard]] int elements() const { return width * steps; }
 };
 
-// One kernel for each walk along a row. Those that a tree does without are null.
+// There is one kernel for each way of walking along a row. Those that a tree does not need are
+// null.
 struct RowKernels {
   Kernel packed;
   Kernel elements;
@@ -57,7 +59,8 @@ void launch_tree(const Launch& launch) {
   launch_grid(Function, arguments, arguments.geometry.first_block, launch);
 }
 
-// It takes both a device that has clusters and a kernel that was compiled for one.
+// Whether a kernel can be launched in clusters. That needs both a device that has them and code
+// that was compiled for such a device, and the PTX version of the loaded kernel tells both.
 template <auto Function>
 bool has_clusters(int device) {
   const cuda_runtime::DeviceScope scope(device);
@@ -121,7 +124,7 @@ constexpr KernelTable make_map_kernels() {
   kernels.traits = traits;
   kernels.plain.packed = map_with<Tree, typename Walks::PackedMap, false>();
   kernels.plain.elements = map_with<Tree, typename Walks::ElementMap, false>();
-  // A function of reductions alone has no row to hold.
+  // A tree that only combines the results of reductions has no row to hold, and so no fused kernel.
   if constexpr (can_fuse<Tree> && traits.varies) {
     kernels.fused = {map_with<Tree, typename Walks::PackedRow, true>(),
                      map_with<Tree, typename Walks::ElementRow, true>(),

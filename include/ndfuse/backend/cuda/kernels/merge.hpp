@@ -1,5 +1,5 @@
-// Merges a reducer's states for the chunks of a row: over a warp, a block or a cluster of blocks.
-// The order is fixed and no atomics are used, so a result is the same on every run.
+// Merges a reducer's states for the chunks of a row, over a warp or a block. The order is fixed and
+// no atomics are used, so a result is the same on every run.
 #pragma once
 
 #include <ndfuse/backend/cuda/kernels/group.hpp>
@@ -9,7 +9,8 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 template <class Reducer>
 using state_of = math::Values<lane_t<typename Reducer::Input>, Reducer::states>;
 
-// The state of a run of `count` elements. Empty runs may only follow the others.
+// The state of a run of `count` elements. An empty run may be merged only after the runs that have
+// elements.
 template <class Reducer>
 struct Partial {
   state_of<Reducer> state;
@@ -23,7 +24,8 @@ struct Partial {
   }
 };
 
-// Gives each of `lanes` neighbouring lanes of a warp, a power of two, the state of all their runs.
+// Merges the runs of `lanes` neighbouring lanes of a warp, and gives each of those lanes the
+// result. `lanes` must be a power of two.
 template <class Reducer>
 __device__ __forceinline__ Partial<Reducer> merge_lanes(const Reducer& reducer,
                                                         Partial<Reducer> own, int lanes) {
@@ -40,8 +42,8 @@ __device__ __forceinline__ Partial<Reducer> merge_lanes(const Reducer& reducer,
   return own;
 }
 
-// The same for any number of lanes, with every thread of the block. Above a warp, they are the
-// whole block.
+// Merges the runs of any number of lanes. Every thread of the block must call it. If there are more
+// lanes than a warp has, they must be the whole block.
 template <class Reducer>
 __device__ Partial<Reducer> merge_group(const Reducer& reducer, Partial<Reducer> own, int lanes) {
   auto* const warps = shared_memory<Partial<Reducer>>();

@@ -70,8 +70,8 @@ class NestedWalk : public RawPacks<Width> {
   }
 
  private:
-  // From the thread's first. The first stands in for a missing one, which keeps branches out of the
-  // inner loop.
+  // The number of columns from the thread's first element to that of this step. A step past the end
+  // of the row reads the first element again, which keeps branches out of the inner loop.
   [[nodiscard]] __device__ __forceinline__ int column(int step) const {
     return outer_.has(outer_step_, step)
                ? (outer_step_ * steps + step) * outer_.geometry().group_size

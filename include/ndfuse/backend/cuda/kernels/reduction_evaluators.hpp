@@ -8,9 +8,9 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// The results of a reduction that an earlier pass stored. Mostly they are the same all along a row,
-// and are loaded once. Otherwise they are still few, and stay in the cache, so they take no
-// registers ahead of their use.
+// Reads the results of a reduction that an earlier pass stored. They are usually the same all along
+// a row, and are then loaded once. Otherwise they are loaded at the moment of use, which is quick
+// because they are few and stay in the cache.
 template <class T, int Results>
 class StoredResults {
  public:
@@ -30,7 +30,7 @@ class StoredResults {
         [&](int result) { return cursor.elements[result * entry_.cross_stride]; });
   }
 
-  // A step of each result.
+  // Loads one step of each of the results.
   template <class Walk>
   [[nodiscard]] __device__ __forceinline__ auto at(const Walk& walk, int step) const {
     Cursor<T> cursor(walk, entry_);
@@ -49,7 +49,8 @@ class StoredResults {
 // The elements that a thread takes from the axis of a nested reduction at a time.
 inline constexpr int nested_width = 4;
 
-// A reduction that is one op, for each element of one step. `entry` is the reduction's own.
+// Computes a nested reduction for each element of one step, within one thread. The reducer must be
+// a single op, such as a sum. `entry` is the reduction's own entry.
 template <class Reducer, class Input, class Walk>
 __device__ __forceinline__ auto fold_nested(const Walk& walk, const Entry& entry, int step) {
   using Inner = NestedWalk<Walk, nested_width>;
@@ -143,7 +144,9 @@ struct ReadReduction {
   };
 };
 
-// A kernel that Fuses computes the results of every row node, and any other reads them.
+// The evaluator of a row node, such as layer_norm, which maps each element with the statistics of
+// its row. A kernel that Fuses computes the statistics of every row node, and any other kernel
+// reads them from memory.
 template <class Reducer, class Input>
 struct MapRow {
   static constexpr Traits traits = Traits{.entries = 1,
@@ -155,8 +158,8 @@ struct MapRow {
 
   using Element = lane_t<typename Reducer::Input>;
 
-  // The row node's function of one step, where result(number, index) gives its results for an
-  // element.
+  // Applies the row node's function to the elements of one step. result(number, index) must give
+  // the statistic with that number, for the element with that index.
   template <int Width, class Result>
   __device__ __forceinline__ static auto apply(const math::Values<Element, Width>& x,
                                                Result result) {

@@ -31,8 +31,9 @@ struct Held {
   }
 };
 
-// The row interface of functors/reducers/reducers.hpp. A Rolled row has the code of only one step,
-// which then has to pick its elements out of the registers.
+// Gives a reducer the row interface that functors/reducers/reducers.hpp describes. A Rolled row is
+// for rare paths: it loops over the steps at run time, which takes less code but must select each
+// step out of the registers.
 template <class T, class Walk, bool Rolled = false>
 struct GroupRow {
   using Stat = T;
@@ -111,7 +112,7 @@ struct GroupRow {
   }
 };
 
-// The state of the group's chunk.
+// Returns the reducer's state for the group's chunk.
 template <class Reducer, class T, class Walk>
 __device__ __forceinline__ auto accumulate_chunk(const Reducer& reducer, const Held<T, Walk>& held,
                                                  const Walk& walk) {

@@ -1,8 +1,9 @@
 // The evaluator of softmax, whose two row nodes become one on a device.
 //
-// A row too long to hold then takes one pass for its statistics, and not two. The blocks of a
-// cluster meet once: each takes exponentials about the peak of its own chunk, and scales them by
-// the softmax of that peak, since exp(x - peak) / sum = exp(x - own) * (exp(own - peak) / sum).
+// So a row that is too long for the registers needs one pass for its statistics, and not two, and
+// the blocks of a cluster meet only once. Each block subtracts the peak of its own chunk before it
+// takes exponentials, and corrects for that afterwards with one factor: exp(x - peak) / sum = exp(x
+// - own) * (exp(own - peak) / sum).
 #pragma once
 
 #include <ndfuse/backend/cuda/kernels/reduction_evaluators.hpp>

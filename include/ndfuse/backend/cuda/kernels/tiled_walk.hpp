@@ -6,7 +6,7 @@
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
 // A block takes one tile of the first two loops, in a single step. An array that is contiguous
-// along the second loop is read along it, and turned in shared memory.
+// along the second loop is read along that loop, and then transposed in shared memory.
 //
 // The geometry's chunks are the tiles of one matrix of `columns` by `depth`, and its rows are the
 // matrices. A tile's sides are 2^lane_bits and 2^row_bits, neither above the number of threads.
@@ -96,8 +96,8 @@ class TiledWalk : public RawElements<Width> {
   [[nodiscard]] __device__ static bool takes(int /*step*/) { return true; }
 
  private:
-  // A thread's elements when the block reads the tile in lines along one of its sides: those at one
-  // place in `count` lines.
+  // Says which elements a thread takes when the block reads the tile in lines that are parallel to
+  // one of its sides. The thread takes the same place in each of `count` lines.
   struct Share {
     int place;
     int line;

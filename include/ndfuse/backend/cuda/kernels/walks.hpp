@@ -27,19 +27,19 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// A thread's way into one array.
+// A thread's position in one array.
 template <class T>
 struct Cursor {
   const Entry& entry;
-  T* elements;  // At the walk's start.
+  T* elements;  // It points at the thread's first element.
 
   template <class Walk>
   __device__ __forceinline__ Cursor(const Walk& walk, const Entry& array)
       : entry(array), elements(reinterpret_cast<T*>(array.data) + walk.start(array)) {}
 };
 
-// elements + spacing * count, for a constant count. Left to itself, the compiler takes up to four
-// instructions for each such address, where one will do.
+// Returns elements + spacing * count, where the count is a constant. The compiler would otherwise
+// take up to four instructions for each such address, where one will do.
 template <class T>
 __device__ __forceinline__ T* advance(T* elements, int spacing, int count) {
 #if defined(__CUDA_ARCH__)
@@ -53,7 +53,7 @@ __device__ __forceinline__ T* advance(T* elements, int spacing, int count) {
 #endif
 }
 
-// What the two walks share. Each lane takes runs of `Run` neighbouring elements.
+// The base of PackedWalk and ElementWalk. Each lane takes runs of `Run` neighbouring elements.
 template <int Width, int Steps, int Run>
 class RowWalk : public Group {
  public:
@@ -77,7 +77,7 @@ class RowWalk : public Group {
            (entry.has_jumps != 0 ? jumps(entry, step, index) : 0);
   }
 
-  // In the chunk.
+  // The position of an element within its chunk.
   [[nodiscard]] __device__ __forceinline__ int position(int step, int index) const {
     return lane() * Run + distance(step, index);
   }
@@ -102,8 +102,8 @@ class RowWalk : public Group {
   }
 
  protected:
-  // Every step is set on every path. A register that is not would be reserved from the kernel's
-  // start.
+  // Loads the steps that the thread takes, and sets the others to zero. The compiler would reserve
+  // a register from the start of the kernel if some path left it unset.
   template <int Count, class Raw, class Load>
   __device__ __forceinline__ void load_steps(int first, Raw* raw, Load load) const {
     NDFUSE_DEVICE_UNROLL
@@ -112,13 +112,14 @@ class RowWalk : public Group {
     }
   }
 
-  // From the thread's first element. It is the same in every thread, and so takes no register.
+  // The number of columns from the thread's first element to this one. It is the same in every
+  // thread, and so takes no register.
   [[nodiscard]] __device__ __forceinline__ int distance(int step, int index) const {
     const int slot = step * Width + index;
     return slot / Run * Run * geometry().group_size + slot % Run;
   }
 
-  // Whether the run that holds an element has begun.
+  // Whether the run that holds this element starts within the row.
   [[nodiscard]] __device__ __forceinline__ bool reaches(int step, int index) const {
     return (step * Width + index) / Run < runs_;
   }
@@ -211,7 +212,8 @@ class PackedWalk : public RowWalk<Width, Steps, Width>, public RawPacks<Width> {
   }
 };
 
-// Any strides, any alignment and any length. Neighbouring lanes take neighbouring elements.
+// The walk for any strides, alignment and length. It loads single elements, and neighbouring lanes
+// take neighbouring ones.
 template <int Width, int Steps>
 class ElementWalk : public RowWalk<Width, Steps, 1>, public RawElements<Width> {
  public:

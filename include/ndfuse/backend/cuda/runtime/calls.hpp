@@ -33,15 +33,16 @@ inline void check(cudaError_t status, const char* call) {
   }
 }
 
-// For destructors, which cannot throw. A lasting fault is reported by the next checked call.
+// Discards an error, for destructors, which cannot throw. If the fault lasts, the next checked call
+// reports it.
 inline void ignore(cudaError_t status) noexcept {
   if (status != cudaSuccess) {
     static_cast<void>(cudaGetLastError());
   }
 }
 
-// State of the whole process. It is never destroyed, since static arrays and CUDA's own threads may
-// reach it while the program ends.
+// Returns the one object of this type in the process. It is never destroyed, since static arrays
+// and CUDA's own threads may reach it while the program ends.
 template <class State>
 State& process_wide() {
   static auto* const state = new State;
@@ -198,7 +199,8 @@ struct Event : Unique<cudaEvent_t, cudaEventDestroy> {
   Event() { check(cudaEventCreateWithFlags(&handle, cudaEventDisableTiming), "cudaEventCreate"); }
 };
 
-// A stream of the current device, in no order with any other.
+// A stream of the current device that does not synchronise with any other, not even the default
+// stream.
 struct SideStream : Unique<cudaStream_t, cudaStreamDestroy> {
   SideStream() {
     check(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking), "cudaStreamCreate");

@@ -27,7 +27,8 @@ inline bool is_on_host(const void* address) {
   return type != cudaMemoryTypeDevice && type != cudaMemoryTypeManaged;
 }
 
-// On the stream of `place`. Either pointer may be the host's if the two places are on one device.
+// Queues a copy on the stream of `place`. If the two places are on one device, either pointer may
+// point to the host's memory.
 inline void copy(void* to, const Cuda& place, const void* from, const Cuda& source, index_t bytes) {
   const DeviceScope scope(place.device);
   if (bytes == 0) {

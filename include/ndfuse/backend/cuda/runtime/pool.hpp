@@ -38,7 +38,7 @@ class Pool {
     return device_attribute(cudaDevAttrMemoryPoolsSupported, device_) != 0;
   }
 
-  // `stream` is not being captured.
+  // Allocates in the order of `stream`, which must not be recording a graph.
   cudaError_t allocate(void** data, index_t bytes, cudaStream_t stream) {
     const std::scoped_lock lock(mutex_);
     if (quarantine_.size() >= most_quarantined || quarantined_bytes_ >= most_quarantined_bytes) {
@@ -53,14 +53,15 @@ class Pool {
     return cudaMallocFromPoolAsync(data, to_size(bytes), handle(), stream);
   }
 
-  // It makes no call into CUDA.
+  // Sets memory aside to be freed later. It makes no call into CUDA.
   void quarantine(void* data, index_t bytes, bool pooled) {
     const std::scoped_lock lock(mutex_);
     quarantine_.push_back({data, pooled});
     quarantined_bytes_ += bytes;
   }
 
-  // For a device without pools, whose frees wait for it.
+  // Frees the quarantined memory at once. This is for a device without pools, where each free waits
+  // for the device.
   void free_quarantined_now() {
     const std::scoped_lock lock(mutex_);
     free_quarantined(cudaStreamLegacy);
