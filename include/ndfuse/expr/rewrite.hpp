@@ -54,8 +54,10 @@ inline Layout to_layout(const Operand& operand) {
 NDFUSE_COMPACT inline NodeRef with_layout(const Node& node, const Layout& layout) {
   const index_t item_size = node.operand.item_size;
   if (node.kind == Node::Kind::array) {
-    NodeRef array = make_array_node(node.operand.data + layout.offset * item_size, item_size,
-                                    layout.shape, layout.strides.data());
+    // An empty array has no memory for an offset to point into.
+    const index_t offset = node.operand.count == 0 ? 0 : layout.offset;
+    NodeRef array = make_array_node(node.operand.data + offset * item_size, item_size, layout.shape,
+                                    layout.strides.data());
     if (node.lender != nullptr) {
       node.lender->lend_again();
       array->lender = node.lender;

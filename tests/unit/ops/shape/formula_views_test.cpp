@@ -123,6 +123,7 @@ TEST_CASE_METHOD(Operands, "views of reductions") {
     check_views(x - nd::sum(x, axis, nd::keepdims));
   }
   check_views(x - nd::sum(column, 0, nd::keepdims));
+  check_views(nd::sum(test::array({3, 0, 6}, {}), 1));
   check_views(nd::argmax(x, 1));
 }
 
