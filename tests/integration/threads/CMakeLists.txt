@@ -15,7 +15,8 @@ ndfuse_add_units(ndfuse_thread_tests .cpp ../../unit/backend/cpu/block_cache_tes
                  ../../unit/backend/cpu/determinism_test.cpp)
 ndfuse_add_units(ndfuse_thread_tests .cpp ../../unit/backend/cpu/user_kernels_test.cpp
                  ../../unit/io/npz/npz_test.cpp)
-ndfuse_add_units(ndfuse_thread_tests .cpp ../../unit/ops/custom/user_kernels_test.cpp)
+ndfuse_add_units(ndfuse_thread_tests .cpp ../../unit/ops/custom/user_kernels_test.cpp
+                 ../../unit/expr/lifetimes_test.cpp)
 target_link_libraries(ndfuse_thread_tests PRIVATE ndfuse_test_settings ndfuse::npz
                                                   ndfuse_thread_sanitizer Catch2::Catch2WithMain)
 

@@ -1,6 +1,8 @@
 #include <cstdlib>
 #include <new>
 
+#include <ndfuse/core/memory/small_blocks.hpp>
+
 #include "unit/backend/cpu/heap.hpp"
 
 namespace {
@@ -16,7 +18,13 @@ void* counted(std::size_t bytes, Allocate allocate) {
   return memory;
 }
 
+// Under AddressSanitizer, and only there, views and formulas take their small blocks from the heap
+// each time. Those are counted for leaks alone.
 void* try_to_allocate(std::size_t bytes) {
+  if (ndfuse::detail::address_sanitizer_is_on && bytes == ndfuse::detail::SmallBlocks::bytes) {
+    ++test::heap.blocks;
+    return std::malloc(bytes);
+  }
   return counted(bytes, [=] { return std::malloc(bytes + 1); });
 }
 

@@ -118,6 +118,10 @@ TEST_CASE_METHOD(Operands, "only an unsafe overlap costs a copy") {
   const auto upside_down = y.slice(nd::range(nd::none, nd::none, -1));
   CHECK(heap_use([&] { y += x.array; }).count == 0);
   CHECK(heap_use([&] { y.slice(0) += y.slice(1); }).count == 0);
+  const auto even = y.slice(nd::all, nd::range(0, nd::none, 2));
+  CHECK(heap_use([&] { even += y.slice(nd::all, nd::range(1, nd::none, 2)); }).count == 0);
+  const auto tall = y.reshape(nd::DDim{-1, 2});
+  CHECK(heap_use([&] { tall.slice(nd::all, 0) += tall.slice(nd::all, 1); }).count == 0);
   CHECK(heap_use([&] { y += upside_down; }).bytes >= full_size);
 }
 
