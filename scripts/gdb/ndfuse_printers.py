@@ -134,11 +134,23 @@ def positions(extent: int, elide: bool) -> Iterator[int | None]:
         yield from range(extent)
 
 
+def layout_of(handle: gdb.Value) -> tuple[int, list[int], list[int]]:
+    """The address, shape and strides. At a run-time rank they lie in a shared description."""
+    if "DDim" not in str(plain_type(handle)):
+        return int(handle["data_"]), integers_of(handle["shape_"]), integers_of(handle["strides_"])
+    description = handle["description_"]["counted_"]
+    if int(description) == 0:
+        return 0, [0], [0]
+    shape, strides = integers_of(description["shape"]), integers_of(description["strides"])
+    return int(description["data"]), shape, strides
+
+
 def format_array(value: gdb.Value, title: str, kind: gdb.Type | str, cuda: gdb.Value | None) -> str:
-    shape = integers_of(value["shape_"])
-    strides = integers_of(value["strides_"])
+    try:
+        address, shape, strides = layout_of(value["handle_"])
+    except gdb.MemoryError:
+        return f"{title} that is unreadable"
     text = f"{title} of shape {format_dim(shape)}, strides {format_dim(strides)}"
-    address = int(value["data_"])
     if cuda is not None:
         return f"{text}, on device {int(cuda['device'])} at {address:#x}"
     if len(shape) != len(strides):
@@ -147,7 +159,7 @@ def format_array(value: gdb.Value, title: str, kind: gdb.Type | str, cuda: gdb.V
 
 
 def format_ndarray(value: gdb.Value) -> str:
-    element = readable_type(plain_type(value["data_"]).target())
+    element = readable_type(plain_type(value).template_argument(0))
     place = value["place_"]
     on_device = str(plain_type(place)) == "ndfuse::Cuda"
     name = str(plain_type(value).template_argument(0))
