@@ -44,13 +44,15 @@ void move_centres(const Matrix& centres, const Matrix& points, const Labels& lab
 Labels cluster(const Matrix& points, int count) {
   constexpr int most_steps = 300;
   const Matrix centres = choose_seeds(points, count);
-  // Shapes (N, 1, D) and (K, D) give N x K distances. The formula reads the centres as they move.
-  const auto nearest = nd::argmin(squared_distance(points.unsqueeze(1), centres), 1);
-  Labels labels = nearest;
+  // Shapes (N, 1, D) and (K, D) give N x K distances.
+  const auto nearest = [&] {
+    return nd::argmin(squared_distance(points.unsqueeze(1), centres), 1);
+  };
+  Labels labels = nearest();
   bool settled = false;
   for (int step = 0; step < most_steps && !settled; ++step) {
     move_centres(centres, points, labels);
-    const Labels next = nearest;
+    const Labels next = nearest();
     settled = nd::array_equal(next, labels);
     labels = next;
   }
