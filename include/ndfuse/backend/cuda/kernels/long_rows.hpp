@@ -66,8 +66,8 @@ struct Cluster {
 
   // Sends the state of the block's chunk to every block, and returns the states of all chunks.
   template <class Reducer, class Walk>
-  __device__ const __forceinline__ static state_of<Reducer>* gather(state_of<Reducer> state,
-                                                                    const Walk& walk) {
+  __device__ __forceinline__ static state_of<Reducer>* gather(state_of<Reducer> state,
+                                                              const Walk& walk) {
     const int meeting = walk.progress().meetings++;
     if (meeting == 0) {
       __cluster_barrier_wait();
@@ -87,7 +87,7 @@ struct Cluster {
   __device__ static void announce(const Geometry& /*geometry*/) {}
 
   template <class Reducer, class Walk>
-  const __device__ static state_of<Reducer>* gather(state_of<Reducer> state, const Walk& walk);
+  __device__ static state_of<Reducer>* gather(state_of<Reducer> state, const Walk& walk);
 #endif
 };
 
@@ -130,8 +130,8 @@ struct Turns {
   // Keeps the state of the block's chunk, and returns the states of all chunks. Those are complete
   // unless the thread is then waiting.
   template <class Reducer, class Walk>
-  __device__ const __forceinline__ static state_of<Reducer>* gather(state_of<Reducer> state,
-                                                                    const Walk& walk) {
+  __device__ __forceinline__ static state_of<Reducer>* gather(state_of<Reducer> state,
+                                                              const Walk& walk) {
     Progress& progress = walk.progress();
     const int meeting = progress.meetings++;
     auto* const states = ChunkStates::set<Reducer>(meeting);
