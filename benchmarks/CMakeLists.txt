@@ -30,10 +30,6 @@ if(TARGET ndfuse::blas)
   add_library(ndfuse_built_in_matmul OBJECT EXCLUDE_FROM_ALL matmul/built_in.cpp)
   target_link_libraries(ndfuse_built_in_matmul PRIVATE ${library} ndfuse_warnings)
   add_executable(ndfuse_matmul_benchmarks EXCLUDE_FROM_ALL matmul/main.cpp)
-  target_link_libraries(ndfuse_matmul_benchmarks PRIVATE ndfuse_built_in_matmul ndfuse::blas
-                                                         ndfuse_warnings benchmark::benchmark)
-  if(NDFUSE_PRECOMPILED_BENCHMARKS)
-    ndfuse_add_precompiled(ndfuse_precompiled_blas COMPONENTS blas)
-    target_link_libraries(ndfuse_matmul_benchmarks PRIVATE ndfuse_precompiled_blas)
-  endif()
+  target_link_libraries(ndfuse_matmul_benchmarks PRIVATE ndfuse_built_in_matmul ${library}
+                                                         ndfuse::blas ndfuse_warnings benchmark::benchmark)
 endif()

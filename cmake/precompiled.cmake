@@ -47,8 +47,8 @@ function(ndfuse_precompile_components name)
       target_compile_definitions(${name} PUBLIC $<$<COMPILE_LANGUAGE:${language}>:${macro}>)
       target_link_libraries(${name} PRIVATE ndfuse::${component})
     elseif(component STREQUAL "blas")
-      # NDFUSE_USE_BLAS is among the flags that the library and its users must share.
-      target_link_libraries(${name} PUBLIC ndfuse::blas)
+      # The library is the same with and without a BLAS. Only its users call one.
+      target_link_libraries(${name} INTERFACE ndfuse::blas)
     endif()
   endforeach()
 endfunction()

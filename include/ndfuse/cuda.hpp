@@ -11,6 +11,7 @@
 #include <ndfuse/backend/cuda/backend.hpp>
 #include <ndfuse/backend/cuda/capture.hpp>
 #include <ndfuse/backend/cuda/gemm.hpp>
+#include <ndfuse/backend/cuda/sorts.hpp>
 #include <ndfuse/backend/cuda/std_routines.hpp>
 
 namespace ndfuse {

@@ -56,6 +56,7 @@ template NativePath transcode_path(std::u32string_view);
 inline namespace NDFUSE_BUILD {
 
 NDFUSE_COMMON_INSTANTIATIONS(template)
+NDFUSE_HEAVY_INSTANTIATIONS(template)
 
 #define NDFUSE_PRINT(name) \
   template void print_numbers<DType::name>(std::ostream&, const PrintedArray&);

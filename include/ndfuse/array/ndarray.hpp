@@ -154,7 +154,11 @@ class NDArray : public detail::ArrayViewMethods<NDArray<T, D, P>, D> {
     if (size() != 1) {
       detail::fail<ShapeError>("item: shape ", shape(), " has ", size(), " elements, not 1");
     }
-    return *to(Cpu{}).data();
+    if constexpr (std::same_as<P, Cpu>) {
+      return *elements();
+    } else {
+      return *to(Cpu{}).data();
+    }
   }
 
   /// Random-access iterators, in row-major order whatever the strides.

@@ -66,12 +66,6 @@
 #define NDFUSE_BUILD_COMPILER
 #endif
 
-#if defined(NDFUSE_USE_BLAS)
-#define NDFUSE_BUILD_BLAS _blas
-#else
-#define NDFUSE_BUILD_BLAS
-#endif
-
 // NDFUSE_COMPILED marks a function that is not a template and is too large to compile in every
 // file. Its header declares it, and also includes the file that defines it unless
 // NDFUSE_PRECOMPILED is defined. In that mode, only <ndfuse/implementation.hpp> includes the
@@ -84,14 +78,15 @@
 #define NDFUSE_BUILD_MODE
 #endif
 
-#define NDFUSE_PASTE_TOKENS(a, b, c, d, e, f, g) build_##a##b##c##d##e##f##g
-#define NDFUSE_PASTE(a, b, c, d, e, f, g) NDFUSE_PASTE_TOKENS(a, b, c, d, e, f, g)
+#define NDFUSE_PASTE_TOKENS(a, b, c, d, e, f) build_##a##b##c##d##e##f
+#define NDFUSE_PASTE(a, b, c, d, e, f) NDFUSE_PASTE_TOKENS(a, b, c, d, e, f)
 
 // The inline namespace of all code that runs a kernel. The linker keeps one copy of each inline
-// function, so without it a file built for SSE2 could end up calling another file's AVX loop.
+// function, so without it a file built for SSE2 could end up calling another file's AVX loop. It
+// names what changes the generated code, and no library that a file may or may not link.
 #define NDFUSE_BUILD                                                                        \
   NDFUSE_PASTE(NDFUSE_BUILD_ISA, NDFUSE_BUILD_FMA, NDFUSE_BUILD_MATH, NDFUSE_BUILD_THREADS, \
-               NDFUSE_BUILD_COMPILER, NDFUSE_BUILD_BLAS, NDFUSE_BUILD_MODE)
+               NDFUSE_BUILD_COMPILER, NDFUSE_BUILD_MODE)
 
 namespace ndfuse {
 

@@ -5,6 +5,7 @@
 
 #include <ndfuse/functors/convert.hpp>
 #include <ndfuse/functors/elementwise.hpp>
+#include <ndfuse/functors/lane_access.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
@@ -26,7 +27,7 @@ struct Gather {
 
   const lane_t<T>* elements;
 
-  NDFUSE_FN lane_t<T> operator()(index_t offset) const { return elements[offset]; }
+  NDFUSE_FN lane_t<T> operator()(index_t offset) const { return load_lane(elements + offset); }
 };
 
 // Writes or adds each value at its offset, in the order of the values.
@@ -42,8 +43,8 @@ struct Scatter {
   NDFUSE_FN void operator()(index_t item) const {
     if (order == nullptr) {
       for (index_t index = 0; index < count; ++index) {
-        lane_t<T>& element = elements[offsets[index]];
-        element = convert<T>(next(convert<Wide>(element), index));
+        lane_t<T>* const element = elements + offsets[index];
+        store_lane(element, convert<T>(next(convert<Wide>(load_lane(element)), index)));
       }
       return;
     }
@@ -51,11 +52,11 @@ struct Scatter {
     // one element.
     const index_t offset = offsets[order[item]];
     if (item == 0 || offsets[order[item - 1]] != offset) {
-      auto element = convert<Wide>(elements[offset]);
+      auto element = convert<Wide>(load_lane(elements + offset));
       for (; item < count && offsets[order[item]] == offset; ++item) {
         element = next(element, order[item]);
       }
-      elements[offset] = convert<T>(element);
+      store_lane(elements + offset, convert<T>(element));
     }
   }
 
@@ -63,7 +64,7 @@ struct Scatter {
   using Wide = compute_t<T>;
 
   [[nodiscard]] NDFUSE_FN lane_t<Wide> next(lane_t<Wide> element, index_t index) const {
-    const auto value = convert<Wide>(values[index * value_stride]);
+    const auto value = convert<Wide>(load_lane(values + index * value_stride));
     return Adds ? Add<Wide>{}(element, value) : value;
   }
 };

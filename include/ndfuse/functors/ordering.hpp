@@ -8,6 +8,7 @@
 
 #include <ndfuse/functors/comparison.hpp>
 #include <ndfuse/functors/convert.hpp>
+#include <ndfuse/functors/lane_access.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
@@ -76,7 +77,7 @@ NDFUSE_FN index_t count_leading(const T* elements, index_t count, Predicate pass
   index_t leading = 0;
   while (count > 0) {
     const index_t half = count / 2;
-    leading += passes(elements[leading + half]) ? count - half : 0;
+    leading += passes(load_lane(elements + leading + half)) ? count - half : 0;
     count = half;
   }
   return leading;

@@ -1,4 +1,5 @@
-// What each place's back end provides.
+// What each place's back end provides. Heavy operations, such as products and sorts, are not here:
+// see heavy.hpp.
 #pragma once
 
 #include <type_traits>
@@ -41,12 +42,6 @@ using order_on_t = std::conditional_t<std::same_as<P, Cpu>, Order, AnyOrder>;
 //                         const LoopArray<T, P>&...)
 //       Call a user's function, of unknown cost, with each index or with the arrays' elements
 //       there. The shape has at least one axis and one element.
-//   void sort(const SortTask<T>&, const P&)
-//   void argsort(const SortTask<T>&, const P&)
-//   void select_leading(const SortTask<T>&, const P&)
-//       The first is for the values of whole rows, the second for their positions and perhaps their
-//       values, and the third for both of any number of leading elements.
-//   void select_ranked(const RankTask<T>&, const P&)
 //   void scan<Op>(const ScanTask<From, To>&, const P&)
 //       Unless `scans_in_place_only`, it converts elements to Op's type, and totals to To.
 //   void compact(const uint8_t* flags, index_t size, const Source&, Allocate, const P&)

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include <ndfuse/shape/operand.hpp>
+#include <ndfuse/plan/heavy.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -12,6 +12,12 @@ struct ProductSteps {
   index_t a = 0;
   index_t b = 0;
   index_t c = 0;
+
+  // By the numbers that ProductPlan gives the arrays.
+  index_t& of(int array) {
+    index_t* const members[] = {&a, &b, &c};
+    return *members[array];
+  }
 
   friend bool operator==(const ProductSteps&, const ProductSteps&) = default;
 
@@ -24,11 +30,23 @@ struct ProductSteps {
   }
 };
 
+// The first elements of the matrices in c = a b.
+template <class Lane>
+struct ProductData {
+  const Lane* a;
+  const Lane* b;
+  Lane* c;
+
+  friend NDFUSE_FN ProductData operator+(const ProductData& data, const ProductSteps& steps) {
+    return {data.a + steps.a, data.b + steps.b, data.c + steps.c};
+  }
+};
+
 struct ProductLoop {
   index_t extent = 1;
   ProductSteps steps;
 
-  // Takes in an outer loop that carries on where this one ends.
+  // Merges an outer loop into this one, if each of its turns starts where the last one ended.
   bool absorb(const ProductLoop& outer) {
     if (extent == 1) {
       steps = outer.steps;
@@ -63,15 +81,15 @@ struct MatrixLoops {
   ProductLoop columns;
   ProductLoop depth;
 
-  // The loops of the transposed product, in which a and b have changed places.
-  void transpose() {
-    std::swap(rows, columns);
-    for (ProductLoop* loop : {&rows, &columns, &depth}) {
-      std::swap(loop->steps.a, loop->steps.b);
-    }
+  // The same sums written as c' = b' a', in which a and b have changed places.
+  [[nodiscard]] MatrixLoops transposed() const {
+    const auto exchanged = [](const ProductLoop& loop) {
+      return ProductLoop{loop.extent, {loop.steps.b, loop.steps.a, loop.steps.c}};
+    };
+    return {exchanged(columns), exchanged(rows), exchanged(depth)};
   }
 
-  // So few products for each row that any preparation would take longer than they do.
+  // A small product has so few terms in each row that any preparation would outlast them.
   static constexpr index_t most_small_columns = 4;
   [[nodiscard]] bool is_small() const {
     return columns.extent <= most_small_columns && columns.extent * depth.extent <= 16;
@@ -83,7 +101,8 @@ struct MatrixLoops {
   // many.
   static constexpr index_t most_vector_terms = 4096;
 
-  // A BLAS does not get these: a reduction sums pairwise, and shares the sum among threads.
+  // Whether the product is a single sum or has long ones, which no BLAS should get. A reduction
+  // adds pairwise, and shares one sum among threads.
   [[nodiscard]] bool needs_reduction() const {
     return (rows.extent == 1 && columns.extent == 1) ||
            (has_vector() && depth.extent > most_vector_terms);
@@ -104,40 +123,99 @@ struct MatrixLoops {
   }
 };
 
-struct ProductPlan {
-  MatrixLoops matrix;
-  ProductLoop stack[max_rank];  // Innermost first.
-  int stack_rank = 0;
-  index_t matrices = 1;
+struct Blas;
 
-  // Each has two axes or more, and c is not empty. An axis of the stack that only one operand moves
-  // along joins its rows or columns if it can, so that a stack times one matrix is one product.
-  NDFUSE_COMPACT ProductPlan(const Operand& a, const Operand& b, const Operand& c)
-      : matrix{{c.extent(1), {a.stride(1), 0, c.stride(1)}},
-               {c.extent(0), {0, b.stride(0), c.stride(0)}},
-               {a.extent(0), {a.stride(0), b.stride(1), 0}}} {
-    for (int back = 2; back < c.rank; ++back) {
-      const ProductLoop loop{c.extent(back), {a.stride(back), b.stride(back), c.stride(back)}};
-      if (loop.extent == 1 || (loop.steps.b == 0 && matrix.rows.absorb(loop)) ||
-          (loop.steps.a == 0 && matrix.columns.absorb(loop))) {
-        continue;
-      }
-      matrices *= loop.extent;
-      if (stack_rank == 0 || !stack[stack_rank - 1].absorb(loop)) {
-        stack[stack_rank++] = loop;
+// A Library for this plan also has these static members:
+//
+//   Element<T>
+//       The type in which it takes the arrays of a product of type T.
+//   bool run_without_plan<T>(const ArrayRef& a, const ArrayRef& b, const ArrayRef& c)
+//       Multiplies two vectors, which may be empty, or returns false to be given a plan for them.
+//
+// Integers come as unsigned ones.
+struct ProductPlan {
+  // The order of the arrays in the members below.
+  static constexpr int a = 0;
+  static constexpr int b = 1;
+  static constexpr int c = 2;
+
+  MatrixLoops matrix;
+  Stack<3> stack;
+  void* data[3];
+  Cuda places[3];
+  const Blas* blas;  // On the host, the BLAS of the calling file, or null.
+
+  // None of the arrays is empty. A vector is a row on the left and a column on the right.
+  NDFUSE_COMPACT ProductPlan(const ArrayRef& left, const ArrayRef& right, const ArrayRef& result,
+                             const Blas* routines)
+      : stack({{left, last_axes(2)},
+               {right, last_axes(2)},
+               {result, last_axes(int{left.rank() > 1} + int{right.rank() > 1})}}),
+        data{left.data, right.data, result.data},
+        places{left.place, right.place, result.place},
+        blas(routines) {
+    const int column_axes = right.rank() > 1 ? 1 : 0;
+    if (left.rank() > 1) {
+      matrix.rows = {left.extent(1), {left.stride(1), 0, result.stride(column_axes)}};
+    }
+    if (right.rank() > 1) {
+      matrix.columns = {right.extent(0), {0, right.stride(0), result.stride(0)}};
+    }
+    matrix.depth = {left.extent(0), {left.stride(0), right.stride(column_axes), 0}};
+    fold_stack();
+  }
+
+  // A loop of the stack that only one operand moves along joins its rows or columns if it can, so
+  // that a stack times one matrix is one product.
+  void fold_stack() {
+    const int rank = std::exchange(stack.rank, 0);
+    stack.count = 1;
+    for (int index = 0; index < rank; ++index) {
+      const Stack<3>::Loop outer = stack.loops[index];
+      const ProductLoop loop{outer.extent, named(outer.steps)};
+      const bool is_absorbed = (loop.steps.b == 0 && matrix.rows.absorb(loop)) ||
+                               (loop.steps.a == 0 && matrix.columns.absorb(loop));
+      if (!is_absorbed) {
+        stack.add_outer(outer);
       }
     }
   }
 
+  // Turns c = a b into c' = b' a'.
+  NDFUSE_COMPACT void transpose() {
+    matrix = matrix.transposed();
+    std::swap(data[a], data[b]);
+    std::swap(places[a], places[b]);
+    for (int index = 0; index < stack.rank; ++index) {
+      std::swap(stack.loops[index].steps.of[a], stack.loops[index].steps.of[b]);
+    }
+  }
+
+  // Where the product runs.
+  [[nodiscard]] const Cuda& place() const { return places[c]; }
+
+  template <class Lane>
+  [[nodiscard]] NDFUSE_FN ProductData<Lane> first_elements() const {
+    return {static_cast<const Lane*>(data[a]), static_cast<const Lane*>(data[b]),
+            static_cast<Lane*>(data[c])};
+  }
+
   // Where one matrix of the stack starts.
   [[nodiscard]] NDFUSE_FN ProductSteps start_of(index_t index) const {
-    ProductSteps start;
-    int loop = 0;
-    for (; loop + 1 < stack_rank; ++loop) {
-      start = start + stack[loop].steps * (index % stack[loop].extent);
-      index /= stack[loop].extent;
-    }
-    return start + stack[loop].steps * index;
+    return named(stack.start_of(index));
+  }
+
+  // One of the arrays, with the stack's axes and then one for each of two loops.
+  [[nodiscard]] NDFUSE_COMPACT Layout layout_of(int array, ProductLoop outer,
+                                                ProductLoop inner) const {
+    Layout layout = stack.layout_of(array);
+    layout.push_back(outer.extent, outer.steps.of(array));
+    layout.push_back(inner.extent, inner.steps.of(array));
+    return layout;
+  }
+
+  NDFUSE_FN static ProductSteps named(const Stack<3>::Steps& steps) {
+    return {steps.of[a], steps.of[b], steps.of[c]};
   }
 };
 

@@ -80,6 +80,7 @@ void recorded_sgemm(decltype(CblasRowMajor) order, CBLAS_TRANSPOSE a_flag, CBLAS
 
 #include "support/products.hpp"
 #include "unit/backend/cpu/thread_count.hpp"
+#include "without_blas.hpp"
 
 namespace {
 
@@ -152,6 +153,15 @@ TEST_CASE("a transposed view is passed as a flag, and a stack times a matrix as 
         std::vector<GemmCall>{{x.data(), weight.data(), true, false, z.data(), 7}});
   CHECK(calls_of(x.slice(0).transpose(), weight, z.transpose()) ==
         std::vector<GemmCall>{{weight.data(), x.data(), true, false, z.data(), 7}});
+}
+
+TEST_CASE("only the files that are built with the BLAS call it") {
+  const nd::NDArray<float> ones = nd::ones<float>({20, 20});
+  gemm_calls.clear();
+  CHECK(test::square_without_blas(ones)(19, 19) == 20);
+  CHECK(gemm_calls.empty());
+  CHECK(nd::matmul(ones, ones)(19, 19) == 20);
+  CHECK(gemm_calls.size() == 1);
 }
 
 TEST_CASE("a long product with a vector does not drift") {

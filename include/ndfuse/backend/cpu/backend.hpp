@@ -3,8 +3,6 @@
 
 #include <ndfuse/backend/cpu/algorithms/compact.hpp>
 #include <ndfuse/backend/cpu/algorithms/scan.hpp>
-#include <ndfuse/backend/cpu/algorithms/select.hpp>
-#include <ndfuse/backend/cpu/algorithms/sort.hpp>
 #include <ndfuse/backend/cpu/lower.hpp>
 #include <ndfuse/backend/cpu/passes/executor.hpp>
 #include <ndfuse/backend/cpu/user_loops.hpp>
@@ -40,26 +38,6 @@ struct Backend<Cpu> {
     run_ranges(order, product(shape), [&](index_t begin, index_t end) {
       run_elements<Order>(shape, begin, end, function, arrays...);
     });
-  }
-
-  template <class T>
-  static void sort(const SortTask<T>& task, Cpu /*place*/) {
-    sort_on_host(task);
-  }
-
-  template <class T>
-  static void argsort(const SortTask<T>& task, Cpu /*place*/) {
-    sort_on_host(task);
-  }
-
-  template <class T>
-  static void select_leading(const SortTask<T>& task, Cpu /*place*/) {
-    select_leading_on_host(task);
-  }
-
-  template <class T>
-  static void select_ranked(const RankTask<T>& task, Cpu /*place*/) {
-    select_ranked_on_host(task);
   }
 
   static constexpr bool scans_in_place_only = true;

@@ -5,7 +5,6 @@
 #include <ndfuse/backend/cuda/algorithms/histogram.hpp>
 #include <ndfuse/backend/cuda/algorithms/scan_columns.hpp>
 #include <ndfuse/backend/cuda/algorithms/scatter_add.hpp>
-#include <ndfuse/backend/cuda/algorithms/select.hpp>
 #include <ndfuse/backend/cuda/executor.hpp>
 #include <ndfuse/backend/cuda/replay.hpp>
 #include <ndfuse/backend/cuda/runtime/memory.hpp>
@@ -52,26 +51,6 @@ struct Backend<Cuda> {
     const Cuda others[] = {arrays.place...};
     cuda_engine::run_in_order(place, others,
                               [&] { cuda_engine::launch_for_each(product(shape), item, place); });
-  }
-
-  template <class T>
-  static void sort(const SortTask<T>& task, const Cuda& place) {
-    cuda_algorithms::sort_values(task, place);
-  }
-
-  template <class T>
-  static void argsort(const SortTask<T>& task, const Cuda& place) {
-    cuda_algorithms::sort_rows(task, place);
-  }
-
-  template <class T>
-  static void select_leading(const SortTask<T>& task, const Cuda& place) {
-    cuda_algorithms::select_leading(task, place);
-  }
-
-  template <class T>
-  static void select_ranked(const RankTask<T>& task, const Cuda& place) {
-    cuda_algorithms::select_ranked(task, place);
   }
 
   static constexpr bool scans_in_place_only = false;

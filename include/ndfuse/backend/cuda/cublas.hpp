@@ -7,7 +7,7 @@
 #include <cublas_v2.h>
 
 #include <ndfuse/backend/cuda/runtime/memory.hpp>
-#include <ndfuse/plan/gemm.hpp>
+#include <ndfuse/plan/product_plan.hpp>
 
 namespace ndfuse::detail {
 namespace cuda_runtime {
@@ -97,20 +97,22 @@ constexpr cudaDataType cublas_type() {
 
 // For a plan whose matrices have a BLAS form. One call takes one loop of the stack.
 template <class T>
-void multiply_by_cublas(ProductPlan plan, ProductData<lane_t<T>> data, const Cuda& place) {
+void multiply_by_cublas(ProductPlan plan) {
   // cuBLAS is column-major, so it reads each row-major matrix as the transpose: c' = b' a'.
   if (plan.matrix.form_of_c().transposed) {
-    transpose_product(plan, data);
+    plan.transpose();
   }
-  ProductLoop batch;
-  ProductLoop* longest = &batch;
-  for (ProductLoop& loop : plan.stack) {
-    if (loop.extent > longest->extent && loop.steps.a >= 0 && loop.steps.b >= 0 &&
-        loop.steps.c >= 0) {
+  // cuBLAS takes the longest loop that has no negative step, and the others are run here.
+  Stack<3>::Loop taken{1, {}};
+  Stack<3>::Loop* longest = &taken;
+  for (Stack<3>::Loop& loop : std::span(plan.stack.loops, to_size(plan.stack.rank))) {
+    const ProductSteps steps = ProductPlan::named(loop.steps);
+    if (loop.extent > longest->extent && steps.a >= 0 && steps.b >= 0 && steps.c >= 0) {
       longest = &loop;
     }
   }
-  std::swap(batch, *longest);
+  std::swap(taken, *longest);
+  const ProductLoop batch{taken.extent, ProductPlan::named(taken.steps)};
 
   const MatrixLoops& loops = plan.matrix;
   const BlasForm a = loops.form_of_a();
@@ -120,9 +122,9 @@ void multiply_by_cublas(ProductPlan plan, ProductData<lane_t<T>> data, const Cud
       std::same_as<part_t<T>, double> ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
   alignas(16) const compute_t<T> one(1);
   alignas(16) const compute_t<T> zero(0);
-  const cuda_runtime::CublasSession session(place);
-  for (index_t call = 0; call < plan.matrices / batch.extent; ++call) {
-    const auto start = data + plan.start_of(call);
+  const cuda_runtime::CublasSession session(plan.place());
+  for (index_t call = 0; call < plan.stack.count / batch.extent; ++call) {
+    const auto start = plan.first_elements<lane_t<T>>() + plan.start_of(call);
     cuda_runtime::check_cublas(
         cublasGemmStridedBatchedEx_64(
             session.handle(), b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,

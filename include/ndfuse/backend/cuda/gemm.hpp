@@ -4,6 +4,7 @@
 #include <ndfuse/backend/cuda/backend.hpp>
 #include <ndfuse/backend/cuda/cublas.hpp>
 #include <ndfuse/functors/multiply_add.hpp>
+#include <ndfuse/plan/product_routes.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 namespace cuda_engine {
@@ -14,12 +15,11 @@ struct ProductElement {
   using Sum = lane_t<compute_t<T>>;
 
   ProductPlan plan;
-  ProductData<lane_t<T>> data;
 
   __device__ void operator()(index_t item) const {
     const MatrixLoops& loops = plan.matrix;
     const index_t row = item / loops.columns.extent;
-    const auto start = data + plan.start_of(row / loops.rows.extent) +
+    const auto start = plan.first_elements<lane_t<T>>() + plan.start_of(row / loops.rows.extent) +
                        loops.rows.steps * (row % loops.rows.extent) +
                        loops.columns.steps * (item % loops.columns.extent);
     Sum sum{};
@@ -34,33 +34,38 @@ struct ProductElement {
 }  // namespace cuda_engine
 
 template <>
-struct Gemm<Cuda> {
+struct Library<ProductPlan, Cuda> {
   template <class T>
   using Element = T;
 
   template <class T>
-  static bool wants_blas(const ProductPlan& plan) {
-    return Inexact<T> && !plan.matrix.is_small() && !plan.matrix.needs_reduction();
-  }
-
-  template <class T>
-  static bool has_vector_kernel(const MatrixLoops& /*loops*/) {
+  static bool run_without_plan(const ArrayRef& /*a*/, const ArrayRef& /*b*/,
+                               const ArrayRef& /*c*/) {
     return false;
   }
 
   template <class T>
-  static void multiply(const ProductPlan& plan, ProductData<lane_t<T>> data,
-                       const Cuda (&places)[3]) {
+  static void run(ProductPlan& plan) {
     const MatrixLoops& loops = plan.matrix;
-    cuda_engine::run_in_order(places[0], places, [&] {
-      if constexpr (Inexact<T>) {
-        if (wants_blas<T>(plan) && loops.has_blas_form()) {
-          cuda_engine::multiply_by_cublas<T>(plan, data, places[0]);
-          return;
-        }
+    if constexpr (Inexact<T>) {
+      // A vector uses each element of the matrix once, which is not worth a copy of it.
+      if (!loops.is_small() && !loops.needs_reduction() &&
+          (!loops.has_vector() || loops.has_blas_form())) {
+        // A complex number may be aligned only as its parts are, and cuBLAS loads it whole.
+        with_blas_form<T, Cuda>(plan, sizeof(T), [&] {
+          cuda_engine::run_in_order(plan.place(), plan.places,
+                                    [&] { cuda_engine::multiply_by_cublas<T>(plan); });
+        });
+        return;
       }
-      cuda_engine::launch_for_each(plan.matrices * loops.rows.extent * loops.columns.extent,
-                                   cuda_engine::ProductElement<T>{plan, data}, places[0]);
+    }
+    if (loops.has_vector() && !loops.is_small()) {
+      multiply_by_reduction<T, Cuda>(plan);
+      return;
+    }
+    cuda_engine::run_in_order(plan.place(), plan.places, [&] {
+      cuda_engine::launch_for_each(plan.stack.count * loops.rows.extent * loops.columns.extent,
+                                   cuda_engine::ProductElement<T>{plan}, plan.place());
     });
   }
 };

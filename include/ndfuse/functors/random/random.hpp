@@ -11,6 +11,7 @@
 #include <numbers>
 
 #include <ndfuse/functors/convert.hpp>
+#include <ndfuse/functors/lane_access.hpp>
 #include <ndfuse/functors/math/exponential.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
@@ -213,7 +214,7 @@ struct Draw {
     NDFUSE_UNROLL
     for (int index = 0; index < per_item; ++index) {
       if (first + index < size) {
-        elements[first + index] = values.lanes[index];
+        store_lane(elements + first + index, values.lanes[index]);
       }
     }
   }

@@ -1,85 +1,71 @@
-// Sorts an array along one axis, by handing its lines to the back end as contiguous rows. sort,
-// argsort and topk are built on this.
+// Hands an axis of an array to its place's library, to be put in order.
 #pragma once
 
-#include <ndfuse/array/eval.hpp>
-#include <ndfuse/functors/ordering.hpp>
+#include <ndfuse/backend/cpu/algorithms/select.hpp>
+#include <ndfuse/backend/cpu/algorithms/sort.hpp>
+#include <ndfuse/ops/common/heavy.hpp>
 #include <ndfuse/ops/common/views.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// The lines of an array along one axis, as contiguous rows. They are copied unless the array
-// already has that layout.
-template <class T, class P>
-class AxisRows {
- public:
-  AxisRows(const Readable<T, P>& x, int axis)
-      : array_(ndfuse::moveaxis(x, axis, -1).contiguous()), axis_(axis) {}
-
-  // The array must not be empty.
-  [[nodiscard]] DenseRows<lane_t<T>> rows() const {
-    return {lanes_in(array_), array_.size() / array_.shape(-1), array_.shape(-1)};
+// The results have one shape. One that is not wanted has no data.
+template <class Plan, class Lane, class P>
+NDFUSE_NOINLINE void order_axis(const ArrayRef& x, const ArrayRef& values,
+                                const ArrayRef& positions, int axis, bool descending) {
+  if (!values.is_empty()) {
+    Plan plan(x, values, positions, x.rank() - 1 - axis, descending);
+    Library<Plan, P>::template run<Lane>(plan);
   }
+}
 
-  // Allocates a result with `length` elements along the axis. That axis is innermost in memory.
-  template <class U>
-  [[nodiscard]] NDArray<U, DDim, P> allocate(const char* operation, index_t length) const {
-    DDim shape = array_.shape();
-    shape[shape.rank() - 1] = length;
-    return ndfuse::moveaxis(allocate_array<U>(operation, shape, array_.place()), -1, axis_);
-  }
+template <class Lane, class P>
+NDFUSE_NOINLINE void select_ranked(RankPlan plan) {
+  Library<RankPlan, P>::template run<Lane>(plan);
+}
 
-  [[nodiscard]] SortTask<lane_t<T>> task(bool descending, index_t keep, lane_t<T>* values,
-                                         index_t* positions) const {
-    return {rows(), math::OrderKey<lane_t<T>>::sorting(descending), keep, values, positions};
-  }
+inline ArrayRef without_data(ArrayRef array) {
+  array.data = nullptr;
+  return array;
+}
 
- private:
-  static_assert(sizeof(math::OnReals<T>) != 0);  // It refuses complex numbers, and says why.
+// The lane type of elements that have an order. It refuses complex numbers, and says why.
+template <class A>
+using ordered_lane_t = lane_t<typename math::OnReals<value_of<A>>::Input>;
 
-  Readable<T, P> array_;
-  int axis_;
-};
-
-template <class T, class P>
+template <Array A>
 struct Ordered {
-  NDArray<T, DDim, P> values;
-  NDArray<index_t, DDim, P> positions;
+  array_for<A> values;
+  array_for<A, index_t> positions;
 };
 
-// The sorts below are all stable, and `axis` is innermost in the memory of their results.
+// All of these are stable, and their results are contiguous.
 
-template <class T, class P>
-NDArray<T, DDim, P> sorted_values(const Readable<T, P>& x, int axis, bool descending) {
-  const AxisRows<T, P> rows(x, axis);
-  auto values = rows.template allocate<T>("sort", x.shape(axis));
-  if (x.size() != 0) {
-    Backend<P>::sort(rows.task(descending, x.shape(axis), lanes_in(values), nullptr), x.place());
-  }
+template <Array A>
+array_for<A> sorted_values(const A& x, int axis, bool descending) {
+  auto values = allocate_array<value_of<A>>("sort", x.shape(), x.place());
+  order_axis<SortPlan, ordered_lane_t<A>, place_of<A>>(
+      borrow(x), borrow(values), without_data(borrow(values)), axis, descending);
   return values;
 }
 
-// Returns the argsort. If `values` is not null, the sorted elements are written there too.
-template <class T, class P>
-NDArray<index_t, DDim, P> sorting_order(const Readable<T, P>& x, int axis, bool descending,
-                                        lane_t<T>* values = nullptr) {
-  const AxisRows<T, P> rows(x, axis);
-  auto order = rows.template allocate<index_t>("sort", x.shape(axis));
-  if (x.size() != 0) {
-    Backend<P>::argsort(rows.task(descending, x.shape(axis), values, order.data()), x.place());
-  }
-  return order;
+template <Array A>
+array_for<A, index_t> sorting_order(const A& x, int axis, bool descending) {
+  auto positions = allocate_array<index_t>("sort", x.shape(), x.place());
+  order_axis<ArgsortPlan, ordered_lane_t<A>, place_of<A>>(
+      borrow(x), without_data(borrow(positions)), borrow(positions), axis, descending);
+  return positions;
 }
 
-template <class T, class P>
-Ordered<T, P> leading_elements(const Readable<T, P>& x, int axis, bool descending, index_t k) {
-  const AxisRows<T, P> rows(k == 0 ? narrow_view(x, axis, 0, 0) : x, axis);
-  Ordered<T, P> leading{rows.template allocate<T>("topk", k),
-                        rows.template allocate<index_t>("topk", k)};
-  if (leading.values.size() != 0) {
-    Backend<P>::select_leading(
-        rows.task(descending, k, lanes_in(leading.values), leading.positions.data()), x.place());
-  }
+// The first `count` values along the axis and their positions, by an ArgsortPlan or a TopkPlan.
+template <class Plan, Array A>
+Ordered<A> leading_elements(const char* operation, const A& x, int axis, bool descending,
+                            index_t count) {
+  dim_of<A> shape = x.shape();
+  shape[axis] = count;
+  Ordered<A> leading{allocate_array<value_of<A>>(operation, shape, x.place()),
+                     allocate_array<index_t>(operation, shape, x.place())};
+  order_axis<Plan, ordered_lane_t<A>, place_of<A>>(borrow(x), borrow(leading.values),
+                                                   borrow(leading.positions), axis, descending);
   return leading;
 }
 

@@ -1,7 +1,6 @@
 // Turns arrays of indices into offsets, and reads the elements there.
 #pragma once
 
-#include <atomic>
 #include <utility>
 #include <vector>
 
@@ -196,8 +195,6 @@ template <class T, class P>
 NDArray<T, DDim, P> gather(const Readable<T, P>& array, const Selection<P>& selection) {
   if constexpr (Compound<T>) {
     const auto components = gather(to_components(array), selection.template of_components<T>());
-    // The compiler takes the words of a struct for other memory than its fields.
-    std::atomic_signal_fence(std::memory_order_seq_cst);
     return from_components<T>("take", components);
   } else if constexpr (std::same_as<P, Cpu>) {
     return apply_call<index_t>("take", math::Gather<T>{lanes_in(array)},

@@ -24,7 +24,7 @@ void scatter_dense(T* elements, const Readable<index_t, P>& offsets, const Reada
   if constexpr (!(Adds && Half<T>)) {
     Backend<P>::for_each(1, count, scatter, offsets.place());
   } else {
-    const auto order = sorting_order<index_t, P>(offsets.reshape(DDim(count)), 0, false);
+    const auto order = sorting_order(offsets.reshape(DDim(count)), 0, false);
     scatter.order = order.data();
     Backend<P>::for_each(count, 1, scatter, offsets.place());
   }

@@ -1,12 +1,12 @@
 // The matrix product, over stacks of matrices. It runs at once.
 #pragma once
 
-#include <cstdint>
+#include <span>
 
-#include <ndfuse/array/eval.hpp>
+#include <ndfuse/backend/cpu/products/cblas.hpp>
 #include <ndfuse/backend/cpu/products/gemm.hpp>
+#include <ndfuse/ops/common/heavy.hpp>
 #include <ndfuse/ops/elementwise/elementwise.hpp>
-#include <ndfuse/ops/reduce/reductions.hpp>
 
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
@@ -17,6 +17,10 @@ concept OfNumbers = Expression<X> && Scalar<value_of<X>>;
 template <class A, class B>
 using product_t = promote_t<value_of<A>, value_of<B>>;
 
+// The type in which the place takes the arrays of that product.
+template <class A, class B>
+using factor_t = typename Library<ProductPlan, place_of<A>>::template Element<product_t<A, B>>;
+
 // A vector's axis is summed away, and it brings none for the result.
 constexpr int matmul_rank(int a, int b) {
   if (a == dynamic_rank || b == dynamic_rank) {
@@ -25,40 +29,66 @@ constexpr int matmul_rank(int a, int b) {
   return larger(larger(a, b) - (a == 1 || b == 1 ? 1 : 0), 0);
 }
 
-NDFUSE_COMPACT inline DDim matmul_shape(const DDim& a, const DDim& b) {
-  if (a.rank() == 0 || b.rank() == 0) {
+// Checks the operands' shapes, writes the extents of their product, and returns its rank.
+NDFUSE_COMPACT inline int find_matmul_extents(index_t* extents, std::span<const index_t> a,
+                                              std::span<const index_t> b) {
+  if (a.empty() || b.empty()) {
     fail<ShapeError>("matmul: shapes ", a, " and ", b,
                      " must each have an axis; to scale an array, use *");
   }
-  const index_t b_depth = extent_from_end(b, b.rank() == 1 ? 0 : 1);
-  if (extent_from_end(a, 0) != b_depth) {
-    fail<ShapeError>("matmul: shapes ", a, " and ", b, " do not line up: the first has ",
-                     extent_from_end(a, 0), " columns and the second ", b_depth, " rows");
+  const int a_core = a.size() == 1 ? 1 : 2;
+  const int b_core = b.size() == 1 ? 1 : 2;
+  const index_t b_depth = b[b.size() - to_size(b_core)];
+  if (a.back() != b_depth) {
+    fail<ShapeError>("matmul: shapes ", a, " and ", b, " do not line up: the first has ", a.back(),
+                     " columns and the second ", b_depth, " rows");
   }
-  DDim shape;
-  for (int back = larger(a.rank(), b.rank()) - 1; back >= 2; --back) {
-    const index_t from_a = extent_from_end(a, back);
-    const index_t from_b = extent_from_end(b, back);
-    if (from_a != from_b && from_a != 1 && from_b != 1) {
-      fail<ShapeError>("matmul: shapes ", a, " and ", b,
-                       " do not broadcast before their last two axes");
-    }
-    shape.push_back(from_a == 1 ? from_b : from_a);
+  int rank = broadcast_stacks("matmul", extents, a, a_core, b, b_core);
+  if (a_core == 2) {
+    extents[rank++] = a[a.size() - 2];
   }
-  if (a.rank() > 1) {
-    shape.push_back(extent_from_end(a, 1));
+  if (b_core == 2) {
+    extents[rank++] = b.back();
   }
-  if (b.rank() > 1) {
-    shape.push_back(extent_from_end(b, 0));
-  }
+  return rank;
+}
+
+template <class A, class B>
+auto matmul_shape(const A& a, const B& b) {
+  dim_t<matmul_rank(A::static_rank, B::static_rank)> shape;
+  set_rank(shape, find_matmul_extents(shape.data(), a.shape(), b.shape()));
   return shape;
 }
 
-// The sums of products along one axis, as an expression of their own type.
-template <class A, class B, class... Options>
-auto sum_of_products(A&& a, B&& b, index_t axis, Options... options) {
-  return ndfuse::cast<product_t<A, B>>(
-      ndfuse::sum(std::forward<A>(a) * std::forward<B>(b), axis, options...));
+template <class T, class P>
+NDFUSE_NOINLINE void multiply_stacks(const ArrayRef& a, const ArrayRef& b, const ArrayRef& c,
+                                     const Blas* blas) {
+  if (c.is_empty()) {
+    return;
+  }
+  if (a.shape.back() == 0) {
+    const T zero{};
+    fill_array<bits_t<T>, P>(c, &zero);
+    return;
+  }
+  ProductPlan plan(a, b, c, blas);
+  Library<ProductPlan, P>::template run<T>(plan);
+}
+
+// c = a b, for shapes that have been checked and a c that overlaps nothing.
+template <class T, class P>
+NDFUSE_NOINLINE void multiply_arrays(const ArrayRef& a, const ArrayRef& b, const ArrayRef& c,
+                                     const Blas* blas) {
+  if (c.rank() != 0 || !Library<ProductPlan, P>::template run_without_plan<T>(a, b, c)) {
+    multiply_stacks<T, P>(a, b, c, blas);
+  }
+}
+
+template <class T, class P, class HostBlas>
+void multiply_as(const ArrayRef& a, const ArrayRef& b, const ArrayRef& c) {
+  // Signed and unsigned products have the same bits, and so one kernel.
+  using Kernel = std::conditional_t<Integer<T>, unsigned_t<sizeof(T)>, T>;
+  multiply_arrays<Kernel, P>(a, b, c, HostBlas::template routines<Kernel, P>());
 }
 
 // One of each matrix that a broadcast repeats, so that a copy does not multiply them.
@@ -73,98 +103,42 @@ A distinct_matrices(const A& array) {
   return view_of<dim_of<A>>(array, layout);
 }
 
-// An operand as an array of T, which is a copy only if it has to be.
 template <class T, class X>
-Readable<T, place_of<X>> factor_as(const X& x) {
-  if constexpr (std::same_as<value_of<X>, T>) {
-    return evaluate_for_reading(x);
-  } else if constexpr (Array<X>) {
-    return copy_as<T>(distinct_matrices(Readable<value_of<X>, place_of<X>>(x)));
+decltype(auto) factor_as(const X& x) {
+  if constexpr (Array<X> && !std::same_as<value_of<X>, T>) {
+    return copy_as<T>(distinct_matrices(evaluate_for_reading(x)));
   } else {
-    return copy_as<T>(x);
+    return stored_as<T>(x);
   }
 }
 
-// A complex number may be aligned only as its parts are, and cuBLAS loads it whole.
-template <class T, class P>
-bool is_aligned_for_blas(const NDArray<T, DDim, P>& array) {
-  return std::same_as<P, Cpu> || reinterpret_cast<std::uintptr_t>(array.data()) % sizeof(T) == 0;
+// The product as a new array of this shape, with elements of type factor_t.
+template <class HostBlas, class A, class B, class D, class P>
+auto wide_product(const A& a, const B& b, const D& shape, const P& place) {
+  using Wide = factor_t<A, B>;
+  auto result = allocate_array<Wide>("matmul", shape, place);
+  multiply_as<Wide, P, HostBlas>(borrow(factor_as<Wide>(a)), borrow(factor_as<Wide>(b)),
+                                 borrow(result));
+  return result;
 }
 
-// c = a b, for arrays that are not empty and have two axes or more. Returns false, having written
-// nothing, if c overlaps an operand or should have a layout that it has not.
-template <class T, class P>
-bool multiply_matrices(Readable<T, P> a, Readable<T, P> b, const NDArray<T, DDim, P>& c) {
-  const Operand out = operand_of(c);
-  ProductPlan plan(operand_of(a), operand_of(b), out);
-  const MatrixLoops& loops = plan.matrix;
-  const bool wants_blas = Gemm<P>::template wants_blas<T>(plan);
-  if (loops.has_vector() && !loops.is_small() && !(wants_blas && loops.has_blas_form()) &&
-      !Gemm<P>::template has_vector_kernel<T>(loops)) {
-    // Each element of the matrix is used once, so this is a reduction like any other.
-    if (c.shape(-1) == 1) {
-      c.assign(sum_of_products(a, b.transpose(-2, -1), -1, keepdims));
-    } else {
-      c.assign(sum_of_products(a.transpose(-2, -1), b, -2, keepdims));
-    }
-    return true;
+template <class HostBlas, class A, class B, class T, class D, class P>
+void write_product(const A& a, const B& b, const NDArray<T, D, P>& out) {
+  const auto shape = matmul_shape(a, b);
+  common_place("matmul", out.place(), common_place("matmul", a.place(), b.place()));
+  if (out.shape() != shape) {
+    fail<ShapeError>("matmul: the product of shapes ", a.shape(), " and ", b.shape(), " has shape ",
+                     shape, ", but out has ", out.shape());
   }
-  if (write_may_clobber(out, operand_of(a), false) ||
-      write_may_clobber(out, operand_of(b), false) || may_overlap_itself(out)) {
-    return false;
-  }
-  if (wants_blas && !(loops.has_blas_form() && is_aligned_for_blas(a) && is_aligned_for_blas(b) &&
-                      is_aligned_for_blas(c))) {
-    if ((!loops.form_of_c().exists() && !c.is_contiguous()) || !is_aligned_for_blas(c)) {
-      return false;
-    }
-    a = loops.form_of_a().exists() && is_aligned_for_blas(a) ? a : distinct_matrices(a).clone();
-    b = loops.form_of_b().exists() && is_aligned_for_blas(b) ? b : distinct_matrices(b).clone();
-    plan = ProductPlan(operand_of(a), operand_of(b), out);
-  }
-  // Signed and unsigned products have the same bits, and so one kernel.
-  using Kernel = std::conditional_t<Integer<T>, unsigned_t<sizeof(T)>, T>;
-  using Lane = lane_t<Kernel>;
-  const ProductData<Lane> data{reinterpret_cast<const Lane*>(a.data()),
-                               reinterpret_cast<const Lane*>(b.data()),
-                               reinterpret_cast<Lane*>(c.data())};
-  Gemm<P>::template multiply<Kernel>(plan, data, {c.place(), a.place(), b.place()});
-  return true;
-}
-
-// c = a b, for shapes that have been checked.
-template <class T, class P>
-NDFUSE_NOINLINE void matmul_into(Readable<T, P> a, Readable<T, P> b, NDArray<T, DDim, P> c) {
-  if (c.size() == 0 || a.size() == 0) {
-    c.fill(T{});
-    return;
-  }
-  if (b.rank() == 1) {
-    b = b.unsqueeze(-1);
-    c = c.unsqueeze(-1);
-  }
-  if (a.rank() == 1) {
-    a = a.unsqueeze(0);
-    c = c.unsqueeze(-2);
-  }
-  if (!multiply_matrices<T, P>(a, b, c)) {
-    const auto temporary = allocate_array<T>("matmul", c.shape(), c.place());
-    multiply_matrices<T, P>(a, b, temporary);
-    c.assign(temporary);
-  }
-}
-
-// Writes the product to `out`, whose shape is right.
-template <class A, class B, class U, class P>
-void write_product(const A& a, const B& b, const NDArray<U, DDim, P>& out) {
-  using T = product_t<A, B>;
-  using Wide = typename Gemm<P>::template Element<T>;
-  if constexpr (std::same_as<U, Wide> && std::same_as<T, Wide>) {
-    matmul_into<T, P>(factor_as<T>(a), factor_as<T>(b), out);
+  if constexpr (std::same_as<T, factor_t<A, B>> && std::same_as<T, product_t<A, B>>) {
+    const auto& left = factor_as<T>(a);
+    const auto& right = factor_as<T>(b);
+    write_result("matmul", out, {borrow(left), borrow(right)}, [&](const ArrayRef& c) {
+      multiply_as<T, P, HostBlas>(borrow(left), borrow(right), c);
+    });
   } else {
-    const auto wide = allocate_array<Wide>("matmul", out.shape(), out.place());
-    matmul_into<Wide, P>(factor_as<Wide>(a), factor_as<Wide>(b), wide);
-    out.assign(ndfuse::cast<T>(wide));
+    assign_to("matmul", out,
+              ndfuse::cast<product_t<A, B>>(wide_product<HostBlas>(a, b, shape, out.place())));
   }
 }
 
@@ -174,31 +148,28 @@ inline namespace NDFUSE_BUILD {
 
 /// The product of the matrices in the last two axes; the other axes broadcast. A vector is a row on
 /// the left and a column on the right, and leaves no axis in the result.
-template <detail::OfNumbers A, detail::OfNumbers B>
+template <detail::OfNumbers A, detail::OfNumbers B, class HostBlas = detail::BlasOfThisFile>
 [[nodiscard]] auto matmul(const A& a, const B& b) {
-  using Shape = detail::dim_t<detail::matmul_rank(A::static_rank, B::static_rank)>;
   using T = detail::product_t<A, B>;
   const auto place = detail::common_place("matmul", a.place(), b.place());
-  const auto result =
-      detail::allocate_array<T>("matmul", detail::matmul_shape(a.shape(), b.shape()), place);
-  detail::write_product(a, b, result);
-  return detail::array_for<A, T, Shape>(result);
+  const auto shape = detail::matmul_shape(a, b);
+  if constexpr (std::same_as<T, detail::factor_t<A, B>>) {
+    return detail::wide_product<HostBlas>(a, b, shape, place);
+  } else {
+    return ndfuse::eval(ndfuse::cast<T>(detail::wide_product<HostBlas>(a, b, shape, place)));
+  }
 }
 
 /// Writes the product to `out`, which has its shape, as `out.assign(matmul(a, b))` would. It may
 /// overlap the operands.
-template <detail::OfNumbers A, detail::OfNumbers B, class T, class D, class P>
-void matmul(const A& a, const B& b, const NDArray<T, D, P>& out) {
+template <detail::OfNumbers A, detail::OfNumbers B, Array Out,
+          class HostBlas = detail::BlasOfThisFile>
+void matmul(const A& a, const B& b, Out&& out) {
+  using T = typename std::remove_cvref_t<Out>::element_type;
   detail::require_writable<T>();
-  const DDim shape = detail::matmul_shape(a.shape(), b.shape());
-  detail::common_place("matmul", out.place(), detail::common_place("matmul", a.place(), b.place()));
-  if (out.shape() != shape) {
-    detail::fail<ShapeError>("matmul: the product of shapes ", a.shape(), " and ", b.shape(),
-                             " has shape ", shape, ", but out has ", out.shape());
-  }
+  detail::require_lasting<Out>("matmul", out);
   if constexpr (!std::is_const_v<T>) {
-    detail::check_destination("matmul", out);
-    detail::write_product(a, b, NDArray<T, DDim, P>(out));
+    detail::write_product<HostBlas>(a, b, out);
   }
 }
 

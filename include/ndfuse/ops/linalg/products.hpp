@@ -6,6 +6,7 @@
 #include <ndfuse/ops/common/views.hpp>
 #include <ndfuse/ops/elementwise/complex.hpp>
 #include <ndfuse/ops/linalg/matmul.hpp>
+#include <ndfuse/ops/reduce/reductions.hpp>
 
 namespace ndfuse {
 
@@ -15,6 +16,13 @@ struct VecdotOptions {
 };
 
 namespace detail::inline NDFUSE_BUILD {
+
+// The sums of products along one axis, as a formula of their own type.
+template <class A, class B>
+auto sum_of_products(A&& a, B&& b, index_t axis) {
+  return ndfuse::cast<product_t<A, B>>(ndfuse::sum(
+      apply_op<math::Multiply>("vecdot", std::forward<A>(a), std::forward<B>(b)), axis));
+}
 
 // An operand of tensordot: the axes that are summed, in order, and those that are left.
 struct Contraction {
@@ -47,7 +55,7 @@ inline DDim joined_dims(const DDim& first, const DDim& second) {
   return joined;
 }
 
-template <class A, class B>
+template <class HostBlas, class A, class B>
 auto contract(const A& a, const B& b, const DDim& a_axes, const DDim& b_axes) {
   const Contraction left(a.shape(), a_axes);
   const Contraction right(b.shape(), b_axes);
@@ -61,13 +69,13 @@ auto contract(const A& a, const B& b, const DDim& a_axes, const DDim& b_axes) {
   const index_t rows = product(left.kept_shape);
   const index_t columns = product(right.kept_shape);
   const index_t depth = product(left.summed_shape);
-  write_product(evaluate_for_reading(a)
-                    .permute(joined_dims(left.kept, left.summed))
-                    .reshape(DDim(rows, depth)),
-                evaluate_for_reading(b)
-                    .permute(joined_dims(right.summed, right.kept))
-                    .reshape(DDim(depth, columns)),
-                result.reshape(DDim(rows, columns)));
+  write_product<HostBlas>(evaluate_for_reading(a)
+                              .permute(joined_dims(left.kept, left.summed))
+                              .reshape(DDim(rows, depth)),
+                          evaluate_for_reading(b)
+                              .permute(joined_dims(right.summed, right.kept))
+                              .reshape(DDim(depth, columns)),
+                          result.reshape(DDim(rows, columns)));
   return result;
 }
 
@@ -97,7 +105,6 @@ template <detail::OfNumbers A, detail::OfNumbers B>
     detail::fail<ShapeError>("vecdot: shapes ", a.shape(), " and ", b.shape(),
                              " differ along axis ", axis);
   }
-  detail::broadcast_shapes("vecdot", a.shape(), b.shape());
   if constexpr (detail::ComplexNumber<detail::value_of<A>>) {
     return detail::sum_of_products(ndfuse::conj(std::forward<A>(a)), std::forward<B>(b), axis);
   } else {
@@ -128,21 +135,22 @@ template <detail::OfNumbers A, detail::OfNumbers B>
 /// Sums products over axis `a_axes[i]` of `a` and `b_axes[i]` of `b`, for every i. The result has
 /// the other axes of `a`, and then those of `b`. It runs at once, as one `matmul`.
 template <detail::OfNumbers A, detail::OfNumbers B, detail::ShapeLike AxesOfA = Dim<0>,
-          detail::ShapeLike AxesOfB = Dim<0>>
+          detail::ShapeLike AxesOfB = Dim<0>, class HostBlas = detail::BlasOfThisFile>
 [[nodiscard]] auto tensordot(const A& a, const B& b, const AxesOfA& a_axes, const AxesOfB& b_axes) {
   using Shape = detail::contracted_dim_t<A, B, decltype(detail::to_shape(a_axes))::static_rank>;
   return detail::array_for<A, detail::product_t<A, B>, Shape>(
-      detail::contract(a, b, detail::to_shape(a_axes), detail::to_shape(b_axes)));
+      detail::contract<HostBlas>(a, b, detail::to_shape(a_axes), detail::to_shape(b_axes)));
 }
 
-template <detail::OfNumbers A, detail::OfNumbers B, std::size_t N>
+template <detail::OfNumbers A, detail::OfNumbers B, std::size_t N,
+          class HostBlas = detail::BlasOfThisFile>
 [[nodiscard]] auto tensordot(const A& a, const B& b, const detail::Extent (&a_axes)[N],
                              const detail::Extent (&b_axes)[N]) {
   return ndfuse::tensordot(a, b, detail::to_dim(a_axes), detail::to_dim(b_axes));
 }
 
 /// Over the last `count` axes of `a` and the first of `b`.
-template <detail::OfNumbers A, detail::OfNumbers B>
+template <detail::OfNumbers A, detail::OfNumbers B, class HostBlas = detail::BlasOfThisFile>
 [[nodiscard]] auto tensordot(const A& a, const B& b, detail::Extent count = 2) {
   if (count.value < 0 || count.value > detail::smaller(a.rank(), b.rank())) {
     detail::fail<IndexError>("tensordot: cannot sum over ", count.value, " axes of shapes ",
@@ -154,7 +162,7 @@ template <detail::OfNumbers A, detail::OfNumbers B>
     a_axes.push_back(a.rank() - count.value + axis);
     b_axes.push_back(axis);
   }
-  return detail::contract(a, b, a_axes, b_axes);
+  return detail::contract<HostBlas>(a, b, a_axes, b_axes);
 }
 
 }  // namespace NDFUSE_BUILD

@@ -120,7 +120,7 @@ class Generator {  // NOLINT(cppcoreguidelines-special-member-functions): a move
       const auto keys =
           draw_for(call, "permutation", detail::math::Integers<Key>{0, detail::largest<Key>},
                    DDim(count.value), place);
-      return detail::sorting_order<Key, P>(keys, 0, false);
+      return detail::sorting_order(keys, 0, false);
     });
   }
 

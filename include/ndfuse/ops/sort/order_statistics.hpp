@@ -21,12 +21,10 @@ NDArray<real_t<T>, DDim, P> row_quantiles(const Readable<T, P>& rows, double q) 
   const double position = q * static_cast<double>(length - 1);
   const double share = position - std::floor(position);
   const auto found = allocate_array<T>("quantile", DDim(3, rows.shape(0)), rows.place());
-  const auto ranked = [&](int which) { return found.slice(which); };
-  const AxisRows<T, P> dense(rows, 1);
-  Backend<P>::select_ranked(
-      RankTask<lane_t<T>>{dense.rows(), static_cast<index_t>(position), lanes_in(ranked(0)),
-                          lanes_in(ranked(1)), lanes_in(ranked(2))},
-      rows.place());
+  const auto dense = rows.contiguous();
+  select_ranked<ordered_lane_t<Readable<T, P>>, P>({dense.data(), rows.shape(0), length,
+                                                    static_cast<index_t>(position), found.data(),
+                                                    stored_place(rows.place())});
   const auto wide = shared_or_converted<Wide>(found);
   const auto low = wide.slice(0);
   const auto high = wide.slice(share == 0 ? 0 : 1);

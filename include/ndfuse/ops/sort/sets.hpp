@@ -93,9 +93,8 @@ RunsWithOrder<T, P> runs_with_order(const Readable<T, P>& x) {
     const auto order = element_order(x, 0, false);
     return {Runs<T, P>(reorder(x, order, 0)), order};
   } else {
-    const auto sorted = allocate_array<T>("unique", x.shape(), x.place());
-    const auto order = sorting_order(x, 0, false, lanes_in(sorted));
-    return {Runs<T, P>(sorted), order};
+    const auto sorted = leading_elements<ArgsortPlan>("unique", x, 0, false, x.size());
+    return {Runs<T, P>(sorted.values), sorted.positions};
   }
 }
 

@@ -44,26 +44,27 @@ NDArray<T, DDim, P> reorder(const Readable<T, P>& x, const NDArray<index_t, DDim
 }
 
 // Complex numbers go by their real parts, and then by their imaginary ones. One with a NaN is last.
-template <class T, class P>
-NDArray<index_t, DDim, P> element_order(const Readable<T, P>& x, int axis, bool descending) {
-  if constexpr (ComplexNumber<T>) {
-    using Part = part_t<T>;
-    const auto first = sorting_order<Part, P>(copy_as<Part>(ndfuse::imag(x)), axis, descending);
-    const auto sorted = reorder(x, first, axis);
+template <Array A>
+array_for<A, index_t> element_order(const A& x, int axis, bool descending) {
+  if constexpr (ComplexNumber<value_of<A>>) {
+    using Part = part_t<value_of<A>>;
+    const auto first = sorting_order(copy_as<Part>(ndfuse::imag(x)), axis, descending);
+    const auto sorted = reorder(evaluate_for_reading(x), first, axis);
     const auto reals = ndfuse::where(ndfuse::isnan(sorted), std::nan(""), ndfuse::real(sorted));
-    const auto second = sorting_order<Part, P>(copy_as<Part>(reals), axis, descending);
-    return reorder<index_t, P>(first, second, axis);
+    const auto second = sorting_order(copy_as<Part>(reals), axis, descending);
+    return reorder<index_t, place_of<A>>(first, second, axis);
   } else {
     return sorting_order(x, axis, descending);
   }
 }
 
-template <class T, class P>
-NDArray<T, DDim, P> sorted_elements(const Readable<T, P>& x, int axis, bool descending) {
-  if constexpr (ComplexNumber<T>) {
-    return reorder(x, element_order(x, axis, descending), axis);
+template <Array A>
+array_for<A> sorted_elements(const A& x, int axis, bool descending) {
+  if constexpr (ComplexNumber<value_of<A>>) {
+    const auto elements = evaluate_for_reading(x);
+    return reorder(elements, element_order(elements, axis, descending), axis);
   } else {
-    return sorted_values(x, axis, descending).contiguous();
+    return sorted_values(x, axis, descending);
   }
 }
 
@@ -76,8 +77,7 @@ template <Expression X>
 [[nodiscard]] detail::array_for<X, index_t> argsort(const X& x, const SortOptions& options = {}) {
   detail::require_numbers<detail::value_of<X>>();
   const int axis = detail::checked_axis("argsort", options.axis.value_or(-1), x.rank());
-  return detail::element_order(detail::evaluate_for_reading(x), axis, options.descending)
-      .contiguous();
+  return detail::element_order(detail::stored_as<detail::value_of<X>>(x), axis, options.descending);
 }
 
 template <Expression X, detail::Integer Axis>
@@ -89,7 +89,8 @@ template <Expression X>
 [[nodiscard]] detail::array_for<X> sort(const X& x, const SortOptions& options = {}) {
   detail::require_numbers<detail::value_of<X>>();
   const int axis = detail::checked_axis("sort", options.axis.value_or(-1), x.rank());
-  return detail::sorted_elements(detail::evaluate_for_reading(x), axis, options.descending);
+  return detail::sorted_elements(detail::stored_as<detail::value_of<X>>(x), axis,
+                                 options.descending);
 }
 
 template <Expression X, detail::Integer Axis>
@@ -107,9 +108,9 @@ template <Expression X>
     detail::fail<IndexError>("topk: k is ", k.value, ", which is out of range for axis ", axis,
                              " of shape ", x.shape());
   }
-  const auto leading =
-      detail::leading_elements(detail::evaluate_for_reading(x), axis, options.largest, k.value);
-  return Result{leading.values.contiguous(), leading.positions.contiguous()};
+  auto leading = detail::leading_elements<detail::TopkPlan>(
+      "topk", detail::stored_as<detail::value_of<X>>(x), axis, options.largest, k.value);
+  return Result{std::move(leading.values), std::move(leading.positions)};
 }
 
 template <Expression X, detail::Integer Axis>

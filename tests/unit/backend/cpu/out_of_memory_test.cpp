@@ -74,7 +74,7 @@ TEST_CASE("a long scatter writes all or nothing") {
 }
 
 TEST_CASE("a name stays bound to its array if the new one cannot be made") {
-  auto x = test::array({3}, {3, 1, 2});
+  auto x = test::array(test::Random(5).values({300}));  // Too long to be sorted on the stack.
   const auto first = x;
   const auto rebind = [&] {
     const bool is_bound = x.data() == first.data();

@@ -1,5 +1,7 @@
 // matmul and its relatives: layouts, overlap and errors. tests/differential has the element types.
+#include <cmath>
 #include <concepts>
+#include <numeric>
 
 #include "support/products.hpp"
 
@@ -96,4 +98,58 @@ TEST_CASE("the products name the shapes that they refuse") {
   CHECK_ERROR(nd::tensordot(m, x), nd::ShapeError, "tensordot", "(3, 4)", "(2, 3, 4)");
   CHECK_ERROR(nd::tensordot(m, x, 3), nd::IndexError, "tensordot", "3 axes");
   CHECK_ERROR(nd::tensordot(m, m, {0, -2}, {0, 1}), nd::IndexError, "tensordot", "twice");
+}
+
+TEST_CASE("matmul of two vectors takes any strides and lengths") {
+  test::Random random(73);
+  for (const Index length : {1, 3, 8, 31, 32, 45, 129, 513, 1025, 32'768, 32'769}) {
+    for (int round = 0; round < 4; ++round) {
+      const auto a = test::sample<float>(random, {length}, {-4, 4, 1});
+      const auto b = test::sample<float>(random, {length}, {-4, 4, 1});
+      const double expected = std::inner_product(a.values.values.begin(), a.values.values.end(),
+                                                 b.values.values.begin(), 0.0);
+      CAPTURE(a.layout, b.layout);
+      CHECK(nd::matmul(a.array, b.array).item() == expected);
+      CHECK(nd::matmul(array(a.values), array(b.values)).item() == expected);
+    }
+  }
+}
+
+TEST_CASE("a dot product does not drift at any stride") {
+  const auto tenths = array(test::filled({2000, 2}, 0.1));
+  const auto ones = array(test::filled({2000}, 1));
+  // Added in turn, they would come to 200.003.
+  CHECK(std::abs(nd::matmul(tenths.slice(nd::all, 0), ones).item() - 200) < 1e-4F);
+  CHECK(std::abs(nd::matmul(tenths.slice(nd::all, 0).clone(), ones).item() - 200) < 1e-4F);
+}
+
+TEST_CASE("small dense matrices multiply at every width, transposed or not") {
+  test::Random random(74);
+  for (Index columns = 1; columns <= 33; ++columns) {
+    const Index rows = columns % 3 == 0 ? 1 : random.between(2, 33);
+    const Index depth = random.between(1, 33);
+    const test::Tensor a = random.values({rows, depth}, {-4, 4, 1});
+    const test::Tensor b = random.values({depth, columns}, {-4, 4, 1});
+    const Equals is_product(test::matrix_product(a, b));
+    const auto by_columns = array(b).transpose().clone().transpose();
+    CAPTURE(rows, depth, columns);
+    CHECK_THAT(read(nd::matmul(array(a), array(b))), is_product);
+    CHECK_THAT(read(nd::matmul(array(a), by_columns)), is_product);
+    CHECK_THAT(read(nd::matmul(array(b).transpose(), array(a).transpose()).transpose()),
+               is_product);
+  }
+}
+
+TEST_CASE("matmul writes to its out as any other write does") {
+  const auto m = array({2, 2}, {1, 2, 3, 4});
+  const auto out = m.clone();
+  const auto before = out * 2;
+  const auto unrelated = m * 2;
+  nd::matmul(m, m, out);
+  CHECK_ERROR(nd::eval(before), nd::Error, "eval", "written after");
+  CHECK_THAT(read(unrelated), Equals({2, 2}, {2, 4, 6, 8}));
+
+  CHECK_ERROR(nd::matmul(m, m, out.transpose().contiguous()), nd::Error, "matmul", "copy");
+  nd::matmul(m, m, out.transpose());
+  CHECK_THAT(read(out), Equals({2, 2}, {7, 15, 10, 22}));
 }

@@ -28,7 +28,7 @@ void compact_on_host(const std::uint8_t* flags, index_t size, const Source& sour
     const index_t end = ends[chunk];
     index_t slot = chunk == 0 ? 0 : ends[chunk - 1];
     for (index_t position = chunk * chunk_size; slot < end; ++position) {
-      list[slot] = source(position);
+      math::store_lane(list + slot, source(position));
       slot += flags[position];
     }
   });
@@ -38,11 +38,11 @@ template <class T>
 Extremes<T> find_extremes_on_host(const T* elements, index_t size) {
   Extremes<T> found{};
   run_items(1, size, [&found, elements, size](index_t /*item*/) {
-    T least = elements[0];
-    T greatest = elements[0];
+    T least = math::load_lane(elements);
+    T greatest = least;
     for (index_t position = 0; position < size; ++position) {
-      least = smaller(least, elements[position]);
-      greatest = larger(greatest, elements[position]);
+      least = smaller(least, math::load_lane(elements + position));
+      greatest = larger(greatest, math::load_lane(elements + position));
     }
     found = {least, greatest};
   });
@@ -53,7 +53,8 @@ template <class T>
 void count_bins_on_host(const T* elements, index_t size, T first_bin, index_t* counts) {
   run_items(1, size, [=](index_t /*item*/) {
     for (const T* element = elements; element != elements + size; ++element) {
-      ++counts[static_cast<std::uint64_t>(*element) - static_cast<std::uint64_t>(first_bin)];
+      ++counts[static_cast<std::uint64_t>(math::load_lane(element)) -
+               static_cast<std::uint64_t>(first_bin)];
     }
   });
 }

@@ -49,16 +49,17 @@ struct HostScan {
     } else if (phase == Phase::chunk_ends) {
       accumulate(start + (chunk_size - 1) * inner, length / chunk_size, chunk_size * inner, width);
     } else if (first_row > 0) {
-      carry(start - inner, start, smaller(rows, chunk_size - 1), width);
+      carry(start - inner, start, smaller(rows, chunk_size - 1), inner, width);
     }
   }
 
  private:
   static void accumulate(T* start, index_t rows, index_t step, index_t width) {
     if (width == 1) {
-      T total = *start;
+      T total = math::load_lane(start);
       for (index_t row = 1; row < rows; ++row) {
-        total = start[row * step] = Op{}(total, start[row * step]);
+        total = Op{}(total, math::load_lane(start + row * step));
+        math::store_lane(start + row * step, total);
       }
       return;
     }
@@ -67,11 +68,11 @@ struct HostScan {
     }
   }
 
-  void carry(const T* before, T* start, index_t rows, index_t width) const {
+  static void carry(const T* before, T* start, index_t rows, index_t inner, index_t width) {
     if (inner == 1) {
-      const T total = *before;
+      const T total = math::load_lane(before);
       for (index_t row = 0; row < rows; ++row) {
-        start[row] = Op{}(total, start[row]);
+        math::store_lane(start + row, Op{}(total, math::load_lane(start + row)));
       }
       return;
     }
@@ -82,7 +83,8 @@ struct HostScan {
 
   static void combine(const T* earlier, T* row, index_t width) {
     for (index_t column = 0; column < width; ++column) {
-      row[column] = Op{}(earlier[column], row[column]);
+      math::store_lane(row + column,
+                       Op{}(math::load_lane(earlier + column), math::load_lane(row + column)));
     }
   }
 };
@@ -119,13 +121,13 @@ struct HostRunningProduct {
  private:
   // These two return how many rows they finished.
   index_t multiply_column(T* start) const {
-    T total = *start;
+    T total = math::load_lane(start);
     for (index_t row = 1; row < length; ++row) {
-      total = total * start[row * inner];
+      total = total * math::load_lane(start + row * inner);
       if (!Wide::is_normal(total)) {
         return row;
       }
-      start[row * inner] = total;
+      math::store_lane(start + row * inner, total);
     }
     return length;
   }
@@ -160,13 +162,13 @@ struct HostRunningProduct {
   void multiply_widely(T* start, index_t finished, index_t width) const {
     math::Values<T, 2> totals[strip_size];
     for (index_t column = 0; finished < length && column < width; ++column) {
-      totals[column] = Wide::of(start[(finished - 1) * inner + column]);
+      totals[column] = Wide::of(math::load_lane(start + (finished - 1) * inner + column));
     }
     for (index_t row = finished; row < length; ++row) {
       T* const factors = start + row * inner;
       for (index_t column = 0; column < width; ++column) {
-        totals[column] = Wide::product(totals[column], Wide::of(factors[column]));
-        factors[column] = Wide::value(totals[column]);
+        totals[column] = Wide::product(totals[column], Wide::of(math::load_lane(factors + column)));
+        math::store_lane(factors + column, Wide::value(totals[column]));
       }
     }
   }

@@ -3,9 +3,7 @@
 
 #include <algorithm>
 
-#include <ndfuse/backend/cpu/threads/work_items.hpp>
-#include <ndfuse/core/memory/buffer.hpp>
-#include <ndfuse/plan/algorithms.hpp>
+#include <ndfuse/backend/cpu/algorithms/sort.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -30,10 +28,10 @@ class LeadingKeys {
         memory_(allocate_host(k * size_of<Entry>)),
         heap_(reinterpret_cast<Entry*>(memory_.data)) {}
 
-  // Among at least k columns. The result is in order, and of equal keys the earliest wins.
+  // There must be at least k columns. The result is in order, and of equal keys the earliest wins.
   const Entry* find(const T* row, index_t begin, index_t end) const {
     for (index_t slot = k_ - 1; slot >= 0; --slot) {
-      sink({key_of_(row[begin + slot]), begin + slot}, slot, k_);
+      sink({key_at(row + begin + slot), begin + slot}, slot, k_);
     }
     index_t first = begin + k_;
     for (; first + batch <= end; first += batch) {
@@ -42,7 +40,7 @@ class LeadingKeys {
       const Key worst = heap_[0].key;
       Key better = 0;
       for (index_t index = 0; index < batch; ++index) {
-        keys[index] = key_of_(row[first + index]);
+        keys[index] = key_at(row + first + index);
         better |= Key{keys[index] < worst};
       }
       for (index_t index = 0; better != 0 && index < batch; ++index) {
@@ -50,7 +48,7 @@ class LeadingKeys {
       }
     }
     for (; first < end; ++first) {
-      offer({key_of_(row[first]), first});
+      offer({key_at(row + first), first});
     }
     for (index_t size = k_ - 1; size > 0; --size) {
       const Entry last = heap_[size];
@@ -63,12 +61,15 @@ class LeadingKeys {
  private:
   static constexpr index_t batch = 32;
 
+  [[nodiscard]] Key key_at(const T* element) const { return key_of_(math::load_lane(element)); }
+
   void offer(Entry entry) const {
     if (entry.key < heap_[0].key) {
       sink(entry, 0, k_);
     }
   }
 
+  // Puts the entry in the first `size` slots of the heap, at or below `slot`.
   void sink(Entry entry, index_t slot, index_t size) const {
     for (index_t child = 2 * slot + 1; child < size; slot = child, child = 2 * slot + 1) {
       child += index_t{child + 1 < size && heap_[child] < heap_[child + 1]};
@@ -88,7 +89,7 @@ class LeadingKeys {
 
 // A long row is cut into chunks for threads to share, and their winners meet in another round.
 template <class T>
-void select_leading_on_host(const SortTask<T>& task) {
+NDFUSE_NOINLINE void select_leading_on_host(const SortTask<T>& task) {
   const index_t length = task.rows.length;
   const index_t chunks = larger<index_t>(length / larger<index_t>(1 << 16, 8 * task.keep), 1);
   SortTask<T> round = task;
@@ -129,7 +130,7 @@ void select_ranked_on_host(const RankTask<T>& task) {
     Key* const ranked = keys + task.rank;
     for (index_t row = begin; row < end; ++row) {
       const T* const elements = task.rows.row(row);
-      std::transform(elements, elements + length, keys, key_of);
+      find_keys(elements, length, key_of, keys);
       std::nth_element(keys, ranked, keys + length);
       Key next = task.rank + 1 < length ? ranked[1] : *ranked;
       Key last = next;
@@ -137,9 +138,9 @@ void select_ranked_on_host(const RankTask<T>& task) {
         next = smaller(next, *key);
         last = larger(last, *key);
       }
-      task.ranked[row] = key_of.element(*ranked);
-      task.next[row] = key_of.element(next);
-      task.last[row] = key_of.element(last);
+      math::store_lane(task.ranked + row, key_of.element(*ranked));
+      math::store_lane(task.next + row, key_of.element(next));
+      math::store_lane(task.last + row, key_of.element(last));
       // The key does not tell the sign of a zero.
       if (key_of.is_shared(*ranked)) {
         auto earlier = std::count(keys, ranked, *ranked);
@@ -150,5 +151,21 @@ void select_ranked_on_host(const RankTask<T>& task) {
     }
   });
 }
+
+template <>
+struct Library<TopkPlan, Cpu> {
+  template <class T>
+  static void run(TopkPlan& plan) {
+    with_dense_rows<T, Cpu>(plan, [](const SortTask<T>& task) { select_leading_on_host(task); });
+  }
+};
+
+template <>
+struct Library<RankPlan, Cpu> {
+  template <class T>
+  static void run(RankPlan& plan) {
+    select_ranked_on_host(rank_task<T>(plan));
+  }
+};
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -9,6 +9,7 @@
 #include <ndfuse/backend/cpu/kernels/copy.hpp>
 #include <ndfuse/backend/cpu/kernels/kernel_table.hpp>
 #include <ndfuse/backend/cpu/simd/simd.hpp>
+#include <ndfuse/functors/lane_access.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -30,7 +31,7 @@ class CallKernel {
     Row(const Slot& slot, index_t row)
         : data_(reinterpret_cast<const T*>(slot.data + row * slot.row_stride)), mask_(slot.mask) {
       if (mask_ == 0) {
-        std::fill_n(splat_, block, *data_);
+        std::fill_n(splat_, block, math::load_lane(data_));
         data_ = splat_;
       }
     }
@@ -62,7 +63,7 @@ class CallKernel {
       run_blocks(function, out + column, run, rows.at(column)...);
     }
     for (index_t column = whole; column < columns; ++column) {
-      out[column] = function(*rows.at(column)...);
+      math::store_lane(out + column, function(math::load_lane(rows.at(column))...));
     }
   }
 
@@ -71,7 +72,7 @@ class CallKernel {
     const index_t whole = length & ~(block - 1);
     NDFUSE_INDEPENDENT
     for (index_t column = 0; column < whole; ++column) {
-      out[column] = function(inputs[column]...);
+      math::store_lane(out + column, function(math::load_lane(inputs + column)...));
     }
   }
 };

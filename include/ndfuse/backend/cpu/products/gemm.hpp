@@ -1,207 +1,101 @@
-// Matrix products on the host: which routine takes one, and how threads share it.
+// The host's library for matrix products, which picks a kernel for each.
 #pragma once
-
-#include <atomic>
-#include <numeric>
 
 #include <ndfuse/backend/cpu/products/blas.hpp>
 #include <ndfuse/backend/cpu/products/gemm_kernel.hpp>
 #include <ndfuse/backend/cpu/products/gemv_kernel.hpp>
-#include <ndfuse/backend/cpu/threads/threads.hpp>
-#include <ndfuse/core/memory/place.hpp>
+#include <ndfuse/backend/cpu/products/small_kernels.hpp>
+#include <ndfuse/plan/product_routes.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// Gives each thread whole matrices if there are enough, and otherwise as many parts of them.
-class ProductShares {
- public:
-  // A part's rows and columns start at multiples of the two units.
-  NDFUSE_COMPACT ProductShares(const ProductPlan& plan, index_t row_unit, index_t column_unit,
-                               bool threaded = true)
-      : plan_(plan), row_unit_(row_unit), column_unit_(column_unit) {
-    const auto rows = static_cast<double>(plan.matrix.rows.extent);
-    const auto columns = static_cast<double>(plan.matrix.columns.extent);
-    const auto depth = static_cast<double>(plan.matrix.depth.extent);
-    // Each element is moved once, and a multiply-add costs a fraction of that.
-    const double work = static_cast<double>(plan.matrices) *
-                        (rows * columns * depth / 8 + (rows + columns) * depth + rows * columns);
-    threads_ = threaded ? threads_for(static_cast<index_t>(smaller(work, 1e18))) : 1;
-    const index_t parts =
-        plan.matrices >= 8 * threads_ ? 1 : threads_ / std::gcd(plan.matrices, threads_);
-    // Each part reads its rows of a and its columns of b, so square ones read the least.
-    double least = 2 * (rows + columns);
-    for (index_t across = parts; across > 0; --across) {
-      const index_t down = parts / across;
-      const double read = rows / static_cast<double>(down) + columns / static_cast<double>(across);
-      if (across * down == parts && read < least) {
-        least = read;
-        down_ = down;
-        across_ = across;
-      }
-    }
-  }
-
-  // Each thread calls make_routine() once, and then routine(loops, data) for each of its parts.
-  template <class Lane, class MakeRoutine>
-  void run(ProductData<Lane> data, const MakeRoutine& make_routine) const {
-    const index_t parts = down_ * across_;
-    const auto run_share = [&](index_t begin, index_t end, AllocationBarrier& barrier) {
-      const auto routine = make_routine();
-      if (!barrier.wait()) {
-        return;
-      }
-      MatrixLoops loops = plan_.matrix;
-      for (index_t item = begin; item < end; ++item) {
-        ProductSteps start = plan_.start_of(parts == 1 ? item : item / parts);
-        if (parts > 1) {
-          loops = plan_.matrix;
-          start = start + cut(loops.rows, item % parts / across_, down_, row_unit_) +
-                  cut(loops.columns, item % across_, across_, column_unit_);
-        }
-        if (loops.rows.extent > 0 && loops.columns.extent > 0) {
-          routine(loops, data + start);
-        }
-      }
-    };
-    constexpr bool holds_memory = !std::is_trivially_destructible_v<decltype(make_routine())>;
-    parallel_for_with_barrier(plan_.matrices * parts, static_cast<int>(threads_), holds_memory,
-                              run_share);
-  }
-
- private:
-  // Narrows the loop to one of its parts, which may be empty, and returns where that starts.
-  static ProductSteps cut(ProductLoop& loop, index_t part, index_t parts, index_t unit) {
-    const index_t size = round_up(divide_up(loop.extent, parts), unit);
-    loop.extent = smaller(size, loop.extent - part * size);
-    return loop.steps * (part * size);
-  }
-
-  const ProductPlan& plan_;
-  index_t row_unit_;
-  index_t column_unit_;
-  index_t threads_ = 1;
-  index_t down_ = 1;
-  index_t across_ = 1;
-};
-
+// The choice never depends on the number of threads, so without a BLAS the result does not either.
 template <>
-struct Gemm<Cpu> {
+struct Library<ProductPlan, Cpu> {
   template <class T>
   using Element = compute_t<T>;
 
   template <class T>
-  static bool wants_blas([[maybe_unused]] const ProductPlan& plan) {
-#if defined(NDFUSE_USE_BLAS)
-    const MatrixLoops& loops = plan.matrix;
-    // A BLAS prepares each call at length. It is worth that sooner if this file has narrow batches.
-    constexpr index_t side = math::has_fma ? 64 : 12;
-    if (plan.matrices > 1 && loops.rows.extent <= side && loops.columns.extent <= side &&
-        loops.depth.extent <= side) {
+  static bool run_without_plan(const ArrayRef& a, const ArrayRef& b, const ArrayRef& c) {
+    using Lane = lane_t<T>;
+    if (a.shape[0] > longest_dot_product<T>) {
       return false;
     }
-    // A product that would go to the BLAS in blocks is quicker in our own kernels, if they are wide
-    // or only wait for memory.
-    const index_t longest =
-        larger(larger(loops.rows.extent, loops.columns.extent), loops.depth.extent);
-    if (longest > blas_serial_extent<T> &&
-        (loops.has_vector() || (std::floating_point<T> && math::has_fma)) && blas_pool_competes()) {
-      return false;
-    }
-    return Inexact<T> && !loops.is_small() && !loops.needs_reduction() &&
-           fits_blas_integers(loops) && can_call_blas();
-#else
-    return false;
-#endif
+    math::store_lane(static_cast<Lane*>(c.data),
+                     DotProduct<T>::of(static_cast<const Lane*>(a.data), a.strides[0],
+                                       static_cast<const Lane*>(b.data), b.strides[0], a.shape[0]));
+    return true;
   }
 
   template <class T>
-  static bool has_vector_kernel([[maybe_unused]] const MatrixLoops& loops) {
-    if constexpr (std::floating_point<T>) {
-      return VectorProduct<T>::takes(loops);
-    } else {
-      return false;
-    }
-  }
-
-  template <class T>
-  static void multiply(const ProductPlan& plan, ProductData<lane_t<T>> data,
-                       const Cpu (& /*places*/)[3]) {
-    // The kernels see elements as their lane type, which the compiler takes for other memory.
-    std::atomic_signal_fence(std::memory_order_seq_cst);
+  static void run(ProductPlan& plan) {
     if (plan.matrix.is_small()) {
-      ProductShares(plan, 1, MatrixLoops::most_small_columns).run(data, [&] {
-        return [routine = small_routine<T>(plan.matrix)](const MatrixLoops& loops, auto at) {
-          routine(loops, at.a, at.b, at.c);
-        };
-      });
-    } else if (!run_blas<T>(plan, data) && !run_vector_kernel<T>(plan, data)) {
-      run_blocked<T>(plan, data);
+      share_product(plan, {.routine = small_routine<T>(plan.matrix),
+                           .item_size = size_of<T>,
+                           .column_unit = MatrixLoops::most_small_columns});
+      return;
     }
-    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if constexpr (Inexact<T>) {
+      if (plan.blas != nullptr && wants_blas<T>(plan)) {
+        with_blas_form<T, Cpu>(plan, 1, [&] { multiply_by_blas<T>(plan); });
+        return;
+      }
+    }
+    if constexpr (std::floating_point<T>) {
+      if (run_in_either_order<T, VectorProduct<T>>(plan, 16) ||
+          run_in_either_order<T, UnpackedProduct<T>>(plan, 4)) {
+        return;
+      }
+    }
+    const MatrixLoops& loops = plan.matrix;
+    if (!loops.has_vector()) {
+      run_blocked<T>(plan);
+    } else if (plan.stack.count * loops.rows.extent * loops.columns.extent <=
+               most_terms_as_dot_products<T> / loops.depth.extent) {
+      share_product(plan, {.routine = each_matrix<lane_t<T>, DotProduct<T>::multiply>,
+                           .item_size = size_of<T>});
+    } else {
+      multiply_by_reduction<T, Cpu>(plan);
+    }
   }
 
  private:
+  // Past these numbers of terms, in one sum and in many, a reduction repays its planning.
   template <class T>
-  using Routine = void(const MatrixLoops&, const lane_t<T>*, const lane_t<T>*, lane_t<T>*);
+  static constexpr index_t longest_dot_product = std::floating_point<T> ? 32'768 : 512;
 
-  template <class T, index_t Columns = MatrixLoops::most_small_columns>
-  static Routine<T>* small_routine(const MatrixLoops& loops) {
-    if constexpr (Columns > 1) {
-      if (loops.columns.extent < Columns) {
-        return small_routine<T, Columns - 1>(loops);
+  template <class T>
+  static constexpr index_t most_terms_as_dot_products = std::floating_point<T> ? 2048 : 512;
+
+  // Runs the product or its transpose, if the kernel takes one of them. Threads cut only its rows.
+  template <class T, class Kernel>
+  static bool run_in_either_order(ProductPlan& plan, index_t row_unit) {
+    if (!Kernel::takes(plan.matrix)) {
+      if (!Kernel::takes(plan.matrix.transposed())) {
+        return false;
       }
+      plan.transpose();
     }
-    return loops.depth.extent == Columns ? multiply_small<T, Columns, std::floating_point<T>>
-                                         : multiply_small<T, Columns, false>;
+    share_product(plan, {.routine = each_matrix<T, Kernel::multiply>,
+                         .item_size = size_of<T>,
+                         .row_unit = row_unit,
+                         .column_unit = plan.matrix.columns.extent});
+    return true;
   }
 
   template <class T>
-  static bool run_blas([[maybe_unused]] const ProductPlan& plan,
-                       [[maybe_unused]] ProductData<lane_t<T>> data) {
-#if defined(NDFUSE_USE_BLAS)
-    if constexpr (Inexact<T>) {
-      if (wants_blas<T>(plan) && plan.matrix.has_blas_form()) {
-        const index_t block = blas_pool_competes() ? blas_serial_extent<T> : largest<int>;
-        const auto routine = [block](const MatrixLoops& loops, auto at) {
-          multiply_by_blas<T>(loops, at, block);
-        };
-        with_blas_threads([&](bool shared) {
-          ProductShares(plan, 8, 16, shared).run(data, [&] { return routine; });
-        });
-        return true;
-      }
-    }
-#endif
-    return false;
-  }
-
-  template <class T>
-  static bool run_vector_kernel([[maybe_unused]] ProductPlan plan,
-                                [[maybe_unused]] ProductData<lane_t<T>> data) {
-    if constexpr (std::floating_point<T>) {
-      using Kernel = VectorProduct<T>;
-      if (Kernel::takes(plan.matrix)) {
-        if (plan.matrix.columns.extent > 1) {
-          transpose_product(plan, data);
-        }
-        ProductShares(plan, 16, 1).run(data, [] { return Kernel{}; });
-        return true;
-      }
-    }
-    return false;
-  }
-
-  template <class T>
-  static void run_blocked(ProductPlan plan, ProductData<lane_t<T>> data) {
+  NDFUSE_NOINLINE static void run_blocked(ProductPlan& plan) {
     using Blocked = BlockedProduct<T>;
-    MatrixLoops transposed = plan.matrix;
-    transposed.transpose();
-    if (Blocked::cost(transposed) < Blocked::cost(plan.matrix)) {
-      transpose_product(plan, data);
+    if (Blocked::cost(plan.matrix.transposed()) < Blocked::cost(plan.matrix)) {
+      plan.transpose();
     }
-    ProductShares(plan, Blocked::tile_rows, Blocked::tile_columns).run(data, [&] {
-      return Blocked(plan.matrix);
-    });
+    const Blocked blocked(plan.matrix);
+    share_product(plan, {.routine = each_matrix<lane_t<T>, Blocked::multiply>,
+                         .settings = &blocked,
+                         .item_size = size_of<T>,
+                         .row_unit = Blocked::tile_rows,
+                         .column_unit = Blocked::tile_columns,
+                         .scratch_bytes = blocked.scratch_bytes()});
   }
 };
 

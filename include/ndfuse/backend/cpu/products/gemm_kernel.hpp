@@ -4,44 +4,11 @@
 #include <algorithm>
 
 #include <ndfuse/backend/cpu/kernels/copy.hpp>
-#include <ndfuse/core/memory/buffer.hpp>
+#include <ndfuse/backend/cpu/products/shares.hpp>
+#include <ndfuse/functors/lane_access.hpp>
 #include <ndfuse/functors/multiply_add.hpp>
-#include <ndfuse/plan/gemm.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
-
-// For loops that are small: see MatrixLoops::is_small. With a square b, which is how points are
-// turned and transforms composed, the depth is a constant too, and b stays in registers.
-template <class T, index_t Columns, bool Square>
-NDFUSE_FLATTEN void multiply_small(const MatrixLoops& loops, const lane_t<T>* a, const lane_t<T>* b,
-                                   lane_t<T>* __restrict c) {
-  using Lane = lane_t<T>;
-  for (index_t row = 0; row < loops.rows.extent; ++row) {
-    Lane sums[to_size(Columns)] = {};
-    const auto add_step = [&](index_t step) {
-      const Lane factor = a[row * loops.rows.steps.a + step * loops.depth.steps.a];
-      NDFUSE_UNROLL
-      for (index_t column = 0; column < Columns; ++column) {
-        sums[column] = math::MultiplyAdd<T>{}(
-            factor, b[step * loops.depth.steps.b + column * loops.columns.steps.b], sums[column]);
-      }
-    };
-    if constexpr (Square) {
-      NDFUSE_UNROLL
-      for (index_t step = 0; step < Columns; ++step) {
-        add_step(step);
-      }
-    } else {
-      for (index_t step = 0; step < loops.depth.extent; ++step) {
-        add_step(step);
-      }
-    }
-    NDFUSE_UNROLL
-    for (index_t column = 0; column < Columns; ++column) {
-      c[row * loops.rows.steps.c + column * loops.columns.steps.c] = sums[column];
-    }
-  }
-}
 
 // A block of b is packed into panels, which stay in the L2 cache. A strip of a, which stays in the
 // L1 cache and is read where it lies, meets each panel in a tile of registers.
@@ -69,7 +36,7 @@ class BlockedProduct {
   static constexpr index_t tile_rows = 6;
   static constexpr index_t tile_columns = tile_width / parts;
 
-  // Roughly in cycles, to choose between a product and its transpose.
+  // A rough count of cycles, for choosing between a product and its transpose.
   static double cost(const MatrixLoops& loops) {
     const auto rows = static_cast<double>(round_up(loops.rows.extent, tile_rows));
     const auto columns = static_cast<double>(round_up(loops.columns.extent, tile_columns));
@@ -81,16 +48,26 @@ class BlockedProduct {
            rows * columns * passes * (loops.columns.steps.c == 1 ? 0 : 1.5);
   }
 
-  // It then takes products of this depth, with up to this many columns.
+  // Chooses the blocks for products of this depth, with up to this many columns.
   explicit BlockedProduct(const MatrixLoops& loops)
       : block_depth_(even_share(loops.depth.extent, most_depth)),
         panel_size_(block_depth_ * parts * tile_width),
         block_panels_(smaller(divide_up(loops.columns.extent, tile_columns),
-                              block_bytes / (panel_size_ * size_of<Real>))),
-        scratch_(allocate_host((block_panels_ * panel_size_ + tile_rows * block_depth_ * parts) *
-                               size_of<Real>)) {}
+                              block_bytes / (panel_size_ * size_of<Real>))) {}
 
-  NDFUSE_NOINLINE void operator()(const MatrixLoops& loops, ProductData<Lane> data) const {
+  [[nodiscard]] index_t scratch_bytes() const {
+    return (block_panels_ * panel_size_ + tile_rows * block_depth_ * parts) * size_of<Real>;
+  }
+
+  // The call's settings are a BlockedProduct.
+  static void multiply(const MatrixCall& call, ProductData<Lane> data) {
+    BlockedProduct product = *static_cast<const BlockedProduct*>(call.settings);
+    product.scratch_ = reinterpret_cast<Real*>(call.scratch);
+    product.multiply_blocks(call.loops, data);
+  }
+
+ private:
+  void multiply_blocks(const MatrixLoops& loops, ProductData<Lane> data) const {
     const index_t block_columns =
         even_share(divide_up(loops.columns.extent, tile_columns), block_panels_) * tile_columns;
     MatrixLoops block = loops;
@@ -105,7 +82,6 @@ class BlockedProduct {
     }
   }
 
- private:
   // Up to `tile_rows` rows of a, each dense.
   struct Strip {
     const Real* data;
@@ -119,13 +95,10 @@ class BlockedProduct {
     return divide_up(total, divide_up(total, most));
   }
 
-  static Strided strided(const void* data, index_t row_stride, index_t column_stride) {
-    return {static_cast<std::byte*>(const_cast<void*>(data)), row_stride * size_of<Lane>,
-            column_stride * size_of<Lane>};
-  }
+  static const Lane* as_lanes(const Real* reals) { return reinterpret_cast<const Lane*>(reals); }
 
   [[nodiscard]] Real* panel_at(index_t column) const {
-    return reinterpret_cast<Real*>(scratch_.data) + column / tile_columns * panel_size_;
+    return scratch_ + column / tile_columns * panel_size_;
   }
 
   void pack(const MatrixLoops& block, const Lane* b) const {
@@ -144,9 +117,9 @@ class BlockedProduct {
         if (columns < tile_columns) {
           std::fill_n(panel, depth * row_size, Real{0});  // Stray subnormals would be slow.
         }
-        copy_items<size_of<Lane>>(strided(panel, tile_width, 1),
-                                  strided(from, block.depth.steps.b, block.columns.steps.b), depth,
-                                  columns);
+        copy_items<size_of<Lane>>(strided_items(as_lanes(panel), tile_width, 1),
+                                  strided_items(from, block.depth.steps.b, block.columns.steps.b),
+                                  depth, columns);
       }
       if constexpr (parts == 2) {
         for (Real* row = panel; row < panel + depth * row_size; row += row_size) {
@@ -168,8 +141,8 @@ class BlockedProduct {
       if (block.depth.steps.a != 1 && depth > 1) {
         strip.data = panel_at(block_panels_ * tile_columns);
         strip.stride = strip.depth;
-        copy_items<size_of<Lane>>(strided(strip.data, depth, 1),
-                                  strided(start.a, block.rows.steps.a, block.depth.steps.a),
+        copy_items<size_of<Lane>>(strided_items(as_lanes(strip.data), depth, 1),
+                                  strided_items(start.a, block.rows.steps.a, block.depth.steps.a),
                                   strip.rows, depth);
       }
       for (index_t column = 0; column < block.columns.extent; column += tile_columns) {
@@ -186,14 +159,16 @@ class BlockedProduct {
     }
   }
 
-  static void scatter(const Real* tile, index_t rows, index_t columns, const MatrixLoops& block,
+  // Stores a tile at an edge of c, or where the columns of c are not dense.
+  static void scatter(const Real* tile, index_t rows, index_t columns, const MatrixLoops block,
                       Real* c, bool adds) {
     for (index_t row = 0; row < rows; ++row) {
       for (index_t lane = 0; lane < columns * parts; ++lane) {
-        Real& to = c[(row * block.rows.steps.c + lane / parts * block.columns.steps.c) * parts +
-                     lane % parts];
+        Real* const to = c +
+                         (row * block.rows.steps.c + lane / parts * block.columns.steps.c) * parts +
+                         lane % parts;
         const Real sum = tile[row * tile_width + lane];
-        to = adds ? math::Add<part_t<T>>{}(to, sum) : sum;
+        math::store_lane(to, adds ? math::Add<part_t<T>>{}(math::load_lane(to), sum) : sum);
       }
     }
   }
@@ -221,7 +196,7 @@ class BlockedProduct {
       }
       NDFUSE_UNROLL
       for (index_t row = 0; row < tile_rows; ++row) {
-        const V factor(a[row][step]);
+        const V factor(math::load_lane(a[row] + step));
         NDFUSE_UNROLL
         for (index_t batch = 0; batch < tile_batches; ++batch) {
           sums[row][batch] =
@@ -247,7 +222,7 @@ class BlockedProduct {
   index_t block_depth_;
   index_t panel_size_;
   index_t block_panels_;
-  Buffer scratch_;  // The panels, and then a strip of a that was not dense.
+  Real* scratch_ = nullptr;  // The panels, and then a strip of a that was not dense.
 };
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

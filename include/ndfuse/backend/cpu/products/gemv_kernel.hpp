@@ -2,11 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 
+#include <ndfuse/backend/cpu/products/shares.hpp>
 #include <ndfuse/backend/cpu/simd/simd.hpp>
 #include <ndfuse/functors/multiply_add.hpp>
-#include <ndfuse/plan/gemm.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -14,18 +13,16 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 template <std::floating_point T>
 class VectorProduct {
  public:
-  // Shorter sums would be mostly tail, and longer ones are better added pairwise.
-  static bool takes(MatrixLoops loops) {
-    if (loops.columns.extent > 1) {
-      loops.transpose();
-    }
+  // The vector must be b. Shorter sums would be mostly tail, and longer ones are better added
+  // pairwise.
+  static bool takes(const MatrixLoops& loops) {
     return loops.columns.extent == 1 && loops.rows.extent > 1 && loops.depth.extent >= 32 &&
            loops.depth.extent <= MatrixLoops::most_vector_terms &&
            (has_dense_rows(loops) || has_dense_columns(loops));
   }
 
-  // The vector is b.
-  void operator()(const MatrixLoops& loops, ProductData<T> data) const {
+  static void multiply(const MatrixCall& call, ProductData<T> data) {
+    const MatrixLoops& loops = call.loops;
     if (has_dense_rows(loops)) {
       dot_rows(loops, data);
       return;
@@ -85,9 +82,7 @@ class VectorProduct {
       }
       NDFUSE_UNROLL
       for (index_t row = 0; row < rows_at_once; ++row) {
-        T parts[to_size(lanes)];
-        sums[row].store_unaligned(parts);
-        T sum = std::accumulate(parts + 1, parts + lanes, parts[0]);
+        T sum = sum_of_lanes(sums[row]);
         for (index_t step = whole; step < depth; ++step) {
           sum = multiply_add(rows[row].a[step], data.b[step], sum);
         }

@@ -55,6 +55,15 @@ void store_streaming(T* to, const PortableBatch<T, N>& batch) {
   batch.store_unaligned(to);
 }
 
+template <class T, std::size_t N>
+T sum_of_lanes(const PortableBatch<T, N>& batch) {
+  T sum = batch.lane[0];
+  for (std::size_t lane = 1; lane < N; ++lane) {
+    sum += batch.lane[lane];
+  }
+  return sum;
+}
+
 // Bit i tells whether lane i of a mask is true.
 template <class T, std::size_t N>
 std::uint64_t lane_bits(const PortableBatch<T, N>& mask) {
@@ -107,6 +116,11 @@ auto apply_to_lanes(Op op, const Batches&... batches) {
 template <class T>
 std::uint64_t lane_bits(const xsimd::batch_bool<T>& mask) {
   return mask.mask();
+}
+
+template <class T>
+T sum_of_lanes(const xsimd::batch<T>& batch) {
+  return xsimd::reduce_add(batch);
 }
 
 // A non-temporal store, which bypasses the cache. The address must be aligned to the batch.

@@ -1,8 +1,6 @@
 // Shares an algorithm's items of work among threads.
 #pragma once
 
-#include <atomic>
-
 #include <ndfuse/backend/cpu/threads/threads.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
@@ -11,11 +9,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // work as `cost` elementwise operations.
 template <class Body>
 void run_item_ranges(index_t count, index_t cost, const Body& body) {
-  // The body may access elements through their lane type, which breaks strict aliasing. The fences
-  // keep the compiler from moving other accesses across it.
-  std::atomic_signal_fence(std::memory_order_seq_cst);
   parallel_for(count, threads_for(count * cost), body);
-  std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 
 template <class Function>

@@ -9,6 +9,7 @@
 #include <ndfuse/backend/cuda/kernels/grid.hpp>
 #include <ndfuse/backend/cuda/runtime/memory.hpp>
 #include <ndfuse/plan/algorithms.hpp>
+#include <ndfuse/plan/sort_plan.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_algorithms {
 

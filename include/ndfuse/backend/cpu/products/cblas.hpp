@@ -1,0 +1,161 @@
+// The calls into CBLAS, for files that are built with NDFUSE_USE_BLAS. Nothing else in ndfuse
+// depends on that macro.
+#pragma once
+
+#include <ndfuse/backend/cpu/products/blas.hpp>
+
+#if !defined(NDFUSE_USE_BLAS)
+
+namespace ndfuse::detail::inline NDFUSE_BUILD {
+
+struct NoBlas {
+  template <class T, class P>
+  static constexpr const Blas* routines() {
+    return nullptr;
+  }
+};
+
+// A function that multiplies matrices takes this as a defaulted template parameter, so that files
+// with and without a BLAS get different symbols for it.
+using BlasOfThisFile = NoBlas;
+
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
+
+#else
+
+#include <mutex>
+
+#include <cblas.h>
+#if !defined(_WIN32)
+#include <pthread.h>
+#endif
+
+namespace ndfuse::detail {
+
+#if defined(OPENBLAS_THREAD)
+// An OpenBLAS that was built without threads has no locks by default, and two calls at once spoil
+// each other's buffers. So the user's threads take turns in it. A fork waits for its turn too, or
+// the child would inherit the mutex locked. The function is visible so that shared libraries have
+// one mutex between them.
+#if !defined(_WIN32)
+__attribute__((visibility("default")))
+#endif
+inline std::mutex& sequential_blas_mutex() {
+  static std::mutex mutex;
+#if !defined(_WIN32)
+  const auto unlock = [] { mutex.unlock(); };
+  [[maybe_unused]] static const int status = pthread_atfork([] { mutex.lock(); }, unlock, unlock);
+#endif
+  return mutex;
+}
+#endif
+
+inline namespace NDFUSE_BUILD {
+
+inline BlasThreads cblas_threads() {
+#if defined(OPENBLAS_THREAD)
+  switch (openblas_get_parallel()) {
+    case OPENBLAS_SEQUENTIAL:
+      return BlasThreads::none;
+    case OPENBLAS_THREAD:
+      return openblas_get_num_threads() == 1 ? BlasThreads::pool_of_one : BlasThreads::pool;
+    default:
+      return BlasThreads::openmp;
+  }
+#else
+  return BlasThreads::unknown;
+#endif
+}
+
+// Calls whichever of four routines is for T, with the factors 1 and 0 in the form that it takes.
+template <class T, class Call, class S, class D, class C, class Z>
+void call_blas(const Call& call, S* for_float, D* for_double, C* for_complex64, Z* for_complex128) {
+  const T one(1);
+  const T zero(0);
+  if constexpr (std::same_as<T, float>) {
+    call(for_float, one, zero);
+  } else if constexpr (std::same_as<T, double>) {
+    call(for_double, one, zero);
+  } else if constexpr (std::same_as<T, std::complex<float>>) {
+    call(for_complex64, &one, &zero);
+  } else {
+    call(for_complex128, &one, &zero);
+  }
+}
+
+template <class T>
+void multiply_by_cblas(const MatrixCall& call, ProductData<T> data) {
+#if defined(OPENBLAS_THREAD)
+  std::unique_lock<std::mutex> turn;
+  if (cblas_threads() == BlasThreads::none) {
+    turn = std::unique_lock(sequential_blas_mutex());
+  }
+#endif
+  const index_t block = *static_cast<const index_t*>(call.settings);
+  MatrixLoops loops = call.loops;
+  if (loops.has_vector() ? loops.columns.extent > 1 : loops.form_of_c().transposed) {
+    loops = loops.transposed();
+    std::swap(data.a, data.b);
+  }
+  const BlasForm a = loops.form_of_a();
+  const BlasForm b = loops.form_of_b();
+  const auto flag = [](const BlasForm& form) {
+    return form.transposed ? CblasTrans : CblasNoTrans;
+  };
+  const auto rows = static_cast<int>(loops.rows.extent);
+  const auto columns = static_cast<int>(loops.columns.extent);
+  const auto depth = static_cast<int>(loops.depth.extent);
+  const auto a_leading = static_cast<int>(a.leading);
+  const auto b_leading = static_cast<int>(b.leading);
+  const auto c_leading = static_cast<int>(loops.form_of_c().leading);
+  if (columns == 1) {
+    // Some gemv multiply what c holds by the 0, which keeps a NaN.
+    for (index_t row = 0; row < rows; ++row) {
+      data.c[row * c_leading] = {};
+    }
+    const auto gemv = [&](auto* routine, auto one, auto /*zero*/) {
+      routine(CblasRowMajor, flag(a), a.transposed ? depth : rows, a.transposed ? rows : depth, one,
+              data.a, a_leading, data.b, b_leading, one, data.c, c_leading);
+    };
+    call_blas<T>(gemv, cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv);
+  } else {
+    const auto gemm = [&](auto* routine, auto one, auto zero) {
+      const auto part = [&](index_t extent, index_t start) {
+        return static_cast<int>(smaller(block, extent - start));
+      };
+      for (index_t row = 0; row < rows; row += block) {
+        for (index_t column = 0; column < columns; column += block) {
+          for (index_t term = 0; term < depth; term += block) {
+            const auto at = data + (loops.rows.steps * row + loops.columns.steps * column +
+                                    loops.depth.steps * term);
+            routine(CblasRowMajor, flag(a), flag(b), part(rows, row), part(columns, column),
+                    part(depth, term), one, at.a, a_leading, at.b, b_leading,
+                    term == 0 ? zero : one, at.c, c_leading);
+          }
+        }
+      }
+    };
+    call_blas<T>(gemm, cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm);
+  }
+}
+
+struct Cblas {
+  template <class T>
+  static constexpr Blas table{cblas_threads, each_matrix<T, multiply_by_cblas<T>>};
+
+  template <class T, class P>
+  static constexpr const Blas* routines() {
+    if constexpr (Inexact<T> && std::same_as<P, Cpu>) {
+      return &table<T>;
+    } else {
+      return nullptr;
+    }
+  }
+};
+
+using BlasOfThisFile = Cblas;
+
+}  // namespace NDFUSE_BUILD
+}  // namespace ndfuse::detail
+
+#endif
