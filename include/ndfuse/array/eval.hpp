@@ -63,7 +63,7 @@ Readable<value_of<E>, place_of<E>> evaluate_for_reading(const E& expression) {
 }
 
 template <Array A>
-Operand operand_of(const A& array) {
+Region operand_of(const A& array) {
   return operand_of(array.data(), array.shape(), array.strides());
 }
 

@@ -29,7 +29,10 @@ class Handle {
         shape_(std::exchange(other.shape_, {})),
         strides_(std::exchange(other.strides_, {})) {}
 
-  Handle& operator=(Handle other) noexcept {
+  Handle& operator=(const Handle&) = default;
+
+  Handle& operator=(Handle&& source) noexcept {
+    Handle other(std::move(source));
     data_ = other.data_;
     std::swap(owner_, other.owner_);
     shape_ = other.shape_;
@@ -144,7 +147,9 @@ class Handle<DDim> {
  private:
   // It is never destroyed, so that arrays with static storage can use it to the end.
   union Unbound {
-    constexpr Unbound() : description() {}
+    constexpr Unbound() noexcept : description() {}
+    Unbound(const Unbound&) = delete;
+    Unbound& operator=(const Unbound&) = delete;
     ~Unbound() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
 
     ViewDescription description;

@@ -129,7 +129,7 @@ class Iterator {
       offset += position % layout.shape[axis] * layout.strides[axis];
       position /= layout.shape[axis];
     }
-    return static_cast<T*>(const_cast<void*>(layout.data)) + offset;
+    return const_cast<T*>(static_cast<const T*>(layout.data)) + offset;
   }
 
   bool is_contiguous_ = true;

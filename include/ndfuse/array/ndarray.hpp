@@ -265,7 +265,9 @@ class NDArray : public detail::ArrayViewMethods<NDArray<T, D, P>, D> {
     return View(detail::Access{}, elements() + offset, handle_.owner(), shape, strides, place_);
   }
 
-  [[nodiscard]] T* elements() const { return static_cast<T*>(const_cast<void*>(handle_.data())); }
+  [[nodiscard]] T* elements() const {
+    return const_cast<T*>(static_cast<const T*>(handle_.data()));
+  }
 
   [[nodiscard]] T* host_data() const {
     static_assert(std::same_as<P, Cpu>,

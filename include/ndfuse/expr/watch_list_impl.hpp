@@ -1,7 +1,7 @@
 // Searches a thread's watch list, and clears it when the thread ends.
 #pragma once
 
-#include <ndfuse/expr/watch_list.hpp>
+#include <ndfuse/expr/watch_list.hpp>  // NOLINT(misc-header-include-cycle)
 #include <ndfuse/expr/watch_tree.hpp>
 #include <ndfuse/shape/overlap.hpp>
 
@@ -25,7 +25,7 @@ NDFUSE_COLD inline void sweep_nodes(WatchList& list) {
 }
 
 NDFUSE_COMPILED bool sweep_watch_list() {
-  struct AtThreadExit {
+  struct AtThreadExit {  // NOLINT(cppcoreguidelines-special-member-functions): there is one.
     ~AtThreadExit() {
       watch_list.is_closed = true;
       watch_list.next_sweep = 0;

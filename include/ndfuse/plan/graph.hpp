@@ -53,7 +53,7 @@ class Graph {
   NDFUSE_COMPACT int add_strided(const void* kernels, const Node& node) {
     const bool is_array = node.kind == Node::Kind::array;
     Value& value = start(is_array ? Value::Type::array : Value::Type::position, kernels);
-    value.operand = node.operand;
+    value.operand = static_cast<const Operand&>(node.operand);
     if (!is_array) {
       value.parameter_size = sizeof node.offset;
       arguments_.parameters.append(&node.offset, value.parameter_size);
@@ -72,7 +72,7 @@ class Graph {
   NDFUSE_COMPACT int add_reduction(const Node& node, const Lowering& lowering,
                                    const Arguments& arguments) {
     Value& value = start(Value::Type::reduction, lowering.kernels);
-    value.operand = node.operand;
+    value.operand = static_cast<const Operand&>(node.operand);
     value.operand.item_size = lowering.item_size;
     value.results = lowering.results;
     value.axes = node.axes;

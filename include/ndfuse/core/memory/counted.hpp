@@ -50,7 +50,12 @@ class Ref {
 
   Ref(Ref&& other) noexcept : counted_(other.counted_) { other.counted_ = nullptr; }
 
-  Ref& operator=(Ref other) noexcept {
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies first.
+  Ref& operator=(const Ref& other) noexcept { return *this = Ref(other); }
+
+  // The old object is released last, since it may own the source.
+  Ref& operator=(Ref&& source) noexcept {
+    Ref other(static_cast<Ref&&>(source));
     T* const previous = counted_;
     counted_ = other.counted_;
     other.counted_ = previous;

@@ -49,7 +49,7 @@ class SmallBlocks {
     std::atomic<std::size_t> taken;
   };
 
-  struct AtThreadExit {
+  struct AtThreadExit {  // NOLINT(cppcoreguidelines-special-member-functions): there is one.
     SmallBlocks* blocks;
 
     ~AtThreadExit() { blocks->close(); }
