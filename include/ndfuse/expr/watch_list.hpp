@@ -9,23 +9,9 @@
 // thread to free.
 #pragma once
 
-#include <ndfuse/expr/node.hpp>
+#include <ndfuse/expr/watch_links.hpp>
 
 namespace ndfuse::detail {
-
-struct WatchGroup;
-
-struct WatchList {
-  Node* recent = nullptr;
-  // When many formulas are alive, a write moves the recent nodes to a tree (watch_tree.hpp), or
-  // aside if they are stale already.
-  WatchGroup* tree = nullptr;
-  Node* stale = nullptr;
-  index_t group_count = 0;
-  index_t count = 0;
-  index_t next_sweep = 0;  // The count at which abandoned nodes are next freed.
-  bool is_closed = false;  // The thread is ending.
-};
 
 NDFUSE_VISIBLE inline constinit thread_local WatchList watch_list;
 
@@ -40,22 +26,6 @@ NDFUSE_COMPILED void mark_stale(const Region& written);
 // For a write to some elements of an array, at least one: marks the nodes that read all of it.
 // Returns whether a fresh one is left that reads a part, for which it matters what was written.
 NDFUSE_COMPILED bool mark_readers_of_all(const Region& array);
-
-inline void link_node(Node& node, Node*& head) {
-  node.watch.next = head;
-  node.watch.link = &head;
-  if (head != nullptr) {
-    head->watch.link = &node.watch.next;
-  }
-  head = &node;
-}
-
-inline void unlink_node(const Node& node) {
-  *node.watch.link = node.watch.next;
-  if (node.watch.next != nullptr) {
-    node.watch.next->watch.link = node.watch.link;
-  }
-}
 
 inline void watch(Node& array) {
   WatchList& list = watch_list;

@@ -10,7 +10,7 @@
 #include <new>
 #include <utility>
 
-#include <ndfuse/expr/watch_list.hpp>
+#include <ndfuse/expr/watch_links.hpp>
 
 namespace ndfuse::detail {
 

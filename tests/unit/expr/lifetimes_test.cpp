@@ -131,9 +131,9 @@ TEST_CASE("the formulas that another thread drops do not pile up on this one") {
   const Floats x = {1, 2, 3};
   const nd::index_t before = nd::detail::watch_list.next_sweep;
   for (nd::index_t made = 0; made < before + 2000; made += 100) {
-    std::vector<Formula> batch;
-    for (int count = 0; count < 100; ++count) {
-      batch.push_back(-x);
+    std::vector<Formula> batch(100, -x);
+    for (Formula& formula : batch) {
+      formula = -x;
     }
     on_another_thread([&] { batch.clear(); });
   }

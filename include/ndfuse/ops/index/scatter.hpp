@@ -176,7 +176,7 @@ void scatter_numbers(const char* operation, const NDArray<T, D, P>& array,
 }
 
 template <bool Adds, class T, class D, class P, class Values>
-void scatter(const char* operation, const NDArray<T, D, P>& array, Selection<P> selection,
+void scatter(const char* operation, const NDArray<T, D, P>& array, const Selection<P>& selection,
              const Values& values) {
   require_writable<T>();
   if constexpr (Compound<T>) {
@@ -189,7 +189,10 @@ void scatter(const char* operation, const NDArray<T, D, P>& array, Selection<P> 
                   to_components(copies));
   } else {
     if (!lie_apart(array, selection.indices)) {
-      selection.indices = selection.indices.clone();
+      Selection<P> apart = selection;
+      apart.indices = selection.indices.clone();
+      scatter<Adds>(operation, array, apart, values);
+      return;
     }
     write_array(
         operation, array,

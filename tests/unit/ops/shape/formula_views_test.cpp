@@ -69,7 +69,7 @@ template <class X, class A>
 void check_chain(test::Random& random, X& view, A& expected) {
   for (nd::index_t steps = random.between(1, 3); steps > 0; --steps) {
     const RandomView next(random, expected.shape());
-    view = next(view);
+    static_cast<void>(view = next(view));  // nvcc takes the reference for a discarded formula.
     expected = next(expected);
     CHECK_THAT(read(nd::as_scalars(view)),
                Equals(read(nd::as_scalars(expected)), {.relative = 1e-5, .absolute = 1e-5}));

@@ -216,8 +216,7 @@ TEST_CASE("a formula that has been moved from is an error") {
   CHECK_ERROR(moved.slice(0), nd::Error, "eval", "moved from");
   CHECK_ERROR(matrix().assign(moved), nd::Error, "eval", "moved from");
   // NOLINTEND(bugprone-use-after-move, clang-analyzer-cplusplus.Move)
-  moved = -matrix();
-  CHECK(nd::sum(moved) == -21);
+  CHECK(nd::sum(moved = -matrix()) == -21);
 }
 
 // A write to a temporary copy would be lost.
