@@ -57,6 +57,7 @@ inline namespace NDFUSE_BUILD {
 
 NDFUSE_COMMON_INSTANTIATIONS(template)
 NDFUSE_HEAVY_INSTANTIATIONS(template)
+NDFUSE_DYNAMIC_INSTANTIATIONS(template)
 
 #define NDFUSE_PRINT(name) \
   template void print_numbers<DType::name>(std::ostream&, const PrintedArray&);

@@ -47,6 +47,7 @@
 #include <ndfuse/ops/sort/order_statistics.hpp>
 #include <ndfuse/ops/sort/sets.hpp>
 #include <ndfuse/ops/sort/sorting.hpp>
+#include <ndfuse/precompiled/dynamic.hpp>
 #include <ndfuse/precompiled/heavy.hpp>
 #include <ndfuse/precompiled/instantiations.hpp>
 

@@ -9,6 +9,7 @@
 
 #include <ndfuse/array/components.hpp>
 #include <ndfuse/dynamic/dispatch.hpp>
+#include <ndfuse/dynamic/host_formula.hpp>
 
 #if NDFUSE_EVALUATES_CUDA
 #include <ndfuse/backend/cuda/runtime/stream_calls.hpp>
@@ -21,8 +22,8 @@ namespace ndfuse {
 /// Like `NDArray`, it is a reference-counted handle with shallow constness, and has the same view
 /// methods. `as<T>()` and `nd::visit` lead from it to the typed functions.
 ///
-/// A member that runs a kernel is compiled for every dtype, and only in the files that call it. Its
-/// last template parameter is for that, and callers leave it alone.
+/// A member that runs a kernel has a table of them by dtype, which only the files that call it
+/// compile. Its last template parameter is for that, and callers leave it alone.
 class DArray : public detail::ArrayViewMethods<DArray, DDim> {
  public:
   /// A float32 array of size 0. Writing to it throws ShapeError.
@@ -123,16 +124,29 @@ class DArray : public detail::ArrayViewMethods<DArray, DDim> {
   template <detail::Element T, class D = DDim, class P = Cpu, class B = detail::Build>
   [[nodiscard]] NDArray<T, D, P> astype() const {
     const P place = detail::typed_place<P>("astype", place_);
-    return detail::with_element_type(dtype_, [&]<class From>() {
-      return detail::copy_as<T>(detail::typed_as<From>(*this, place));
-    });
+    if constexpr (std::same_as<P, Cpu>) {
+      auto result = detail::allocate_array<T>("astype", shape(), place);
+      detail::convert_on_host<detail::compiled_set_t<detail::ConversionsTo<dtype_of<T>>>>(
+          detail::Access::handle(result), dtype_of<T>, handle_, dtype_);
+      return result;
+    } else {
+      return detail::with_element_type(dtype_, [&]<class From>() {
+        return detail::copy_as<T>(detail::typed_as<From>(*this, place));
+      });
+    }
   }
 
   template <class B = detail::Build>
   [[nodiscard]] DArray astype(DType dtype) const {
     return detail::with_place("astype", place_, [&]<class P>(const P& /*place*/) {
-      return detail::with_element_type(dtype,
-                                       [&]<class T>() { return DArray(astype<T, DDim, P, B>()); });
+      if constexpr (std::same_as<P, Cpu>) {
+        DArray result = allocate<B>("astype", dtype, shape(), place_);
+        detail::convert_on_host<detail::AllConversions>(result.handle_, dtype, handle_, dtype_);
+        return result;
+      } else {
+        return detail::with_element_type(
+            dtype, [&]<class T>() { return DArray(astype<T, DDim, P, B>()); });
+      }
     });
   }
 
@@ -187,8 +201,8 @@ class DArray : public detail::ArrayViewMethods<DArray, DDim> {
   template <class B = detail::Build>
   [[nodiscard]] DArray clone() const {
     DArray copy = allocate<B>("clone", dtype_, shape(), place_);
-    detail::with_bits("clone", *this, [&]<class A>(const A& bits) {
-      detail::typed_as<detail::value_of<A>>(copy, bits.place()).assign(bits);
+    detail::with_place("clone", place_, [&]<class P>(const P& place) {
+      detail::copy_dynamic<P>(copy.borrowed(place), borrowed(place), dtype_);
     });
     return copy;
   }
@@ -232,6 +246,15 @@ class DArray : public detail::ArrayViewMethods<DArray, DDim> {
         dtype_(dtype),
         writable_(writable) {}
 
+  DArray(detail::Access /*key*/, DType dtype, detail::Handle<DDim> handle, AnyPlace place)
+      : handle_(std::move(handle)), place_(place), dtype_(dtype) {}
+
+  template <class P>
+  [[nodiscard]] auto borrowed(const P& place) const {
+    return detail::ArrayRef{const_cast<void*>(data()), shape(), strides().data(),
+                            detail::stored_place(place)};
+  }
+
   template <class B, Expression E>
   static DArray share(const E& expression) {
     const auto array = ndfuse::as_scalars(ndfuse::eval(expression));
@@ -259,12 +282,9 @@ class DArray : public detail::ArrayViewMethods<DArray, DDim> {
 
   template <class B>
   static DArray allocate(const char* operation, DType dtype, const DDim& shape, AnyPlace place) {
-    detail::check_shape(operation, shape);
     return detail::with_place(operation, place, [&](const auto& typed_place) {
-      const Dim<1> count(product(shape) * itemsize(dtype));
-      auto bytes = detail::allocate_array<std::uint8_t>(operation, count, typed_place);
-      return DArray(detail::Access{}, dtype, bytes.data(), detail::Access::owner(bytes),
-                    {shape, contiguous_strides(shape)}, place, true);
+      return DArray(detail::Access{}, dtype,
+                    detail::allocate_handle(operation, dtype, shape, typed_place), place);
     });
   }
 
@@ -297,10 +317,8 @@ class DArray : public detail::ArrayViewMethods<DArray, DDim> {
   template <class S, class B>
   void write(const char* operation, S value) const {
     const auto bytes = bytes_to_write<S, B>(operation, value);
-    detail::with_bits(operation, *this, [&]<class A>(const A& bits) {
-      detail::value_of<A> element{};
-      std::memcpy(static_cast<void*>(&element), bytes.data(), sizeof element);
-      detail::assign_to(operation, bits, element);
+    detail::with_place(operation, place_, [&](const auto& place) {
+      detail::fill_dynamic(operation, handle_, dtype_, place, bytes.data());
     });
   }
 

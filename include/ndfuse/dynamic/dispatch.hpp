@@ -1,12 +1,12 @@
 // From a DArray's run-time dtype and place to the NDArray that has them as types.
 #pragma once
 
-#include <atomic>
 #include <cstring>
 
 #include <ndfuse/array/eval.hpp>
 #include <ndfuse/array/ndarray.hpp>
 #include <ndfuse/core/runtime_dtype.hpp>
+#include <ndfuse/ops/common/heavy.hpp>
 
 // Whether a file can evaluate on a device must follow from its compiler alone, and not from what it
 // includes, or two files of one build would define the functions below differently. The second
@@ -54,29 +54,39 @@ auto with_place([[maybe_unused]] const char* operation, AnyPlace place, Function
   return function(Cpu{});
 }
 
-// Calls the function with the NDArray that a DArray stands for, whether it is writable or not.
-template <class Dynamic, class Function>
-auto with_typed(const char* operation, const Dynamic& array, Function function) {
-  return with_place(operation, array.place(), [&](const auto& place) {
-    return with_element_type(array.dtype(),
-                             [&]<class T>() { return function(typed_as<T>(array, place)); });
-  });
+// The handle of a new row-major array.
+template <class P>
+Handle<DDim> allocate_handle(const char* operation, DType dtype, const DDim& shape,
+                             const P& place) {
+  check_shape(operation, shape);
+  const index_t bytes = product(shape) * itemsize(dtype);
+  if (std::same_as<P, Cpu> && bytes != 0) {
+    return Handle<DDim>::allocate(bytes, shape);
+  }
+  Buffer buffer = bytes == 0 ? Buffer{} : Backend<P>::allocate(bytes, place);
+  return {buffer.data, std::move(buffer.owner), shape, contiguous_strides(shape)};
 }
 
-// What an element is copied as. The dtypes of one size and alignment share a kernel.
-template <class T>
-using bits_t = std::conditional_t<ComplexNumber<T>, T, unsigned_t<sizeof(T)>>;
+// Copies and fills move bits, so the dtypes of one size and alignment share a kernel.
 
-// Calls the function with an NDArray of the elements' bits.
-template <class Dynamic, class Function>
-void with_bits(const char* operation, const Dynamic& array, Function function) {
-  // The compiler takes the bits for other memory than the elements.
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  with_place(operation, array.place(), [&](const auto& place) {
-    with_element_type(array.dtype(),
-                      [&]<class T>() { function(typed_as<bits_t<T>>(array, place)); });
-  });
-  std::atomic_signal_fence(std::memory_order_seq_cst);
+template <class P>
+NDFUSE_NOINLINE void copy_dynamic(const ArrayRef& to, const ArrayRef& from, DType dtype) {
+  with_element_type(dtype, [&]<class T>() { copy_array<bits_t<T>, P>(to, from); });
+}
+
+template <class Bits, class P>
+NDFUSE_NOINLINE void fill_bits(const char* operation, const Handle<DDim>& handle, const P& place,
+                               const void* value) {
+  const auto array = Access::make<NDArray<Bits, DDim, P>>(handle, place);
+  write_array(operation, array,
+              [&](const Region& /*numbers*/) { fill_array<Bits, P>(borrow(array), value); });
+}
+
+template <class P>
+NDFUSE_NOINLINE void fill_dynamic(const char* operation, const Handle<DDim>& handle, DType dtype,
+                                  const P& place, const void* value) {
+  with_element_type(dtype,
+                    [&]<class T>() { fill_bits<bits_t<T>>(operation, handle, place, value); });
 }
 
 // Between any two places.
