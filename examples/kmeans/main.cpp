@@ -44,7 +44,7 @@ void move_centres(const Matrix& centres, const Matrix& points, const Labels& lab
 Labels cluster(const Matrix& points, int count) {
   constexpr int most_steps = 300;
   const Matrix centres = choose_seeds(points, count);
-  // Shapes (N, 1, D) and (K, D) give N x K distances.
+  // Shapes (N, 1, D) and (K, D) give N x K distances, which go straight into the argmin.
   const auto nearest = [&] {
     return nd::argmin(squared_distance(points.unsqueeze(1), centres), 1);
   };

@@ -60,8 +60,8 @@ class Disc {
 
   void step() {
     constexpr float time_step = 0.005F;
-    velocity_ += time_step / 2 * acceleration_;
-    position_ += time_step * velocity_;
+    const auto kicked = velocity_ + time_step / 2 * acceleration_;
+    nd::tie(velocity_, position_).assign(kicked, position_ + time_step * kicked);
     attract();
     velocity_ += time_step / 2 * acceleration_;
   }

@@ -9,6 +9,7 @@
 #include <ndfuse/array/eval.hpp>
 #include <ndfuse/array/factories.hpp>
 #include <ndfuse/array/ndarray.hpp>
+#include <ndfuse/array/results.hpp>
 #include <ndfuse/array/wrap.hpp>
 #include <ndfuse/dynamic/darray.hpp>
 #include <ndfuse/dynamic/functions.hpp>

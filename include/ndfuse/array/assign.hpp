@@ -85,14 +85,18 @@ NDFUSE_COLD void write_through_temporary(ErasedFormula formula, const Destinatio
   evaluate_tree<Leaf<component_t<T>>, P>(*temporary, destination);
 }
 
+template <class D>
+void require_broadcasts(const char* operation, std::span<const index_t> source, const D& shape) {
+  if (!broadcasts_to(source, shape)) {
+    fail<ShapeError>(operation, ": shape ", source, " does not broadcast to ", shape);
+  }
+}
+
 template <class T, class D, class P>
 NDFUSE_COMPACT void write_formula(const char* operation, const NDArray<T, D, P>& array,
                                   ErasedFormula formula, std::span<const index_t> source_shape) {
   write_array(operation, array, [&](const Region& numbers) {
-    if (!broadcasts_to(source_shape, array.shape())) {
-      fail<ShapeError>(operation, ": shape ", source_shape, " does not broadcast to ",
-                       array.shape());
-    }
+    require_broadcasts(operation, source_shape, array.shape());
     require_fresh(operation, formula.root);
     const Cuda place = stored_place(array.place());
     if ((formula.root.flags & Node::reads_any_array) != 0 ||
@@ -112,12 +116,17 @@ template <class X, class T>
 concept AssignableTo =
     !Expression<X> || converts_implicitly<component_t<value_of<X>>, component_t<T>>;
 
-template <class T, class D, class P, class X>
-void assign_to(const char* operation, const NDArray<T, D, P>& array, const X& source) {
+template <class T, class X>
+constexpr auto require_assignable() {
   require_writable<T>();
   static_assert(AssignableTo<X, std::remove_const_t<T>>,
                 "ndfuse: floats do not convert to integers implicitly, nor numbers to bool, nor "
                 "complex numbers to real ones; use nd::cast<T>");
+}
+
+template <class T, class D, class P, class X>
+void assign_to(const char* operation, const NDArray<T, D, P>& array, const X& source) {
+  require_assignable<T, X>();
   if constexpr (!Expression<X> && Compound<X>) {
     assign_to(operation, array, array_of_value(source, array.place()));
   } else if constexpr (!std::is_const_v<T>) {

@@ -7,13 +7,24 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
+// The numbers of the array that the expression would be computed into, with null data.
 template <Expression E>
-void describe_evaluation(const E& expression, Report& report) {
+void describe_nowhere(const E& expression, Region& nowhere) {
   using T = value_of<E>;
-  Region nowhere;
   nowhere.describe_dense(nullptr, size_of<component_t<T>>,
                          shape_of_components<T>(expression.shape()));
-  const auto tree = to_node<T>("explain", expression);
+}
+
+template <Expression E>
+std::string describe_result(const E& expression) {
+  return concatenate_text(element_name<value_of<E>>(), ' ', expression.shape());
+}
+
+template <Expression E>
+void describe_evaluation(const E& expression, Report& report) {
+  Region nowhere;
+  describe_nowhere(expression, nowhere);
+  const auto tree = to_node<value_of<E>>("explain", expression);
   evaluate_node(*tree.node, erased<place_of<E>>(tree).evaluate,
                 {nowhere, stored_place(expression.place()), &report});
 }
@@ -38,8 +49,7 @@ template <Expression E>
 [[nodiscard]] std::string explain(const E& expression) {
   detail::Report report;
   detail::describe_evaluation(expression, report);
-  return detail::concatenate_text(detail::element_name<detail::value_of<E>>(), ' ',
-                                  expression.shape(), '\n', report.text());
+  return detail::describe_result(expression) + '\n' + report.text();
 }
 
 /// Waits until all work given to the place is done.

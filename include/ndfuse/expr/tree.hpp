@@ -20,10 +20,13 @@ struct TreeTraits {
   bool has_reductions = false;
   int groupings = 0;  // How many Grouped nodes it has.
   bool groups_on_cuda = false;
+  // How many Reduce nodes lie on a path from the root, at most. It counts the root itself.
+  int reduction_depth = 0;
 
   friend constexpr TreeTraits operator+(TreeTraits a, TreeTraits b) {
     return {a.is_statistic && b.is_statistic, a.has_reductions || b.has_reductions,
-            a.groupings + b.groupings, a.groups_on_cuda || b.groups_on_cuda};
+            a.groupings + b.groupings, a.groups_on_cuda || b.groups_on_cuda,
+            larger(a.reduction_depth, b.reduction_depth)};
   }
 };
 
@@ -75,7 +78,9 @@ struct Call {
 template <class Reducer, class Input>
 struct Reduce {
   using value_type = typename Reducer::Input;
-  static constexpr TreeTraits traits{.is_statistic = true, .has_reductions = true};
+  static constexpr TreeTraits traits{.is_statistic = true,
+                                     .has_reductions = true,
+                                     .reduction_depth = Input::traits.reduction_depth + 1};
 
   NodeRef node;
 };
@@ -95,8 +100,10 @@ struct RowMap {
 template <class Rows, class P>
 struct Grouped {
   using value_type = typename Rows::value_type;
-  static constexpr TreeTraits traits{
-      .has_reductions = true, .groupings = 1, .groups_on_cuda = std::same_as<P, Cuda>};
+  static constexpr TreeTraits traits{.has_reductions = true,
+                                     .groupings = 1,
+                                     .groups_on_cuda = std::same_as<P, Cuda>,
+                                     .reduction_depth = Rows::traits.reduction_depth};
 
   NodeRef node;
 };

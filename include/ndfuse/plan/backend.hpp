@@ -34,6 +34,8 @@ using order_on_t = std::conditional_t<std::same_as<P, Cpu>, Order, AnyOrder>;
 //       Computes a formula of that type. Returns false, having written nothing, if the
 //       destination overlaps an operand in a way that takes a temporary. Given a report, it
 //       touches no element.
+//   void evaluate_results<Trees...>(const ResultList&, const P&)
+//       Computes several formulas, each from the values that the arrays had before the call.
 //   void for_each(index_t count, index_t cost, const Function&, const P&)
 //       Calls the function with each number below `count`, in any order. A call does about as much
 //       work as `cost` elementwise operations.

@@ -10,6 +10,26 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
+// What came of trying a pass. Unless it is done, nothing has been written.
+struct Outcome {
+  enum class Kind : std::uint8_t {
+    done,
+    store_first,  // The pass cannot compute `reduction`, which has to be stored beforehand.
+    split,        // The back end cannot compute these targets in one pass.
+  };
+
+  static Outcome done(bool allocates) { return {Kind::done, allocates, -1}; }
+  static Outcome store_first(int id) { return {Kind::store_first, false, id}; }
+  static Outcome split() { return {Kind::split, false, -1}; }
+
+  Kind kind;
+  bool allocates;  // The pass may take memory, and so may fail before it writes.
+  int reduction;
+};
+
+// A dry run finds the outcome of a pass, and neither computes nor reports it.
+enum class Run : std::uint8_t { real, dry };
+
 class Executor {
  public:
   // With a report, nothing is allocated or computed.
@@ -17,14 +37,18 @@ class Executor {
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
 
-  // False, with nothing written, if the destination overlaps an array in an unsafe way.
+  [[nodiscard]] Graph& graph() const { return graph_; }
+  [[nodiscard]] Report* report() const { return report_; }
+
+  // Computes one result. False, with nothing written, if the destination overlaps an array in a way
+  // that takes a temporary.
   NDFUSE_COMPACT bool evaluate(int root, const Operand& destination) {
     if (destination.size() == 0) {
       return true;
     }
-    // Dropping an axis shifts the others, so that an element is read for results at other indices:
-    // x in sum(matrix * x, 1).
-    const bool lined_up = graph_[root].type != Value::Type::reduction || graph_[root].keepdims;
+    // A reduction that drops an axis shifts the others. It then reads an element for results at
+    // other indices, as it does those of x in x.assign(sum(matrix * x, 1)).
+    const bool lined_up = !graph_[root].is_reduction() || graph_[root].keepdims;
     for (int id = 0; report_ == nullptr && id < graph_.size(); ++id) {
       const Value& value = graph_[id];
       if (value.type == Value::Type::array && value.operand.size() != 0 &&
@@ -32,14 +56,39 @@ class Executor {
         return false;
       }
     }
-    compute(root, destination);
+    const Target target = make_target(graph_, root, destination, true);
+    compute({&target, 1});
     return true;
+  }
+
+  // Tries one pass. If a reduction has several results, they follow one another in the destination,
+  // each as large as the first.
+  virtual Outcome attempt(const Pass& pass, Run run) = 0;
+
+  // Runs one pass for the targets, after storing each reduction that it cannot compute. False if
+  // they cannot share a pass.
+  NDFUSE_COMPACT bool compute(std::span<const Target> targets) {
+    while (targets.front().destination.size() != 0) {
+      const Outcome outcome = attempt(Pass(graph_, targets), Run::real);
+      if (outcome.kind != Outcome::Kind::store_first) {
+        return outcome.kind == Outcome::Kind::done;
+      }
+      const Target stored = temporary_for(outcome.reduction);
+      compute({&stored, 1});
+      graph_.replace_with_array(stored.id, stored.destination.data);
+    }
+    return true;
+  }
+
+  // A reduction as a target, with memory for its results.
+  Target temporary_for(int id) {
+    Operand result = graph_[id].dense_result();
+    result.data = temporary(graph_[id].results * result.size() * result.item_size);
+    return make_target(graph_, id, result, false);
   }
 
  protected:
   ~Executor() = default;
-
-  [[nodiscard]] Report* report() const { return report_; }
 
   // Memory that lasts as long as the executor.
   std::byte* temporary(index_t bytes) {
@@ -52,52 +101,6 @@ class Executor {
 
  private:
   virtual Buffer allocate(index_t bytes) = 0;
-
-  // Runs the pass, or returns false if its rows are too long to fuse. The results of a reduction
-  // follow one another in the destination, each as large as the first.
-  virtual bool run(const Pass& pass) = 0;
-
-  // Runs the pass with its unfused reduction computed inside it, if the back end can and that pays.
-  virtual bool run_nested(const Pass& /*pass*/) { return false; }
-
-  // First stores each reduction that cannot be fused with the target.
-  NDFUSE_COMPACT void compute(int target, const Operand& destination) {
-    while (destination.size() != 0) {
-      const Pass pass(graph_, target, destination);
-      const bool has_unfused = pass.first_unfused() >= 0;
-      if (has_unfused ? run_nested(pass) : run(pass)) {
-        return;
-      }
-      store(has_unfused ? pass.first_unfused() : pass.first_fused());
-    }
-  }
-
-  // Computes a reduction into a temporary. From then on its results are arrays like any other.
-  NDFUSE_COMPACT void store(int id) {
-    const Value& reduction = graph_[id];
-    Operand result = reduction.operand;
-    result.rank = 0;
-    for (int back = 0; back < reduction.operand.rank; ++back) {
-      const bool reduced = has_axis_from_end(reduction.axes, back);
-      if (!reduced || reduction.keepdims) {
-        result.extents[result.rank++] = reduced ? 1 : reduction.operand.extents[back];
-      }
-    }
-    result.make_row_major();
-    const index_t bytes = result.size() * result.item_size;
-    std::byte* const data = temporary(reduction.results * bytes);
-    result.data = data;
-    compute(id, result);
-
-    for (int index = 0; index < reduction.results; ++index) {
-      Value& stored = graph_[id + index];
-      stored.type = Value::Type::array;
-      stored.kernels = reduction.kernels;
-      stored.input_count = 0;
-      stored.operand = result;
-      stored.operand.data = data == nullptr ? data : data + index * bytes;
-    }
-  }
 
   Graph& graph_;
   Report* report_;

@@ -24,14 +24,31 @@ struct Value {
   bool keepdims;
   int results;   // Of a reduction: it is followed by results - 1 siblings.
   AxisSet axes;  // Of a reduction.
-  const void*
-      kernels;  // The back end's routines for this value. It also tells one op from another.
+  // The back end's routines for this value. The address also tells one op from another.
+  const void* kernels;
   int first_input;
   int input_count;
   int first_parameter;
   int parameter_size;
   // The elements of an array; the shape of a reduction's input; for a map, only the item size.
   Operand operand;
+
+  [[nodiscard]] bool is_reduction() const { return type == Type::reduction; }
+  [[nodiscard]] bool is_strided() const { return type == Type::array || type == Type::position; }
+
+  // The layout in which a reduction's result is stored: row-major, with null data.
+  [[nodiscard]] NDFUSE_COMPACT Operand dense_result() const {
+    Operand result = operand;
+    result.rank = 0;
+    for (int back = 0; back < operand.rank; ++back) {
+      const bool reduced = has_axis_from_end(axes, back);
+      if (!reduced || keepdims) {
+        result.extents[result.rank++] = reduced ? 1 : operand.extents[back];
+      }
+    }
+    result.make_row_major();
+    return result;
+  }
 };
 
 // The inputs and the constants of a map or a reduction, in the order in which its code reads them.
@@ -87,6 +104,49 @@ class Graph {
     for (int result = 0; result < values_[reduction].results; ++result) {
       arguments.inputs.push_back(reduction + result);
     }
+  }
+
+  // A map that copies a value to the destination of the result with this number. The number is a
+  // parameter that no kernel reads, so that two results never share a copy.
+  int add_copy(const void* kernels, index_t item_size, int id, int result) {
+    Arguments arguments;
+    arguments.inputs.push_back(id);
+    arguments.parameters.append(&result, sizeof result);
+    return add_map(kernels, item_size, arguments);
+  }
+
+  // If the last value is a reduction that drops its axes, and an earlier one differs only in
+  // keeping them, removes the last and returns the earlier. Otherwise returns `id`.
+  int prefer_kept_twin(int id) {
+    if (id != size() - 1 || values_[id].keepdims) {
+      return id;
+    }
+    values_[id].keepdims = true;
+    const int twin = finish();
+    values_[twin].keepdims = twin != id;
+    return twin;
+  }
+
+  // From now on, a reduction's results are arrays that follow one another from `data`.
+  NDFUSE_COMPACT void replace_with_array(int reduction, std::byte* data) {
+    Operand result = values_[reduction].dense_result();
+    const index_t bytes = result.size() * result.item_size;
+    for (int index = 0; index < values_[reduction].results; ++index) {
+      result.data = data == nullptr ? data : data + index * bytes;
+      Value& stored = values_[reduction + index];
+      stored.type = Value::Type::array;
+      stored.kernels = values_[reduction].kernels;
+      stored.input_count = 0;
+      stored.operand = result;
+    }
+  }
+
+  // For a graph that is empty.
+  void copy_from(const Graph& other) {
+    values_.append(other.values_.begin(), other.size());
+    arguments_.inputs.append(other.arguments_.inputs.begin(), other.arguments_.inputs.size());
+    arguments_.parameters.append(other.arguments_.parameters.begin(),
+                                 other.arguments_.parameters.size());
   }
 
   [[nodiscard]] int size() const { return values_.size(); }
@@ -154,6 +214,30 @@ class Graph {
 
   InlineVector<Value, 32> values_;
   Arguments arguments_;
+};
+
+// Some values of a graph, and all that they are computed from.
+class ValueSet {
+ public:
+  ValueSet(const Graph& graph, int id) : graph_(graph) {
+    std::memset(members_.extend(graph.size()), 0, to_size(graph.size()));
+    add(id);
+  }
+
+  NDFUSE_COMPACT void add(int id) {
+    members_[id] = true;
+    for (; id >= 0; --id) {
+      for (const int input : graph_.inputs(graph_[id])) {
+        members_[input] = members_[input] || members_[id];
+      }
+    }
+  }
+
+  [[nodiscard]] bool has(int id) const { return members_[id]; }
+
+ private:
+  const Graph& graph_;
+  InlineVector<bool, 128> members_;
 };
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

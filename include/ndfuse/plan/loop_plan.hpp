@@ -31,7 +31,7 @@ class LoopPlan {
     return operands_.size() - 1;
   }
 
-  // Puts smaller strides inside.
+  // Orders the loops so that those with smaller strides are further inside.
   void sort() {
     for (int next = 1; next < rank_; ++next) {
       int place = next;
@@ -57,7 +57,8 @@ class LoopPlan {
     return count;
   }
 
-  // Joins neighbouring loops that every operand crosses at an even pace.
+  // Makes one loop of two neighbours if, in every operand, the outer stride is the inner stride
+  // times the inner extent. A contiguous matrix then takes one loop.
   void merge() {
     int merged = smaller(rank_, 1);
     for (int loop = 1; loop < rank_; ++loop) {
@@ -88,7 +89,7 @@ class LoopPlan {
     return operands_[operand].along[loops_[loop].axis];
   }
 
-  // The steps that loops `begin` to `end` take together.
+  // The product of the extents of the loops from `begin` up to `end`.
   [[nodiscard]] index_t size(int begin, int end) const {
     index_t count = 1;
     for (int loop = begin; loop < end; ++loop) {

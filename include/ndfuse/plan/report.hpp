@@ -17,17 +17,22 @@ class Report {
 
   // `method` is the back end's own account of the pass.
   NDFUSE_COLD void add_pass(const Pass& pass, const std::string& method) {
+    const Graph& graph = pass.graph();
+    ValueSet reached(graph, pass.target());
+    for (const Target& target : pass.targets()) {
+      reached.add(target.id);
+    }
     int arrays = 0;
     int fused = 0;
-    for (int id = 0; id < pass.target(); ++id) {
-      // What lies before a reduction that runs nested in the pass is that reduction's input.
-      const bool is_read = pass.uses(id) || id < pass.first_unfused();
-      arrays += int{is_read && pass.graph()[id].type == Value::Type::array};
-      fused += int{pass.uses(id) && pass.graph()[id].type == Value::Type::reduction};
+    for (int id = 0; id < pass.end() && pass.domain().size() != 0; ++id) {
+      arrays += int{reached.has(id) && graph[id].type == Value::Type::array};
+      fused += int{reached.has(id) && graph[id].is_reduction() && !pass.writes(id)};
     }
-    lines_ += concatenate_text("pass ", ++passes_, ": ", pass.reduces() ? "reduce " : "map ",
-                               pass.domain().shape(), ", arrays read: ", arrays,
-                               ", fused reductions: ", fused, "\n  ", method, '\n');
+    const std::string results = concatenate_text(", results: ", pass.targets().size());
+    lines_ += concatenate_text(
+        "pass ", ++passes_, ": ", pass.reduces() ? "reduce " : "map ", pass.domain().shape(),
+        ", arrays read: ", arrays, ", fused reductions: ", fused,
+        pass.targets().size() > 1 ? results.c_str() : "", "\n  ", method, '\n');
   }
 
   NDFUSE_COLD void add_loop(const DDim& shape, int arrays) {

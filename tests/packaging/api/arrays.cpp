@@ -66,6 +66,8 @@ GIVES(nd::eye<float>(2, 3, 1), Matrix);
 GIVES(nd::wrap(numbers, {2, -1}), Matrix);
 GIVES(nd::wrap(numbers.data(), {2, 3}, {1, 2}, std::make_shared<int>(), nd::Cpu{}), Matrix);
 GIVES(nd::eval(x + 1), Matrix);
+GIVES(nd::eval(x + 1, x, nd::argmax(x, 0)), std::tuple<Matrix, Matrix, Array<index_t, 1>>);
+GIVES(nd::tie(x, v.slice(nd::range(1, 3))).assign(x + 1, 0), void);
 GIVES(nd::astype<float>(n), Matrix);
 GIVES(nd::arange<float>(0, 4, 2), Array<float, 1>);
 GIVES(nd::linspace<float>(0, 1, 5), Array<float, 1>);
@@ -113,6 +115,7 @@ GIVES_LAZY((x + 1).slice(0), float, 1);
 GIVES(stream << x, std::ostream&);
 GIVES(stream << shape, std::ostream&);
 GIVES(nd::explain(x + 1), std::string);
+GIVES(nd::explain(x + 1, nd::sum(x, 0)), std::string);
 GIVES(nd::set_memory_cache_limit(0), index_t);
 
 GIVES(nd::synchronize(nd::Cpu{}), void);

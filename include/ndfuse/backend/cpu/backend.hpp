@@ -10,6 +10,17 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
+// Whether a Reduce node lies below the root of a tree.
+template <class Tree>
+inline constexpr bool may_nest = Tree::traits.reduction_depth > 0;
+
+template <class Reducer, class Input>
+inline constexpr bool may_nest<Reduce<Reducer, Input>> = Input::traits.reduction_depth > 0;
+
+template <class Tree>
+inline constexpr RootLowering lowered_root{&Lower<Tree>::value, root_copy_kernels<Tree>,
+                                           may_nest<Tree> ? attempt_nested : nullptr};
+
 template <>
 struct Backend<Cpu> {
   static Buffer allocate(index_t bytes, Cpu /*place*/) { return allocate_host(bytes); }
@@ -18,7 +29,15 @@ struct Backend<Cpu> {
 
   template <class Tree>
   static bool evaluate(const Node& node, const Region& destination, Cpu /*place*/, Report* report) {
-    return run_formula(node, Lower<Tree>::value, root_copy_kernels<Tree>, destination, report);
+    return run_formula(node, lowered_root<Tree>, destination, report);
+  }
+
+  template <class... Trees>
+  static void evaluate_results(const ResultList& results, Cpu /*place*/) {
+    static constexpr RootLowering lowerings[] = {
+        {&Lower<Trees>::value, &map_kernels<Load<lane_t<typename Trees::value_type>, false>>,
+         lowered_root<Trees>.nest}...};
+    run_results(results, lowerings);
   }
 
   template <class Function>

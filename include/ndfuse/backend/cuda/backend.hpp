@@ -30,6 +30,13 @@ struct Backend<Cuda> {
                                     report);
   }
 
+  template <class... Trees>
+  static void evaluate_results(const ResultList& results, const Cuda& place) {
+    static constexpr cuda_engine::RootLowering lowerings[] = {cuda_engine::lowered_root<Trees>...};
+    cuda_engine::run_results(results, lowerings,
+                             cuda_engine::joint_kernels<cuda_engine::joint_of<Trees...>>, place);
+  }
+
   template <class Function>
   static void for_each(index_t count, index_t /*cost*/, const Function& function,
                        const Cuda& place) {

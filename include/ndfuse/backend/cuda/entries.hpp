@@ -7,7 +7,7 @@
 
 #include <ndfuse/backend/cuda/lower.hpp>
 #include <ndfuse/core/memory/array_keeper.hpp>
-#include <ndfuse/plan/graph.hpp>
+#include <ndfuse/plan/scheduler.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
@@ -18,29 +18,86 @@ struct EntrySource {
   bool maps_row;  // A row node, which uses its child even when its reduction is stored.
 };
 
+// The entries of one formula, and the values that can write it.
+struct RootSource {
+  Root values;
+  int first_entry;
+  int end_entry;
+  bool is_reduction;  // As in RootLowering.
+
+  // The value that the joint kernels compute for it, or -1.
+  [[nodiscard]] int joint_id() const { return is_reduction ? values.direct : values.copy; }
+};
+
 class Lowered {
  public:
   explicit Lowered(const Cuda& result_place) : place(result_place) {}
 
-  // Returns the value that writes the formula to the destination.
-  NDFUSE_COMPACT int add_root(const Node& formula, const RootLowering& root,
-                              const Operand& destination) {
+  NDFUSE_COMPACT Root add_root(const Node& formula, const RootLowering& root,
+                               const Operand& destination) {
     const bool has_function = root.is_reduction && formula.kind == Node::Kind::map;
     const Node& node = has_function ? formula.input(0) : formula;
-    const int id = add(node, *root.lowering);
-    if (root.is_reduction && reduces_into(node, destination)) {
-      converted = id;
-      return id;
+    const int first_entry = entries.size();
+    const int first_value = graph.size();
+    const int own = add(node, *root.lowering);
+    const bool reduces = root.is_reduction && reduces_into(node, destination);
+    const int id =
+        reduces && !has_function && own >= first_value ? graph.prefer_kept_twin(own) : own;
+    for (int entry = first_entry; entry < entries.size(); ++entry) {
+      sources[entry].id = sources[entry].id == own ? id : sources[entry].id;
     }
-    Arguments arguments;
-    arguments.inputs.push_back(id);
-    return graph.add_map(root.map, destination.item_size, arguments);
+    const int copy = graph.add_copy(root.map, destination.item_size, id, roots.size());
+    // If two results are the same reduction, only the first computes it.
+    const bool is_taken = std::any_of(roots.begin(), roots.end(), [&](const RootSource& earlier) {
+      return earlier.values.direct == id;
+    });
+    const Root values{reduces && !is_taken ? id : -1, copy, root.is_reduction, id != own};
+    roots.push_back({values, first_entry, entries.size(), root.is_reduction});
+    return values;
+  }
+
+  // Work is ordered with that of this place too.
+  void add_place(const Cuda& other) {
+    if (other != place &&
+        std::find(other_places.begin(), other_places.end(), other) == other_places.end()) {
+      other_places.push_back(other);
+    }
+  }
+
+  // After the last root, adds the entries that the joint kernels have for the destinations.
+  void add_destinations(const JointKernels& kernels) {
+    joint = &kernels;
+    entries.extend(roots.size());
+  }
+
+  [[nodiscard]] Entry& destination_of(const RootSource& root) {
+    return *(entries.end() - (roots.end() - &root));
+  }
+
+  // Null if no kernel computes the targets of the pass together.
+  [[nodiscard]] const KernelTable* kernels_for(const Pass& pass) const {
+    if (pass.targets().size() == 1) {
+      return static_cast<const KernelTable*>(graph[pass.target()].kernels);
+    }
+    std::size_t found = 0;
+    bool has_map = false;
+    bool lacks_map = false;
+    for (const RootSource& root : roots) {
+      const bool takes_part = root.joint_id() >= 0 && pass.writes(root.joint_id());
+      found += std::size_t{takes_part};
+      has_map = has_map || (!root.is_reduction && takes_part);
+      lacks_map = lacks_map || (!root.is_reduction && !takes_part);
+    }
+    const KernelTable& kernels = pass.reduces() ? joint->with_reductions : joint->of_maps;
+    const bool fits = found == pass.targets().size() && !(has_map && lacks_map);
+    return fits && kernels.plain.packed ? &kernels : nullptr;
   }
 
   Graph graph;
   InlineVector<Entry, 16> entries;
   InlineVector<EntrySource, 16> sources;  // One for each entry.
-  int converted = -1;              // The reduction whose kernels also apply the root's function.
+  InlineVector<RootSource, 4> roots;
+  const JointKernels* joint = nullptr;
   std::vector<Cuda> other_places;  // Of the operands that are not on the stream of the result.
   Cuda place;
 
@@ -70,9 +127,8 @@ class Lowered {
   int add_value(const Node& node, const Lowering& lowering) {
     if (node.kind == Node::Kind::array) {
       keep_if_recording<Cuda>(node.owner);
-      if (node.place != place && node.operand.data != nullptr &&
-          std::find(other_places.begin(), other_places.end(), node.place) == other_places.end()) {
-        other_places.push_back(node.place);
+      if (node.operand.data != nullptr) {
+        add_place(node.place);
       }
     }
     if (node.is_strided()) {

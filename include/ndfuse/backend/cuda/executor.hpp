@@ -13,15 +13,36 @@ class CudaExecutor final : public Executor {
   CudaExecutor(Lowered& lowered, Report* report)
       : Executor(lowered.graph, report), lowered_(lowered) {}
 
+  // Targets that the joint kernels cannot take are split up, since their own kernels can also nest
+  // a reduction, and share a long row among blocks.
+  NDFUSE_COMPACT Outcome attempt(const Pass& pass, Run run) override {
+    const bool is_joint = pass.targets().size() > 1;
+    const int unfused = pass.first_unfused();
+    const bool nests = unfused >= 0 && should_nest(pass);
+    if (is_joint && (nests || lowered_.kernels_for(pass) == nullptr)) {
+      return Outcome::split();
+    }
+    if (unfused >= 0 && !nests) {
+      return Outcome::store_first(unfused);
+    }
+    LaunchPlan plan(pass, lowered_, unfused);
+    if (!plan.fits()) {
+      return is_joint ? Outcome::split()
+                      : Outcome::store_first(nests ? unfused : pass.first_fused());
+    }
+    const Geometry& geometry = plan.launch.common.geometry;
+    const bool is_chunked = pass.reduces() && geometry.sharing == Geometry::Sharing::none;
+    const index_t states =
+        is_chunked ? plan.launch.common.partials.rows_per_result * geometry.chunks : 1;
+    if (run == Run::real) {
+      launch(pass, plan, states);
+    }
+    return Outcome::done(states > 1);
+  }
+
  private:
   Buffer allocate(index_t bytes) override {
     return cuda_runtime::allocate_device(bytes, lowered_.place);
-  }
-
-  bool run(const Pass& pass) override { return run_kernels(pass, -1); }
-
-  bool run_nested(const Pass& pass) override {
-    return should_nest(pass) && run_kernels(pass, pass.first_unfused());
   }
 
   // Decides whether each thread should compute an inner reduction for its own elements, with no
@@ -32,8 +53,10 @@ class CudaExecutor final : public Executor {
     constexpr index_t fewest_results = index_t{1} << 17;
     const Graph& graph = pass.graph();
     const Value& inner = graph[pass.first_unfused()];
+    const ValueSet reached(graph, pass.target());
     const index_t depth = inner.operand.size(inner.axes);
-    bool nests = static_cast<const KernelTable*>(graph[pass.target()].kernels)->nesting &&
+    bool nests = reached.has(pass.first_unfused()) &&
+                 static_cast<const KernelTable*>(graph[pass.target()].kernels)->nesting &&
                  static_cast<const KernelTable*>(inner.kernels)->is_nestable &&
                  std::has_single_bit(inner.axes) && depth > 1 && depth <= longest_axis &&
                  pass.domain().size() >= fewest_results &&
@@ -47,36 +70,42 @@ class CudaExecutor final : public Executor {
     };
     for (int id = 0; nests && id < pass.target(); ++id) {
       const Value& value = graph[id];
-      nests = value.type == Value::Type::array || value.type == Value::Type::position
+      if (!reached.has(id)) {
+        continue;
+      }
+      nests = value.is_strided()
                   ? can_nest(value.operand)
                   : value.type != Value::Type::reduction || &value == &inner || !pass.uses(id);
     }
     return nests;
   }
 
-  NDFUSE_COMPACT bool run_kernels(const Pass& pass, int nested) {
-    LaunchPlan plan(pass, lowered_, nested);
-    if (!plan.fits()) {
-      return false;
-    }
-    const Geometry& geometry = plan.launch.common.geometry;
+  // Each result of a reduction has this many `states`.
+  void launch(const Pass& pass, LaunchPlan& plan, index_t states) {
     Partials& partials = plan.launch.common.partials;
-    partials.converts = pass.target() == lowered_.converted;
-    const bool has_whole_rows = geometry.sharing != Geometry::Sharing::none;
-    const index_t states = has_whole_rows ? 1 : partials.rows_per_result * geometry.chunks;
-    const bool merges = pass.reduces() && states > 1;
-    if (merges) {
-      partials.states = temporary(partials.results * states * plan.kernels().state_bytes);
+    for (const Target& target : pass.targets()) {
+      const Value& value = graph()[target.id];
+      if (!value.is_reduction()) {
+        continue;
+      }
+      const int state_bytes = static_cast<const KernelTable*>(value.kernels)->state_bytes;
+      partials.states = states > 1 ? temporary(partials.results * states * state_bytes) : nullptr;
+      partials.converts = target.is_result;
+      for (const RootSource& root : lowered_.roots) {
+        if (pass.targets().size() > 1 && root.joint_id() == target.id) {
+          const OutputParameters parameters{partials.states, partials.converts};
+          std::memcpy(lowered_.destination_of(root).parameters, &parameters, sizeof parameters);
+        }
+      }
     }
     if (report() != nullptr) {
       report()->add_pass(pass, plan.describe());
-      return true;
+      return;
     }
     plan.kernel.launch(plan.launch);
-    if (merges) {
+    if (states > 1) {
       merge(plan, states);
     }
-    return true;
   }
 
   // Launches the kernel that merges the `states` partial states of each result, however many they
@@ -85,33 +114,68 @@ class CudaExecutor final : public Executor {
     constexpr int least_for_a_lane = 4;
     MergeArguments arguments{};
     static_cast<Common&>(arguments) = plan.launch.common;
-    arguments.entries[0] = *plan.launch.entries;
     arguments.chunk_divider = Divider(arguments.geometry.chunks);
     arguments.lane_bits =
         bits_for(smaller<index_t>(divide_up(states, least_for_a_lane), most_threads));
     const int lanes = 1 << arguments.lane_bits;
     arguments.states_per_lane = divide_up(states, lanes);
     const int threads = lanes > warp_size ? lanes : 4 * warp_size;
-    plan.kernels().merge(arguments, {divide_up(arguments.partials.results * lanes, threads),
-                                     threads, MergeArguments::shared_bytes, plan.launch.place});
+    plan.kernels().merge(arguments, plan.launch.entries,
+                         {divide_up(arguments.partials.results * lanes, threads), threads,
+                          MergeArguments::shared_bytes, plan.launch.place});
   }
 
   Lowered& lowered_;
 };
 
+// Calls work(executor), in order with the streams of all the arrays.
+template <class Work>
+void run_lowered(Lowered& lowered, Report* report, Work work) {
+  const auto with_executor = [&] {
+    CudaExecutor executor(lowered, report);
+    work(executor);
+  };
+  if (report != nullptr) {
+    with_executor();
+  } else {
+    run_in_order(lowered.place, lowered.other_places, with_executor);
+  }
+}
+
 NDFUSE_COMPACT inline bool run_formula(const Node& formula, const RootLowering& lowering,
                                        const Operand& destination, const Cuda& place,
                                        Report* report) {
   Lowered lowered(place);
-  const int root = lowered.add_root(formula, lowering, destination);
+  const Root root = lowered.add_root(formula, lowering, destination);
   bool done = true;
-  const auto work = [&] { done = CudaExecutor(lowered, report).evaluate(root, destination); };
-  if (report != nullptr) {
-    work();
-  } else {
-    run_in_order(lowered.place, lowered.other_places, work);
-  }
+  run_lowered(lowered, report, [&](Executor& executor) {
+    done = executor.evaluate(root.direct >= 0 ? root.direct : root.copy, destination);
+  });
   return done;
+}
+
+// There is a lowering for each result.
+NDFUSE_COMPACT inline void run_results(const ResultList& results, const RootLowering* lowerings,
+                                       const JointKernels& joint, const Cuda& place) {
+  Lowered lowered(place);
+  InlineVector<ResultTask*, 8> tasks;  // In the order of the roots: maps, and then reductions.
+  for (const bool reductions : {false, true}) {
+    for (std::size_t index = 0; index < results.list.size(); ++index) {
+      if (ResultTask& result = results.list[index]; lowerings[index].is_reduction == reductions) {
+        lowered.add_root(*result.root, lowerings[index], *result.destination);
+        lowered.add_place(result.place);
+        tasks.push_back(&result);
+      }
+    }
+  }
+  lowered.add_destinations(joint);
+  run_lowered(lowered, results.report, [&](Executor& executor) {
+    Scheduler scheduler(executor, results);
+    for (int index = 0; index < tasks.size(); ++index) {
+      scheduler.add(*tasks[index], lowered.roots[index].values);
+    }
+    scheduler.run();
+  });
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

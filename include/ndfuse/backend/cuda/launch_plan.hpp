@@ -15,7 +15,7 @@ class LaunchPlan {
  public:
   NDFUSE_COMPACT LaunchPlan(const Pass& pass, Lowered& lowered, int nested)
       : pass_(pass),
-        kernels_(*static_cast<const KernelTable*>(pass.graph()[pass.target()].kernels)),
+        kernels_(*lowered.kernels_for(pass)),
         nest_(pass, lowered, nested),
         fuses_(pass.first_fused() >= 0) {
     launch.place = lowered.place;

@@ -173,7 +173,8 @@ class LoopNest : PassArrays {
       array.entry->cross_stride = stride(array, 1);
       // Only an array that is loaded can be transposed in shared memory. The destination is not
       // loaded, and positions have no data.
-      const bool is_loaded = &array != arrays_.begin() && array.operand->data != nullptr;
+      const bool is_loaded =
+          &array - arrays_.begin() >= std::ssize(pass_.targets()) && array.operand->data != nullptr;
       const bool turns = is_loaded && plan_.transposed_loop(array.number) == 1;
       array.entry->layout = turns ? Entry::Layout::transposed : Entry::Layout::strided;
     }
@@ -196,7 +197,7 @@ class LoopNest : PassArrays {
   // The arrays that the kernel reads or writes along its rows. The destination of a reduction is
   // not one of them.
   [[nodiscard]] std::span<const Array> swept_arrays() const {
-    return {arrays_.begin() + int{pass_.reduces()}, arrays_.end()};
+    return {arrays_.begin() + reduction_targets_, arrays_.end()};
   }
 
   [[nodiscard]] bool has_pack_strides(const Array& array, int width, int first_loop) const {

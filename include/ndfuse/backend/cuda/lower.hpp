@@ -1,7 +1,7 @@
 // Chooses a device's evaluators and kernels for a type of formula.
 #pragma once
 
-#include <ndfuse/backend/cuda/kernels/launch.hpp>
+#include <ndfuse/backend/cuda/joint_kernels.hpp>
 #include <ndfuse/backend/cuda/kernels/softmax_row.hpp>
 #include <ndfuse/expr/tree.hpp>
 #include <ndfuse/plan/lowering.hpp>
@@ -109,5 +109,30 @@ template <class Function, class Reducer, class Input>
 inline constexpr RootLowering lowered_root<Call<Function, Reduce<Reducer, Input>>>{
     root_map<Call<Function, Reduce<Reducer, Input>>>, &lowered_reduction<Reducer, Input, Function>,
     true};
+
+// A formula as a result of the joint kernels. It is in one of two lists, and the other is empty.
+template <class Formula>
+struct LowerResult {
+  using Maps = ResultTypes<MapResult<tree_of<Formula>, lane_t<typename Formula::value_type>>>;
+  using Reductions = ResultTypes<>;
+};
+
+template <class Reducer, class Input, class After>
+struct LowerReductionResult {
+  using Maps = ResultTypes<>;
+  using Reductions = ResultTypes<ReductionResult<Reducer, tree_of<Input>, After>>;
+};
+
+template <class Reducer, class Input>
+struct LowerResult<Reduce<Reducer, Input>> : LowerReductionResult<Reducer, Input, void> {};
+
+template <class Function, class Reducer, class Input>
+  requires std::is_empty_v<Function>
+struct LowerResult<Call<Function, Reduce<Reducer, Input>>>
+    : LowerReductionResult<Reducer, Input, Function> {};
+
+template <class... Formulas>
+using joint_of = Joint<decltype((typename LowerResult<Formulas>::Maps{} + ...)),
+                       decltype((typename LowerResult<Formulas>::Reductions{} + ...))>;
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

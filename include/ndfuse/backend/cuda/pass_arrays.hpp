@@ -24,37 +24,82 @@ class PassArrays {
   NDFUSE_COMPACT PassArrays(const Pass& pass, Lowered& lowered, int nested)
       : pass_(pass), plan_(pass.domain(), pass.axes()) {
     InlineVector<int, 32> operands;
-    arrays_.push_back(
-        {&destination_, &pass.destination(), pass.add_operands(plan_, operands), false, false});
-    assign_roles(lowered, operands, nested);
+    const int first_destination = pass.add_operands(plan_, operands);
+    if (pass.targets().size() > 1) {
+      add_results(lowered, operands);
+      return;
+    }
+    destination_.cross_stride = pass.destination().size();
+    add_destination(destination_, pass.targets().front(), first_destination);
+    int first = 0;
+    int end = 0;
+    if (pass.reduces()) {
+      while (lowered.sources[first].id != pass.target()) {
+        ++first;
+      }
+      end = first + lowered.sources[first].span;
+    }
+    for (const RootSource& root : lowered.roots) {
+      first = root.values.copy == pass.target() ? root.first_entry : first;
+      end = root.values.copy == pass.target() ? root.end_entry : end;
+    }
+    entries_ = &lowered.entries[first];
+    assign_roles(lowered, operands, {first, end, pass.reduces()}, nested);
   }
 
   const Pass& pass_;
   LoopPlan plan_;
-  InlineVector<Array, 16> arrays_;  // The first is the destination.
+  // The destinations of the reductions come first, then those of the maps, and then what is read.
+  InlineVector<Array, 16> arrays_;
+  int reduction_targets_ = 0;
   Entry destination_{};
   const Entry* entries_ = nullptr;
   index_t depth_ = 0;
 
  private:
-  // Goes through the entries of the pass's tree, tells each reduction where its result comes from,
-  // and lists the entries that are arrays in memory.
-  void assign_roles(Lowered& lowered, const InlineVector<int, 32>& operands, int nested) {
-    const Graph& graph = pass_.graph();
-    int number = 0;
-    int end = lowered.entries.size();
-    if (pass_.reduces()) {
-      while (lowered.sources[number].id != pass_.target()) {
-        ++number;
-      }
-      end = number + lowered.sources[number].span;
-    }
-    entries_ = &lowered.entries[number];
-    destination_.cross_stride = pass_.destination().size();
+  // The entries of one tree.
+  struct Entries {
+    int first;
+    int end;
+    bool is_chunked;  // The first is a reduction that the kernel may take in chunks.
+  };
 
-    InlineVector<int, most_fused_reductions> computed;
-    int held_end = pass_.reduces() ? end : 0;  // Entries before this are input to a reduction.
-    for (number += int{pass_.reduces()}; number < end;) {
+  void add_destination(Entry& entry, const Target& target, int number) {
+    arrays_.push_back({&entry, &target.destination, number, false, false});
+    reduction_targets_ += int{pass_.graph()[target.id].is_reduction()};
+  }
+
+  // For the joint kernels, which compute the reductions before the maps.
+  NDFUSE_COMPACT void add_results(Lowered& lowered, const InlineVector<int, 32>& operands) {
+    entries_ = lowered.entries.begin();
+    for (const RootSource& root : lowered.roots) {
+      lowered.destination_of(root) = {};
+    }
+    for (const Target& target : pass_.targets()) {
+      for (const RootSource& root : lowered.roots) {
+        if (root.joint_id() == target.id) {
+          add_destination(lowered.destination_of(root), target, operands[target.id]);
+        }
+      }
+    }
+    for (const bool reductions : {true, false}) {
+      for (const RootSource& root : lowered.roots) {
+        if (root.is_reduction == reductions && root.joint_id() >= 0 &&
+            pass_.writes(root.joint_id())) {
+          const bool is_chunked = reductions && pass_.first_fused() < 0;
+          assign_roles(lowered, operands, {root.first_entry, root.end_entry, is_chunked}, -1);
+        }
+      }
+    }
+  }
+
+  // Goes through the entries of a tree, tells each reduction where its result comes from,
+  // and lists the entries that are arrays in memory.
+  NDFUSE_COMPACT void assign_roles(Lowered& lowered, const InlineVector<int, 32>& operands,
+                                   Entries tree, int nested) {
+    const Graph& graph = pass_.graph();
+    int held_end = tree.is_chunked ? tree.end : 0;  // Entries before this are input to a reduction.
+    for (int number = tree.first + int{tree.is_chunked}; number < tree.end;) {
       const auto [id, span, maps_row] = lowered.sources[number];
       Entry& entry = lowered.entries[number];
       entry.role = Entry::Role::in_memory;
@@ -62,18 +107,18 @@ class PassArrays {
       if (id == nested) {
         entry.role = Entry::Role::nested;
         add_nested_arrays(lowered, number);
-      } else if (pass_.uses(id) && graph[id].type == Value::Type::reduction) {
+      } else if ((pass_.uses(id) || pass_.writes(id)) && graph[id].is_reduction()) {
         // A reduction that an earlier entry computes is not computed again. A row node is the
         // exception, since it must evaluate its input in any case.
         const int* const twin =
-            maps_row ? computed.end() : std::find(computed.begin(), computed.end(), id);
-        entry.identity = static_cast<int>(twin - computed.begin());
-        descend = twin == computed.end();
+            maps_row ? computed_.end() : std::find(computed_.begin(), computed_.end(), id);
+        entry.identity = static_cast<int>(twin - computed_.begin());
+        descend = twin == computed_.end();
         entry.role = descend ? Entry::Role::fused : Entry::Role::repeated;
         if (descend) {
           held_end = larger(held_end, number + span);
           // A row node does not keep its result for others, so no later entry may match it.
-          computed.push_back(maps_row ? -1 : id);
+          computed_.push_back(maps_row ? -1 : id);
         }
       } else if (pass_.uses(id) && operands[id] >= 0) {
         entry.cross_stride = graph[id].operand.size();
@@ -106,6 +151,8 @@ class PassArrays {
       arrays_.push_back({&entry, &value.operand, plan_.add(outer), false, false});
     }
   }
+
+  InlineVector<int, most_fused_reductions> computed_;  // The fused reductions, in order.
 };
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

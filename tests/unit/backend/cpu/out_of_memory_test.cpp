@@ -57,6 +57,18 @@ TEST_CASE("no thread writes if another has no memory for its rows") {
   CHECK(std::ranges::count(x, 0.0F) == x.size());
 }
 
+TEST_CASE("a tie writes all its arrays or none") {
+  const auto x = nd::ones<float>(nd::DDim{600, 500});
+  const auto sums = nd::zeros<float>(nd::DDim{1100});
+  const auto assign = [&] {
+    nd::tie(sums.slice(nd::range(0, 500)), sums.slice(nd::range(500, 1100)))
+        .assign(nd::sum(x, 0), nd::sum(x, 1) * 2);
+  };
+  CHECK(starve(sums, assign) >= 2);
+  CHECK(std::ranges::count(sums, 600.0F) == 500);
+  CHECK(std::ranges::count(sums, 1000.0F) == 600);
+}
+
 TEST_CASE("no thread writes if another has no memory for its part of a product") {
   const auto a = nd::ones<float>(nd::DDim{200, 200});
   const auto out = nd::zeros_like(a);

@@ -1,75 +1,102 @@
-// Runs a formula on the host: by the first of three ways that takes it: as a single run of
-// elements, as a single tile, or as planned passes.
+// Runs formulas on the host. One formula goes the first of three ways that takes it: as a single
+// run of elements, as a single tile, or as planned passes.
 #pragma once
 
 #include <ndfuse/backend/cpu/passes/executor.hpp>  // NOLINT(misc-header-include-cycle)
 #include <ndfuse/backend/cpu/passes/graph_builder.hpp>
+#include <ndfuse/backend/cpu/passes/nested_pass.hpp>
 #include <ndfuse/backend/cpu/passes/reduction_pass.hpp>
 #include <ndfuse/backend/cpu/passes/single_run.hpp>
 #include <ndfuse/backend/cpu/passes/single_tile.hpp>
-#include <ndfuse/backend/cpu/passes/worker.hpp>
-#include <ndfuse/plan/executor.hpp>
+#include <ndfuse/backend/cpu/passes/small_results.hpp>
+#include <ndfuse/plan/scheduler.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 class CpuExecutor final : public Executor {
  public:
-  using Executor::Executor;
+  CpuExecutor(Graph& graph, Report* report, decltype(&attempt_nested) nest)
+      : Executor(graph, report), nest_(nest) {}
+
+  NDFUSE_COMPACT Outcome attempt(const Pass& pass, Run run) override {
+    if (pass.first_unfused() >= 0) {
+      return nest_ != nullptr ? nest_(pass, run, report())
+                              : Outcome::store_first(pass.first_unfused());
+    }
+    if (pass.domain().size() == 0) {
+      if (run == Run::real && report() != nullptr) {
+        report()->add_pass(pass, "no elements");
+      } else if (run == Run::real) {
+        reduce_nothing(pass);
+      }
+      return Outcome::done(false);
+    }
+    const Program program(pass);
+    if (!program.fits) {
+      return Outcome::store_first(pass.first_fused());
+    }
+    if (run == Run::real && report() != nullptr) {
+      report()->add_pass(pass, program.describe());
+    } else if (run == Run::real) {
+      run_program(program);
+    }
+    return Outcome::done(Worker::may_allocate(program) || (pass.reduces() && program.threads > 1));
+  }
 
  private:
   Buffer allocate(index_t bytes) override { return allocate_host(bytes); }
 
-  NDFUSE_COMPACT bool run(const Pass& pass) override {
-    if (pass.domain().size() == 0) {
-      if (report() != nullptr) {
-        report()->add_pass(pass, "no elements");
-      } else {
-        reduce_nothing(pass);
-      }
-      return true;
-    }
-    const Program program(pass);
-    if (!program.fits) {
-      return false;
-    }
-    if (report() != nullptr) {
-      report()->add_pass(pass, program.describe());
-    } else if (pass.reduces()) {
-      ReductionPass(program).run();
-    } else {
-      parallel_for_with_barrier(program.tiling.tiles(), program.threads,
-                                Worker::may_allocate(program),
-                                [&](index_t begin, index_t end, AllocationBarrier& barrier) {
-                                  map_tiles(program, begin, end, barrier);
-                                });
-    }
-    return true;
-  }
-
-  // Out of line, to keep the worker's scratch memory off the stack while passes are scheduled.
-  NDFUSE_NOINLINE static void map_tiles(const Program& program, index_t begin, index_t end,
-                                        AllocationBarrier& barrier) {
-    Worker worker(program);
-    if (barrier.wait()) {
-      worker.map_tiles(begin, end);
-    }
-  }
+  decltype(&attempt_nested) nest_;
 };
 
-NDFUSE_COMPACT inline bool plan_and_run(const Node& root, const Lowering& lowering,
-                                        const KernelTable* copy, const Region& destination,
-                                        Report* report) {
+NDFUSE_COMPACT inline bool plan_and_run(const Node& root, const RootLowering& lowering,
+                                        const Region& destination, Report* report) {
   Graph graph;
-  const int id = GraphBuilder::add_root(root, lowering, copy, destination, graph);
-  return CpuExecutor(graph, report).evaluate(id, destination);
+  int id = GraphBuilder::add(root, *lowering.lowering, graph);
+  if (lowering.copy != nullptr && !reduces_into(root, destination)) {
+    id = graph.add_copy(lowering.copy, destination.item_size, id, 0);
+  }
+  return CpuExecutor(graph, report, lowering.nest).evaluate(id, destination);
 }
 
-NDFUSE_COMPILED bool run_formula(const Node& root, const Lowering& lowering,
-                                 const KernelTable* copy, const Region& destination,
-                                 Report* report) {
-  return (report == nullptr && (SingleRun::run(root, lowering, destination) ||
-                                SingleTile::run(root, lowering, destination))) ||
-         plan_and_run(root, lowering, copy, destination, report);
+NDFUSE_COMPILED bool run_formula(const Node& root, const RootLowering& lowering,
+                                 const Region& destination, Report* report) {
+  return (report == nullptr && (SingleRun::run(root, *lowering.lowering, destination) ||
+                                SingleTile::run(root, *lowering.lowering, destination))) ||
+         plan_and_run(root, lowering, destination, report);
+}
+
+NDFUSE_COMPACT inline void plan_and_run(const ResultList& results, const RootLowering* lowerings) {
+  decltype(&attempt_nested) nest = nullptr;
+  for (std::size_t index = 0; index < results.list.size(); ++index) {
+    nest = nest != nullptr ? nest : lowerings[index].nest;
+  }
+  Graph graph;
+  CpuExecutor executor(graph, results.report, nest);
+  Scheduler scheduler(executor, results);
+  // Reductions come last, so that each can find a twin that a map uses.
+  for (const bool reductions : {false, true}) {
+    for (std::size_t index = 0; index < results.list.size(); ++index) {
+      ResultTask& result = results.list[index];
+      const Node& node = *result.root;
+      if ((node.kind == Node::Kind::reduction) == reductions) {
+        const int first_new = graph.size();
+        const int own = GraphBuilder::add(node, *lowerings[index].lowering, graph);
+        const bool reduces = reduces_into(node, *result.destination);
+        const int id = reduces && own >= first_new ? graph.prefer_kept_twin(own) : own;
+        const int copy = graph.add_copy(lowerings[index].copy, result.destination->item_size, id,
+                                        static_cast<int>(index));
+        scheduler.add(result, {reductions && !reduces ? -1 : id, copy, false, id != own});
+      }
+    }
+  }
+  scheduler.run();
+}
+
+NDFUSE_COMPILED void run_results(const ResultList& results, const RootLowering* lowerings) {
+  if (results.report != nullptr || !SmallResults::run(results)) {
+    plan_and_run(results, lowerings);
+  }
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

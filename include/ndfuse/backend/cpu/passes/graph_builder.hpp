@@ -21,18 +21,6 @@ class GraphBuilder {
                : graph.add_map(lowering.kernels, lowering.item_size, builder.arguments_);
   }
 
-  // The value that writes a formula to its destination. Unless `copy` is null, the node is no map.
-  static int add_root(const Node& node, const Lowering& lowering, const KernelTable* copy,
-                      const Operand& destination, Graph& graph) {
-    const int id = add(node, lowering, graph);
-    if (copy == nullptr || reduces_into(node, destination)) {
-      return id;
-    }
-    Arguments arguments;
-    arguments.inputs.push_back(id);
-    return graph.add_map(copy, lowering.item_size, arguments);
-  }
-
   void add_parameters(const Node& node) { arguments_.add_parameters(node); }
 
   void add_input(const Node& node, const Lowering& lowering) {

@@ -15,11 +15,16 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // How one value is held during a tile.
 struct Instruction {
   int id;
-  int operand;         // Its number in the loop plan, or -1.
+  int operand;  // Its number in the loop plan, or -1.
+  // Where it is written, if it is a target; otherwise null.
+  const Operand* destination;
   bool buffered;       // In scratch memory; otherwise an array used where it lies.
   bool one_row;        // Every row is the same, so only one is held.
   bool splat;          // Every column is the same, so a row is one batch.
-  index_t offset;      // Of its buffer in the scratch memory.
+  bool keeps_states;   // A reduction that is a target and no input, so it may be taken in chunks.
+  bool streams;        // A map that is stored around the cache.
+  bool nested;         // An array that is never stored. The pass computes each tile of it.
+  index_t offset;      // Of its buffer in the scratch memory, or of its states in a level.
   index_t row_stride;  // In bytes.
   index_t plane;       // The size of its buffer; for a reduction, of each result's.
 };
@@ -27,6 +32,21 @@ struct Instruction {
 inline const KernelTable& kernels_of(const Value& value) {
   return *static_cast<const KernelTable*>(value.kernels);
 }
+
+class NestedPlan;
+class Staging;
+
+// One thread's means of computing the nested arrays of a pass; see nested_pass.hpp.
+class Producers;
+
+// A pass reaches that code only through these pointers, so only a file that nests compiles it.
+struct Nesting {
+  const NestedPlan* plan = nullptr;
+  Producers* (*create)(const NestedPlan&) = nullptr;
+  void (*destroy)(Producers*) = nullptr;
+  // Computes the part of a nested array that the Staging describes.
+  void (*fill)(Producers&, const Staging&, std::byte* buffer) = nullptr;
+};
 
 // Built once per pass, and shared by its threads.
 class Program {
@@ -36,16 +56,17 @@ class Program {
         graph(source.graph()),
         plan(source.domain(), source.axes()),
         lanes(most_lanes()),
-        destination_operand_(source.add_operands(plan, operands_)),
-        tiling(plan, source, lanes) {
+        tiling(with_operands(), source, lanes) {
     padded = plan.size(0, tiling.columns().end) < lanes;
     classify();
-    stream = may_stream();
+    for (Instruction& instruction : instructions) {
+      plan_write(instruction);
+    }
     prefetch = stream && along_rows();
     fits = tiling.cut(tile_budget());
     if (fits) {
       place_buffers();
-      threads = threads_for(pass.domain().size() * kernels_);
+      threads = threads_for(work());
     }
   }
 
@@ -53,13 +74,45 @@ class Program {
     return tiling.direction() == Tiling::Direction::along_rows;
   }
 
-  [[nodiscard]] const Instruction& target() const { return instructions[instructions.size() - 1]; }
+  // In elements, times the kernels that each goes through.
+  [[nodiscard]] index_t work() const { return pass.domain().size() * kernels_; }
+
+  // Whether the operand moves by `step` elements from each position of a side to the next.
+  [[nodiscard]] bool moves_evenly(int operand, LoopRange side, index_t step) const {
+    bool even = true;
+    for (int loop = side.begin; loop < side.end; step *= plan.extent(loop++)) {
+      even = even && plan.stride(operand, loop) == step;
+    }
+    return even;
+  }
+
+  // Lays out the scratch memory for the present size of the tiles:
+  //
+  //   buffers of values | states, level 0 | states, level 1 | ...
+  //
+  // A level has the state of every reduction that keeps states, and there is one for each step of
+  // their pairwise merges.
+  NDFUSE_COMPACT void place_buffers() {
+    scratch_bytes = 0;
+    state_bytes = 0;
+    for (Instruction& instruction : instructions) {
+      if (instruction.buffered) {
+        place_buffer(instruction);
+      }
+    }
+    states_offset = scratch_bytes;
+    scratch_bytes += all_states_bytes();
+  }
+
+  [[nodiscard]] index_t all_states_bytes() const {
+    return (static_cast<index_t>(std::bit_width(to_size(tiling.chunks()))) + 1) * state_bytes;
+  }
 
   [[nodiscard]] NDFUSE_COLD std::string describe() const {
     int staged = 0;
     for (const Instruction& instruction : instructions) {
       staged += int{instruction.buffered && instruction.operand >= 0 && !instruction.splat &&
-                    !(pass.reduces() && &instruction == &target())};
+                    !instruction.nested && !graph[instruction.id].is_reduction()};
     }
     constexpr const char* directions[] = {"", ", rows along the lanes", ", one row per lane"};
     return concatenate_text(
@@ -76,35 +129,35 @@ class Program {
 
  private:
   InlineVector<int, 32> operands_;
-  int destination_operand_;
 
  public:
   Tiling tiling;
-  InlineVector<Instruction, 32> instructions;  // In order. The last is the target.
+  InlineVector<Instruction, 32> instructions;  // Inputs come before what reads them.
   bool padded = false;  // The columns are fewer than `lanes`, so every array is staged.
   bool fits = false;
-  bool stream = false;
+  bool stream = false;    // Some target is stored around the cache.
   bool prefetch = false;  // Within the cache, prefetching costs more than it saves.
   int threads = 1;
   index_t scratch_bytes = 0;
+  index_t states_offset = 0;
+  index_t state_bytes = 0;  // Of one level. It is 0 if no reduction keeps states.
+  Nesting nesting;          // Its members are null unless some array is nested.
 
  private:
+  LoopPlan& with_operands() {
+    pass.add_operands(plan, operands_);
+    return plan;
+  }
+
+  [[nodiscard]] bool touches(int id) const { return pass.uses(id) || pass.writes(id); }
+
   [[nodiscard]] index_t most_lanes() const {
     index_t smallest = pass.destination().item_size;
-    for (int id = 0; id < pass.target(); ++id) {
-      const bool has_kernel = pass.uses(id) && graph[id].type != Value::Type::array;
+    for (int id = 0; id < pass.end(); ++id) {
+      const bool has_kernel = touches(id) && graph[id].type != Value::Type::array;
       smallest = has_kernel ? smaller(smallest, graph[id].operand.item_size) : smallest;
     }
     return batch_bytes / smallest;
-  }
-
-  // Whether the operand moves by `step` elements from each position of a side to the next.
-  [[nodiscard]] bool moves_evenly(int operand, LoopRange side, index_t step) const {
-    bool even = true;
-    for (int loop = side.begin; loop < side.end; step *= plan.extent(loop++)) {
-      even = even && plan.stride(operand, loop) == step;
-    }
-    return even;
   }
 
   void classify_array(Instruction& instruction, bool needs_columns) const {
@@ -121,24 +174,28 @@ class Program {
   }
 
   NDFUSE_COMPACT void classify() {
-    // A reduction takes no mask, so what it reads is never a splat.
+    // The kernel of a reduction reads every column, so its input is never held as a splat.
     InlineVector<bool, 64> reduced;
     InlineVector<int, 32> instruction_of;
-    for (int id = 0; id <= pass.target(); ++id) {
+    for (int id = 0; id < pass.end(); ++id) {
       reduced.push_back(false);
-      if ((pass.uses(id) || id == pass.target()) && graph[id].type == Value::Type::reduction) {
+      if (touches(id) && graph[id].is_reduction()) {
         reduced[graph.inputs(graph[id]).front()] = true;
       }
     }
-    for (int id = 0; id <= pass.target(); ++id) {
+    for (int id = 0; id < pass.end(); ++id) {
       instruction_of.push_back(instructions.size());
-      if (!pass.uses(id) && id != pass.target()) {
+      if (!touches(id)) {
         continue;
       }
       const Value& value = graph[id];
-      const bool is_target = id == pass.target();
-      Instruction instruction{
-          id, is_target ? destination_operand_ : operands_[id], true, true, true, 0, 0, 0};
+      const bool is_target = pass.writes(id);
+      Instruction instruction{};
+      instruction.id = id;
+      instruction.operand = operands_[id];
+      instruction.buffered = true;
+      instruction.one_row = true;
+      instruction.keeps_states = value.is_reduction() && !pass.uses(id);
       if (value.type == Value::Type::reduction || value.type == Value::Type::sibling) {
         instruction.one_row = !along_rows();
         instruction.splat = along_rows();
@@ -154,10 +211,31 @@ class Program {
       kernels_ += int{value.type == Value::Type::map || value.type == Value::Type::reduction};
       instructions.push_back(instruction);
     }
+    for (const Target& target : pass.targets()) {
+      instructions[instruction_of[target.id]].destination = &target.destination;
+    }
   }
 
-  // A tile that is gone over more than once must stay in the L1 cache, with all that streams past
-  // it.
+  // If a map overwrites an array that later kernels may read, it waits in a buffer until they have
+  // run. Streaming saves reading the destination before it is overwritten, and loses if the
+  // destination is read anyway.
+  void plan_write(Instruction& target) {
+    if (target.destination == nullptr || target.buffered) {
+      return;
+    }
+    bool is_read = false;
+    for (const Instruction& instruction : instructions) {
+      const Value& value = graph[instruction.id];
+      is_read = is_read || (value.type == Value::Type::array && value.operand.data != nullptr &&
+                            value.operand.data == target.destination->data);
+    }
+    target.buffered = is_read && target.id != pass.end() - 1;
+    target.streams = !is_read && !pass.uses(target.id) && may_stream(target);
+    stream = stream || target.streams;
+  }
+
+  // If several kernels go over a tile, it must stay in the L1 cache, and so must the parts of the
+  // arrays that they read and write meanwhile.
   [[nodiscard]] TileBudget tile_budget() const {
     // Beyond the cache, short turns of reading and of writing keep both directions of memory busy.
     const index_t cache_budget = index_t{prefetch && !pass.reduces() ? 6 : 32} * 1024;
@@ -165,24 +243,29 @@ class Program {
     constexpr index_t transposing_budget = index_t{32} * 1024;
     index_t bytes = 0;
     index_t buffered_bytes = 0;
-
+    bool one_state = pass.reduces();
     for (const Instruction& instruction : instructions) {
       const Value& value = graph[instruction.id];
       const bool is_result =
           value.type == Value::Type::reduction || value.type == Value::Type::sibling;
+      one_state =
+          one_state && (instruction.destination == nullptr || kernels_of(value).planes == 1);
       if (!instruction.splat && !is_result) {
         buffered_bytes += instruction.buffered ? value.operand.item_size : 0;
         bytes += value.operand.item_size * (int{instruction.buffered} +
                                             int{instruction.operand >= 0 && !instruction.one_row});
       }
     }
-    if (buffered_bytes == 0 && pass.first_fused() < 0) {
-      const bool one_state = pass.reduces() && kernels_of(graph[pass.target()]).planes == 1;
-      return {along_rows() && one_state ? 4 * touched_once : touched_once, touched_once, one_state};
+    const bool is_unbuffered = buffered_bytes == 0 && pass.first_fused() < 0;
+    const bool is_alone = pass.targets().size() == 1;
+    // Several reductions take the chunks that each would take alone, and so round as it would.
+    if (is_unbuffered && (is_alone || pass.reduces())) {
+      const bool is_read_once = is_alone && along_rows() && one_state;
+      return {is_read_once ? 4 * touched_once : touched_once, touched_once, one_state};
     }
     // Long runs on both sides of a transpose matter more than the L1 cache does.
-    if (tiling.direction() == Tiling::Direction::none && tiling.transposes() &&
-        plan.extent(tiling.rows().begin) >= 16) {
+    if (tiling.direction() == Tiling::Direction::none && buffered_bytes > 0 &&
+        tiling.transposes() && plan.extent(tiling.rows().begin) >= 16) {
       return {transposing_budget / buffered_bytes};
     }
     // A stored reduction reads its arrays once, so only its buffers count.
@@ -191,63 +274,44 @@ class Program {
     return {larger<index_t>(cache_budget / held, 256), 2048};
   }
 
-  void place_buffers() {
-    const index_t columns = larger(tiling.widest(), lanes);
-    for (Instruction& instruction : instructions) {
-      const Value& value = graph[instruction.id];
-      if (!instruction.buffered) {
-        continue;
+  void place_buffer(Instruction& instruction) {
+    const Value& value = graph[instruction.id];
+    const index_t item_size = value.operand.item_size;
+    // No map reads a reduction that keeps states, so it needs only an element for each row.
+    const index_t splat_bytes = instruction.keeps_states ? item_size : batch_bytes;
+    // The rows of a nested array have no gaps, so that it is filled in long runs.
+    const index_t row_bytes =
+        round_up(larger(tiling.widest(), lanes) * item_size, instruction.nested ? 1 : cache_line);
+    const index_t pitch = instruction.splat ? splat_bytes : row_bytes;
+    instruction.row_stride = instruction.one_row ? 0 : pitch;
+    instruction.plane =
+        round_up(instruction.one_row ? pitch : pitch * tiling.tallest(), cache_line);
+    if (value.type == Value::Type::sibling) {
+      const int reduction = graph.inputs(value).front();
+      const Instruction* first = &instruction;
+      while (first->id != reduction) {
+        --first;
       }
-      // No map reads the target, so it needs only an element for each row.
-      const index_t splat_bytes =
-          instruction.id == pass.target() ? value.operand.item_size : batch_bytes;
-      const index_t pitch =
-          instruction.splat ? splat_bytes : round_up(columns * value.operand.item_size, cache_line);
-      instruction.row_stride = instruction.one_row ? 0 : pitch;
-      instruction.plane =
-          round_up(instruction.one_row ? pitch : pitch * tiling.tallest(), cache_line);
-      if (value.type == Value::Type::sibling) {
-        const int reduction = graph.inputs(value).front();
-        const Instruction* first = &instruction;
-        while (first->id != reduction) {
-          --first;
-        }
-        instruction.offset = first->offset + (instruction.id - reduction) * instruction.plane;
-      } else {
-        instruction.offset = scratch_bytes;
-        scratch_bytes +=
-            instruction.plane * (instruction.id == pass.target() ? target_planes() : value.results);
-      }
+      instruction.offset = first->offset + (instruction.id - reduction) * instruction.plane;
+    } else if (instruction.keeps_states) {
+      instruction.offset = state_bytes;
+      state_bytes += instruction.plane * kernels_of(value).planes;
+    } else {
+      instruction.offset = scratch_bytes;
+      scratch_bytes += instruction.plane * (value.is_reduction() ? value.results : 1);
     }
   }
 
-  // A stored reduction keeps a state for each level of its pairwise merges.
-  [[nodiscard]] index_t target_planes() const {
-    const int levels =
-        static_cast<int>(std::bit_width(static_cast<std::uint64_t>(tiling.chunks())));
-    return pass.reduces() ? kernels_of(graph[pass.target()]).planes * (levels + 1) : 1;
-  }
-
-  // Streaming saves reading the destination before it is overwritten. It loses when the result
-  // could have stayed in the cache, or when the destination is read anyway.
-  [[nodiscard]] bool may_stream() const {
+  // The result must be too large for the cache, and every row must start on a cache line.
+  [[nodiscard]] bool may_stream(const Instruction& target) const {
     constexpr index_t beyond_cache = index_t{16} << 20;
-    const Operand& destination = pass.destination();
-    if (target().buffered || destination.size() * destination.item_size < beyond_cache) {
-      return false;
-    }
-    bool worthwhile = reinterpret_cast<std::uintptr_t>(destination.data) % cache_line == 0;
+    const Operand& destination = *target.destination;
+    bool may = destination.size() * destination.item_size >= beyond_cache &&
+               reinterpret_cast<std::uintptr_t>(destination.data) % cache_line == 0;
     for (int loop = tiling.columns().end; loop < plan.rank(); ++loop) {
-      worthwhile =
-          worthwhile &&
-          plan.stride(destination_operand_, loop) * destination.item_size % cache_line == 0;
+      may = may && plan.stride(target.operand, loop) * destination.item_size % cache_line == 0;
     }
-    for (const Instruction& instruction : instructions) {
-      const Value& value = graph[instruction.id];
-      worthwhile = worthwhile &&
-                   (value.type != Value::Type::array || value.operand.data != destination.data);
-    }
-    return worthwhile && tiling.columns().end == 1;
+    return may && tiling.columns().end == 1;
   }
 
   index_t kernels_ = 0;

@@ -1,4 +1,4 @@
-// A pass that stores a reduction: each chunk is reduced, and the states are merged pairwise.
+// A pass that stores reductions: each chunk is reduced, and the states are merged pairwise.
 #pragma once
 
 #include <bit>
@@ -8,26 +8,29 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// Merges states as a binary counter carries, so the tree of merges depends only on how many chunks
-// there are. A group of 2^k chunks is a subtree of it, and that is what threads share out: no
-// result depends on the number of threads.
+// Merges the states of chunks in a binary tree, as a binary counter carries:
+//
+//   chunks   0   1   2   3   4
+//             \ /     \ /    |
+//              01      23    |      The tree depends only on the number of chunks. Threads share
+//              out
+//                \    /      |      groups of 2^k chunks, which are subtrees of it, so no result
+//                 0123       |      depends on the number of threads.
+//                     \     /
+//                      01234
 class StateStack {
  public:
-  StateStack(const Program& program, const Worker& worker)
+  // `states` has room for every level, and `tile` says how many results there are.
+  StateStack(const Program& program, const Tile& tile, std::byte* states)
       : program_(program),
-        worker_(worker),
-        reduction_(program.graph[program.pass.target()]),
+        tile_(tile),
+        states_(states),
         total_(program.pass.domain().size(program.pass.axes())) {}
 
-  static index_t state_bytes(const Program& program) {
-    return kernels_of(program.graph[program.pass.target()]).planes * program.target().plane;
-  }
+  // Where to write the next states, before calling push().
+  [[nodiscard]] std::byte* next() const { return states_ + depth_ * program_.state_bytes; }
 
-  // Where to write the next state, before calling push().
-  [[nodiscard]] Planes next() const { return level(depth_); }
-
-  [[nodiscard]] bool is_everything(index_t count) const { return count == total_; }
-
+  // `count` is the number of elements that each of those states stands for.
   void push(index_t count) {
     counts_[depth_++] = count;
     for (index_t carry = pushed_++; carry % 2 == 1; carry /= 2) {
@@ -36,7 +39,7 @@ class StateStack {
   }
 
   // Merges all that was pushed into next(), and returns how many elements that stands for. If it
-  // is all of them, the planes hold results rather than states.
+  // is all of them, the buffers hold results rather than states.
   index_t collapse() {
     while (depth_ > 1) {
       merge_top();
@@ -46,27 +49,44 @@ class StateStack {
     return counts_[0];
   }
 
- private:
-  [[nodiscard]] Planes level(int depth) const {
-    const Instruction& instruction = program_.target();
-    return {worker_.buffer(instruction) + depth * state_bytes(program_), instruction.plane};
+  // Computes the chunks of a tile from `first` up to `end`, and collapses them. The stack must be
+  // on this worker's tile and states.
+  NDFUSE_COMPACT index_t reduce(Worker& worker, index_t tile, index_t first, index_t end) {
+    for (index_t chunk = first; chunk < end; ++chunk) {
+      worker.locate(tile, chunk);
+      const index_t count = program_.along_rows() ? tile_.columns : tile_.rows;
+      worker.compute(depth_, count == total_);
+      push(count);
+    }
+    return collapse();
   }
 
-  void merge_top() {
+ private:
+  NDFUSE_COMPACT void merge_top() {
     --depth_;
     const index_t earlier = counts_[depth_ - 1];
     const index_t later = counts_[depth_];
-    const index_t bytes = (program_.along_rows() ? worker_.tile().rows : worker_.width()) *
-                          reduction_.operand.item_size;
-    kernels_of(reduction_)
-        .merge({program_.graph.parameters(reduction_), level(depth_ - 1), level(depth_), earlier,
-                later, bytes, is_everything(earlier + later)});
+    const index_t results =
+        program_.along_rows() ? tile_.rows : larger(tile_.columns, program_.lanes);
+    for (const Instruction& instruction : program_.instructions) {
+      if (instruction.keeps_states) {
+        const Value& reduction = program_.graph[instruction.id];
+        std::byte* const top = next() + instruction.offset;
+        kernels_of(reduction).merge({program_.graph.parameters(reduction),
+                                     {top - program_.state_bytes, instruction.plane},
+                                     {top, instruction.plane},
+                                     earlier,
+                                     later,
+                                     results * reduction.operand.item_size,
+                                     earlier + later == total_});
+      }
+    }
     counts_[depth_ - 1] += later;
   }
 
   const Program& program_;
-  const Worker& worker_;
-  const Value& reduction_;
+  const Tile& tile_;
+  std::byte* states_;
   index_t total_;
   int depth_ = 0;
   index_t pushed_ = 0;
@@ -76,15 +96,17 @@ class StateStack {
 class ReductionPass {
  public:
   explicit ReductionPass(const Program& program)
-      : program_(program), reduction_(program.graph[program.pass.target()]) {
+      : program_(program), group_size_(program.tiling.chunks()) {
     const index_t tiles = program.tiling.tiles();
     const index_t chunks = program.tiling.chunks();
     // With few tiles, threads also split the chunks: several groups each, to keep the shares even.
     const index_t wanted = program.threads > 1 ? divide_up(index_t{8} * program.threads, tiles) : 1;
-    group_size_ = static_cast<index_t>(std::bit_ceil(to_size(divide_up(chunks, wanted))));
-    groups_ = divide_up(chunks, group_size_);
+    if (wanted > 1) {
+      group_size_ = static_cast<index_t>(std::bit_ceil(to_size(divide_up(chunks, wanted))));
+      groups_ = divide_up(chunks, group_size_);
+    }
     if (groups_ > 1) {
-      partials_ = allocate_host(tiles * groups_ * partial_bytes());
+      partials_ = allocate_host(tiles * groups_ * partial_bytes() + program.all_states_bytes());
     }
   }
 
@@ -100,71 +122,88 @@ class ReductionPass {
   }
 
  private:
-  // A group's state, followed by its count.
-  [[nodiscard]] index_t partial_bytes() const {
-    return StateStack::state_bytes(program_) + cache_line;
-  }
+  // The states of a group of chunks, followed by their count.
+  [[nodiscard]] index_t partial_bytes() const { return program_.state_bytes + cache_line; }
 
   NDFUSE_COMPACT void reduce_groups(index_t begin, index_t end, AllocationBarrier& barrier) const {
     Worker worker(program_);
     if (!barrier.wait()) {
       return;
     }
-    StateStack stack(program_, worker);
-    const index_t bytes = StateStack::state_bytes(program_);
+    StateStack stack(program_, worker.tile(), worker.states());
+    const index_t bytes = program_.state_bytes;
     for (index_t unit = begin; unit < end; ++unit) {
-      const index_t first = unit % groups_ * group_size_;
+      const index_t tile = groups_ == 1 ? unit : unit / groups_;
+      const index_t first = (unit - tile * groups_) * group_size_;
       const index_t last = smaller(first + group_size_, program_.tiling.chunks());
-      for (index_t chunk = first; chunk < last; ++chunk) {
-        worker.locate(unit / groups_, chunk);
-        worker.compute();
-        const index_t count = program_.along_rows() ? worker.tile().columns : worker.tile().rows;
-        worker.reduce_target(stack.next(), stack.is_everything(count));
-        stack.push(count);
-      }
-      const index_t count = stack.collapse();
+      const index_t count = stack.reduce(worker, tile, first, last);
       if (groups_ == 1) {
-        write_results(worker, stack.next());
+        write_results(worker.tile(), stack.next());
       } else {
-        std::memcpy(partials_.data + unit * partial_bytes(), stack.next().data, to_size(bytes));
+        std::memcpy(partials_.data + unit * partial_bytes(), stack.next(), to_size(bytes));
         std::memcpy(partials_.data + unit * partial_bytes() + bytes, &count, sizeof count);
       }
     }
+    worker.finish_writing();
   }
 
+  // The levels of its stack follow the groups in memory.
   NDFUSE_COMPACT void merge_groups() const {
-    Worker worker(program_);
-    StateStack stack(program_, worker);
-    const index_t bytes = StateStack::state_bytes(program_);
+    Tile located;
+    StateStack stack(program_, located,
+                     partials_.data + program_.tiling.tiles() * groups_ * partial_bytes());
+    const index_t bytes = program_.state_bytes;
     const std::byte* partial = partials_.data;
     for (index_t tile = 0; tile < program_.tiling.tiles(); ++tile) {
-      worker.locate(tile, 0);
+      program_.tiling.locate(tile, 0, located);
       for (index_t group = 0; group < groups_; ++group, partial += partial_bytes()) {
         index_t count = 0;
-        std::memcpy(stack.next().data, partial, to_size(bytes));
+        std::memcpy(stack.next(), partial, to_size(bytes));
         std::memcpy(&count, partial + bytes, sizeof count);
         stack.push(count);
       }
       stack.collapse();
-      write_results(worker, stack.next());
+      write_results(located, stack.next());
     }
   }
 
-  void write_results(const Worker& worker, Planes results) const {
-    const Operand& destination = program_.pass.destination();
-    const index_t bytes = destination.size() * destination.item_size;
-    for (int result = 0; result < reduction_.results; ++result) {
-      Staging(program_, worker.tile(), program_.target())
-          .scatter(results.data + result * results.stride, destination.data + result * bytes);
+  NDFUSE_COMPACT void write_results(const Tile& tile, std::byte* states) const {
+    for (const Instruction& instruction : program_.instructions) {
+      const int results = instruction.keeps_states ? program_.graph[instruction.id].results : 0;
+      for (int result = 0; result < results; ++result) {
+        const Operand& destination = *instruction.destination;
+        Staging(program_, tile, instruction)
+            .scatter(states + instruction.offset + result * instruction.plane,
+                     destination.data + result * destination.size() * destination.item_size);
+      }
     }
   }
 
   const Program& program_;
-  const Value& reduction_;
   index_t group_size_;
-  index_t groups_;
+  index_t groups_ = 1;
   Buffer partials_;
 };
+
+// Out of line, to keep the worker's scratch memory off the stack while passes are scheduled.
+NDFUSE_NOINLINE inline void map_tiles(const Program& program, index_t begin, index_t end,
+                                      AllocationBarrier& barrier) {
+  Worker worker(program);
+  if (barrier.wait()) {
+    worker.map_tiles(begin, end);
+  }
+}
+
+NDFUSE_COMPACT inline void run_program(const Program& program) {
+  if (program.state_bytes > 0) {
+    ReductionPass(program).run();
+    return;
+  }
+  parallel_for_with_barrier(program.tiling.tiles(), program.threads, Worker::may_allocate(program),
+                            [&](index_t begin, index_t end, AllocationBarrier& barrier) {
+                              map_tiles(program, begin, end, barrier);
+                            });
+}
 
 // A reduction of no elements: every result is what the reducer makes of an empty row.
 NDFUSE_COLD inline void reduce_nothing(const Pass& pass) {

@@ -53,6 +53,16 @@ class SingleRun {
 
   void add_row(const Node& /*reduction*/, const Lowering& /*lowering*/) { fits_ = false; }
 
+  // Copies evenly spaced elements. Strides are in bytes.
+  static void copy_run(std::byte* to, index_t to_stride, const std::byte* from, index_t from_stride,
+                       index_t count, index_t item_size) {
+    static constexpr decltype(&copy_each<1>) by_size[] = {copy_each<1>, copy_each<2>, copy_each<4>,
+                                                          copy_each<8>, copy_each<16>};
+    if (count != 0) {
+      by_size[std::countr_zero(to_size(item_size))](to, to_stride, from, from_stride, count);
+    }
+  }
+
  private:
   static constexpr int most_slots = 64;
 
@@ -109,15 +119,6 @@ class SingleRun {
     }
     for (; item < count; ++item) {
       std::memcpy(to + item * to_stride, from + item * from_stride, Size);
-    }
-  }
-
-  static void copy_run(std::byte* to, index_t to_stride, const std::byte* from, index_t from_stride,
-                       index_t count, index_t item_size) {
-    static constexpr decltype(&copy_each<1>) by_size[] = {copy_each<1>, copy_each<2>, copy_each<4>,
-                                                          copy_each<8>, copy_each<16>};
-    if (count != 0) {
-      by_size[std::countr_zero(to_size(item_size))](to, to_stride, from, from_stride, count);
     }
   }
 

@@ -15,6 +15,8 @@ class Staging {
         value_(program.graph[instruction.id]),
         item_size_(value_.operand.item_size) {}
 
+  [[nodiscard]] const Instruction& instruction() const { return instruction_; }
+
   // Of the tile's first element in the array, in elements.
   [[nodiscard]] index_t offset() const {
     index_t elements = 0;
@@ -35,6 +37,10 @@ class Staging {
       });
       box.run(kernels_of(value_), item_size_, buffer, value_.operand.data + offset() * item_size_);
     }
+    pad(buffer);
+  }
+
+  void pad(std::byte* buffer) const {
     if (program_.padded && !instruction_.splat) {
       // Padding repeats a real element, so that idle lanes meet nothing slow or invalid.
       kernels_of(value_).copy(
@@ -52,7 +58,6 @@ class Staging {
     box.run(kernels_of(value_), item_size_, array + offset() * item_size_, buffer);
   }
 
- private:
   // Calls visit(loop, length, bytes per step in the buffer, elements per step in the array) for
   // each loop that the buffer spans, innermost first.
   template <class Visit>
@@ -70,7 +75,9 @@ class Staging {
     }
   }
 
-  // Fills the buffer of a position. Each loop repeats what the loops inside it wrote, moved on.
+ private:
+  // Fills the buffer of a position. Each step of a loop copies what the loops inside it wrote, and
+  // adds the loop's stride.
   NDFUSE_COMPACT void count(index_t* positions) const {
     const index_t pitch = instruction_.row_stride / item_size_;
     index_t columns = instruction_.splat ? lanes_of<index_t> : 1;

@@ -65,12 +65,21 @@ class Tiling {
     } else {
       cut_across(budget.elements);
     }
-    for (int loop = 0; loop < plan_.rank(); ++loop) {
-      (plan_.is_reduced(loop) ? chunks_ : tiles_) *= sides_[loop].pieces;
-    }
-    sliding_ = rows_.end == rows_.begin + 1 && widest_ == size(columns_) &&
-               direction_ != Direction::down_columns;
+    count_pieces();
     return true;
+  }
+
+  // Makes the tiles smaller, so that each has about this many positions along the loops that are
+  // not reduced. The chunks stay as they are, and so does the rounding of every result.
+  NDFUSE_COMPACT void narrow(index_t positions) {
+    if (direction_ != Direction::along_rows && positions < widest_) {
+      widest_ = cut_side(columns_, round_up(larger<index_t>(positions, 1), lanes_), lanes_);
+    }
+    const index_t rows = direction_ == Direction::none ? positions / widest_ : positions;
+    if (direction_ != Direction::down_columns && rows < tallest_) {
+      tallest_ = cut_side(rows_, larger<index_t>(rows, 1), 1);
+    }
+    count_pieces();
   }
 
   // Whether some operand is contiguous down the rows of a tile.
@@ -91,6 +100,14 @@ class Tiling {
   // Tiles count the positions along the loops that are kept, and chunks those along the reduced.
   [[nodiscard]] index_t tiles() const { return tiles_; }
   [[nodiscard]] index_t chunks() const { return chunks_; }
+
+  // A loop is cut into pieces of `step` positions. The last piece may be shorter or longer.
+  struct Side {
+    index_t step;
+    index_t pieces;
+  };
+
+  [[nodiscard]] Side side(int loop) const { return sides_[loop]; }
 
   void locate(index_t tile_number, index_t chunk_number, Tile& tile) const {
     tile.rows = 1;
@@ -126,14 +143,20 @@ class Tiling {
   static constexpr index_t cache_ways = 8;
   static constexpr index_t most_fused = index_t{1} << 17;
 
-  struct Side {
-    index_t step;
-    index_t pieces;
-  };
+  void count_pieces() {
+    tiles_ = 1;
+    chunks_ = 1;
+    for (int loop = 0; loop < plan_.rank(); ++loop) {
+      (plan_.is_reduced(loop) ? chunks_ : tiles_) *= sides_[loop].pieces;
+    }
+    sliding_ = rows_.end == rows_.begin + 1 && widest_ == size(columns_) &&
+               direction_ != Direction::down_columns;
+  }
 
   [[nodiscard]] index_t size(LoopRange side) const { return plan_.size(side.begin, side.end); }
 
-  // The first of `available`; or, if that is shorter than `enough`, as many as make a long side.
+  // Chooses the loops of one side. That is the first available loop if it has `enough` positions,
+  // and otherwise as many loops as make a side four times that long.
   [[nodiscard]] LoopRange take(LoopRange available, index_t enough) const {
     LoopRange taken{available.begin, smaller(available.begin + 1, available.end)};
     const index_t wanted = size(taken) < enough ? 4 * enough : 0;
@@ -154,8 +177,9 @@ class Tiling {
     rows_ = take({columns_.end, plan_.rank()}, 1);
   }
 
-  // Lanes follow memory, unless that would leave most of them idle. For rows that lie along memory
-  // only their length counts, so that a row gives the same bits alone and in a batch.
+  // The SIMD lanes take neighbouring elements in memory, unless that would leave most of them idle.
+  // If the reduced axes are the contiguous ones, the choice depends only on their length, so that a
+  // row gives the same bits whether it is reduced alone or with others.
   void arrange_reduction() {
     index_t reduced = 1;
     index_t kept = 1;
@@ -189,7 +213,7 @@ class Tiling {
     return larger(elements / rows / least_side, index_t{1}) * least_side;
   }
 
-  // In a fused pass, each row costs a batch for every statistic.
+  // A fused pass takes fewer rows, because it holds a batch for each statistic of each row.
   void cut_along_rows(const TileBudget& budget) {
     const index_t least_rows = whole_ ? 1 : smaller(size(rows_), wanted_rows());
     widest_ =
@@ -198,7 +222,7 @@ class Tiling {
     tallest_ = cut_side(rows_, larger(rows, least_rows), 1);
   }
 
-  // Only the row of states has to stay in the cache.
+  // A reduction in bands reads its input once, so only its row of states has to stay in the cache.
   void cut_for_bands() {
     constexpr index_t most_columns = 4096;
     widest_ = cut_side(columns_, most_columns, lanes_);
@@ -233,9 +257,9 @@ class Tiling {
     return stride != 0 && stride % 512 == 0;
   }
 
-  // Only the outermost loop of a side is cut. A last piece shorter than `least` joins the one
-  // before. Returns the longest that the side gets.
-  index_t cut_side(LoopRange side, index_t budget, index_t least) {
+  // Cuts the outermost loop of a side into pieces of about `budget` positions. A last piece with
+  // fewer than `least` joins the one before it. Returns the size of the longest piece.
+  NDFUSE_COMPACT index_t cut_side(LoopRange side, index_t budget, index_t least) {
     if (side.begin == side.end) {
       return 1;
     }
@@ -245,6 +269,10 @@ class Tiling {
     }
     const index_t inner = plan_.size(side.begin, outer);
     const index_t extent = plan_.extent(outer);
+    if (inner * extent <= budget) {  // This saves a small pass three divisions.
+      sides_[outer] = {extent, 1};
+      return inner * extent;
+    }
     const index_t step = smaller(divide_up(budget, inner), extent);
     const index_t rest = extent % step;
     const bool joined = rest * inner < least;

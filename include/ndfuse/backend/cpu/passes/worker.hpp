@@ -1,26 +1,34 @@
 // One thread's share of a pass: it stages arrays and calls the kernels, tile by tile.
 #pragma once
 
+#include <memory>
+
 #include <ndfuse/backend/cpu/passes/program.hpp>
 #include <ndfuse/backend/cpu/passes/staging.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// A tile is a few hundred nanoseconds of work, so the calls are laid out once and then only
-// amended.
+// A tile is only a few hundred nanoseconds of work. So the arguments of each kernel are prepared
+// once, and each tile changes only their addresses and sizes.
 class Worker {
  public:
   NDFUSE_COMPACT explicit Worker(const Program& program)
-      : program_(program), graph_(program.graph) {
+      : program_(program), graph_(program.graph), producers_(nullptr, program.nesting.destroy) {
     if (program.scratch_bytes > size_of<decltype(stack_)>) {
       heap_ = allocate_host(program.scratch_bytes);
       scratch_ = heap_.data;
     }
-    slots_.extend(program.pass.target() + 1);
+    if (program.nesting.plan != nullptr) {
+      producers_.reset(program.nesting.create(*program.nesting.plan));
+    }
+    slots_.extend(program.pass.end());
     for (const Instruction& instruction : program.instructions) {
       slots_[instruction.id] = {buffer(instruction), instruction.row_stride,
                                 instruction.splat ? 0 : ~index_t{0}};
       const Value::Type type = graph_[instruction.id].type;
+      if (instruction.destination != nullptr && !instruction.keeps_states) {
+        (instruction.buffered ? scattered_ : direct_).push_back({&instruction, 0, 0, 0});
+      }
       if (type == Value::Type::map) {
         add_map(instruction);
       } else if (type == Value::Type::reduction) {
@@ -34,10 +42,10 @@ class Worker {
     }
   }
 
-  // Only the constructor ever does.
+  // Whether the constructor may take memory from the heap. No other member does.
   static bool may_allocate(const Program& program) {
-    return program.scratch_bytes > size_of<decltype(stack_)> ||
-           program.pass.target() >= inline_instructions;
+    return program.scratch_bytes > size_of<decltype(stack_)> || program.nesting.plan != nullptr ||
+           program.instructions.size() > inline_instructions || program.pass.end() > inline_slots;
   }
 
   [[nodiscard]] const Tile& tile() const { return tile_; }
@@ -45,65 +53,73 @@ class Worker {
     return scratch_ + instruction.offset;
   }
 
+  // Level 0 of the states.
+  [[nodiscard]] std::byte* states() const { return scratch_ + program_.states_offset; }
+
   // The columns that kernels run over, padding included.
   [[nodiscard]] index_t width() const { return larger(tile_.columns, program_.lanes); }
 
   NDFUSE_COMPACT void locate(index_t tile, index_t chunk) {
     program_.tiling.locate(tile, chunk, tile_);
     for (const Source& source : direct_) {
-      slots_[source.instruction->id].data =
-          address(*source.instruction, graph_[source.instruction->id].operand);
+      const Instruction& instruction = *source.instruction;
+      const Operand& array = instruction.destination != nullptr ? *instruction.destination
+                                                                : graph_[instruction.id].operand;
+      slots_[instruction.id].data =
+          array.data + Staging(program_, tile_, instruction).offset() * array.item_size;
     }
     for (Kernel& kernel : kernels_) {
       resize(kernel);
     }
   }
 
-  // Computes the inputs of the target on the current tile.
-  void compute() {
+  // Runs every kernel on the current tile, and writes the targets that keep no states. The others
+  // leave their states at this level, or their results if they `finish`.
+  NDFUSE_COMPACT void compute(int level, bool finish) {
     for (Source& source : staged_) {
       stage(source);
     }
-    for (const Kernel* kernel = kernels_.begin(); kernel != &target(); ++kernel) {
-      kernel->run();
+    for (Kernel& kernel : kernels_) {
+      if (kernel.map_instruction != nullptr) {
+        kernel.map_call.out = const_cast<std::byte*>(slots_[kernel.map_instruction->id].data);
+      }
+      if (kernel.states != nullptr) {
+        kernel.reduce_call.out.data = kernel.states + level * program_.state_bytes;
+        kernel.reduce_call.finish = finish;
+      }
+      kernel.run();
+    }
+    for (const Source& target : scattered_) {
+      const Instruction& instruction = *target.instruction;
+      Staging(program_, tile_, instruction)
+          .scatter(buffer(instruction), instruction.destination->data);
     }
   }
 
-  // For a target that is a reduction.
-  void reduce_target(Planes out, bool finish) {
-    target().reduce_call.out = out;
-    target().reduce_call.finish = finish;
-    target().run();
-  }
-
-  // For a target that is a map: computes these tiles into the destination.
+  // Computes these tiles, for a pass in which no reduction keeps states.
   NDFUSE_COMPACT void map_tiles(index_t begin, index_t end) {
-    const Instruction& instruction = program_.target();
-    const Operand& destination = program_.pass.destination();
-    MapCall& call = target().map_call;
     for (index_t tile = begin; tile < end; ++tile) {
       if (tile > begin && program_.tiling.slide(tile_)) {
         for (const Source& source : direct_) {
           slots_[source.instruction->id].data += tile_.rows * source.instruction->row_stride;
         }
-        call.out += instruction.buffered ? 0 : tile_.rows * instruction.row_stride;
       } else {
         locate(tile, 0);
-        call.out = instruction.buffered ? buffer(instruction) : address(instruction, destination);
       }
-      compute();
-      target().map(call);
-      if (instruction.buffered) {
-        Staging(program_, tile_, instruction).scatter(call.out, destination.data);
-      }
+      compute(0, true);
     }
+    finish_writing();
+  }
+
+  void finish_writing() const {
     if (program_.stream) {
       finish_streaming();
     }
   }
 
  private:
-  // An array, and for one that is staged, the part that its buffer holds.
+  // An array or a destination. For an array that is staged, it also says which part of it is in the
+  // buffer.
   struct Source {
     const Instruction* instruction;
     index_t offset;
@@ -116,6 +132,7 @@ class Worker {
   // A map, a reduction, or a map and then the reduction of its result.
   struct Kernel {
     const Instruction* map_instruction;
+    std::byte* states;  // At level 0, for a reduction that keeps them; otherwise null.
     void (*map)(const MapCall&);
     void (*reduce)(const ReduceCall&);
     void (*map_and_reduce)(const MapCall&, const ReduceCall&);
@@ -133,15 +150,12 @@ class Worker {
     }
   };
 
-  Kernel& target() { return kernels_[kernels_.size() - 1]; }
-
-  [[nodiscard]] std::byte* address(const Instruction& instruction, const Operand& array) const {
-    return array.data + Staging(program_, tile_, instruction).offset() * array.item_size;
-  }
+  Kernel& last_kernel() { return kernels_[kernels_.size() - 1]; }
 
   Kernel& add_kernel() {
     Kernel& kernel = *kernels_.extend();
     kernel.map_instruction = nullptr;
+    kernel.states = nullptr;
     kernel.map = nullptr;
     kernel.map_and_reduce = nullptr;
     return kernel;
@@ -149,7 +163,6 @@ class Worker {
 
   void add_map(const Instruction& instruction) {
     const Value& value = graph_[instruction.id];
-    const bool stream = program_.stream && &instruction == &program_.target();
     Kernel& kernel = add_kernel();
     kernel.map_instruction = &instruction;
     kernel.map = kernels_of(value).map;
@@ -161,28 +174,25 @@ class Worker {
                        0,
                        0,
                        {},
-                       stream};
+                       instruction.streams};
   }
 
   void add_reduction(const Instruction& instruction) {
     const Value& value = graph_[instruction.id];
     const KernelTable& kernels = kernels_of(value);
     const int input = graph_.inputs(value).front();
-    const Instruction* const last = kernels_.size() > 0 ? target().map_instruction : nullptr;
+    const Instruction* const last = kernels_.size() > 0 ? last_kernel().map_instruction : nullptr;
     const bool joins = program_.along_rows() && !program_.padded && last != nullptr &&
-                       last->id == input && !last->one_row && target().map_and_reduce == nullptr &&
+                       last->id == input && !last->one_row &&
+                       last_kernel().map_and_reduce == nullptr &&
                        kernels.map_and_reduce_rows != nullptr;
-    Kernel& kernel = joins ? target() : add_kernel();
+    Kernel& kernel = joins ? last_kernel() : add_kernel();
     kernel.map_and_reduce = joins ? kernels.map_and_reduce_rows : nullptr;
     kernel.reduce = program_.along_rows() ? kernels.reduce_rows : kernels.reduce_columns;
-    const bool splat = &instruction != &program_.target();
-    kernel.reduce_call = {&slots_[input],
-                          graph_.parameters(value),
-                          {buffer(instruction), instruction.plane},
-                          0,
-                          0,
-                          true,
-                          splat};
+    kernel.states = instruction.keeps_states ? states() + instruction.offset : nullptr;
+    kernel.reduce_call = {
+        &slots_[input], graph_.parameters(value), {buffer(instruction), instruction.plane}, 0, 0,
+        true,           !instruction.keeps_states};
   }
 
   void resize(Kernel& kernel) const {
@@ -195,17 +205,17 @@ class Worker {
     kernel.reduce_call.columns = program_.along_rows() ? tile_.columns : width();
   }
 
-  // The last loop of a tile, and any that feeds a later fold, fetch the next tile of two arrays.
+  // The last kernel, and any map that runs with a reduction, prefetch the next tile of two arrays.
   void choose_prefetches() {
     const Slot* upcoming[2] = {};
     for (const Source& source : direct_) {
-      if (!source.instruction->one_row) {
+      if (!source.instruction->one_row && source.instruction->destination == nullptr) {
         upcoming[1] = &slots_[source.instruction->id];
         upcoming[0] = upcoming[0] == nullptr ? upcoming[1] : upcoming[0];
       }
     }
     for (Kernel& kernel : kernels_) {
-      if (&kernel == &target() || kernel.map_and_reduce != nullptr) {
+      if (&kernel == &last_kernel() || kernel.map_and_reduce != nullptr) {
         std::memcpy(kernel.map_call.upcoming, upcoming, sizeof upcoming);
       }
     }
@@ -216,13 +226,19 @@ class Worker {
     const Staging staging(program_, tile_, instruction);
     const Source wanted{&instruction, staging.offset(), instruction.one_row ? 1 : tile_.rows,
                         tile_.columns};
-    if (source != wanted) {  // A broadcast array is often the same as last time.
-      source = wanted;
+    if (source == wanted) {  // A broadcast array is often the same as last time.
+      return;
+    }
+    source = wanted;
+    if (instruction.nested) {
+      program_.nesting.fill(*producers_, staging, buffer(instruction));
+    } else {
       staging.gather(buffer(instruction));
     }
   }
 
-  static constexpr int inline_instructions = 16;
+  static constexpr int inline_instructions = 32;
+  static constexpr int inline_slots = 64;
 
   // Enough for rows of several thousand elements, so that assign() seldom allocates.
   alignas(cache_line) std::byte stack_[64 * 1024];
@@ -230,10 +246,12 @@ class Worker {
   const Graph& graph_;
   Buffer heap_;
   std::byte* scratch_ = stack_;
+  std::unique_ptr<Producers, void (*)(Producers*)> producers_;
   Tile tile_;
-  InlineVector<Slot, 2 * inline_instructions> slots_;
+  InlineVector<Slot, inline_slots> slots_;
   InlineVector<Source, inline_instructions> direct_;
   InlineVector<Source, inline_instructions> staged_;
+  InlineVector<Source, inline_instructions> scattered_;  // The targets that are buffered.
   InlineVector<Kernel, inline_instructions> kernels_;
 };
 

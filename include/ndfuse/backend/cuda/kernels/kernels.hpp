@@ -64,6 +64,19 @@ __device__ __forceinline__ void for_chunks(const Geometry& geometry, const Entry
   }
 }
 
+// Loads the arrays of a map, and calls use(step) for each step in which the thread has elements.
+template <class Tree, bool Fuses, class Source, class Walk, class Use>
+__device__ __forceinline__ void for_map_steps(Source& tree, const Context<Walk>& context, Use use) {
+  // A thread that holds a row has few registers left for weights and the like.
+  constexpr bool holds_row_node = Fuses && Tree::traits.row_nodes > 0;
+  constexpr int registers = holds_row_node ? 16 : fetch_registers;
+  fetch_steps<registers, !holds_row_node>(tree, context.walk, context.last_row, [&](int step) {
+    if (context.walk.takes(step)) {
+      use(step);
+    }
+  });
+}
+
 template <class Tree, class Walk, bool Fuses, class Bound = Bounds<Tree, Walk, Fuses>>
 __global__ void __launch_bounds__(Bound::threads, Bound::blocks)
     map_kernel(const __grid_constant__ KernelArguments<Tree::traits.entries> arguments) {
@@ -71,51 +84,65 @@ __global__ void __launch_bounds__(Bound::threads, Bound::blocks)
     const Walk& walk = context.walk;
     typename Tree::template On<Walk, Fuses> tree(context);
     const Cursor<typename decltype(tree)::T> destination(walk, arguments.destination);
-    // A thread that holds a row has few registers left for weights and the like.
-    constexpr bool holds_row_node = Fuses && Tree::traits.row_nodes > 0;
-    constexpr int registers = holds_row_node ? 16 : fetch_registers;
-    fetch_steps<registers, !holds_row_node>(tree, walk, context.last_row, [&](int step) {
-      if (walk.takes(step)) {
-        walk.store(destination, step, tree.template at<Fuses>(walk, step));
-      }
+    for_map_steps<Tree, Fuses>(tree, context, [&](int step) {
+      walk.store(destination, step, tree.template at<Fuses>(walk, step));
     });
     return true;
   });
 }
 
-// Finishes a state, and writes its results to the destination. `After` is the function that the
-// tree applies to the reduction, or void.
-template <class After, class Reducer>
-__device__ __forceinline__ void store_results(const Common& common, const Reducer& reducer,
-                                              const state_of<Reducer>& state, index_t offset) {
-  const Entry& destination = common.destination;
-  const auto results =
-      reducer.finish(state, common.geometry.columns * common.partials.rows_per_result);
+// Where one reduction goes. Partials explains the last two members.
+struct ReductionOutput {
+  const Entry& destination;
+  std::byte* states;
+  bool converts;
+};
+
+__device__ __forceinline__ ReductionOutput output_of(const Common& common) {
+  return {common.destination, common.partials.states, common.partials.converts};
+}
+
+// `After` is the function that the tree applies to the reduction, or void.
+template <class After, class T, int Results>
+__device__ __forceinline__ void store_finished(ReductionOutput output,
+                                               const math::Values<T, Results>& results,
+                                               index_t offset) {
+  const Entry& destination = output.destination;
   if constexpr (!std::is_void_v<After>) {
-    if (common.partials.converts) {
+    if (output.converts) {
       using Output = lane_t<typename After::Output>;
       reinterpret_cast<Output*>(destination.data)[offset] = Output(After{}(results[0]));
       return;
     }
   }
-  auto* const elements = reinterpret_cast<lane_t<typename Reducer::Input>*>(destination.data);
   NDFUSE_DEVICE_UNROLL
-  for (int index = 0; index < Reducer::results; ++index) {
-    elements[offset + index * destination.cross_stride] = results[index];
+  for (int index = 0; index < Results; ++index) {
+    reinterpret_cast<T*>(destination.data)[offset + index * destination.cross_stride] =
+        results[index];
   }
+}
+
+// Finishes a state, and writes its results to the destination.
+template <class After, class Reducer>
+__device__ __forceinline__ void store_results(const Common& common, ReductionOutput output,
+                                              const Reducer& reducer,
+                                              const state_of<Reducer>& state, index_t offset) {
+  store_finished<After>(
+      output, reducer.finish(state, common.geometry.columns * common.partials.rows_per_result),
+      offset);
 }
 
 // Stores the state of a group's chunk for merge_kernel, or the results if no other group has a part
 // in them. `row` counts from the thread's first row.
 template <class After, class Reducer>
-__device__ __forceinline__ void store_state(const Common& common, const Reducer& reducer,
-                                            const state_of<Reducer>& state, const Group& group,
-                                            int row = 0) {
-  const Entry& destination = common.destination;
-  if (auto* const states = reinterpret_cast<state_of<Reducer>*>(common.partials.states)) {
+__device__ __forceinline__ void store_state(const Common& common, ReductionOutput output,
+                                            const Reducer& reducer, const state_of<Reducer>& state,
+                                            const Group& group, int row = 0) {
+  const Entry& destination = output.destination;
+  if (auto* const states = reinterpret_cast<state_of<Reducer>*>(output.states)) {
     states[group.task_number() + row * common.geometry.chunks] = state;
   } else if (group.chunk() == 0 || Turns::are_taken(common.geometry)) {
-    store_results<After>(common, reducer, state,
+    store_results<After>(common, output, reducer, state,
                          group.offset_of(destination, 0) + row * destination.row_steps[0]);
   }
 }
@@ -143,7 +170,7 @@ __global__ void __launch_bounds__(Bound::threads, Bound::blocks)
       }
     }
     if (walk.leads()) {
-      store_state<After>(arguments, reducer, state, walk);
+      store_state<After>(arguments, output_of(arguments), reducer, state, walk);
     }
     return false;
   });
@@ -160,7 +187,7 @@ __global__ void __launch_bounds__(most_threads)
     const auto reducer = arguments.entries[0].template parameter<Reducer>();
     NDFUSE_DEVICE_UNROLL
     for (int row = 0; row < Walk::width; ++row) {
-      store_state<After>(arguments, reducer, {totals[row]}, group, row);
+      store_state<After>(arguments, output_of(arguments), reducer, {totals[row]}, group, row);
     }
   }
 }
@@ -176,9 +203,9 @@ struct MergeArguments : KernelArguments<1> {
 
 // A group of threads merges the states of one result. Each lane takes a run of them, and the runs
 // are merged pairwise.
-template <class Reducer, class After>
-__global__ void __launch_bounds__(most_threads)
-    merge_kernel(const __grid_constant__ MergeArguments arguments) {
+template <class After, class Reducer>
+__device__ __forceinline__ void merge_chunks(const MergeArguments& arguments,
+                                             ReductionOutput output, const Reducer& reducer) {
   static_assert(sizeof(Partial<Reducer>) * most_threads / warp_size <=
                 MergeArguments::shared_bytes);
   const Geometry& geometry = arguments.geometry;
@@ -188,7 +215,7 @@ __global__ void __launch_bounds__(most_threads)
   const index_t lane = thread & (lanes - 1);
   const index_t result = thread >> arguments.lane_bits;
   const index_t count = result < partials.results ? partials.rows_per_result * geometry.chunks : 0;
-  const auto* const states = reinterpret_cast<const state_of<Reducer>*>(partials.states);
+  const auto* const states = reinterpret_cast<const state_of<Reducer>*>(output.states);
   const auto load = [&](index_t number) {
     if (partials.rows_per_result == 1) {
       return Partial<Reducer>{states[result * geometry.chunks + number],
@@ -200,7 +227,6 @@ __global__ void __launch_bounds__(most_threads)
                             geometry.columns_in(chunk)};
   };
 
-  const auto reducer = arguments.entries[0].parameter<Reducer>();
   const index_t first = lane * arguments.states_per_lane;
   const index_t end = smaller(first + arguments.states_per_lane, count);
   // A long run is taken in parts, which keeps every chain of roundings short.
@@ -215,9 +241,15 @@ __global__ void __launch_bounds__(most_threads)
   }
   total = merge_group(reducer, total, lanes);
   if (lane == 0 && count > 0) {
-    store_results<After>(arguments, reducer, total.state,
-                         geometry.row_offset(arguments.destination, result));
+    store_results<After>(arguments, output, reducer, total.state,
+                         geometry.row_offset(output.destination, result));
   }
+}
+
+template <class Reducer, class After>
+__global__ void __launch_bounds__(most_threads)
+    merge_kernel(const __grid_constant__ MergeArguments arguments) {
+  merge_chunks<After>(arguments, output_of(arguments), arguments.entries[0].parameter<Reducer>());
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine

@@ -42,15 +42,17 @@ struct KernelTable {
   Kernel across;
   Kernel tiled;
   Kernel nesting;
-  void (*merge)(MergeArguments&, const Grid&) = nullptr;
+  void (*merge)(MergeArguments&, const Entry*, const Grid&) = nullptr;
   Traits traits;
   int state_bytes = 0;
   bool is_nestable = false;
 };
 
+inline constexpr std::size_t most_argument_bytes = 32764;
+
 template <int Entries, void (*Function)(KernelArguments<Entries>)>
 void launch_tree(const Launch& launch) {
-  static_assert(sizeof(KernelArguments<Entries>) <= 32764,
+  static_assert(sizeof(KernelArguments<Entries>) <= most_argument_bytes,
                 "ndfuse: this expression has too many operands for one CUDA kernel; compute a part "
                 "of it first, with nd::eval");
   KernelArguments<Entries> arguments;
@@ -90,7 +92,8 @@ constexpr Kernel reduce_with() {
 }
 
 template <class Reducer, class After>
-void launch_merge(MergeArguments& arguments, const Grid& grid) {
+void launch_merge(MergeArguments& arguments, const Entry* entries, const Grid& grid) {
+  arguments.entries[0] = *entries;
   launch_grid(merge_kernel<Reducer, After>, arguments, arguments.geometry.first_block, grid);
 }
 
