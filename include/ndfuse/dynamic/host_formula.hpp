@@ -100,7 +100,7 @@ NDFUSE_NOINLINE void evaluate_dynamic(const Node& root, const Lowering* core,
   DynamicLowering<1, 2, 4, 8, Largest> lowering;
   Region elements;
   result.describe(elements, itemsize(dtype));
-  run_formula(root, lowering.add(root, core), nullptr, elements, nullptr);
+  run_formula(root, {&lowering.add(root, core), nullptr, nullptr}, elements, nullptr);
 }
 
 // The two arrays have one shape.
