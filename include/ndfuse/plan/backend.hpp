@@ -4,6 +4,7 @@
 
 #include <type_traits>
 
+#include <ndfuse/core/memory/buffer.hpp>
 #include <ndfuse/core/memory/place.hpp>
 #include <ndfuse/plan/algorithms.hpp>
 #include <ndfuse/plan/report.hpp>
