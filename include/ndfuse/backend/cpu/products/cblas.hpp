@@ -83,6 +83,53 @@ void call_blas(const Call& call, S* for_float, D* for_double, C* for_complex64, 
   }
 }
 
+inline auto cblas_flag(const BlasForm& form) { return form.transposed ? CblasTrans : CblasNoTrans; }
+
+// The vector is b.
+template <class T>
+void call_gemv(const MatrixLoops& loops, ProductData<T> data) {
+  const BlasForm a = loops.form_of_a();
+  const auto rows = static_cast<int>(loops.rows.extent);
+  const auto depth = static_cast<int>(loops.depth.extent);
+  const auto b_step = static_cast<int>(loops.form_of_b().leading);
+  const auto c_step = static_cast<int>(loops.form_of_c().leading);
+  // With a factor of 0 for c, some gemv would still keep a NaN that it holds.
+  for (index_t row = 0; row < rows; ++row) {
+    data.c[row * c_step] = {};
+  }
+  const auto gemv = [&](auto* routine, auto one, auto /*zero*/) {
+    routine(CblasRowMajor, cblas_flag(a), a.transposed ? depth : rows, a.transposed ? rows : depth,
+            one, data.a, static_cast<int>(a.leading), data.b, b_step, one, data.c, c_step);
+  };
+  call_blas<T>(gemv, cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv);
+}
+
+// One call for each block, of no greater extent than `block`. The matrix c is not transposed.
+template <class T>
+void call_gemm(const MatrixLoops& loops, ProductData<T> data, index_t block) {
+  const BlasForm a = loops.form_of_a();
+  const BlasForm b = loops.form_of_b();
+  const auto c_leading = static_cast<int>(loops.form_of_c().leading);
+  const auto part = [&](const ProductLoop& loop, index_t start) {
+    return static_cast<int>(smaller(block, loop.extent - start));
+  };
+  const auto gemm = [&](auto* routine, auto one, auto zero) {
+    for (index_t row = 0; row < loops.rows.extent; row += block) {
+      for (index_t column = 0; column < loops.columns.extent; column += block) {
+        for (index_t term = 0; term < loops.depth.extent; term += block) {
+          const auto at = data + (loops.rows.steps * row + loops.columns.steps * column +
+                                  loops.depth.steps * term);
+          routine(CblasRowMajor, cblas_flag(a), cblas_flag(b), part(loops.rows, row),
+                  part(loops.columns, column), part(loops.depth, term), one, at.a,
+                  static_cast<int>(a.leading), at.b, static_cast<int>(b.leading),
+                  term == 0 ? zero : one, at.c, c_leading);
+        }
+      }
+    }
+  };
+  call_blas<T>(gemm, cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm);
+}
+
 template <class T>
 void multiply_by_cblas(const MatrixCall& call, ProductData<T> data) {
 #if defined(OPENBLAS_THREAD)
@@ -91,51 +138,15 @@ void multiply_by_cblas(const MatrixCall& call, ProductData<T> data) {
     turn = std::unique_lock(sequential_blas_mutex());
   }
 #endif
-  const index_t block = *static_cast<const index_t*>(call.settings);
   MatrixLoops loops = call.loops;
   if (loops.has_vector() ? loops.columns.extent > 1 : loops.form_of_c().transposed) {
     loops = loops.transposed();
     std::swap(data.a, data.b);
   }
-  const BlasForm a = loops.form_of_a();
-  const BlasForm b = loops.form_of_b();
-  const auto flag = [](const BlasForm& form) {
-    return form.transposed ? CblasTrans : CblasNoTrans;
-  };
-  const auto rows = static_cast<int>(loops.rows.extent);
-  const auto columns = static_cast<int>(loops.columns.extent);
-  const auto depth = static_cast<int>(loops.depth.extent);
-  const auto a_leading = static_cast<int>(a.leading);
-  const auto b_leading = static_cast<int>(b.leading);
-  const auto c_leading = static_cast<int>(loops.form_of_c().leading);
-  if (columns == 1) {
-    // Some gemv multiply what c holds by the 0, which keeps a NaN.
-    for (index_t row = 0; row < rows; ++row) {
-      data.c[row * c_leading] = {};
-    }
-    const auto gemv = [&](auto* routine, auto one, auto /*zero*/) {
-      routine(CblasRowMajor, flag(a), a.transposed ? depth : rows, a.transposed ? rows : depth, one,
-              data.a, a_leading, data.b, b_leading, one, data.c, c_leading);
-    };
-    call_blas<T>(gemv, cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv);
+  if (loops.columns.extent == 1) {
+    call_gemv(loops, data);
   } else {
-    const auto gemm = [&](auto* routine, auto one, auto zero) {
-      const auto part = [&](index_t extent, index_t start) {
-        return static_cast<int>(smaller(block, extent - start));
-      };
-      for (index_t row = 0; row < rows; row += block) {
-        for (index_t column = 0; column < columns; column += block) {
-          for (index_t term = 0; term < depth; term += block) {
-            const auto at = data + (loops.rows.steps * row + loops.columns.steps * column +
-                                    loops.depth.steps * term);
-            routine(CblasRowMajor, flag(a), flag(b), part(rows, row), part(columns, column),
-                    part(depth, term), one, at.a, a_leading, at.b, b_leading,
-                    term == 0 ? zero : one, at.c, c_leading);
-          }
-        }
-      }
-    };
-    call_blas<T>(gemm, cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm);
+    call_gemm(loops, data, *static_cast<const index_t*>(call.settings));
   }
 }
 
