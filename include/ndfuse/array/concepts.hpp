@@ -19,7 +19,7 @@ namespace sealed {
 // Argument-dependent lookup searches the namespaces of a type's template arguments, but not those
 // of its enclosing class's.
 template <class Type>
-struct Hide {
+struct HiddenFromAdl {
   struct Tree {
     using Root = Type;
   };

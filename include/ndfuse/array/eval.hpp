@@ -64,11 +64,11 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 // What an algorithm takes, so that it is compiled once for all ranks and expressions.
 template <class T, class P>
-using Readable = NDArray<const T, DDim, P>;
+using ConstArray = NDArray<const T, DDim, P>;
 
 // It shares the elements of an argument that is an array.
 template <Expression E>
-Readable<value_of<E>, place_of<E>> evaluate_for_reading(const E& expression) {
+ConstArray<value_of<E>, place_of<E>> evaluate_for_reading(const E& expression) {
   return ndfuse::eval(expression);
 }
 
@@ -93,7 +93,7 @@ NDArray<T, DDim, place_of<E>> copy_as(const E& expression) {
 
 // The same, but an array whose elements are T already is not copied.
 template <class T, Expression E>
-Readable<T, place_of<E>> shared_or_converted(const E& expression) {
+ConstArray<T, place_of<E>> shared_or_converted(const E& expression) {
   if constexpr (std::same_as<value_of<E>, T>) {
     return evaluate_for_reading(expression);
   } else {

@@ -10,7 +10,7 @@ namespace ndfuse::detail {
 inline namespace NDFUSE_BUILD {
 
 template <class Tree, class D, class P>
-using lazy_t = Lazy<typename sealed::Hide<Tree>::Tree, D, P>;
+using lazy_t = Lazy<typename sealed::HiddenFromAdl<Tree>::Tree, D, P>;
 
 template <class Tree, class D, class P>
 lazy_t<Tree, D, P> make_lazy(Tree tree, const D& shape, const P& place) {

@@ -38,11 +38,11 @@ using function_on_t = Function;
 // bytes into it, which a lambda with captures does not allow. This wrapper also has the same traits
 // in nvcc's host and device compilers, which see one lambda as two types with different traits.
 template <class Function>
-class BytesOf {
+class FunctionBytes {
  public:
-  BytesOf() = default;
+  FunctionBytes() = default;
 
-  explicit BytesOf(const Function& function) : bytes_{} {
+  explicit FunctionBytes(const Function& function) : bytes_{} {
     if constexpr (!std::is_empty_v<Function>) {
       std::memcpy(bytes_, static_cast<const void*>(&function), sizeof(Function));
     }
@@ -61,7 +61,7 @@ template <class Result, class Function, class... Elements>
 struct UserFunction {
   using Output = Result;
 
-  BytesOf<Function> function;
+  FunctionBytes<Function> function;
 
   NDFUSE_FN lane_t<Result> operator()(lane_t<Elements>... lanes) const {
     return std::bit_cast<lane_t<Result>>(Result(function.get()(element<Elements>(lanes)...)));
@@ -85,7 +85,7 @@ struct UserOp {
   using Output = T;
   static constexpr bool takes_batches = true;
 
-  BytesOf<Function> function;
+  FunctionBytes<Function> function;
 
   template <class V, class... Others>
   NDFUSE_FN V operator()(const V& first, const Others&... others) const {

@@ -78,7 +78,7 @@
   NDFUSE_REDUCER(how, Standardize<float>)                                                \
   NDFUSE_REDUCER(how, Normalize<float>)                                                  \
   NDFUSE_REDUCER(how, ShiftedExp<float>)                                                 \
-  NDFUSE_REDUCER(how, Proportion<float>)                                                 \
+  NDFUSE_REDUCER(how, DivideBySum<float>)                                                \
   NDFUSE_STATEMENTS(how, std::int64_t, DDim)                                             \
   NDFUSE_STATEMENTS(how, std::int32_t, DDim)                                             \
   NDFUSE_STATEMENTS(how, bool, DDim)                                                     \

@@ -75,7 +75,7 @@ struct Lower<RowMap<Reducer, Input>> {
 
 // The two row nodes of a softmax are one on a device. With no kernels, the outer one stands aside.
 template <class T, class Input>
-struct Lower<RowMap<math::Proportion<T>, RowMap<math::ShiftedExp<T>, Input>>> {
+struct Lower<RowMap<math::DivideBySum<T>, RowMap<math::ShiftedExp<T>, Input>>> {
   using Tree = SoftmaxRow<T, tree_of<Input>>;
   static constexpr Lowering value{nullptr, lowered_inputs<RowMap<math::Softmax<T>, Input>>,
                                   sizeof(T)};

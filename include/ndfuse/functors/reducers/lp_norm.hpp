@@ -19,7 +19,7 @@ struct Norm {
   using Input = T;
   static constexpr int states = 2;
   static constexpr int results = 1;
-  static constexpr bool has_rescue = true;
+  static constexpr bool rescales_on_overflow = true;
 
   T p;
   T eps;

@@ -24,7 +24,7 @@ template <class T>
 struct Moments {
   using Input = T;
   static constexpr int states = 4;
-  static constexpr bool has_rescue = true;
+  static constexpr bool rescales_on_overflow = true;
   enum Field : std::uint8_t { mean, mean_error, squares, scaled_squares };
 
   static constexpr T shrink = range_step<T, -5>;

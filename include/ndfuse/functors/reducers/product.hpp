@@ -109,7 +109,7 @@ struct Product<T> {
   using Input = T;
   static constexpr int states = 2;
   static constexpr int results = 1;
-  static constexpr bool has_rescue = true;
+  static constexpr bool rescales_on_overflow = true;
 
   template <class Row>
   NDFUSE_FN Values<typename Row::Stat, 2> accumulate(const Row& row) const {

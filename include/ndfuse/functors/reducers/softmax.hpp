@@ -1,6 +1,6 @@
 // The reducers of softmax, log_softmax and logsumexp.
 //
-// softmax is two row nodes, ShiftedExp and then Proportion, so each exponential is computed once.
+// softmax is two row nodes, ShiftedExp and then DivideBySum, so each exponential is computed once.
 #pragma once
 
 #include <ndfuse/functors/reducers/reducers.hpp>
@@ -21,7 +21,7 @@ struct ShiftedExp : Fold<T, QuickMaximum, Identity::below_all> {
 
 // x / sum(x), along each row.
 template <class T>
-struct Proportion : Sum<T> {
+struct DivideBySum : Sum<T> {
   template <class V>
   NDFUSE_FN Values<V, 1> finish(Values<V, 1> state, index_t /*count*/) const {
     return {V(T{1}) / state[0]};

@@ -12,7 +12,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // Wraps a tree in a lazy expression, with the broadcast shape and the common place of the operands.
 // It reads only those two things, so the operands' own trees may already have been moved from.
 template <class Tree, class... Xs>
-auto lazy_over(const char* operation, Tree tree, const Xs&... operands) {
+auto broadcast_lazy(const char* operation, Tree tree, const Xs&... operands) {
   const auto place = place_among(operation, operands...);
   const auto& first = first_shape(operands...);
   const auto& others = other_shapes(operation, operands...);
@@ -29,15 +29,15 @@ auto apply_op_as(const char* operation, Xs&&... operands) {
   using Wide = compute_t<Result>;
   using P = decltype(place_among(operation, operands...));
   if constexpr (math::SetsSignBit<Op<Wide>> && std::same_as<P, Cuda>) {
-    return lazy_over(operation,
-                     to_result_with_sign<Result>(make_map<Op<Wide>>(
-                         to_input_with_sign<Wide>(operation, std::forward<Xs>(operands))...)),
-                     operands...);
+    return broadcast_lazy(operation,
+                          to_result_with_sign<Result>(make_map<Op<Wide>>(
+                              to_input_with_sign<Wide>(operation, std::forward<Xs>(operands))...)),
+                          operands...);
   } else {
-    return lazy_over(operation,
-                     to_result<Result>(make_map<Op<Wide>>(
-                         to_input<Wide>(operation, std::forward<Xs>(operands))...)),
-                     operands...);
+    return broadcast_lazy(operation,
+                          to_result<Result>(make_map<Op<Wide>>(
+                              to_input<Wide>(operation, std::forward<Xs>(operands))...)),
+                          operands...);
   }
 }
 
@@ -58,9 +58,9 @@ auto apply_op(const char* operation, Xs&&... operands) {
 // Builds a call node that applies the function to the operands, converted to T.
 template <class T, class Function, class... Xs>
 auto apply_call(const char* operation, Function function, Xs&&... operands) {
-  return lazy_over(operation,
-                   make_call(function, to_node<T>(operation, std::forward<Xs>(operands))...),
-                   operands...);
+  return broadcast_lazy(operation,
+                        make_call(function, to_node<T>(operation, std::forward<Xs>(operands))...),
+                        operands...);
 }
 
 // An expression whose value at each index is that index's offset, for this shape and these strides.

@@ -129,7 +129,7 @@ auto map(Function function, Xs&&... operands) {
                 detail::CopiesAsBytes<Function, std::remove_const_t<decltype(place)>>) {
     using Held = detail::math::function_on_t<decltype(place), Function>;
     using Adapted = detail::math::UserFunction<T, Held, detail::value_of<Xs>...>;
-    return detail::make_lazy(detail::make_call(Adapted{detail::math::BytesOf(Held{function})},
+    return detail::make_lazy(detail::make_call(Adapted{detail::math::FunctionBytes(Held{function})},
                                                detail::to_node<detail::value_of<Xs>>(
                                                    "map", std::forward<Xs>(operands))...),
                              shape, place);
@@ -168,8 +168,8 @@ auto map_simd(Function function, Xs&&... operands) {
         detail::CopiesAsBytes<Function, P>,
         "ndfuse: the function of map_simd is trivially copyable; use nd::map for any other");
     using Held = detail::math::function_on_t<P, Function>;
-    const detail::math::UserOp<T, Held> op{detail::math::BytesOf(Held{function})};
-    return detail::lazy_over(
+    const detail::math::UserOp<T, Held> op{detail::math::FunctionBytes(Held{function})};
+    return detail::broadcast_lazy(
         "map_simd",
         detail::to_result<Result>(
             detail::make_call(op, detail::to_input<T>("map_simd", std::forward<Xs>(operands))...)),

@@ -77,11 +77,11 @@ template <class Relation, class A, class B>
   requires(!HasComponents<A, B> && ComparedByValue<A, B>)
 auto apply_test(const char* operation, A&& a, B&& b) {
   require_order<Relation, A, B>();
-  return lazy_over(operation,
-                   make_call(math::Test<Relation>{},
-                             compared_node<Relation, true, B>(operation, std::forward<A>(a)),
-                             compared_node<Relation, false, A>(operation, std::forward<B>(b))),
-                   a, b);
+  return broadcast_lazy(operation,
+                        make_call(math::Test<Relation>{},
+                                  compared_node<Relation, true, B>(operation, std::forward<A>(a)),
+                                  compared_node<Relation, false, A>(operation, std::forward<B>(b))),
+                        a, b);
 }
 
 // Other operands are first rounded to their promoted type, so a 16-bit expression equals its own
@@ -100,9 +100,9 @@ auto apply_test(const char* operation, Xs&&... operands) {
       return convert_node<compute_t<T>>(to_node<T>(operation, std::forward<X>(x)));
     }
   };
-  return lazy_over(operation,
-                   make_call(math::Test<Relation>{}, input(std::forward<Xs>(operands))...),
-                   operands...);
+  return broadcast_lazy(operation,
+                        make_call(math::Test<Relation>{}, input(std::forward<Xs>(operands))...),
+                        operands...);
 }
 
 template <class Relation, class... Xs>

@@ -47,7 +47,7 @@ auto imag([[maybe_unused]] X&& x) {
   if constexpr (detail::ComplexNumber<T>) {
     return detail::part_of<detail::math::ImaginaryPart>("imag", std::forward<X>(x));
   } else {
-    return detail::lazy_over("imag", detail::make_constant(T{}), x);
+    return detail::broadcast_lazy("imag", detail::make_constant(T{}), x);
   }
 }
 

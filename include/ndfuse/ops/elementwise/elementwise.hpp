@@ -161,10 +161,10 @@ auto cast(X&& x) {
                        std::same_as<detail::value_of<X>, T>) {
     // Later arithmetic may skip the rounding of a 16-bit expression, so make it an explicit
     // conversion, which is never skipped.
-    return detail::lazy_over(
+    return detail::broadcast_lazy(
         "cast", detail::convert_node<T>(detail::to_input<float>("cast", std::forward<X>(x))), x);
   } else {
-    return detail::lazy_over("cast", detail::to_node<T>("cast", std::forward<X>(x)), x);
+    return detail::broadcast_lazy("cast", detail::to_node<T>("cast", std::forward<X>(x)), x);
   }
 }
 

@@ -9,13 +9,14 @@ namespace detail::inline NDFUSE_BUILD {
 
 // For a contiguous array that is not empty.
 template <class I, class P>
-Extremes<lane_t<I>> extremes_of(const Readable<I, P>& x) {
+Extremes<lane_t<I>> extremes_of(const ConstArray<I, P>& x) {
   return Backend<P>::extremes(lanes_in(x), x.size(), x.place());
 }
 
 // For a contiguous array, all of whose elements are among the bins.
 template <class I, class P>
-NDArray<index_t, Dim<1>, P> count_bins(const Readable<I, P>& x, lane_t<I> first_bin, index_t bins) {
+NDArray<index_t, Dim<1>, P> count_bins(const ConstArray<I, P>& x, lane_t<I> first_bin,
+                                       index_t bins) {
   auto counts = ndfuse::zeros<index_t>(bins, x.place());
   if (x.size() != 0) {
     Backend<P>::count_bins(lanes_in(x), x.size(), first_bin, counts.data(), bins, x.place());
@@ -24,13 +25,13 @@ NDArray<index_t, Dim<1>, P> count_bins(const Readable<I, P>& x, lane_t<I> first_
 }
 
 template <class X>
-Readable<value_of<X>, place_of<X>> bin_numbers(const X& x) {
+ConstArray<value_of<X>, place_of<X>> bin_numbers(const X& x) {
   require_vector("bincount", x.shape());
   return evaluate_for_reading(x).contiguous();
 }
 
 template <class I, class P>
-index_t number_of_bins(const Readable<I, P>& x, Extent least_length) {
+index_t number_of_bins(const ConstArray<I, P>& x, Extent least_length) {
   index_t high = -1;
   if (x.size() != 0) {
     const auto extremes = extremes_of(x);
@@ -46,7 +47,7 @@ index_t number_of_bins(const Readable<I, P>& x, Extent least_length) {
 
 // Going by parts keeps the scratch memory small.
 template <class I, class W, class P>
-NDArray<double, Dim<1>, P> weigh_bins(const Readable<I, P>& x, const Readable<W, P>& weights,
+NDArray<double, Dim<1>, P> weigh_bins(const ConstArray<I, P>& x, const ConstArray<W, P>& weights,
                                       index_t bins) {
   auto totals = ndfuse::zeros<double>(bins, x.place());
   const index_t most = std::same_as<P, Cpu> ? 1 << 15 : 1 << 24;

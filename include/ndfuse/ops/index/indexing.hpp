@@ -19,7 +19,7 @@ using taken_dim_t = std::conditional_t<I::static_rank == dynamic_rank, DDim,
                                        resized_dim_t<dim_of<X>, I::static_rank - 1>>;
 
 template <class T, class P>
-NDArray<T, DDim, P> copy_of(const Readable<T, P>& array, const Selection<P>& selection) {
+NDArray<T, DDim, P> copy_of(const ConstArray<T, P>& array, const Selection<P>& selection) {
   return as_temporary_copy(gather(array, selection));
 }
 

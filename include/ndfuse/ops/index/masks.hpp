@@ -13,8 +13,8 @@ namespace detail::inline NDFUSE_BUILD {
 
 // A vector with source(position) for the row-major position of each true element.
 template <class T, class Source, class P>
-NDArray<T, Dim<1>, P> compact(const Readable<bool, P>& mask, const Source& source) {
-  const Readable<bool, P> flags = mask.contiguous();
+NDArray<T, Dim<1>, P> compact(const ConstArray<bool, P>& mask, const Source& source) {
+  const ConstArray<bool, P> flags = mask.contiguous();
   NDArray<T, Dim<1>, P> list;
   const auto allocate = [&](index_t count) {
     list = allocate_array<T>("nonzero", Dim<1>(count), mask.place());
@@ -29,18 +29,18 @@ NDArray<T, Dim<1>, P> compact(const Readable<bool, P>& mask, const Source& sourc
 }
 
 template <class P>
-NDArray<index_t, Dim<1>, P> true_positions(const Readable<bool, P>& mask) {
+NDArray<index_t, Dim<1>, P> true_positions(const ConstArray<bool, P>& mask) {
   return compact<index_t>(mask, math::CountFrom<index_t>{0});
 }
 
 // For a contiguous array, and a mask of its shape on its place.
 template <class T, class P>
-NDArray<T, Dim<1>, P> true_elements(const Readable<T, P>& x, const Readable<bool, P>& mask) {
+NDArray<T, Dim<1>, P> true_elements(const ConstArray<T, P>& x, const ConstArray<bool, P>& mask) {
   return compact<T>(mask, math::Gather<T>{lanes_in(x)});
 }
 
 template <class Mask>
-Readable<bool, place_of<Mask>> to_mask(const Mask& mask) {
+ConstArray<bool, place_of<Mask>> to_mask(const Mask& mask) {
   if constexpr (std::same_as<value_of<Mask>, bool>) {
     return evaluate_for_reading(mask);
   } else {
@@ -51,7 +51,7 @@ Readable<bool, place_of<Mask>> to_mask(const Mask& mask) {
 // array[mask], where the mask has the shape of the array's first axes.
 template <class P>
 Selection<P> select_masked(const char* operation, const Layout& array,
-                           const Readable<bool, P>& mask, const P& place) {
+                           const ConstArray<bool, P>& mask, const P& place) {
   common_place(operation, place, mask.place());
   const int rank = mask.rank();
   if (rank > array.shape.rank() || slice_ddim(array.shape, 0, rank) != mask.shape()) {
@@ -64,7 +64,7 @@ Selection<P> select_masked(const char* operation, const Layout& array,
 }
 
 template <class T, class P>
-NDArray<T, DDim, P> masked_elements(const Readable<T, P>& x, const Readable<bool, P>& mask) {
+NDArray<T, DDim, P> masked_elements(const ConstArray<T, P>& x, const ConstArray<bool, P>& mask) {
   if constexpr (!Compound<T>) {
     if (x.is_contiguous() && x.shape() == mask.shape() && x.place() == mask.place()) {
       return true_elements(x, mask);

@@ -15,7 +15,7 @@ concept Indices = Expression<X> && Integer<value_of<X>>;
 
 // The indices as index_t, beside the array that they index.
 template <class P, Indices I>
-Readable<index_t, P> to_indices(const char* operation, const P& place, const I& indices) {
+ConstArray<index_t, P> to_indices(const char* operation, const P& place, const I& indices) {
   common_place(operation, place, indices.place());
   if constexpr (std::same_as<value_of<I>, index_t>) {
     return evaluate_for_reading(indices);
@@ -33,7 +33,7 @@ template <class P>
 struct Selection {
   DDim shape;
   DDim strides;
-  Readable<index_t, P> indices;  // Broadcasts to the shape.
+  ConstArray<index_t, P> indices;  // Broadcasts to the shape.
   math::IndexOffset scale;
   bool indices_differ = false;  // It is known that no element is named twice.
 
@@ -66,7 +66,7 @@ struct Selection {
 // wait for the answer: it reports a bad index later, and `indices` becomes a copy that has none.
 template <class P>
 bool check_on_device(const char* operation, const DDim& shape, int axis,
-                     Readable<index_t, P>& indices) {
+                     ConstArray<index_t, P>& indices) {
   using Replay = typename Backend<P>::Replay;
   const P place = indices.place();
   const bool is_recording = Replay::is_recording(place);
@@ -91,7 +91,7 @@ bool check_on_device(const char* operation, const DDim& shape, int axis,
 // every element of `indices`, which may have been rebound, is in range.
 template <class P>
 math::IndexOffset checked_scale(const char* operation, const Layout& array, int axis,
-                                Readable<index_t, P>& indices) {
+                                ConstArray<index_t, P>& indices) {
   bool in_range = indices.size() == 0;
   if constexpr (std::same_as<P, Cuda>) {
     in_range = in_range || check_on_device<P>(operation, array.shape, axis, indices);
@@ -106,13 +106,13 @@ math::IndexOffset checked_scale(const char* operation, const Layout& array, int 
 // The axes from `first` up to `end` give way to those of the indices.
 template <class P>
 Selection<P> select_between(const char* operation, const Layout& array, int first, int end,
-                            const Readable<index_t, P>& indices, math::IndexOffset scale) {
+                            const ConstArray<index_t, P>& indices, math::IndexOffset scale) {
   checked_rank(operation, array.shape.rank() - (end - first) + indices.rank());
   Layout regular{slice_ddim(array.shape, 0, first), slice_ddim(array.strides, 0, first)};
   for (const index_t extent : indices.shape()) {
     regular.push_back(extent, 0);
   }
-  Readable<index_t, P> lined_up = indices;
+  ConstArray<index_t, P> lined_up = indices;
   for (int axis = end; axis < array.shape.rank(); ++axis) {
     regular.push_back(array.shape[axis], array.strides[axis]);
     lined_up = lined_up.unsqueeze(-1);
@@ -124,7 +124,7 @@ Selection<P> select_between(const char* operation, const Layout& array, int firs
 // array[..., indices, ...]
 template <class P>
 Selection<P> select_on_axis(const char* operation, const Layout& array,
-                            Readable<index_t, P> indices, Extent axis) {
+                            ConstArray<index_t, P> indices, Extent axis) {
   const int indexed = checked_axis(operation, axis, array.shape.rank());
   const auto scale = checked_scale(operation, array, indexed, indices);
   return select_between(operation, array, indexed, indexed + 1, indices, scale);
@@ -165,7 +165,7 @@ std::vector<NDArray<T, D, P>> unravel_all(NDArray<T, D, P> rest, const DDim& sha
 // those axes one.
 template <class P>
 Selection<P> select_flat(const char* operation, const Layout& array, int rank,
-                         const Readable<index_t, P>& flat) {
+                         const ConstArray<index_t, P>& flat) {
   const Layout leading{slice_ddim(array.shape, 0, rank), slice_ddim(array.strides, 0, rank)};
   Layout merged{DDim(product(leading.shape)), {}};
   if (find_reshape_strides(leading, merged)) {
@@ -177,7 +177,7 @@ Selection<P> select_flat(const char* operation, const Layout& array, int rank,
 // The indices replace one coordinate, and broadcast with the array along the other axes.
 template <class P>
 Selection<P> select_along_axis(const char* operation, const Layout& array,
-                               Readable<index_t, P> indices, Extent axis) {
+                               ConstArray<index_t, P> indices, Extent axis) {
   const int indexed = checked_axis(operation, axis, array.shape.rank());
   Layout regular = array;
   regular.shape[indexed] = 1;
@@ -192,7 +192,7 @@ Selection<P> select_along_axis(const char* operation, const Layout& array,
 }
 
 template <class T, class P>
-NDArray<T, DDim, P> gather(const Readable<T, P>& array, const Selection<P>& selection) {
+NDArray<T, DDim, P> gather(const ConstArray<T, P>& array, const Selection<P>& selection) {
   if constexpr (Compound<T>) {
     const auto components = gather(to_components(array), selection.template of_components<T>());
     return from_components<T>("take", components);

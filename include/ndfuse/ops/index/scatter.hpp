@@ -12,7 +12,8 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // On the host. The offsets and the values are dense, and neither overlaps the array. There may be
 // one value for all.
 template <bool Adds, class T, std::same_as<Cpu> P>
-void scatter_dense(T* elements, const Readable<index_t, P>& offsets, const Readable<T, P>& values) {
+void scatter_dense(T* elements, const ConstArray<index_t, P>& offsets,
+                   const ConstArray<T, P>& values) {
   const index_t count = offsets.size();
   math::Scatter<T, Adds> scatter{reinterpret_cast<lane_t<T>*>(elements),
                                  lanes_in(values),
@@ -103,8 +104,8 @@ bool scatter_by_slabs(const char* operation, const NDArray<T, D, Cpu>& array,
 
 // The values as an array of T beside `array` and apart from it. One that is so already is shared.
 template <class T, class P, class Values>
-Readable<T, P> values_beside(const char* operation, const NDArray<T, DDim, P>& array,
-                             const DDim& selected, const Values& values) {
+ConstArray<T, P> values_beside(const char* operation, const NDArray<T, DDim, P>& array,
+                               const DDim& selected, const Values& values) {
   DDim shape;
   if constexpr (Expression<Values>) {
     common_place(operation, array.place(), values.place());
@@ -129,7 +130,7 @@ Readable<T, P> values_beside(const char* operation, const NDArray<T, DDim, P>& a
 // A device's back end reads the indices and the values where they lie, apart from the array.
 template <bool Adds, class T, class P>
 void scatter_on_device(const NDArray<T, DDim, P>& array, Selection<P> selection,
-                       const Readable<T, P>& values) {
+                       const ConstArray<T, P>& values) {
   if (product(selection.shape) == 0) {
     return;
   }
@@ -146,8 +147,8 @@ void scatter_on_device(const NDArray<T, DDim, P>& array, Selection<P> selection,
 
 // vector[positions] += values, or =, for dense vectors that lie apart and positions in range.
 template <bool Adds, class T, class P>
-void scatter_to_vector(const NDArray<T, DDim, P>& vector, const Readable<index_t, P>& positions,
-                       const Readable<T, P>& values, bool positions_differ) {
+void scatter_to_vector(const NDArray<T, DDim, P>& vector, const ConstArray<index_t, P>& positions,
+                       const ConstArray<T, P>& values, bool positions_differ) {
   if constexpr (std::same_as<P, Cpu>) {
     scatter_dense<Adds, T, P>(vector.data(), positions, values);
   } else {

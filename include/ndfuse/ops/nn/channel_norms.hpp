@@ -51,7 +51,7 @@ auto group_norm_of(Extent groups, const ChannelNormOptions& options, X&& x,
   const math::Standardize<T> reducer{{}, checked_eps<T>(name, options.eps)};
   auto rows = make_grouped<place_of<X>>(reducer, to_input<T>(name, std::forward<X>(x)), x.shape(),
                                         last_axes(x.rank() - 1), groups.value);
-  return affine<norm_result_t<X, Parameters...>>(name, lazy_over(name, std::move(rows), x),
+  return affine<norm_result_t<X, Parameters...>>(name, broadcast_lazy(name, std::move(rows), x),
                                                  per_channel(name, x, parameters)...);
 }
 

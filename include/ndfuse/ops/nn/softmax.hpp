@@ -24,7 +24,7 @@ auto softmax(X&& x, const SoftmaxOptions& options = {}) {
   auto terms = detail::map_rows("softmax", std::forward<X>(x), detail::math::ShiftedExp<T>{}, axes);
   return detail::affine<detail::norm_result_t<X>>(
       "softmax",
-      detail::map_rows("softmax", std::move(terms), detail::math::Proportion<T>{}, axes));
+      detail::map_rows("softmax", std::move(terms), detail::math::DivideBySum<T>{}, axes));
 }
 
 template <Expression X, detail::Integer Axis>

@@ -30,7 +30,7 @@ auto isclose(const A& a, const B& b, const CloseOptions& options = {}) {
   };
   const detail::math::IsClose<Real> test{static_cast<Real>(options.rtol.value),
                                          static_cast<Real>(options.atol.value)};
-  return detail::lazy_over(
+  return detail::broadcast_lazy(
       "isclose",
       detail::make_call(test, input(a), input(b), detail::make_constant(options.equal_nan)), a, b);
 }

@@ -26,7 +26,7 @@ namespace detail::inline NDFUSE_BUILD {
 // Runs the back end's prefix scan along `axis`. Both arrays must be contiguous and of one shape,
 // and they may be the same array.
 template <class Op, class From, class To, class P>
-void scan(const Readable<From, P>& elements, const NDArray<To, DDim, P>& totals, int axis) {
+void scan(const ConstArray<From, P>& elements, const NDArray<To, DDim, P>& totals, int axis) {
   if (totals.size() == 0) {
     return;
   }
@@ -49,7 +49,7 @@ NDArray<T, DDim, place_of<X>> running_totals(const char* operation, const X& x, 
   DDim shape = x.shape();
   shape[axis] += extra;
   auto totals = allocate_array<To>(operation, shape, x.place());
-  const auto dense_elements = [&]() -> Readable<From, P> {
+  const auto dense_elements = [&]() -> ConstArray<From, P> {
     if constexpr (Array<X> && !in_place_only) {
       if (extra == 0 && x.is_contiguous()) {
         return x;

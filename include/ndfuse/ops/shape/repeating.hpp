@@ -10,7 +10,7 @@ namespace detail::inline NDFUSE_BUILD {
 
 // Repeats each block of the last `inner_axes` axes, which makes `axis` `count` times as long.
 template <class T, class P>
-NDArray<T, DDim, P> repeat_blocks(const char* operation, const Readable<T, P>& x, int axis,
+NDArray<T, DDim, P> repeat_blocks(const char* operation, const ConstArray<T, P>& x, int axis,
                                   int inner_axes, index_t count) {
   if (count < 0) {
     fail<ValueError>(operation, ": the count is ", count, ", and must be 0 or more");
@@ -26,7 +26,7 @@ NDArray<T, DDim, P> repeat_blocks(const char* operation, const Readable<T, P>& x
 }
 
 template <class T, class P>
-NDArray<T, DDim, P> roll_axis(const Readable<T, P>& x, index_t shift, int axis) {
+NDArray<T, DDim, P> roll_axis(const ConstArray<T, P>& x, index_t shift, int axis) {
   auto result = allocate_array<T>("roll", x.shape(), x.place());
   const index_t length = x.shape(axis);
   const index_t moved = length == 0 ? 0 : (shift % length + length) % length;

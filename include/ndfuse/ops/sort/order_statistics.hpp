@@ -12,7 +12,7 @@ namespace detail::inline NDFUSE_BUILD {
 // Of each row, as NumPy's method "linear". Between equal values or at an exact position it does no
 // arithmetic, so an infinity stays one.
 template <class T, class P>
-NDArray<real_t<T>, DDim, P> row_quantiles(const Readable<T, P>& rows, double q) {
+NDArray<real_t<T>, DDim, P> row_quantiles(const ConstArray<T, P>& rows, double q) {
   using Wide = compute_t<typename math::OnFloats<T>::Input>;
   const index_t length = rows.shape(1);
   if (rows.size() == 0) {
@@ -22,9 +22,9 @@ NDArray<real_t<T>, DDim, P> row_quantiles(const Readable<T, P>& rows, double q) 
   const double share = position - std::floor(position);
   const auto found = allocate_array<T>("quantile", DDim(3, rows.shape(0)), rows.place());
   const auto dense = rows.contiguous();
-  select_ranked<ordered_lane_t<Readable<T, P>>, P>({dense.data(), rows.shape(0), length,
-                                                    static_cast<index_t>(position), found.data(),
-                                                    stored_place(rows.place())});
+  select_ranked<ordered_lane_t<ConstArray<T, P>>, P>({dense.data(), rows.shape(0), length,
+                                                      static_cast<index_t>(position), found.data(),
+                                                      stored_place(rows.place())});
   const auto wide = shared_or_converted<Wide>(found);
   const auto low = wide.slice(0);
   const auto high = wide.slice(share == 0 ? 0 : 1);

@@ -39,7 +39,7 @@ class Runs {
  public:
   using Vector = NDArray<index_t, Dim<1>, P>;
 
-  explicit Runs(const Readable<T, P>& sorted)
+  explicit Runs(const ConstArray<T, P>& sorted)
       : sorted_(sorted), is_first_(allocate_array<bool>("unique", sorted.shape(), sorted.place())) {
     is_first_.slice(range(1)).fill(true);
     is_first_.slice(range(1, none)).assign(sorted.slice(range(1, none)) != sorted.slice(range(-1)));
@@ -57,12 +57,12 @@ class Runs {
   }
 
   // These two take the order that sorted the elements.
-  [[nodiscard]] Vector indices(const Readable<index_t, P>& order) const {
+  [[nodiscard]] Vector indices(const ConstArray<index_t, P>& order) const {
     return true_elements<index_t, P>(order, is_first_);
   }
 
   template <class D>
-  [[nodiscard]] NDArray<index_t, D, P> inverse(const Readable<index_t, P>& order,
+  [[nodiscard]] NDArray<index_t, D, P> inverse(const ConstArray<index_t, P>& order,
                                                const D& shape) const {
     const auto numbers = ndfuse::cumulative_sum(is_first_);
     numbers -= 1;
@@ -72,23 +72,23 @@ class Runs {
   }
 
  private:
-  Readable<T, P> sorted_;
+  ConstArray<T, P> sorted_;
   NDArray<bool, DDim, P> is_first_;
 };
 
 template <class X>
-Readable<value_of<X>, place_of<X>> dense_vector(const X& x) {
+ConstArray<value_of<X>, place_of<X>> dense_vector(const X& x) {
   return evaluate_for_reading(x).contiguous().reshape(DDim(x.size()));
 }
 
 template <class T, class P>
 struct RunsWithOrder {
   Runs<T, P> runs;
-  Readable<index_t, P> order;
+  ConstArray<index_t, P> order;
 };
 
 template <class T, class P>
-RunsWithOrder<T, P> runs_with_order(const Readable<T, P>& x) {
+RunsWithOrder<T, P> runs_with_order(const ConstArray<T, P>& x) {
   if constexpr (ComplexNumber<T>) {
     const auto order = element_order(x, 0, false);
     return {Runs<T, P>(reorder(x, order, 0)), order};
@@ -101,14 +101,14 @@ RunsWithOrder<T, P> runs_with_order(const Readable<T, P>& x) {
 // The counts are left empty unless they are wanted.
 template <bool WantsCounts, class T, class P>
 UniqueCountsResult<NDArray<T, Dim<1>, P>, NDArray<index_t, Dim<1>, P>> distinct_elements(
-    const Readable<T, P>& x) {
+    const ConstArray<T, P>& x) {
   UniqueCountsResult<NDArray<T, Dim<1>, P>, NDArray<index_t, Dim<1>, P>> result;
   // Integers within a range that is no longer than their list are counted, which needs no sort.
   if constexpr (std::integral<T>) {
     const auto [least, greatest] = x.size() == 0 ? Extremes<lane_t<T>>{} : extremes_of(x);
     const auto span = static_cast<std::uint64_t>(greatest) - static_cast<std::uint64_t>(least);
     if (span < to_size(x.size())) {
-      const Readable<index_t, P> counts = count_bins(x, least, static_cast<index_t>(span) + 1);
+      const ConstArray<index_t, P> counts = count_bins(x, least, static_cast<index_t>(span) + 1);
       const auto appears = to_mask(counts);
       result.values = compact<T>(appears, math::CountFrom<T>{least});
       if constexpr (WantsCounts) {

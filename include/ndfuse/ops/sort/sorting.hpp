@@ -36,7 +36,7 @@ namespace detail::inline NDFUSE_BUILD {
 
 // take_along_axis, for indices that need no check.
 template <class T, class P>
-NDArray<T, DDim, P> reorder(const Readable<T, P>& x, const NDArray<index_t, DDim, P>& order,
+NDArray<T, DDim, P> reorder(const ConstArray<T, P>& x, const NDArray<index_t, DDim, P>& order,
                             int axis) {
   DDim strides = x.strides();
   strides[axis] = 0;

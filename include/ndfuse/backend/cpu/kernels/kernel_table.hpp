@@ -39,7 +39,7 @@ struct MapCall {
 // A reducer's states or results, stored as a structure of arrays. Each field, such as the mean or
 // the sum of squares, is one plane, with an element for each row or column that is reduced. The
 // planes are `stride` bytes apart.
-struct Planes {
+struct StatePlanes {
   std::byte* data;
   index_t stride;
 };
@@ -47,7 +47,7 @@ struct Planes {
 struct ReduceCall {
   const Slot* input;
   const std::byte* parameters;
-  Planes out;
+  StatePlanes out;
   index_t rows;
   index_t columns;  // Along the rows this may be less than a batch, and the rest is padding.
 
@@ -58,7 +58,7 @@ struct ReduceCall {
 // A reducer with one state, such as a sum, is cheap to merge. So it reduces the columns of a tile a
 // band of rows at a time, which reads memory in order. The bands are merged in sequence and not
 // pairwise, so their number is limited to keep the rounding error small.
-struct Bands {
+struct RowBands {
   static constexpr index_t rows = 8;
   static constexpr index_t most_rows = 32 * rows;
 };
@@ -66,8 +66,8 @@ struct Bands {
 // Merges `later` into `earlier`.
 struct MergeCall {
   const std::byte* parameters;
-  Planes earlier;
-  Planes later;
+  StatePlanes earlier;
+  StatePlanes later;
   index_t earlier_count;
   index_t later_count;
   index_t bytes;  // Used in each plane.

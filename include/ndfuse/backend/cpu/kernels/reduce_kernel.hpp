@@ -38,10 +38,10 @@ class ReduceKernel {
     const ReduceCall local = call;
     const Slot input = *call.input;
     const index_t bytes = local.columns * size_of<T>;
-    const bool in_bands = Reducer::states == 1 && local.rows <= Bands::most_rows;
+    const bool in_bands = Reducer::states == 1 && local.rows <= RowBands::most_rows;
     if (in_bands) {
-      const index_t whole_bands = local.rows / Bands::rows * Bands::rows;
-      reduce_bands<Bands::rows>(reducer, input, local.out, bytes, 0, whole_bands);
+      const index_t whole_bands = local.rows / RowBands::rows * RowBands::rows;
+      reduce_bands<RowBands::rows>(reducer, input, local.out, bytes, 0, whole_bands);
       reduce_bands<1>(reducer, input, local.out, bytes, whole_bands, local.rows);
     }
     for (index_t next = 0; next < bytes; next += batch_bytes) {
@@ -73,7 +73,7 @@ class ReduceKernel {
   // rows. The last batch of columns may overlap its neighbour in the input, but has a state of its
   // own.
   template <index_t Rows>
-  static void reduce_bands(const Reducer& reducer, Slot input, Planes states, index_t bytes,
+  static void reduce_bands(const Reducer& reducer, Slot input, StatePlanes states, index_t bytes,
                            index_t begin, index_t end) {
     for (index_t row = begin; row < end; row += Rows) {
       const std::byte* const top = input.data + row * input.row_stride;
@@ -94,9 +94,9 @@ class ReduceKernel {
           {}, source, first, smaller(local.rows - first, lanes_of<T>), local.columns};
       constexpr int planes = larger(Reducer::states, Reducer::results);
       T outcome[to_size(planes)][Batch<T>::size];
-      const Planes lanes = local.splat
-                               ? Planes{reinterpret_cast<std::byte*>(outcome), batch_bytes}
-                               : Planes{local.out.data + first * size_of<T>, local.out.stride};
+      const StatePlanes lanes =
+          local.splat ? StatePlanes{reinterpret_cast<std::byte*>(outcome), batch_bytes}
+                      : StatePlanes{local.out.data + first * size_of<T>, local.out.stride};
       store_outcome(reducer, reducer.accumulate(rows), local.columns, local.finish, lanes, 0);
       for (int plane = 0; local.splat && plane < Reducer::results; ++plane) {
         std::byte* const out = local.out.data + plane * local.out.stride + first * batch_bytes;
@@ -108,7 +108,7 @@ class ReduceKernel {
     }
   }
 
-  static math::Values<Batch<T>, Reducer::states> load(Planes planes, index_t offset) {
+  static math::Values<Batch<T>, Reducer::states> load(StatePlanes planes, index_t offset) {
     math::Values<Batch<T>, Reducer::states> values;
     NDFUSE_UNROLL
     for (int index = 0; index < Reducer::states; ++index) {
@@ -118,7 +118,7 @@ class ReduceKernel {
   }
 
   template <int N>
-  static void store(Planes planes, index_t offset, const math::Values<Batch<T>, N>& values) {
+  static void store(StatePlanes planes, index_t offset, const math::Values<Batch<T>, N>& values) {
     NDFUSE_UNROLL
     for (int index = 0; index < N; ++index) {
       store_batch(planes.data + index * planes.stride + offset, values[index]);
@@ -127,7 +127,7 @@ class ReduceKernel {
 
   template <class State>
   static void store_outcome(const Reducer& reducer, const State& state, index_t count, bool finish,
-                            Planes planes, index_t offset) {
+                            StatePlanes planes, index_t offset) {
     if (finish) {
       store(planes, offset, reducer.finish(state, count));
     } else {

@@ -53,7 +53,7 @@ class SingleTile {
 
   NDFUSE_COMPACT void add_row(const Node& reduction, const Lowering& lowering) {
     const Slot elements = value(reduction.input(0), lowering.input(0), true);
-    const Planes results = reduce(reduction, lowering, elements, true);
+    const StatePlanes results = reduce(reduction, lowering, elements, true);
     slots_[slot_count_++] = elements;
     for (int result = 0; result < lowering.results; ++result) {
       slots_[slot_count_++] = statistic(results.data + result * results.stride);
@@ -181,13 +181,13 @@ class SingleTile {
   }
 
   // With `for_maps`, the results lie as statistic() says. Otherwise they are dense.
-  NDFUSE_COMPACT Planes reduce(const Node& node, const Lowering& lowering, const Slot& elements,
-                               bool for_maps) {
+  NDFUSE_COMPACT StatePlanes reduce(const Node& node, const Lowering& lowering,
+                                    const Slot& elements, bool for_maps) {
     const KernelTable& kernels = kernels_of(lowering);
     const index_t dense_bytes = (is_transposed_ ? width_ : rows_) * lowering.item_size;
     const index_t plane =
         round_up(for_maps && !is_transposed_ ? rows_ * batch_bytes : dense_bytes, cache_line);
-    const Planes results{allocate(kernels.planes * plane), plane};
+    const StatePlanes results{allocate(kernels.planes * plane), plane};
     if (fits_) {
       const auto kernel = is_transposed_ ? kernels.reduce_columns : kernels.reduce_rows;
       kernel({&elements, node.parameters(), results, rows_, width_, true, for_maps});
@@ -222,7 +222,7 @@ class SingleTile {
   }
 
   void write_reduction(const Node& root, const Lowering& lowering, const Region& destination) {
-    const Planes results =
+    const StatePlanes results =
         reduce(root, lowering, value(root.input(0), lowering.input(0), true), false);
     if (fits_) {
       std::memcpy(destination.data, results.data, to_size(shape_.outer * lowering.item_size));

@@ -227,7 +227,7 @@ class Tiling {
     constexpr index_t most_columns = 4096;
     widest_ = cut_side(columns_, most_columns, lanes_);
     const index_t bands = divide_up(4 * most_columns, widest_);
-    tallest_ = cut_side(rows_, smaller(bands * Bands::rows, Bands::most_rows), 1);
+    tallest_ = cut_side(rows_, smaller(bands * RowBands::rows, RowBands::most_rows), 1);
   }
 
   // For a map, or a reduction down the columns.

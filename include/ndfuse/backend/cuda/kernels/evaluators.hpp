@@ -17,7 +17,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 // A reducer that reduces a row a second time if its arithmetic overflowed. The code for that takes
 // more registers.
 template <class Reducer>
-concept Rescuing = Reducer::has_rescue;
+concept Rescuing = Reducer::rescales_on_overflow;
 
 struct Traits {
   int entries = 0;
