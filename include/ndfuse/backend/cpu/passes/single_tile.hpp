@@ -9,7 +9,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// Kernels see the outer by inner elements of a TileShape in one of three ways:
+// Kernels see the outer by inner elements of a SingleTileShape in one of three ways:
 //
 //   as they are    outer rows of inner columns
 //   as one row     if the inner elements would not fill a batch
@@ -25,7 +25,7 @@ class SingleTile {
     if (root_reduces && !reduces_into(root, destination)) {
       return false;
     }
-    TileShape shape(root_reduces ? root.operand : destination, destination);
+    SingleTileShape shape(root_reduces ? root.operand : destination, destination);
     if (!shape.fit(root, lowering)) {
       return false;
     }
@@ -62,9 +62,9 @@ class SingleTile {
 
  private:
   // A row node is two nodes, and takes a slot for its elements and one for each of a few results.
-  static constexpr int most_slots = 2 * TileShape::most_nodes;
+  static constexpr int most_slots = 2 * SingleTileShape::most_nodes;
 
-  explicit SingleTile(const TileShape& shape)
+  explicit SingleTile(const SingleTileShape& shape)
       : shape_(shape),
         is_transposed_(shape.reduces && shape.inner < Tiling::short_row),
         is_one_row_(!shape.reduces && shape.inner < shape.lanes),
@@ -84,7 +84,7 @@ class SingleTile {
     return memory;
   }
 
-  [[nodiscard]] bool lies_as_kernels_need(TileShape::Strides strides) const {
+  [[nodiscard]] bool lies_as_kernels_need(SingleTileShape::Strides strides) const {
     return strides.inner == 1 && !is_transposed_ && columns_ == width_ &&
            (!is_one_row_ || strides.outer == shape_.inner);
   }
@@ -100,7 +100,7 @@ class SingleTile {
   }
 
   [[nodiscard]] Strided in_array(const Operand& array) const {
-    const TileShape::Strides strides = shape_.strides_of(array);
+    const SingleTileShape::Strides strides = shape_.strides_of(array);
     return {array.data, strides.outer * array.item_size, strides.inner * array.item_size};
   }
 
@@ -109,7 +109,7 @@ class SingleTile {
     if (node.kind != Node::Kind::array) {
       return compute(node, lowering, needs_columns);
     }
-    const TileShape::Strides strides = shape_.strides_of(node.operand);
+    const SingleTileShape::Strides strides = shape_.strides_of(node.operand);
     if (lies_as_kernels_need(strides)) {
       return {node.operand.data, strides.outer * node.operand.item_size, all_columns};
     }
@@ -229,7 +229,7 @@ class SingleTile {
     }
   }
 
-  const TileShape& shape_;
+  const SingleTileShape& shape_;
   bool fits_ = true;
   bool is_transposed_;
   bool is_one_row_;

@@ -13,7 +13,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // The domain is `outer` by `inner` elements if every array crosses its last axes at one stride, and
 // the others at another. Reductions must all reduce the inner ones. Contiguous arrays are the case
 // of one outer element, and are recognised without looking at their axes.
-class TileShape {
+class SingleTileShape {
  public:
   static constexpr int most_nodes = 96;
 
@@ -24,7 +24,7 @@ class TileShape {
   };
 
   // `domain` is the destination, or the input of a root that reduces into it.
-  TileShape(const Region& domain, const Region& destination)
+  SingleTileShape(const Region& domain, const Region& destination)
       : domain_(domain), destination_(destination) {}
 
   // False if the formula needs the planner.
@@ -120,10 +120,10 @@ class TileShape {
   [[nodiscard]] NDFUSE_COMPACT int even_until(const Operand& array, int first, int end) const {
     index_t expected = array.stride(first);
     for (int back = first; back < end; ++back) {
-      if (domain_.extents[back] != 1 && array.stride(back) != expected) {
+      if (domain_.extent(back) != 1 && array.stride(back) != expected) {
         return back;
       }
-      expected *= domain_.extents[back];
+      expected *= domain_.extent(back);
     }
     return end;
   }
