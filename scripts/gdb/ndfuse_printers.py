@@ -135,7 +135,7 @@ def positions(extent: int, elide: bool) -> Iterator[int | None]:
 
 
 def layout_of(handle: gdb.Value) -> tuple[int, list[int], list[int]]:
-    """The address, shape and strides. At a run-time rank they lie in a shared description."""
+    """The address, shape and strides. At a run-time rank they lie in a description."""
     if "DDim" not in str(plain_type(handle)):
         return int(handle["data_"]), integers_of(handle["shape_"]), integers_of(handle["strides_"])
     description = handle["description_"]["counted_"]

@@ -1,7 +1,8 @@
 // What an array holds: where its elements are, how they lie, and what keeps them alive.
 //
 // At a static rank these are members, which the compiler can keep in registers. At a run-time rank
-// they would take 224 bytes, so the handle is one pointer to a description that its copies share.
+// they would take 224 bytes, so the handle is one pointer to a description of its own. Rebinding
+// changes that description in place, so that a reference from shape() stays valid.
 #pragma once
 
 #include <new>
@@ -114,24 +115,34 @@ class Handle<DDim> {
   Handle(const void* data, Owner owner, const DDim& shape, const DDim& strides)
       : description_(describe_view(data, std::move(owner), shape, strides)) {}
 
-  Handle(const Handle& other) noexcept : description_(other.description_) {
-    owner().set_temporary_copy(false);
+  Handle(const Handle& other) : description_(other.copy_description()) {}
+  Handle(Handle&&) noexcept = default;
+
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies first.
+  Handle& operator=(const Handle& other) { return *this = Handle(other); }
+
+  NDFUSE_COMPACT Handle& operator=(Handle&& other) noexcept {
+    if (!description_) {
+      description_ = std::move(other.description_);
+    } else if (this != &other) {
+      // The old elements are released last, since their owner may own the other handle.
+      const Owner old_elements = std::move(description_->owner);
+      description_->data = other.data();
+      description_->set_layout(other.shape(), other.strides());
+      if (other.description_) {
+        description_->owner = std::move(other.description_->owner);
+        other.description_->data = nullptr;
+        other.description_->set_layout(unbound.description.shape, unbound.description.strides);
+      }
+    }
+    return *this;
   }
 
-  Handle(Handle&&) noexcept = default;
-  Handle& operator=(const Handle& other) noexcept { return *this = Handle(other); }
-  Handle& operator=(Handle&&) noexcept = default;
   ~Handle() = default;
 
-  // The description lies in the allocation of the elements.
   NDFUSE_COMPACT static Handle allocate(index_t bytes, const DDim& shape) {
-    Buffer buffer = allocate_host(bytes, size_of<ViewDescription>);
-    void* const spare = static_cast<HostBlock*>(buffer.owner.allocation())->spare();
-    Handle handle;
-    handle.description_ =
-        Ref(::new (spare) ViewDescription(release_elements, buffer.data, std::move(buffer.owner)));
-    handle.description_->set_layout(shape, contiguous_strides(shape));
-    return handle;
+    Buffer buffer = allocate_host(bytes);
+    return {buffer.data, std::move(buffer.owner), shape, contiguous_strides(shape)};
   }
 
   [[nodiscard]] const void* data() const { return description().data; }
@@ -161,8 +172,9 @@ class Handle<DDim> {
     return description_ ? *description_ : unbound.description;
   }
 
-  static void release_elements(Counted* counted) noexcept {
-    const Owner elements = std::move(static_cast<ViewDescription*>(counted)->owner);
+  [[nodiscard]] NDFUSE_COMPACT Ref<ViewDescription> copy_description() const {
+    return description_ ? describe_view(data(), Owner(owner()), shape(), strides())
+                        : Ref<ViewDescription>();
   }
 
   Ref<ViewDescription> description_;

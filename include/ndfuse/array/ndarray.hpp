@@ -78,8 +78,7 @@ class NDArray : public detail::ArrayViewMethods<NDArray<T, D, P>, D> {
 
   ~NDArray() = default;
 
-  /// The reference lasts until the array is rebound or destroyed. A temporary gives a copy, so that
-  /// `for (auto extent : a.transpose().shape())` does not dangle.
+  /// A temporary gives a copy, so that `for (auto extent : a.transpose().shape())` does not dangle.
   [[nodiscard]] const D& shape() const& { return handle_.shape(); }
   [[nodiscard]] D shape() const&& { return handle_.shape(); }
 

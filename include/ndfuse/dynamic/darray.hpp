@@ -50,13 +50,16 @@ class DArray : public detail::ArrayViewMethods<DArray, DDim> {
   }
 
   DArray(const DArray&) = default;
-  DArray(DArray&& other) noexcept { swap(other); }
+  DArray(DArray&& other) noexcept { *this = std::move(other); }
 
   /// Rebinds a named handle.
   DArray& operator=(const DArray&) & = default;
 
   DArray& operator=(DArray&& other) & noexcept {
-    DArray(std::move(other)).swap(*this);
+    place_ = std::exchange(other.place_, {});
+    dtype_ = std::exchange(other.dtype_, DType::float32);
+    writable_ = std::exchange(other.writable_, true);
+    handle_ = std::move(other.handle_);
     return *this;
   }
 
@@ -265,13 +268,6 @@ class DArray : public detail::ArrayViewMethods<DArray, DDim> {
     shared.writable_ = !std::is_const_v<T>;
     shared.handle_ = detail::with_dim_type<DDim>(detail::Handle(detail::Access::handle(array)));
     return shared;
-  }
-
-  void swap(DArray& other) noexcept {
-    std::swap(handle_, other.handle_);
-    std::swap(place_, other.place_);
-    std::swap(dtype_, other.dtype_);
-    std::swap(writable_, other.writable_);
   }
 
   template <bool ReadOnly = false>

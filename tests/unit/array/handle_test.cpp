@@ -33,6 +33,24 @@ TEST_CASE("a sole owner may be rebound to itself or to its own view") {
   CHECK_THAT(read(a), Equals({2}, {3, 4}));
 }
 
+TEST_CASE("a reference to the shape or the strides follows the name that is rebound") {
+  nd::NDArray<float> a = {{1, 2, 3}, {4, 5, 6}};
+  nd::DArray any = a;
+  const nd::DDim& shape = a.shape();
+  const nd::DDim& strides = a.strides();
+  const nd::DDim& shape_of_any = any.shape();
+  const auto before = a;
+  a = a.transpose() + 1;
+  any = nd::DArray(a);
+  CHECK(shape == nd::Dim{3, 2});
+  CHECK(strides == nd::Dim{2, 1});
+  CHECK(shape_of_any == nd::Dim{3, 2});
+  CHECK(before.shape() == nd::Dim{2, 3});
+  a = {};
+  CHECK(nd::product(shape) == 0);
+  CHECK_THROWS_AS(a.fill(0), nd::ShapeError);
+}
+
 TEST_CASE("eval and contiguous copy only when they must") {
   const nd::NDArray<float> a = {{1, 2}, {3, 4}};
   CHECK(nd::eval(a.transpose()).data() == a.data());

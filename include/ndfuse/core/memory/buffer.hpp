@@ -22,12 +22,9 @@ struct Buffer {
 
 inline constexpr index_t cache_line = 64;
 
-// One allocation holds this header, then any spare bytes that were asked for, and then the aligned
-// elements.
+// One allocation holds this header, and then the aligned elements.
 struct HostBlock : Allocation {
   explicit HostBlock(index_t cached) : Allocation(free), cached_bytes(cached) {}
-
-  [[nodiscard]] void* spare() { return this + 1; }
 
   index_t cached_bytes;  // Its size if it goes back to the block cache, and otherwise 0.
 
@@ -43,7 +40,7 @@ struct HostBlock : Allocation {
 };
 
 // The elements are not initialised.
-NDFUSE_NOINLINE inline Buffer allocate_host(index_t bytes, index_t spare_bytes = 0) {
+NDFUSE_NOINLINE inline Buffer allocate_host(index_t bytes) {
   if (Allocation::has_orphans()) {
     Allocation::look_at_an_orphan();
   }
@@ -51,13 +48,12 @@ NDFUSE_NOINLINE inline Buffer allocate_host(index_t bytes, index_t spare_bytes =
   constexpr index_t huge_page = index_t{2} << 20;
   const bool huge = bytes >= 2 * huge_page;
   const index_t alignment = huge ? huge_page : cache_line;
-  const index_t header_bytes = size_of<HostBlock> + spare_bytes;
-  const index_t total = header_bytes + alignment + bytes;
+  const index_t total = size_of<HostBlock> + alignment + bytes;
 
   const BlockCache::Block memory = block_cache.serves(total)
                                        ? block_cache.take(total)
                                        : BlockCache::Block{::operator new(to_size(total)), 0};
-  std::byte* data = static_cast<std::byte*>(memory.data) + header_bytes;
+  std::byte* data = static_cast<std::byte*>(memory.data) + size_of<HostBlock>;
   data += (0 - reinterpret_cast<std::uintptr_t>(data)) & to_size(alignment - 1);
 #if defined(MADV_HUGEPAGE)
   if (huge) {
