@@ -142,7 +142,7 @@ class [[nodiscard]] Lazy : public ViewMethods<Lazy<Tree, D, P>, D> {
   // The tree of the numbers, in the form that views can pass through.
   [[nodiscard]] auto viewable() const {
     if constexpr (Root::traits.has_reductions) {
-      return defer<P>(unpack(Access::tree(*this)), shape_of_components<value_type>(shape_));
+      return defer(unpack(Access::tree(*this)), shape_of_components<value_type>(shape_), place_);
     } else {
       return unpack(Access::tree(*this));
     }
@@ -177,11 +177,11 @@ class [[nodiscard]] Lazy : public ViewMethods<Lazy<Tree, D, P>, D> {
     auto numbers = viewable();
     Result result{view_numbers(numbers.node, reshape)};
     if (!result.node) {
-      result = defer<P>(std::move(numbers), shape_of_components<value_type>(shape_));
+      result = defer(std::move(numbers), shape_of_components<value_type>(shape_), place_);
       result.node = view_numbers(result.node, reshape);
     } else if constexpr (!std::same_as<decltype(numbers), Result>) {
       numbers.node = std::move(result.node);
-      result = defer<P>(std::move(numbers), shape_of_components<value_type>(shape));
+      result = defer(std::move(numbers), shape_of_components<value_type>(shape), place_);
     }
     return make_lazy_of<value_type>(std::move(result), ViewDim(shape), place_);
   }

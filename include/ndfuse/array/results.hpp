@@ -40,17 +40,26 @@ ResultTask make_result(Tree numbers, const P& place) {
           {}};
 }
 
+NDFUSE_COLD inline void store_deferred_results(const ResultList& results) {
+  DeferredStore store;
+  for (ResultTask& result : results.list) {
+    if ((result.root->flags & Node::has_deferred) != 0) {
+      result.root =
+          store.stored(*result.root, {*result.destination, result.place, results.report}, false);
+    }
+  }
+}
+
 // All statements with several results share it.
 NDFUSE_NOINLINE inline void evaluate_results(const char* operation, const ResultList& results,
                                              void (*evaluate)(const ResultList&)) {
+  unsigned flags = 0;
   for (const ResultTask& result : results.list) {
     require_fresh(operation, *result.root);
+    flags |= result.root->flags;
   }
-  for (ResultTask& result : results.list) {
-    if ((result.root->flags & Node::has_deferred) != 0) {
-      result.root = with_deferred_stored(
-          *result.root, {*result.destination, result.place, results.report}, false);
-    }
+  if ((flags & Node::has_deferred) != 0) {
+    store_deferred_results(results);
   }
   evaluate(results);
   for (const ResultTask& result : results.list) {

@@ -44,10 +44,11 @@ NDFUSE_COMPACT inline void destroy_node(Counted* counted) noexcept {
     if (!input || !input->drop_reference()) {
       continue;
     }
-    if (input->kind == Node::Kind::array) {
+    // A node must be freed by the library that made it, which may have a pool of its own.
+    if (input->destroy == destroy_array_node) {
       destroy_array(*input);
     } else {
-      destroy_node(input.get());
+      input->destroy(input.get());
     }
   }
   node.~Node();
@@ -152,7 +153,8 @@ NDFUSE_COMPACT inline NodeRef make_deferred_node(NodeRef temporary, const void* 
   NodeRef node = make_node(Node::Kind::deferred, NoParameters{}, temporary);
   node->operand = node->input(0).operand;
   node->offset = 0;
-  node->flags |= Node::has_deferred;
+  node->flags |=
+      static_cast<std::uint8_t>((node->flags << 1 | Node::has_deferred) & Node::deferred_depth);
   return node;
 }
 

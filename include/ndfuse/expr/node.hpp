@@ -21,8 +21,7 @@ using NodeRef = Ref<Node>;
 struct Node : Counted {
   enum class Kind : std::uint8_t {
     // `operand` is the elements. On the host they are on loan from `lender`, and on a device
-    // `owner`
-    // keeps them alive. Both are null for memory that the user looks after.
+    // `owner` keeps them alive. Both are null for memory that the user looks after.
     array,
     constant,   // The parameters are its value.
     position,   // `operand` is a layout, and `offset` is where that starts.
@@ -39,8 +38,11 @@ struct Node : Counted {
 
   // Each holds for a node if it holds for one of its inputs.
   enum Flag : std::uint8_t {
-    has_deferred = 1,
-    reads_any_array = 2,  // A user's function may reach memory through its captures.
+    reads_any_array = 1,  // A user's function may reach memory through its captures.
+    has_deferred = 2,
+    // How deeply deferred nodes nest, in unary from has_deferred up, so that `|` takes the maximum.
+    deferred_depth = 0b11110,
+    is_deeply_deferred = 0b10000,
   };
 
   // How an array is listed among the operands of a thread's live formulas; see watch_list.hpp.

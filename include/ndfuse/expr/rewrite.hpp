@@ -15,8 +15,7 @@ NDFUSE_COMPACT inline NodeRef copy_without_inputs(const Node& node) {
   NodeRef copy(
       &allocate_node(node.kind, node.input_count, {node.parameters(), node.parameter_size}));
   std::uninitialized_default_construct_n(inputs_to_fill(*copy), node.input_count);
-  copy->flags = node.flags & Node::reads_any_array;
-  copy->flags |= node.kind == Node::Kind::deferred ? Node::has_deferred : 0;
+  copy->flags = node.kind == Node::Kind::deferred ? node.flags : node.flags & Node::reads_any_array;
   copy->owner = node.owner;
   // As bytes, because the members that a kind does not use are uninitialised.
   std::memcpy(&copy->keepdims, &node.keepdims, sizeof node.keepdims);

@@ -36,6 +36,7 @@ bool evaluate_tree(const Node& node, const Destination& destination) {
 // What a temporary node points to.
 struct TemporaryRoutines {
   Evaluate evaluate;  // It takes the temporary node.
+  // Returns the whole temporary as an array, or null if it went straight into the destination.
   NodeRef (*store)(const Node& deferred, const Destination&, bool is_root);
 };
 
@@ -43,22 +44,54 @@ inline const TemporaryRoutines& routines_of(const Node& temporary) {
   return *static_cast<const TemporaryRoutines*>(temporary.routines);
 }
 
-// The tree with each deferred node computed, and replaced by its array. It is null if the tree is
-// one such node, which went straight into the destination.
-NDFUSE_COLD inline NodeRef with_deferred_stored(const Node& node, const Destination& destination,
-                                                bool is_root) {
-  if (node.kind == Node::Kind::deferred) {
-    return routines_of(node.input(0)).store(node, destination, is_root);
+// Computes the deferred nodes of trees. A temporary that several of them show is computed once.
+class DeferredStore {
+ public:
+  // The tree with each deferred node replaced by its array. It is null if the tree is one such
+  // node, and is the root, which went straight into the destination.
+  NDFUSE_COLD NodeRef stored(const Node& node, const Destination& destination, bool is_root) {
+    if (node.kind != Node::Kind::deferred) {
+      return with_inputs(node, [&](const NodeRef& input, int /*index*/) {
+        const bool has_deferred = (input->flags & Node::has_deferred) != 0;
+        return has_deferred ? stored(*input, destination, false) : input;
+      });
+    }
+    const NodeRef whole = array_of_temporary(node, destination, is_root);
+    if (!whole) {
+      return {};
+    }
+    Layout view = to_layout(node.operand);
+    view.offset = whole->operand.data == nullptr ? 0 : node.offset;
+    return with_layout(*whole, view);
   }
-  return with_inputs(node, [&](const NodeRef& input, int /*index*/) {
-    const bool has_deferred = (input->flags & Node::has_deferred) != 0;
-    return has_deferred ? with_deferred_stored(*input, destination, false) : input;
-  });
-}
+
+ private:
+  static constexpr int most_kept = 16;
+
+  struct Computed {
+    NodeRef temporary;
+    NodeRef array;
+  };
+
+  NodeRef array_of_temporary(const Node& deferred, const Destination& destination, bool is_root) {
+    const NodeRef& temporary = deferred.inputs().front();
+    for (const Computed& earlier : computed_) {
+      if (earlier.temporary == temporary) {
+        return earlier.array;
+      }
+    }
+    NodeRef array = routines_of(*temporary).store(deferred, destination, is_root);
+    computed_[count_++ % most_kept] = {temporary, array};
+    return array;
+  }
+
+  Computed computed_[most_kept];
+  int count_ = 0;
+};
 
 NDFUSE_COLD inline bool evaluate_with_deferred(const Node& node, Evaluate evaluate,
                                                const Destination& destination) {
-  const NodeRef stored = with_deferred_stored(node, destination, true);
+  const NodeRef stored = DeferredStore().stored(node, destination, true);
   return !stored || evaluate(*stored, destination);
 }
 
@@ -107,16 +140,14 @@ NDFUSE_COLD inline bool write_deferred_directly(const Node& deferred, const Node
 template <class P>
 NDFUSE_COLD NodeRef store_deferred(const Node& deferred, const Destination& destination,
                                    bool is_root) {
-  const NodeRef temporary = with_deferred_stored(deferred.input(0), destination, false);
+  const NodeRef temporary = DeferredStore().stored(deferred.input(0), destination, false);
   if (is_root && write_deferred_directly(deferred, *temporary, destination)) {
     return {};
   }
-  const NodeRef whole = allocate_temporary<P>(temporary->operand, destination);
+  NodeRef whole = allocate_temporary<P>(temporary->operand, destination);
   routines_of(*temporary)
       .evaluate(*temporary, {whole->operand, destination.place, destination.report});
-  Layout view = to_layout(deferred.operand);
-  view.offset = whole->operand.data == nullptr ? 0 : deferred.offset;
-  return with_layout(*whole, view);
+  return whole;
 }
 
 template <class Tree, class P>
@@ -133,6 +164,24 @@ Leaf<typename Tree::value_type> defer(Tree tree, const DDim& shape) {
   return {make_deferred_node(make_node(Node::Kind::temporary, NoParameters{}, tree.node),
                              &temporary_routines<P, evaluate_input<Tree, P>>, shape,
                              size_of<typename Tree::value_type>)};
+}
+
+template <class P>
+NDFUSE_COLD NodeRef store_now(const Node& deferred, const P& place) {
+  require_fresh("eval", deferred);
+  return DeferredStore().stored(deferred, {deferred.operand, stored_place(place)}, false);
+}
+
+// The same, for a leaf that a loop can feed back into its own formula, as in
+// `p = (p / sum(p, 1, keepdims)).transpose()`. Every few turns it is computed at once, or the
+// formula would grow without limit.
+template <class P, class Tree>
+Leaf<typename Tree::value_type> defer(Tree tree, const DDim& shape, const P& place) {
+  auto leaf = defer<P>(std::move(tree), shape);
+  if ((leaf.node->flags & Node::is_deeply_deferred) != 0) {
+    leaf.node = store_now(*leaf.node, place);
+  }
+  return leaf;
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

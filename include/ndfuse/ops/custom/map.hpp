@@ -56,7 +56,7 @@ class MapLoop {
     if constexpr (Array<X>) {
       return numbers;
     } else {
-      return defer<P>(std::move(numbers), shape_of_components<value_of<X>>(x.shape()));
+      return defer(std::move(numbers), shape_of_components<value_of<X>>(x.shape()), x.place());
     }
   }
 

@@ -1,5 +1,7 @@
 // A view of a formula has the values of that view of the formula's result.
 #include <algorithm>
+#include <cmath>
+#include <string>
 
 #include "support/arrays.hpp"
 
@@ -137,6 +139,31 @@ TEST_CASE_METHOD(Operands, "views of formulas of Vec elements, and of a user's l
   const auto triples = nd::as_elements<Triple>(test::array(random.values({4, 5, 3})));
   check_views(triples * column);
   check_views(nd::map(Rotate{}, triples, column));
+}
+
+TEST_CASE("a view of a reduction is stored once, however often a formula uses it") {
+  const auto sums = nd::sum(test::array({2, 2, 2}, {1, 2, 3, 4, 5, 6, 7, 8}), 2).transpose();
+  CHECK_THAT(read(sums * sums + sums), Equals({2, 2}, {12, 132, 56, 240}));
+  CHECK(nd::explain(sums * sums + sums).find("temporaries: 1") != std::string::npos);
+}
+
+TEST_CASE("a loop may feed a view of a formula back into that formula") {
+  // Sinkhorn's iteration keeps the cross ratio of 2/3, and ends with rows and columns that sum
+  // to 1.
+  const Floats start = test::array({2, 2}, {1, 2, 3, 4});
+  auto balanced = (start / nd::sum(start, -1, nd::keepdims)).transpose();
+  for (int turn = 0; turn < 61; ++turn) {
+    balanced = (balanced / nd::sum(balanced, -1, nd::keepdims)).transpose();
+  }
+  const double corner = std::sqrt(2.0) / (std::sqrt(2.0) + std::sqrt(3.0));
+  CHECK(std::abs(static_cast<double>(balanced.slice(0, 0).item()) - corner) < 1e-6);
+
+  constexpr int turns = 3000;
+  auto counted = (start + 0).reshape({4});
+  for (int turn = 0; turn < turns; ++turn) {
+    counted = (counted + 1).reshape({4});
+  }
+  CHECK_THAT(read(counted), Equals({4}, {turns + 1, turns + 2, turns + 3, turns + 4}));
 }
 
 }  // namespace formula_views
