@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstring>
+#include <new>
 #include <span>
 
 #include <ndfuse/array/to_node.hpp>
@@ -92,6 +93,18 @@ void require_broadcasts(const char* operation, std::span<const index_t> source, 
   }
 }
 
+// A user's function may throw when some elements have been written. Memory runs out before any is.
+inline bool evaluate_in_place(ErasedFormula formula, const Destination& destination) {
+  try {
+    return evaluate_node(formula.root, formula.evaluate, destination);
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (...) {
+    announce_write(destination.elements);
+    throw;
+  }
+}
+
 template <class T, class D, class P>
 NDFUSE_COMPACT void write_formula(const char* operation, const NDArray<T, D, P>& array,
                                   ErasedFormula formula, std::span<const index_t> source_shape) {
@@ -100,7 +113,7 @@ NDFUSE_COMPACT void write_formula(const char* operation, const NDArray<T, D, P>&
     require_fresh(operation, formula.root);
     const Cuda place = stored_place(array.place());
     if ((formula.root.flags & Node::reads_any_array) != 0 ||
-        !evaluate_node(formula.root, formula.evaluate, {numbers, place})) {
+        !evaluate_in_place(formula, {numbers, place})) {
       write_through_temporary<T, P>(formula, {numbers, place});
     }
   });

@@ -121,6 +121,12 @@ TEST_CASE("an exception from a kernel reaches the caller, from any thread") {
   CHECK_THROWS_AS(nd::for_each(picky, x), std::domain_error);
   CHECK_THROWS_AS(nd::for_each(nd::parallel, picky, x), std::domain_error);
   CHECK_THROWS_AS(nd::eval(nd::map(picky, x)), std::domain_error);
+
+  // The assignment has written most elements by the time that it throws.
+  const auto y = nd::zeros<float>(1 << 20);
+  const auto earlier = y + 1;
+  CHECK_THROWS_AS(y.assign(nd::map(picky, x)), std::domain_error);
+  CHECK_ERROR(nd::eval(earlier), nd::Error, "eval", "nd::eval");
 }
 
 TEST_CASE("a few slow calls are shared among threads") {
