@@ -78,6 +78,17 @@ target_compile_options(ndfuse_fast_math PRIVATE -O2 -ffast-math)
 target_link_options(ndfuse_fast_math PRIVATE -ffast-math)
 add_test(NAME "build: exp, log, sin and load_npy under -ffast-math" COMMAND ndfuse_fast_math)
 
+find_package(Threads REQUIRED)
+add_library(ndfuse_plug_in MODULE plug_in.cpp)
+add_executable(ndfuse_plug_in_host plug_in_host.cpp)
+foreach(target ndfuse_plug_in ndfuse_plug_in_host)
+  target_link_libraries(${target} PRIVATE ndfuse::ndfuse ndfuse_warnings)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
+target_link_libraries(ndfuse_plug_in_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(ndfuse_plug_in_host PRIVATE PLUG_IN="$<TARGET_FILE:ndfuse_plug_in>")
+add_test(NAME "build: arrays pass to and from a plug-in" COMMAND ndfuse_plug_in_host)
+
 # The tests of mdspan again, where the standard library has one. scripts/check/mdspan finds one.
 include(CheckCXXSourceCompiles)
 block(SCOPE_FOR VARIABLES)

@@ -45,18 +45,23 @@ class Allocation : public Counted {
 
   // Frees the next orphan in turn, if its loans have all come back unnoticed. It waits for nobody.
   NDFUSE_COLD static void look_at_an_orphan() noexcept {
-    if (orphans_are_locked.exchange(true, std::memory_order_acquire)) {
+    if (own_orphans.is_locked.exchange(true, std::memory_order_acquire)) {
       return;
     }
-    if (Allocation* const orphan = orphans.load(std::memory_order_relaxed)) {
-      orphans.store(orphan->next_orphan_, std::memory_order_relaxed);
+    if (Allocation* const orphan = own_orphans.first.load(std::memory_order_relaxed)) {
+      own_orphans.first.store(orphan->next_orphan_, std::memory_order_relaxed);
       orphan->settle_and_unlock(0);
     } else {
-      orphans_are_locked.store(false, std::memory_order_release);
+      unlock_orphans();
     }
   }
 
-  static bool has_orphans() { return orphans.load(std::memory_order_relaxed) != nullptr; }
+  static bool has_orphans() { return own_orphans.first.load(std::memory_order_relaxed) != nullptr; }
+
+  // The child of a fork calls this too, since a thread that it lacks may have held the lock.
+  static void unlock_orphans() noexcept {
+    own_orphans.is_locked.store(false, std::memory_order_release);
+  }
 
   // The elements were copied out of another array, and only a temporary has referred to them. Any
   // further reference clears this.
@@ -70,8 +75,13 @@ class Allocation : public Counted {
   static constexpr std::int64_t orphaned = std::int64_t{1} << 62;
 
   // A ring. An orphan's loans come back under the lock, which is held for a few instructions.
-  NDFUSE_VISIBLE static inline constinit std::atomic<Allocation*> orphans = nullptr;
-  NDFUSE_VISIBLE static inline constinit std::atomic<bool> orphans_are_locked = false;
+  struct Orphans {
+    std::atomic<Allocation*> first;
+    std::atomic<bool> is_locked;
+  };
+
+  // A library that was loaded at run time may have its own, so each allocation names its ring.
+  NDFUSE_VISIBLE static inline constinit Orphans own_orphans{nullptr, false};
 
   // With no references left the home count can only fall, so a stale value is too high. It is read
   // first, because a loan that it no longer counts may have led to a shared one.
@@ -119,8 +129,8 @@ class Allocation : public Counted {
     settle_and_unlock(-1);
   }
 
-  static void lock_orphans() noexcept {
-    while (orphans_are_locked.exchange(true, std::memory_order_acquire)) {}
+  void lock_orphans() noexcept {
+    while (orphans_->is_locked.exchange(true, std::memory_order_acquire)) {}
   }
 
   // Adds to the shared count of an orphan, and frees it if it then has no loans.
@@ -130,27 +140,29 @@ class Allocation : public Counted {
     if (is_unused) {
       previous_orphan_->next_orphan_ = next_orphan_;
       next_orphan_->previous_orphan_ = previous_orphan_;
-      orphans.store(next_orphan_ == this ? nullptr : next_orphan_, std::memory_order_relaxed);
+      orphans_->first.store(next_orphan_ == this ? nullptr : next_orphan_,
+                            std::memory_order_relaxed);
     }
-    orphans_are_locked.store(false, std::memory_order_release);
+    orphans_->is_locked.store(false, std::memory_order_release);
     if (is_unused) {
       free_(this);
     }
   }
 
   void join_orphans() noexcept {
-    Allocation* const first = orphans.load(std::memory_order_relaxed);
+    Allocation* const first = orphans_->first.load(std::memory_order_relaxed);
     next_orphan_ = first == nullptr ? this : first;
     previous_orphan_ = first == nullptr ? this : first->previous_orphan_;
     previous_orphan_->next_orphan_ = this;
     next_orphan_->previous_orphan_ = this;
-    orphans.store(this, std::memory_order_relaxed);
+    orphans_->first.store(this, std::memory_order_relaxed);
   }
 
   Free free_;
   const void* home_ = &small_blocks;  // Any variable of the thread serves to name it.
   std::atomic<std::int64_t> home_loans_ = 0;
   std::atomic<std::int64_t> shared_loans_ = 0;
+  Orphans* orphans_ = &own_orphans;
   Allocation* next_orphan_ = nullptr;
   Allocation* previous_orphan_ = nullptr;
 };

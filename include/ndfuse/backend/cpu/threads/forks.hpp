@@ -6,6 +6,8 @@
 
 #include <atomic>
 
+#include <ndfuse/core/memory/allocation.hpp>
+
 #if __has_include(<pthread.h>) && !defined(_WIN32)
 #include <cstdio>
 #include <cstdlib>
@@ -59,7 +61,10 @@ inline bool watch_for_forks() noexcept {
   }
   static std::atomic<bool> parent_had_threads = false;
   const auto before = [] { parent_had_threads = may_have_had_threads(); };
-  const auto in_child = [] { threads_were_lost = threads_were_lost || parent_had_threads; };
+  const auto in_child = [] {
+    threads_were_lost = threads_were_lost || parent_had_threads;
+    Allocation::unlock_orphans();
+  };
   return pthread_atfork(before, nullptr, in_child) == 0;
 }
 
