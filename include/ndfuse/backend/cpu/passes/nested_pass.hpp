@@ -11,9 +11,9 @@
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 // One thread's share of one nested reduction. It holds the results of the last inner tile.
-class InnerPass {
+class TileProducer {
  public:
-  InnerPass(const NestedPlan& plan, const Program& outer)
+  TileProducer(const NestedPlan& plan, const Program& outer)
       : plan_(plan),
         item_size_(plan.program().pass.destination().item_size),
         worker_(plan.program()),
@@ -144,7 +144,7 @@ class Producers {
   static Producers* create(const NestedPlan& outer) {
     auto producers = std::make_unique<Producers>();
     for (const auto& plan : outer.inner()) {
-      producers->list_.push_back(std::make_unique<InnerPass>(*plan, outer.program()));
+      producers->list_.push_back(std::make_unique<TileProducer>(*plan, outer.program()));
     }
     return producers.release();
   }
@@ -159,7 +159,7 @@ class Producers {
     }
   }
 
-  std::vector<std::unique_ptr<InnerPass>> list_;
+  std::vector<std::unique_ptr<TileProducer>> list_;
 };
 
 // Tells each worker of these plans how to make its producers.
