@@ -20,11 +20,11 @@ option(NDFUSE_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/components.cmake)
 set(NDFUSE_COMPONENTS ""
-    CACHE STRING "The components to define targets for, of: blas;${ndfuse_components}")
+    CACHE STRING "The components to define targets for, of: blas;fft;${ndfuse_components}")
 
 set(components ${NDFUSE_COMPONENTS})
 # The targets of the last two are always there.
-list(REMOVE_ITEM components blas cuda precompiled)
+list(REMOVE_ITEM components blas fft cuda precompiled)
 set(dependencies xsimd)
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests (needs Catch2)" ON)
@@ -56,7 +56,7 @@ endif()
 foreach(component IN LISTS components)
   if(NOT component IN_LIST ndfuse_components)
     message(FATAL_ERROR "NDFUSE_COMPONENTS has ${component}, which is none of: "
-                        "blas;${ndfuse_components}")
+                        "blas;fft;${ndfuse_components}")
   endif()
   list(GET ndfuse_${component}_needs 0 package)
   list(APPEND dependencies ${package})
@@ -95,6 +95,15 @@ if("blas" IN_LIST NDFUSE_COMPONENTS)
   ndfuse_add_blas_target()
   if(NOT TARGET ndfuse::blas)
     message(FATAL_ERROR "${ndfuse_blas_advice}")
+  endif()
+endif()
+
+include(cmake/fft.cmake)
+if("fft" IN_LIST NDFUSE_COMPONENTS OR (PROJECT_IS_TOP_LEVEL AND (BUILD_TESTING OR NDFUSE_BUILD_BENCHMARKS)))
+  ndfuse_add_fft_target()
+  # ndfuse's own programs do without it, unless they were told to find all that they need.
+  if(NOT TARGET ndfuse::fft AND ("fft" IN_LIST NDFUSE_COMPONENTS OR NOT NDFUSE_FETCH_DEPENDENCIES))
+    message(FATAL_ERROR "${ndfuse_fft_advice}")
   endif()
 endif()
 

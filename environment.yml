@@ -14,4 +14,5 @@ dependencies:
   - mdspan
   - eigen=5
   - openblas
+  - fftw=3.3=nompi*
   - libutf8proc

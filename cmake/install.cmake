@@ -18,6 +18,7 @@ write_basic_package_version_file(ndfuseConfigVersion.cmake COMPATIBILITY AnyNewe
 install(FILES ${PROJECT_BINARY_DIR}/ndfuseConfig.cmake
               ${PROJECT_BINARY_DIR}/ndfuseConfigVersion.cmake cmake/blas.cmake cmake/cuda.cmake
               cmake/components.cmake cmake/native.cmake cmake/openmp.cmake cmake/precompiled.cmake
+              cmake/fft.cmake
         DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
