@@ -10,3 +10,7 @@ set(ndfuse_mdspan_needs mdspan std::mdspan 0.6)
 set(ndfuse_dlpack_needs dlpack dlpack::dlpack 0.6)
 # nanobind itself comes with nanobind_add_module, which builds it for the extension's Python.
 set(ndfuse_nanobind_needs ${ndfuse_dlpack_needs})
+
+# The components whose library is never downloaded. Each has a file <component>.cmake, which defines
+# ndfuse_add_<component>_target and, for when that finds nothing, ndfuse_<component>_advice.
+set(ndfuse_system_components blas fft linalg)

@@ -15,10 +15,10 @@ configure_package_config_file(cmake/ndfuseConfig.cmake.in ndfuseConfig.cmake
 # A program written against one release works with every later one.
 write_basic_package_version_file(ndfuseConfigVersion.cmake COMPATIBILITY AnyNewerVersion
                                  ARCH_INDEPENDENT)
+list(TRANSFORM ndfuse_system_components REPLACE ".+" "cmake/\\0.cmake" OUTPUT_VARIABLE finders)
 install(FILES ${PROJECT_BINARY_DIR}/ndfuseConfig.cmake
-              ${PROJECT_BINARY_DIR}/ndfuseConfigVersion.cmake cmake/blas.cmake cmake/cuda.cmake
+              ${PROJECT_BINARY_DIR}/ndfuseConfigVersion.cmake ${finders} cmake/cuda.cmake
               cmake/components.cmake cmake/native.cmake cmake/openmp.cmake cmake/precompiled.cmake
-              cmake/fft.cmake
         DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
