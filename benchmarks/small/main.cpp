@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <exception>
 #include <numeric>
 #include <thread>
 #include <vector>
@@ -87,21 +88,25 @@ void report_iterators(const char* name, Algorithm algorithm) {
 }  // namespace
 }  // namespace bench
 
-int main() {
+int main() try {
   namespace nd = ndfuse;
   // From here on the C++ runtime takes the process for one with threads.
   std::thread([] {}).join();
   bench::report_all<nd::NDArray<float>, nd::NDArray<float>>("Dynamic rank");
   bench::report_all<nd::NDArray<float, nd::Dim<1>>, nd::NDArray<float, nd::Dim<2>>>("Static rank");
   std::puts("Iterators of a contiguous array, over pointers");
-  bench::report_iterators("std::accumulate",
-                          [](auto first, auto last) { return std::accumulate(first, last, 0.F); });
-  bench::report_iterators("std::transform", [](auto first, auto last) {
+  bench::report_iterators("std::accumulate", [](const auto& first, const auto& last) {
+    return std::accumulate(first, last, 0.F);
+  });
+  bench::report_iterators("std::transform", [](const auto& first, const auto& last) {
     return *(std::transform(first, last, first, [](float x) { return 2 * x; }) - 1);
   });
-  bench::report_iterators("std::sort", [](auto first, auto last) {
+  bench::report_iterators("std::sort", [](const auto& first, const auto& last) {
     std::sort(first, last);
     return *first;
   });
   return bench::any_wrong_answer ? 1 : 0;
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 1;
 }

@@ -14,7 +14,6 @@
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 #include <ndfuse/backend/cpu/passes/executor_impl.hpp>
-#include <ndfuse/core/text_impl.hpp>
 #include <ndfuse/expr/watch_list_impl.hpp>
 #include <ndfuse/io/print/printer_impl.hpp>
 

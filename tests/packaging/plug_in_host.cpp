@@ -6,7 +6,7 @@
 
 #include <ndfuse/ndfuse.hpp>
 
-int main() {
+int main() try {
   void* const library = dlopen(PLUG_IN, RTLD_NOW);
   if (library == nullptr) {
     return EXIT_FAILURE;
@@ -20,4 +20,6 @@ int main() {
     x = x + 1;
   }
   return x(2) == 3 + 2 * turns ? EXIT_SUCCESS : EXIT_FAILURE;
+} catch (...) {
+  return EXIT_FAILURE;
 }

@@ -14,13 +14,14 @@ std::map<const void*, const char*>& kernel_names() {
 
 }  // namespace
 
+// NOLINTBEGIN(readability-identifier-naming): the names are the runtime's.
 extern "C" {
 
 void (*ndfuse_on_launch)(const char* kernel, unsigned blocks, unsigned threads,
                          const void* arguments) = nullptr;
 
 // The code that nvcc generates calls this for each kernel when the library is loaded.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
 void __cudaRegisterFunction(void** /*binary*/, const char* stub, char* /*function*/,
                             const char* name, int /*thread_limit*/, uint3* /*thread*/,
                             uint3* /*block*/, dim3* /*block_size*/, dim3* /*grid_size*/,
@@ -63,3 +64,4 @@ cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
 cudaError_t cudaFree(void* /*data*/) { return cudaSuccess; }
 
 }  // extern "C"
+// NOLINTEND(readability-identifier-naming)

@@ -49,7 +49,8 @@ class InlineVector {
  private:
   NDFUSE_COLD void reserve(int capacity) {
     auto* moved = static_cast<T*>(::operator new(to_size(capacity) * sizeof(T)));
-    std::memcpy(moved, data_, to_size(size_) * sizeof(T));
+    std::memcpy(static_cast<void*>(moved), static_cast<const void*>(data_),
+                to_size(size_) * sizeof(T));
     release();
     data_ = moved;
     capacity_ = capacity;

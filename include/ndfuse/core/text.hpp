@@ -12,11 +12,20 @@
 
 #include <ndfuse/core/config.hpp>
 
-namespace ndfuse::detail::inline NDFUSE_BUILD {
+namespace ndfuse::detail {
 
 // These are out of line, because each inlined append to a string takes long to compile.
-NDFUSE_COMPILED void append_string(std::string& text, std::string_view part);
-NDFUSE_COMPILED void append_integer(std::string& text, std::uint64_t magnitude, bool is_negative);
+NDFUSE_COLD inline void append_string(std::string& text, std::string_view part) {
+  text.append(part.data(), part.size());
+}
+
+NDFUSE_COLD inline void append_integer(std::string& text, std::uint64_t magnitude,
+                                       bool is_negative) {
+  char digits[24] = "-";
+  const char* const end = std::to_chars(digits + 1, digits + sizeof digits, magnitude).ptr;
+  const char* const begin = is_negative ? digits : digits + 1;
+  append_string(text, {begin, static_cast<std::size_t>(end - begin)});
+}
 
 // Appends a string, a number, or a range of integers in the form (2, 3).
 template <class Part>
@@ -71,15 +80,17 @@ class TextPart {
   void (*append_)(std::string& text, const void* part);
 };
 
-NDFUSE_COMPILED std::string join_text(std::initializer_list<TextPart> parts);
+NDFUSE_COLD inline std::string join_text(std::initializer_list<TextPart> parts) {
+  std::string text;
+  for (const TextPart& part : parts) {
+    part.append_to(text);
+  }
+  return text;
+}
 
 template <class... Parts>
 NDFUSE_COLD std::string concatenate_text(const Parts&... parts) {
   return join_text({TextPart(parts)...});
 }
 
-}  // namespace ndfuse::detail::inline NDFUSE_BUILD
-
-#if !defined(NDFUSE_PRECOMPILED)
-#include <ndfuse/core/text_impl.hpp>
-#endif
+}  // namespace ndfuse::detail

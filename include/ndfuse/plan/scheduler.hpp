@@ -72,7 +72,8 @@ class Scheduler {
   void choose_target(Item& item) const {
     const ResultTask& result = *item.result;
     const bool is_direct = item.root.direct >= 0 && !graph_[item.root.direct].is_strided();
-    Operand destination = result.temporary ? result.temporary->operand : *result.destination;
+    const Operand& written = result.temporary ? result.temporary->operand : *result.destination;
+    Operand destination = written;
     if (item.root.is_kept_twin) {
       destination = with_kept_axes(destination, result.root->operand, result.root->axes, false);
     }

@@ -101,5 +101,5 @@ void save_npy(Target&& output, const X& x) {
 }  // namespace ndfuse::inline NDFUSE_BUILD
 
 #if !defined(NDFUSE_PRECOMPILED)
-#include <ndfuse/io/npy/npy_impl.hpp>
+#include <ndfuse/io/npy/npy_impl.hpp>  // NOLINT(misc-header-include-cycle)
 #endif

@@ -73,7 +73,8 @@ constexpr auto written_operands(std::index_sequence<Index...> /*operands*/) {
 
 template <class T, class P>
 LoopOperand loop_operand(const NDArray<T, DDim, P>& array) {
-  return {operand_of(array), !std::is_const_v<T>};
+  const Operand& elements = operand_of(array);
+  return {elements, !std::is_const_v<T>};
 }
 
 // Copies what a call only reads, since the call may write that same element as another operand.

@@ -62,14 +62,15 @@ void check_device_handles() {
   const auto owner = std::make_shared<std::vector<float>>(side * side);
   const nd::Cuda place{.device = 3};
   {
-    const DeviceArray whole = nd::wrap(owner->data(), {side, side}, owner, place);
+    DeviceArray whole = nd::wrap(owner->data(), {side, side}, owner, place);
     const DeviceArray column = last_row(whole.transpose());
     expect(column.data() == whole.data() + side - 1 && column.shape() == nd::make_ddim({side}) &&
                column.strides() == nd::make_ddim({side}) && column.place() == place,
            "a Cuda array is viewed on both sides");
-    expect(owner.use_count() == 3, "both sides count references to it");
     expect(explain_doubled(whole).find("cuda") != std::string::npos,
            "the .cu file plans a kernel for it");
+    whole = {};
+    expect(owner.use_count() == 2, "the other side's view keeps it alive");
   }
   expect(owner.use_count() == 1, "its last handle releases it");
 }

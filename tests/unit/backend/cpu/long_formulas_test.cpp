@@ -14,11 +14,11 @@ using Floats = nd::NDArray<float>;
 
 // Halving keeps the compiler's recursion short. The tree is as deep as it has terms.
 template <int Terms, class Sum>
-auto add_terms(Sum sum, const Floats& x) {
+auto add_terms(Sum&& sum, const Floats& x) {
   if constexpr (Terms == 1) {
-    return std::move(sum) + x;
+    return std::forward<Sum>(sum) + x;
   } else {
-    return add_terms<Terms - Terms / 2>(add_terms<Terms / 2>(std::move(sum), x), x);
+    return add_terms<Terms - Terms / 2>(add_terms<Terms / 2>(std::forward<Sum>(sum), x), x);
   }
 }
 

@@ -95,7 +95,7 @@ TEST_CASE("integers and floats compare by their exact values") {
   }
   CHECK(read(relations(exactly(integers).unsqueeze(1), exactly(reals))).values == expected);
   check_scalars(integers, reals);
-  check_scalars<float>({0, 16777216, 16777218, 16777220.F, -16777216, 0x1p63F, NAN}, integers);
+  check_scalars<float>({0, 16777216, 16777218.F, 16777220.F, -16777216, 0x1p63F, NAN}, integers);
   check_scalars<std::uint8_t, double>({0, 1, 255}, {1e-320, 1, 1 + 1e-12, 1 - 1e-12, 1e300, -1e300,
                                                     test::infinity, test::not_a_number});
 }

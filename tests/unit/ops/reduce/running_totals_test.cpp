@@ -103,8 +103,7 @@ TEST_CASE("a running product stays in range when stretches of it would not") {
     CHECK_BITS(nd::cumulative_prod(upload(factors, {outer, length, inner}), 1),
                scanned<float>(factors, length, inner, std::multiplies{}));
   }
-  constexpr double infinity = HUGE_VAL;
-  CHECK_THAT(test::read(nd::cumulative_prod(test::array({5}, {2, 0, 3, infinity, 1}))),
+  CHECK_THAT(test::read(nd::cumulative_prod(test::array({5}, {2, 0, 3, test::infinity, 1}))),
              test::Equals({5}, {2, 0, 0, test::not_a_number, test::not_a_number}));
   const std::vector<float> extremes = {0x1p-149F, 0x1p127F, 0x1.8p22F, 0x1p-148F, 0x1p127F};
   CHECK_BITS(nd::cumulative_prod(upload(extremes)),

@@ -20,6 +20,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
+// The pass and the program are empty only in a plan that has an obstacle, which is never used.
+// NOLINTBEGIN(bugprone-unchecked-optional-access)
 class NestedPlan {
  public:
   static constexpr int none = -1;
@@ -258,5 +260,6 @@ class NestedPlan {
   std::vector<std::unique_ptr<NestedPlan>> inner_;
   int obstacle_ = none;
 };
+// NOLINTEND(bugprone-unchecked-optional-access)
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
