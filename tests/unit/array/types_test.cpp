@@ -37,8 +37,8 @@ TEST_CASE("the concepts tell arrays from expressions and from other types") {
   STATIC_CHECK(!nd::Expression<float> && !nd::Expression<std::vector<float>>);
 }
 
-TEST_CASE("a handle copies and moves without throwing, and is rebound only by name") {
-  STATIC_CHECK(std::is_nothrow_move_assignable_v<Dynamic>);
+TEST_CASE("a handle moves without throwing, and is rebound only by name") {
+  STATIC_CHECK(std::is_nothrow_copy_constructible_v<nd::NDArray<float, nd::Dim<2>>>);
   STATIC_CHECK(std::is_nothrow_move_constructible_v<Dynamic>);
   STATIC_CHECK(std::is_nothrow_move_assignable_v<Dynamic>);
   STATIC_CHECK(!std::is_assignable_v<Dynamic, Dynamic>);
