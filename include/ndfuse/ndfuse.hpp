@@ -40,6 +40,7 @@
 #include <ndfuse/ops/reduce/closeness.hpp>
 #include <ndfuse/ops/reduce/cumulative.hpp>
 #include <ndfuse/ops/reduce/reductions.hpp>
+#include <ndfuse/ops/shape/diagonals.hpp>
 #include <ndfuse/ops/shape/joining.hpp>
 #include <ndfuse/ops/shape/padding.hpp>
 #include <ndfuse/ops/shape/repeating.hpp>

@@ -83,3 +83,24 @@ T checked_eps(const char* operation, RealOption eps) {
 }
 
 }  // namespace ndfuse::detail
+
+namespace ndfuse {
+
+/// One axis by name, where a function also takes it by position: `nd::sum(x, {.axis = 1})`.
+struct AxisOptions {
+  detail::NamedFieldsOnly guard = {};
+  detail::Extent axis;
+};
+
+namespace detail {
+
+// An integer, or `{.axis = 1}`. Braces deduce no type, so a parameter of this kind has AxisOptions
+// as its default type.
+template <class A>
+concept AxisArgument = std::convertible_to<A, Extent> || std::same_as<A, AxisOptions>;
+
+inline Extent given_axis(Extent axis) { return axis; }
+inline Extent given_axis(const AxisOptions& options) { return options.axis; }
+
+}  // namespace detail
+}  // namespace ndfuse

@@ -41,7 +41,7 @@ auto meshgrid_of(std::index_sequence<Index...> /*indices*/, const MeshgridOption
 
 }  // namespace detail::inline NDFUSE_BUILD
 
-// The array API standard's name for a view method that takes a list.
+// A function for a view method that takes a list.
 #define NDFUSE_VIEW_FUNCTION(name, method)                         \
   template <Expression X, detail::ShapeLike List = Dim<0>>         \
   [[nodiscard]] auto name(X&& x, const List& list) {               \
@@ -56,8 +56,21 @@ inline namespace NDFUSE_BUILD {
 
 NDFUSE_VIEW_FUNCTION(reshape, reshape)
 NDFUSE_VIEW_FUNCTION(permute_dims, permute)
+NDFUSE_VIEW_FUNCTION(transpose, permute)
 NDFUSE_VIEW_FUNCTION(broadcast_to, broadcast_to)
 #undef NDFUSE_VIEW_FUNCTION
+
+/// Reverses the order of the axes, as NumPy's `x.T`.
+template <Expression X>
+[[nodiscard]] auto transpose(X&& x) {
+  return std::forward<X>(x).transpose();
+}
+
+/// Swaps two axes, as in PyTorch.
+template <Expression X>
+[[nodiscard]] auto transpose(X&& x, detail::Extent first, detail::Extent second) {
+  return std::forward<X>(x).transpose(first, second);
+}
 
 /// The elements as a vector: a view where strides can describe it, and otherwise a copy.
 template <Expression X>
