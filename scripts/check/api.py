@@ -14,7 +14,8 @@ PUBLIC = """
     unless(anyOf(isPrivate(), isProtected(), isImplicit(), hasAncestor(functionDecl()),
                  namespaceDecl(), templateTypeParmDecl(), nonTypeTemplateParmDecl(), parmVarDecl(),
                  cxxConstructorDecl(), cxxDestructorDecl(), functionTemplateDecl(),
-                 usingDecl(), unresolvedUsingValueDecl(), hasAncestor(friendDecl()),
+                 usingDecl(), usingDirectiveDecl(), unresolvedUsingValueDecl(),
+                 hasAncestor(friendDecl()), hasAttr("attr::Unavailable"),
                  hasName("guard"), matchesName("operator|deduction")))"""
 MEMBER = "anyOf(hasAncestor(recordDecl()), hasAncestor(enumDecl()))"
 

@@ -43,7 +43,7 @@ namespace sealed {
 // A formula: a tree with its shape and place. It keeps its operands alive, and reads them when it
 // is evaluated.
 template <class Tree, class D, class P>
-class [[nodiscard]] Lazy : public ViewMethods<Lazy<Tree, D, P>, D> {
+class [[nodiscard]] Lazy : public ViewMethods<Lazy<Tree, D, P>, D>, public FormulaMethodAdvice {
   using Root = typename Tree::Root;
 
  public:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <span>
 #include <utility>
 
 #include <ndfuse/array/accessor.hpp>
@@ -9,6 +10,7 @@
 #include <ndfuse/array/braces.hpp>
 #include <ndfuse/array/concepts.hpp>
 #include <ndfuse/array/iterator.hpp>
+#include <ndfuse/array/method_advice.hpp>
 #include <ndfuse/array/view_methods.hpp>
 #include <ndfuse/core/memory/array_keeper.hpp>
 
@@ -22,7 +24,8 @@ namespace ndfuse {
 ///
 /// Members that run a kernel have a last template parameter, which callers leave alone.
 template <class T, class D, class P>
-class NDArray : public detail::ArrayViewMethods<NDArray<T, D, P>, D> {
+class NDArray : public detail::ArrayViewMethods<NDArray<T, D, P>, D>,
+                public detail::method_advice_t<D> {
   static_assert(!std::is_void_v<T>,
                 "ndfuse: name the element type, as in nd::zeros<float>({2, 3})");
   static_assert(detail::Storable<std::remove_const_t<T>>,
@@ -93,11 +96,21 @@ class NDArray : public detail::ArrayViewMethods<NDArray<T, D, P>, D> {
 
   [[nodiscard]] int rank() const { return handle_.shape().rank(); }
   [[nodiscard]] index_t size() const { return elements() == nullptr ? 0 : product(shape()); }
+  void size(detail::Extent) const NDFUSE_REFUSED("the extent of one axis is a.shape(axis)");
 
   /// The element at index 0, in the memory of the place.
   [[nodiscard]] T* data() const {
     detail::keep_if_recording<P>(handle_.owner());
     return elements();
+  }
+
+  /// The elements in row-major order. Throws ShapeError unless they lie that way with no gaps.
+  [[nodiscard]] std::span<T> span() const {
+    if (!is_contiguous()) {
+      detail::fail<ShapeError>("span: shape ", shape(), " with strides ", strides(),
+                               " is not contiguous; name its contiguous(), and take that span");
+    }
+    return {host_data(), detail::to_size(size())};
   }
 
   [[nodiscard]] const P& place() const& { return place_; }
@@ -112,6 +125,10 @@ class NDArray : public detail::ArrayViewMethods<NDArray<T, D, P>, D> {
   T& operator()(I... index) const {
     return (*this)[Dim<sizeof...(I)>(index...)];
   }
+
+  template <detail::SliceArgument... Arguments>
+    requires(!(detail::Integer<Arguments> && ...))
+  void operator()(Arguments...) const NDFUSE_REFUSED("NumPy's a[:, 0] is a.slice(nd::all, 0)");
 
   template <detail::AnyDim Index>
   T& operator[](const Index& index) const {
@@ -238,10 +255,10 @@ class NDArray : public detail::ArrayViewMethods<NDArray<T, D, P>, D> {
       }
       detail::require_elements("to", *this);
       const NDArray source = contiguous();
-      auto copy = detail::allocate_array<value_type>("to", shape(), place);
+      auto result = detail::allocate_array<value_type>("to", shape(), place);
       detail::Backend<std::conditional_t<std::same_as<P, Cpu>, Q, P>>::transfer(
-          copy.data(), place, source.data(), place_, size() * detail::size_of<T>);
-      return copy;
+          result.data(), place, source.data(), place_, size() * detail::size_of<T>);
+      return result;
     }
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 
 #include <ndfuse/array/write.hpp>
 #include <ndfuse/shape/slice.hpp>
@@ -103,6 +104,18 @@ class ViewMethods {
     static_assert(always_false<I...>, "ndfuse: a shape goes in braces, as in a.reshape({2, 3})");
   }
 
+  /// A new array with all the axes made one, or with those from `first` to `last`. As in NumPy, it
+  /// is always a copy; `reshape` gives a view where it can.
+  template <class B = Build>
+  [[nodiscard]] auto flatten() const {
+    return copy_in_shape<B>(Dim<1>(self().size()));
+  }
+
+  template <class B = Build>
+  [[nodiscard]] auto flatten(Extent first, Extent last = -1) const {
+    return copy_in_shape<B>(flattened(self().shape(), first, last));
+  }
+
   /// Drops every axis of extent 1.
   [[nodiscard]] auto squeeze() const& {
     return view<DDim>([](const Layout& layout) { return squeezed(layout); });
@@ -133,10 +146,36 @@ class ViewMethods {
 
   explicit operator bool() const = delete;  // Use nd::all, nd::any or nd::array_equal.
 
+  // Spellings of NumPy's and PyTorch's, whose errors name ours.
+  template <class... Arguments>
+    requires(Expression<Arguments> || ...)
+  void slice(const Arguments&...) const& NDFUSE_REFUSED(
+      "an array of indices goes to nd::take or nd::index, and a mask to nd::masked_select");
+  void transpose(std::initializer_list<Extent>) const& NDFUSE_REFUSED("write a.permute({2, 0, 1})");
+  template <Integer... I>
+  void transpose(Extent, Extent, Extent, I...) const& NDFUSE_REFUSED("write a.permute({2, 0, 1})");
+  template <Integer... I>
+  void permute(Extent, Extent, I...) const& NDFUSE_REFUSED("write a.permute({2, 0, 1})");
+  void view(std::initializer_list<Extent>) const NDFUSE_REFUSED("write a.reshape({2, 3})");
+  template <Integer... I>
+  void view(I...) const NDFUSE_REFUSED("write a.reshape({2, 3})");
+
  private:
   friend struct detail::Access;
 
   [[nodiscard]] const Self& self() const { return static_cast<const Self&>(*this); }
+
+  template <class B, class ViewDim>
+  [[nodiscard]] auto copy_in_shape(const ViewDim& shape) const {
+    const auto copy = [&] {
+      if constexpr (HasStrides<Self>) {
+        return self().template clone<B>();
+      } else {
+        return self().stored();
+      }
+    }();
+    return as_temporary_copy(Access::view_at(copy, 0, shape, contiguous_strides(shape)));
+  }
 
   template <class ViewDim, bool ReadOnly = false, class Rule>
   [[nodiscard]] auto view(Rule rule) const {

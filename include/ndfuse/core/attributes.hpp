@@ -30,6 +30,19 @@
 #define NDFUSE_COLD __declspec(noinline)
 #endif
 
+// Ends the declaration of a function that users may guess and that does not exist. Calling it is an
+// error that gives the advice. Where that cannot be the error's text, its note shows the line.
+#if defined(__has_attribute) && !defined(__CUDACC__)
+#if __has_attribute(unavailable)
+#define NDFUSE_HAS_UNAVAILABLE
+#endif
+#endif
+#if defined(NDFUSE_HAS_UNAVAILABLE)
+#define NDFUSE_REFUSED(advice) __attribute__((unavailable("ndfuse: " advice)))
+#else
+#define NDFUSE_REFUSED(advice) = delete
+#endif
+
 // Marks a global variable that must have one instance across all the shared libraries of a process.
 #if defined(__GNUC__) && !defined(_WIN32)
 #define NDFUSE_VISIBLE __attribute__((visibility("default")))

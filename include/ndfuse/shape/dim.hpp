@@ -6,6 +6,7 @@
 #include <ostream>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include <ndfuse/core/config.hpp>
 #include <ndfuse/core/error.hpp>
@@ -35,6 +36,11 @@ NDFUSE_FN constexpr int checked_axis(const char* operation, Extent axis, int cou
   }
   return static_cast<int>(axis.value < 0 ? axis.value + count : axis.value);
 }
+
+// How many names a structured binding has. C++ needs one number for each type, so a dynamic rank
+// takes that of a matrix.
+template <int Rank>
+inline constexpr int bound_names = Rank == dynamic_rank ? 2 : Rank;
 
 namespace sealed {
 
@@ -84,6 +90,20 @@ class DimBase : protected RankStorage<Rank> {
     return values_[checked_axis("at", axis, rank())];
   }
 
+  /// For structured bindings: `auto [rows, columns] = a.shape()`. A Dim<N> has N names. A DDim has
+  /// two, and throws ShapeError unless its rank is 2.
+  template <std::size_t Axis>
+  NDFUSE_FN constexpr index_t& get() {
+    require_bound_names<Axis>();
+    return values_[Axis];
+  }
+
+  template <std::size_t Axis>
+  [[nodiscard]] NDFUSE_FN constexpr const index_t& get() const {
+    require_bound_names<Axis>();
+    return values_[Axis];
+  }
+
   NDFUSE_FN constexpr index_t* data() { return values_; }
   NDFUSE_FN constexpr index_t* begin() { return values_; }
   NDFUSE_FN constexpr index_t* end() { return values_ + rank(); }
@@ -105,6 +125,17 @@ class DimBase : protected RankStorage<Rank> {
   }
 
   index_t values_[to_size(capacity)] = {};
+
+ private:
+  template <std::size_t Axis>
+  NDFUSE_FN constexpr void require_bound_names() const {
+    static_assert(int{Axis} < bound_names<Rank>, "ndfuse: there is no such axis; use [axis]");
+    if (rank() != bound_names<Rank>) {
+      fail_anywhere<ShapeError>(
+          "shape: two names cannot bind ", *this, "; a dynamic rank binds to ",
+          "two, and for any other rank write nd::Dim<", rank(), ">(a.shape())");
+    }
+  }
 };
 
 }  // namespace sealed
@@ -213,3 +244,17 @@ struct std::hash<D> {
     return std::hash<std::string_view>{}({bytes, dim.size() * sizeof(ndfuse::index_t)});
   }
 };
+
+template <int N>
+struct std::tuple_size<ndfuse::Dim<N>>
+    : std::integral_constant<std::size_t, ndfuse::detail::to_size(N)> {};
+
+template <>
+struct std::tuple_size<ndfuse::DDim>
+    : std::tuple_size<ndfuse::Dim<ndfuse::detail::bound_names<ndfuse::dynamic_rank>>> {};
+
+template <std::size_t Axis, int N>
+struct std::tuple_element<Axis, ndfuse::Dim<N>> : std::type_identity<ndfuse::index_t> {};
+
+template <std::size_t Axis>
+struct std::tuple_element<Axis, ndfuse::DDim> : std::type_identity<ndfuse::index_t> {};

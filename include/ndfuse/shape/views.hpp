@@ -169,6 +169,26 @@ inline Layout diagonal_of(const Layout& source, index_t offset) {
   return view;
 }
 
+// The shape with the axes from `first` to `last` made one. As in PyTorch, rank 0 counts as (1).
+inline DDim flattened(const DDim& shape, Extent first, Extent last) {
+  const int from = checked_axis("flatten", first, larger(shape.rank(), 1));
+  const int to = checked_axis("flatten", last, larger(shape.rank(), 1));
+  if (from > to) {
+    fail<IndexError>("flatten: axis ", first.value, " comes after axis ", last.value, " of shape ",
+                     shape);
+  }
+  DDim result = slice_ddim(shape, 0, from);
+  result.push_back(1);
+  for (int axis = from; axis < shape.rank(); ++axis) {
+    if (axis <= to) {
+      result[from] *= shape[axis];
+    } else {
+      result.push_back(shape[axis]);
+    }
+  }
+  return result;
+}
+
 // The shape that reshape() was asked for, with its -1 worked out.
 inline DDim resolve_reshape(const char* operation, const DDim& from, const DDim& requested) {
   DDim shape = requested;

@@ -88,7 +88,6 @@ namespace ndfuse {
 
 /// One axis by name, where a function also takes it by position: `nd::sum(x, {.axis = 1})`.
 struct AxisOptions {
-  detail::NamedFieldsOnly guard = {};
   detail::Extent axis;
 };
 

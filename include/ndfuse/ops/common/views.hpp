@@ -79,6 +79,17 @@ template <Expression X>
   return std::forward<X>(x).reshape(size);
 }
 
+/// A new array with all the axes made one, or with those from `first` to `last`.
+template <Expression X>
+[[nodiscard]] auto flatten(const X& x) {
+  return x.flatten();
+}
+
+template <Expression X>
+[[nodiscard]] auto flatten(const X& x, detail::Extent first, detail::Extent last = -1) {
+  return x.flatten(first, last);
+}
+
 template <Expression X>
 [[nodiscard]] auto expand_dims(X&& x, detail::Extent axis = 0) {
   return std::forward<X>(x).unsqueeze(axis);
