@@ -11,8 +11,18 @@ namespace ndfuse::detail {
 // Counted from the end, a set still means the same axes after broadcasting adds leading ones.
 using AxisSet = std::uint32_t;
 
-// The parameter type that matches empty braces, as in `nd::sum(x, {})`: a list of no axes.
-struct NoAxes {};
+// The parameter type that matches empty braces, as in `nd::sum(x, {})`: a list of no axes. They
+// convert to an enum better than to an option struct, so such a call is not ambiguous.
+enum class NoAxes : std::uint8_t {};
+
+// The parameter type that matches two axes in braces. g++ 12 takes `{.axis = 0, .ddof = 1}` for an
+// array of two numbers, so only longer lists are passed as arrays. One axis is an AxisOptions.
+struct AxisPair {
+  Extent first;
+  Extent second;
+
+  [[nodiscard]] Dim<2> list() const { return {first.value, second.value}; }
+};
 
 constexpr AxisSet last_axes(int count) { return (AxisSet{1} << count) - 1; }
 

@@ -6,6 +6,10 @@
 #include <ndfuse/shape/views.hpp>
 
 namespace ndfuse {
+
+struct AxisOptions;
+struct ReduceOptions;
+
 namespace detail {
 
 struct None {};
@@ -18,7 +22,13 @@ struct All {
     return all_true(B{}, std::forward<X>(x), options...);
   }
 
+  template <class X, class... Options, class B = Build>
+  [[nodiscard]] auto operator()(X&& x, const AxisPair& axes, const Options&... options) const {
+    return all_true(B{}, std::forward<X>(x), axes.list(), options...);
+  }
+
   template <class X, std::size_t N, class... Options, class B = Build>
+    requires(N > 2)
   [[nodiscard]] auto operator()(X&& x, const Extent (&axes)[N], const Options&... options) const {
     return all_true(B{}, std::forward<X>(x), to_dim(axes), options...);
   }
@@ -26,6 +36,17 @@ struct All {
   template <class X, class... Options, class B = Build>
   [[nodiscard]] auto operator()(X&& x, NoAxes /*axes*/, const Options&... options) const {
     return all_true(B{}, std::forward<X>(x), Dim<0>{}, options...);
+  }
+
+  template <class X, class... Options, class B = Build>
+  [[nodiscard]] auto operator()(X&& x, const AxisOptions& axis, const Options&... options) const {
+    return all_true(B{}, std::forward<X>(x), axis, options...);
+  }
+
+  template <class X, std::same_as<ReduceOptions> Named = ReduceOptions, class... Options,
+            class B = Build>
+  [[nodiscard]] auto operator()(X&& x, const Named& named, const Options&... options) const {
+    return all_true(B{}, std::forward<X>(x), named, options...);
   }
 };
 

@@ -36,6 +36,7 @@ struct NormOptions {
   detail::NamedFieldsOnly guard = {};
   detail::AxisOption axis = {};  ///< By default all of them.
   detail::RealOption p = 2;      ///< As for normalize.
+  bool keepdims = false;
 };
 
 struct CosineSimilarityOptions {
@@ -149,7 +150,7 @@ auto normalize(X&& x, const NormalizeOptions& options = {}) {
 /// The p-norm along one axis, or of all the elements: `nd::norm(x, {.axis = -1, .p = 1})`.
 template <Expression X>
 auto norm(X&& x, const NormOptions& options) {
-  return detail::norm_of<DDim>(std::forward<X>(x), options, false);
+  return detail::norm_of<DDim>(std::forward<X>(x), options, options.keepdims);
 }
 
 template <Expression X>

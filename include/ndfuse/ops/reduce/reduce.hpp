@@ -5,9 +5,12 @@
 //   nd::sum(x, {0, 2})             lazy; the list may also be a Dim, a DDim or a range of integers
 //   nd::sum(x, -1, nd::keepdims)   lazy, with the axis kept at extent 1
 //   nd::sum(x, nd::keepdims)       lazy, with every axis kept at extent 1
+//   nd::sum(x, {.axis = 1})        the same as nd::sum(x, 1)
+//   nd::sum(x, {.axis = {0, 2}, .keepdims = true})   lazy, of a dynamic rank
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <utility>
 
 #include <ndfuse/array/eval.hpp>
@@ -19,6 +22,18 @@ namespace detail {
 
 struct KeepDims {
   constexpr explicit KeepDims(int /*not from braces*/) {}
+};
+
+// One axis or a list of them. `nd::none` stands for all the axes, as Python's None does.
+struct AxesOption {
+  AxesOption(None /*none*/) {}
+  AxesOption(std::initializer_list<Extent> list) : values(make_ddim(list)), given(true) {}
+
+  template <ShapeLike List>
+  AxesOption(const List& list) : values(to_axis_list(list)), given(true) {}
+
+  DDim values;
+  bool given = false;
 };
 
 }  // namespace detail
@@ -34,9 +49,23 @@ struct ddof {  // NOLINT(readability-identifier-naming): reads as NumPy's keywor
   double value;
 };
 
+/// The arguments of a reduction by NumPy's names, and in NumPy's order. Their values are not known
+/// to the compiler, so the result has a dynamic rank.
+struct ReduceOptions {
+  detail::NamedFieldsOnly guard = {};
+  detail::AxesOption axis = none;  ///< By default all of them.
+  detail::OptionalReal ddof = {};  ///< Only for variances. By default 0.
+  bool keepdims = false;
+};
+
 namespace detail::inline NDFUSE_BUILD {
 
 struct EveryAxis {};
+
+// ReduceOptions on their way from the overload that takes braces to the one that takes any values.
+struct ByName {
+  ReduceOptions options;
+};
 
 // The parsed arguments of a reduction. `OneAxis` is true if it is known at compile time that they
 // name exactly one axis.
@@ -161,6 +190,24 @@ auto reduce(const char* operation, Reduction reduction, X&& x, const Axes& axes,
   return reduce_given_axes(operation, reduction, std::forward<X>(x), to_axis_list(axes), rest...);
 }
 
+template <class Reduction, class X, class... Rest>
+auto reduce(const char* operation, Reduction reduction, X&& x, const ByName& named,
+            const Rest&... /*rest*/) {
+  const ReduceOptions& options = named.options;
+  static_assert(sizeof...(Rest) == 0,
+                "ndfuse: give these options by name too: {.axis = {0, 2}, .ddof = 1, .keepdims = "
+                "true}");
+  if (options.ddof.given && !requires { Reduction::takes_ddof; }) {
+    fail<ValueError>(operation, ": ddof is an option of variances only");
+  }
+  const AxisSet axes = options.axis.given ? listed_axes(operation, options.axis.values, x.rank())
+                                          : last_axes(x.rank());
+  const ReductionRequest<DDim> request{operation, axes, options.keepdims,
+                                       reduced_shape(x.shape(), axes, options.keepdims),
+                                       options.ddof.value_or(0)};
+  return apply_reduction(reduction, std::forward<X>(x), request);
+}
+
 // Evaluates `x` as a matrix, in which each row holds the elements that are reduced to one result.
 template <class X>
 auto reduced_axes_last(const X& x, AxisSet axes) {
@@ -179,18 +226,48 @@ auto reduced_axes_last(const X& x, AxisSet axes) {
 }  // namespace detail::inline NDFUSE_BUILD
 }  // namespace ndfuse
 
+#define NDFUSE_UNWRAP(...) __VA_ARGS__
+
+// Defines the overloads of a reduction whose axes or options are in braces. Each passes them on, as
+// a value with a type, to an overload that has been declared before. `parameters` are those before
+// the axes, starting with the operand, of type X, and `arguments` pass them on. Both are in
+// parentheses.
+//
+// `{.axis = 1}` fits both option structs. The overload for AxisOptions is the more specialised, so
+// it is chosen, and the result keeps a static rank.
+#define NDFUSE_AXES_IN_BRACES(name, parameters, arguments)                                     \
+  template <Expression X, class... Options>                                                    \
+  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, detail::NoAxes /*axes*/,                  \
+                           const Options&... options) {                                        \
+    return (ndfuse::name)(NDFUSE_UNWRAP arguments, Dim<0>{}, options...);                      \
+  }                                                                                            \
+  template <Expression X, class... Options>                                                    \
+  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, const AxisOptions& one,                   \
+                           const Options&... options) {                                        \
+    return (ndfuse::name)(NDFUSE_UNWRAP arguments, one.axis.value, options...);                \
+  }                                                                                            \
+  template <Expression X, class... Options>                                                    \
+  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, const detail::AxisPair& axes,             \
+                           const Options&... options) {                                        \
+    return (ndfuse::name)(NDFUSE_UNWRAP arguments, axes.list(), options...);                   \
+  }                                                                                            \
+  template <Expression X, std::size_t N, class... Options>                                     \
+    requires(N > 2)                                                                            \
+  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, const detail::Extent(&axes)[N],           \
+                           const Options&... options) {                                        \
+    return (ndfuse::name)(NDFUSE_UNWRAP arguments, detail::to_dim(axes), options...);          \
+  }                                                                                            \
+  template <Expression X, std::same_as<ReduceOptions> Named = ReduceOptions, class... Options> \
+  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, const Named& named,                       \
+                           const Options&... options) {                                        \
+    return (ndfuse::name)(NDFUSE_UNWRAP arguments, detail::ByName{named}, options...);         \
+  }
+
 // Defines the overloads of a public reduction. The name is in parentheses so that a function-like
 // macro, such as max, does not expand.
-#define NDFUSE_REDUCTION(name, ...)                                                             \
-  template <Expression X, class... Options>                                                     \
-  [[nodiscard]] auto(name)(X && x, const Options&... options) {                                 \
-    return detail::reduce(#name, __VA_ARGS__{}, std::forward<X>(x), options...);                \
-  }                                                                                             \
-  template <Expression X, std::size_t N, class... Options>                                      \
-  [[nodiscard]] auto(name)(X && x, const detail::Extent(&axes)[N], const Options&... options) { \
-    return (ndfuse::name)(std::forward<X>(x), detail::to_dim(axes), options...);                \
-  }                                                                                             \
-  template <Expression X, class... Options>                                                     \
-  [[nodiscard]] auto(name)(X && x, detail::NoAxes /*axes*/, const Options&... options) {        \
-    return (ndfuse::name)(std::forward<X>(x), Dim<0>{}, options...);                            \
-  }
+#define NDFUSE_REDUCTION(name, ...)                                              \
+  template <Expression X, class... Options>                                      \
+  [[nodiscard]] auto(name)(X && x, const Options&... options) {                  \
+    return detail::reduce(#name, __VA_ARGS__{}, std::forward<X>(x), options...); \
+  }                                                                              \
+  NDFUSE_AXES_IN_BRACES(name, (X && x), (std::forward<X>(x)))

@@ -81,6 +81,16 @@ auto all_true(Build /*tag*/, X&& x, const Options&... options) {
                 options...);
 }
 
+template <Expression X, class... Options>
+auto all_true(Build tag, X&& x, const AxisOptions& one, const Options&... options) {
+  return all_true(tag, std::forward<X>(x), one.axis.value, options...);
+}
+
+template <Expression X, class... Options>
+auto all_true(Build tag, X&& x, const ReduceOptions& named, const Options&... options) {
+  return all_true(tag, std::forward<X>(x), ByName{named}, options...);
+}
+
 }  // namespace detail::inline NDFUSE_BUILD
 
 inline namespace NDFUSE_BUILD {

@@ -62,17 +62,7 @@ template <Expression X, class... Options>
   return detail::reduce("quantile", detail::Quantile{q.value}, x, options...);
 }
 
-template <Expression X, std::size_t N, class... Options>
-[[nodiscard]] auto quantile(const X& x, detail::RealOption q, const detail::Extent (&axes)[N],
-                            const Options&... options) {
-  return ndfuse::quantile(x, q, detail::to_dim(axes), options...);
-}
-
-template <Expression X, class... Options>
-[[nodiscard]] auto quantile(const X& x, detail::RealOption q, detail::NoAxes /*axes*/,
-                            const Options&... options) {
-  return ndfuse::quantile(x, q, Dim<0>{}, options...);
-}
+NDFUSE_AXES_IN_BRACES(quantile, (const X& x, detail::RealOption q), (x, q))
 
 }  // namespace NDFUSE_BUILD
 }  // namespace ndfuse
