@@ -15,6 +15,7 @@
 #include <ndfuse/dynamic/functions.hpp>
 #include <ndfuse/io/npy/npy.hpp>
 #include <ndfuse/io/print/print.hpp>
+#include <ndfuse/ops/common/advice.hpp>
 #include <ndfuse/ops/common/views.hpp>
 #include <ndfuse/ops/custom/atomic.hpp>
 #include <ndfuse/ops/custom/for_each.hpp>
@@ -25,10 +26,13 @@
 #include <ndfuse/ops/elementwise/complex.hpp>
 #include <ndfuse/ops/elementwise/conversion.hpp>
 #include <ndfuse/ops/elementwise/elementwise.hpp>
+#include <ndfuse/ops/elementwise/nan_to_num.hpp>
 #include <ndfuse/ops/elementwise/type_facts.hpp>
 #include <ndfuse/ops/index/bincount.hpp>
 #include <ndfuse/ops/index/indexing.hpp>
+#include <ndfuse/ops/index/listed_indices.hpp>
 #include <ndfuse/ops/index/masks.hpp>
+#include <ndfuse/ops/index/positions.hpp>
 #include <ndfuse/ops/linalg/mat_inverse.hpp>
 #include <ndfuse/ops/linalg/matmul.hpp>
 #include <ndfuse/ops/linalg/products.hpp>
@@ -44,7 +48,9 @@
 #include <ndfuse/ops/shape/joining.hpp>
 #include <ndfuse/ops/shape/padding.hpp>
 #include <ndfuse/ops/shape/repeating.hpp>
+#include <ndfuse/ops/shape/rows.hpp>
 #include <ndfuse/ops/shape/sequences.hpp>
+#include <ndfuse/ops/shape/splitting.hpp>
 #include <ndfuse/ops/shape/triangles.hpp>
 #include <ndfuse/ops/sort/order_statistics.hpp>
 #include <ndfuse/ops/sort/sets.hpp>

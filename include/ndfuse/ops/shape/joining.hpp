@@ -1,81 +1,177 @@
 // Joining arrays. It runs at once, and gives a new array.
 #pragma once
 
-#include <cstddef>
+#include <complex>
+#include <cstdint>
 #include <initializer_list>
+#include <vector>
 
-#include <ndfuse/array/eval.hpp>
+#include <ndfuse/core/runtime_dtype.hpp>
 #include <ndfuse/ops/common/lists.hpp>
+#include <ndfuse/ops/common/options.hpp>
+#include <ndfuse/ops/shape/join_plan.hpp>
 
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
+template <class List>
+concept ListOfParts = !Expression<List>;
+
+// An array, a formula or a number, with its type erased. It borrows the operand.
+struct ErasedPart {
+  const void* operand;
+  DDim shape;
+  void (*write)(const char* operation, const void* slot, const void* operand);
+};
+
+template <class T, class P, class... Xs>
+concept JoinAs = sizeof...(Xs) >= 2 && ExpressionArguments<Xs...> &&
+                 (Scalar<element_of<Xs>> && ...) && dtype_of<common_t<Xs...>> == dtype_of<T> &&
+                 std::same_as<P, decltype(place_among("", std::declval<const Xs&>()...))>;
+
+// Braces whose parts differ in type, and promote to elements of type T on the place P. It lasts
+// only for the full expression.
+template <class T, class P>
+struct MixedParts {
+  template <class... Xs>
+    requires JoinAs<T, P, Xs...>
+  MixedParts(const Xs&... operands)
+      : parts{erase_type(operands)...}, place(place_among("concatenate", operands...)) {}
+
+  template <class X>
+  static ErasedPart erase_type(const X& x) {
+    ErasedPart part{&x, {}, [](const char* operation, const void* slot, const void* operand) {
+                      assign_to(operation, *static_cast<const NDArray<T, DDim, P>*>(slot),
+                                *static_cast<const X*>(operand));
+                    }};
+    if constexpr (Expression<X>) {
+      part.shape = x.shape();
+    }
+    return part;
+  }
+
+  std::vector<ErasedPart> parts;
+  P place;
+};
+
 // Each part is evaluated straight into its place in the result.
-template <bool Stacks, class List>
-auto join(const char* operation, const List& list, Extent given_axis) {
+template <Join Kind, class List>
+auto join(const char* operation, const List& list, Extent axis) {
   using Parts = PartsOf<List>;
   using First = typename Parts::First;
+  JoinPlan plan(operation, Kind, axis);
   place_of<First> place;
-  DDim first;
-  DDim shape;
-  int axis = -1;
   Parts::each(list, [&](const auto& part) {
-    if (axis < 0) {
-      first = part.shape();
-      place = part.place();
-      axis =
-          checked_axis(operation, given_axis, checked_rank(operation, first.rank() + int{Stacks}));
-      shape = Stacks ? unsqueezed({first, first}, axis).shape : first;
-      shape[axis] = 0;
-    }
-    DDim expected = first;
-    if (!Stacks && part.rank() == first.rank()) {
-      expected[axis] = part.shape(axis);
-    }
-    if (part.shape() != expected) {
-      fail<ShapeError>(operation, ": shapes ", first, " and ", part.shape(),
-                       " do not join on axis ", axis);
-    }
-    shape[axis] += Stacks ? 1 : expected[axis];
-    check_shape(operation, shape);
+    place = plan.is_empty() ? part.place() : place;
+    plan.add(part.shape());
   });
-  if (axis < 0) {
+  if (plan.is_empty()) {
     fail<ValueError>(operation, ": the list is empty");
   }
-  const auto result = allocate_array<typename Parts::Element>(operation, shape, place);
-  index_t start = 0;
+  using D = dim_t<joined_rank(Kind, First::static_rank)>;
+  auto result = allocate_array<typename Parts::Element>(operation, D(plan.shape()), place);
   Parts::each(list, [&](const auto& part) {
-    const auto slot = narrow_view(result, axis, start, Stacks ? 1 : part.shape(axis));
-    assign_to(operation, Stacks ? slot.squeeze(axis) : slot, part);
-    start += slot.shape(axis);
+    assign_to(operation, view_of<DDim>(result, plan.next_slot(part.shape())), part);
   });
-  return array_for<First, typename Parts::Element, resized_dim_t<dim_of<First>, int{Stacks}>>(
-      result);
+  return result;
+}
+
+template <Join Kind, class T, class P>
+NDArray<T, DDim, P> join(const char* operation, const MixedParts<T, P>& list, Extent axis) {
+  JoinPlan plan(operation, Kind, axis);
+  for (const ErasedPart& part : list.parts) {
+    plan.add(part.shape);
+  }
+  auto result = allocate_array<T>(operation, plan.shape(), list.place);
+  for (const ErasedPart& part : list.parts) {
+    const auto slot = view_of<DDim>(result, plan.next_slot(part.shape));
+    part.write(operation, &slot, part.operand);
+  }
+  return result;
 }
 
 }  // namespace detail::inline NDFUSE_BUILD
 
-// A function of a list of arrays: braces, a range, or a std::tuple if their types differ.
-#define NDFUSE_JOINING(name, stacks)                                                 \
-  template <class List>                                                              \
-    requires(!Expression<List>)                                                      \
-  [[nodiscard]] auto name(const List& parts, detail::Extent axis = 0) {              \
-    return detail::join<stacks>(#name, parts, axis);                                 \
-  }                                                                                  \
-  template <Expression X>                                                            \
-  [[nodiscard]] auto name(std::initializer_list<X> parts, detail::Extent axis = 0) { \
-    return detail::join<stacks>(#name, parts, axis);                                 \
+// One overload of a function that takes an axis, and of one that has its own. `Head` is a template
+// parameter, and the last arguments are the type of the list.
+#define NDFUSE_ON_ANY_AXIS(name, kind, own_axis, Head, ...)                                  \
+  template <Head, detail::AxisArgument Axis = AxisOptions>                                   \
+  [[nodiscard]] auto name(const __VA_ARGS__& parts, const Axis& axis = {.axis = own_axis}) { \
+    return detail::join<detail::Join::kind>(#name, parts, detail::given_axis(axis));         \
   }
+#define NDFUSE_ON_OWN_AXIS(name, kind, own_axis, Head, ...)          \
+  template <Head>                                                    \
+  [[nodiscard]] auto name(const __VA_ARGS__& parts) {                \
+    return detail::join<detail::Join::kind>(#name, parts, own_axis); \
+  }
+
+// C++ deduces nothing from braces whose items differ in type, and yet the type of the result
+// depends on them. So there is an overload for each dtype and place, of which one accepts them.
+#define NDFUSE_MIXED(Overload, Type, P, ...) \
+  Overload(__VA_ARGS__, std::same_as<Type> T = Type, detail::MixedParts<T, P>)
+// clang-format off
+#define NDFUSE_MIXED_ON(Overload, P, ...)                      \
+  NDFUSE_MIXED(Overload, bool, P, __VA_ARGS__)                 \
+  NDFUSE_MIXED(Overload, std::int8_t, P, __VA_ARGS__)          \
+  NDFUSE_MIXED(Overload, std::int16_t, P, __VA_ARGS__)         \
+  NDFUSE_MIXED(Overload, std::int32_t, P, __VA_ARGS__)         \
+  NDFUSE_MIXED(Overload, std::int64_t, P, __VA_ARGS__)         \
+  NDFUSE_MIXED(Overload, std::uint8_t, P, __VA_ARGS__)         \
+  NDFUSE_MIXED(Overload, std::uint16_t, P, __VA_ARGS__)        \
+  NDFUSE_MIXED(Overload, std::uint32_t, P, __VA_ARGS__)        \
+  NDFUSE_MIXED(Overload, std::uint64_t, P, __VA_ARGS__)        \
+  NDFUSE_MIXED(Overload, float16, P, __VA_ARGS__)              \
+  NDFUSE_MIXED(Overload, bfloat16, P, __VA_ARGS__)             \
+  NDFUSE_MIXED(Overload, float, P, __VA_ARGS__)                \
+  NDFUSE_MIXED(Overload, double, P, __VA_ARGS__)               \
+  NDFUSE_MIXED(Overload, std::complex<float>, P, __VA_ARGS__)  \
+  NDFUSE_MIXED(Overload, std::complex<double>, P, __VA_ARGS__)
+
+// Only a file that can evaluate on a device has any use for these.
+#if defined(__CUDACC__) || defined(NDFUSE_EMULATE_CUDA)
+#define NDFUSE_MIXED_ON_CUDA(Overload, ...) NDFUSE_MIXED_ON(Overload, Cuda, __VA_ARGS__)
+#else
+#define NDFUSE_MIXED_ON_CUDA(Overload, ...)
+#endif
+
+// A function of a list of arrays, which is a range, a std::tuple or braces.
+#define NDFUSE_JOINING(Overload, name, kind, own_axis)                   \
+  Overload(name, kind, own_axis, detail::ListOfParts List, List)         \
+  Overload(name, kind, own_axis, Expression X, std::initializer_list<X>) \
+  NDFUSE_MIXED_ON(Overload, Cpu, name, kind, own_axis)                   \
+  NDFUSE_MIXED_ON_CUDA(Overload, name, kind, own_axis)                   \
+  template <Expression A, Expression B, class... Rest>                   \
+  void name(const A&, const B&, const Rest&...)                          \
+      NDFUSE_REFUSED("the parts go in braces: nd::" #name "({a, b})");
+// clang-format on
 
 inline namespace NDFUSE_BUILD {
 
 /// Joins arrays along an axis that they have: `nd::concatenate({a, b}, 1)`.
-NDFUSE_JOINING(concatenate, false)
-NDFUSE_JOINING(concat, false)
+NDFUSE_JOINING(NDFUSE_ON_ANY_AXIS, concatenate, concatenate, 0)
+NDFUSE_JOINING(NDFUSE_ON_ANY_AXIS, concat, concatenate, 0)
 
 /// Joins arrays of one shape along a new axis.
-NDFUSE_JOINING(stack, true)
-#undef NDFUSE_JOINING
+NDFUSE_JOINING(NDFUSE_ON_ANY_AXIS, stack, stack, 0)
+
+/// Joins along axis 1, or vectors and numbers end to end.
+NDFUSE_JOINING(NDFUSE_ON_OWN_AXIS, hstack, hstack, 1)
+
+/// Joins along axis 0. A vector counts as a row.
+NDFUSE_JOINING(NDFUSE_ON_OWN_AXIS, vstack, vstack, 0)
+
+/// Joins along axis 1. A vector counts as a column.
+NDFUSE_JOINING(NDFUSE_ON_OWN_AXIS, column_stack, column_stack, 1)
+
+/// Joins along axis 2. A matrix counts as one plane, and a vector as a plane of one row.
+NDFUSE_JOINING(NDFUSE_ON_OWN_AXIS, dstack, dstack, 2)
 
 }  // namespace NDFUSE_BUILD
 }  // namespace ndfuse
+
+#undef NDFUSE_ON_ANY_AXIS
+#undef NDFUSE_ON_OWN_AXIS
+#undef NDFUSE_MIXED
+#undef NDFUSE_MIXED_ON
+#undef NDFUSE_MIXED_ON_CUDA
+#undef NDFUSE_JOINING

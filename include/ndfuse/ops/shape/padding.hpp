@@ -12,9 +12,11 @@ namespace ndfuse {
 
 /// What [1, 2, 3] becomes with two more elements at its start.
 enum class PadMode : std::uint8_t {
-  constant,  ///< [value, value, 1, 2, 3]
-  edge,      ///< [1, 1, 1, 2, 3]
-  reflect,   ///< [3, 2, 1, 2, 3]
+  constant,   ///< [value, value, 1, 2, 3]
+  edge,       ///< [1, 1, 1, 2, 3]
+  reflect,    ///< [3, 2, 1, 2, 3]
+  symmetric,  ///< [2, 1, 1, 2, 3]
+  wrap,       ///< [2, 3, 1, 2, 3]
 };
 
 template <class T>
@@ -86,11 +88,16 @@ void pad_end(const NDArray<T, DDim, P>& array, int axis, index_t done, index_t o
       narrow_view(array, axis, done, count).fill(options.value.value);
     } else if (options.mode == PadMode::edge || original == 1) {
       narrow_view(array, axis, done, count).assign(narrow_view(array, axis, done - 1, 1));
+    } else if (options.mode == PadMode::wrap) {
+      // Each step doubles what is done, which stays a whole number of copies of the input.
+      count = smaller(count, done);
+      narrow_view(array, axis, done, count).assign(narrow_view(array, axis, 0, count));
     } else {
-      // Whole reflections only, so that the next mirror stands at an end of the input's copies.
-      count = smaller(count, (done - 1) / (original - 1) * (original - 1));
+      // The mirror stands on the last element to reflect, and behind it to be symmetric.
+      const index_t mirror = options.mode == PadMode::reflect ? done - 1 : done;
+      count = smaller(count, mirror);
       narrow_view(array, axis, done, count)
-          .assign(ndfuse::flip(narrow_view(array, axis, done - 1 - count, count), axis));
+          .assign(ndfuse::flip(narrow_view(array, axis, mirror - count, count), axis));
     }
     done += count;
   }

@@ -5,9 +5,16 @@
 
 #include <ndfuse/array/factories.hpp>
 #include <ndfuse/functors/interpolation.hpp>
+#include <ndfuse/ops/common/options.hpp>
 #include <ndfuse/ops/elementwise/elementwise.hpp>
 
 namespace ndfuse {
+
+struct LinspaceOptions {
+  detail::NamedFieldsOnly guard = {};
+  bool endpoint = true;  ///< If false, the values end one step before `stop`.
+};
+
 namespace detail::inline NDFUSE_BUILD {
 
 // The array of function(positions), for the positions from 0 up to `count`.
@@ -119,15 +126,17 @@ template <class T = void, detail::Scalar Stop, detail::Place P = Cpu>
   return ndfuse::arange<T>(0, stop, 1, place);
 }
 
-/// `count` values from `start` to `stop`, both included.
+/// `count` values from `start` to `stop`, which is included unless `endpoint` is false.
 template <detail::Inexact T = double, detail::Scalar Start, detail::Scalar Stop,
           detail::Place P = Cpu>
 [[nodiscard]] NDArray<T, Dim<1>, P> linspace(Start start, Stop stop, detail::Extent count,
+                                             const LinspaceOptions& options = {},
                                              const P& place = {}) {
   using Wide = detail::promote_t<T, double>;
   const auto first = detail::convert_scalar<Wide>("linspace", start);
   const auto last = detail::convert_scalar<Wide>("linspace", stop);
-  const index_t steps = detail::larger<index_t>(count.value, 2) - 1;
+  const index_t steps = options.endpoint ? detail::larger<index_t>(count.value, 2) - 1
+                                         : detail::larger<index_t>(count.value, 1);
   detail::math::EvenlySpaced<T> spacing;
   spacing.real = {std::real(first), std::real(last), steps};
   if constexpr (detail::ComplexNumber<T>) {
@@ -136,6 +145,12 @@ template <detail::Inexact T = double, detail::Scalar Start, detail::Scalar Stop,
   return detail::sequence<T>("linspace", count.value, place, [&](const auto& i) {
     return detail::apply_call<index_t>("linspace", spacing, i);
   });
+}
+
+template <detail::Inexact T = double, detail::Scalar Start, detail::Scalar Stop, detail::Place P>
+[[nodiscard]] NDArray<T, Dim<1>, P> linspace(Start start, Stop stop, detail::Extent count,
+                                             const P& place) {
+  return ndfuse::linspace<T>(start, stop, count, {}, place);
 }
 
 }  // namespace NDFUSE_BUILD
