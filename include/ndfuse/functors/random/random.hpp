@@ -97,6 +97,25 @@ NDFUSE_FN inline NearOne split_near_one(double x) {
   return {static_cast<int>(n), std::bit_cast<double>(bits - n * (std::int64_t{1} << 52))};
 }
 
+// Coefficient(First) + Coefficient(First + 2) x + Coefficient(First + 4) x^2 and so on.
+template <double Coefficient(int), int First, int Last>
+NDFUSE_FN double alternate_series(double x) {
+  constexpr auto coefficient = static_cast<double>(Coefficient(First));
+  if constexpr (First == Last) {
+    return coefficient;
+  } else {
+    return std::fma(alternate_series<Coefficient, First + 2, Last>(x), x, coefficient);
+  }
+}
+
+// x = 2^n m, with m near 1, and log(m) = 2 atanh((m - 1) / (m + 1)).
+NDFUSE_FN inline double portable_log(double x) {
+  const auto [n, m] = split_near_one(x);
+  const double ratio = (m - 1) / (m + 1);
+  return std::fma(static_cast<double>(n), double{std::numbers::ln2},
+                  2 * ratio * alternate_series<inverse, 1, 21>(ratio * ratio));
+}
+
 // The x or y coordinate of a random point on the unit circle, given the sine and cosine of an angle
 // within a quarter turn. Three spare bits of the block swap the two and flip their signs, which
 // spreads the angle over the whole circle.
@@ -121,28 +140,9 @@ struct Normal {
     const double radius = std::sqrt(-2 * portable_log(1 - block.fraction<double>(0)));
     const double angle = (block.fraction<double>(1) - 0.5) * (std::numbers::pi / 2);
     const double square = -angle * angle;
-    const double sine = angle * polynomial<inverse_factorial, 1, 17>(square);
-    const double cosine = polynomial<inverse_factorial, 0, 16>(square);
+    const double sine = angle * alternate_series<inverse_factorial, 1, 17>(square);
+    const double cosine = alternate_series<inverse_factorial, 0, 16>(square);
     return convert<T>(std::fma(radius * mirrored(block, index, sine, cosine), deviation, mean));
-  }
-
- private:
-  template <double Coefficient(int), int First, int Last>
-  NDFUSE_FN static double polynomial(double x) {
-    constexpr auto coefficient = static_cast<double>(Coefficient(First));
-    if constexpr (First == Last) {
-      return coefficient;
-    } else {
-      return std::fma(polynomial<Coefficient, First + 2, Last>(x), x, coefficient);
-    }
-  }
-
-  // x = 2^n m, with m near 1, and log(m) = 2 atanh((m - 1) / (m + 1)).
-  NDFUSE_FN static double portable_log(double x) {
-    const auto [n, m] = split_near_one(x);
-    const double ratio = (m - 1) / (m + 1);
-    return std::fma(static_cast<double>(n), double{std::numbers::ln2},
-                    2 * ratio * polynomial<inverse, 1, 21>(ratio * ratio));
   }
 };
 

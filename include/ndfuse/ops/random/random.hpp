@@ -5,12 +5,14 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 
 #include <ndfuse/functors/math/rounding.hpp>
 #include <ndfuse/functors/random/quick_normal.hpp>
 #include <ndfuse/functors/random/random.hpp>
 #include <ndfuse/ops/common/order.hpp>
+#include <ndfuse/ops/random/sampling.hpp>
 
 namespace ndfuse {
 
@@ -21,6 +23,16 @@ namespace ndfuse {
 /// number of its own. Its members have a last template parameter, which callers leave alone.
 class Generator {  // NOLINT(cppcoreguidelines-special-member-functions): a move is a copy.
  public:
+  /// All that a generator holds. To resume a run, save both numbers.
+  struct State {
+    std::uint64_t seed = 0;
+    std::uint64_t calls = 0;
+
+    friend bool operator==(const State&, const State&) = default;
+  };
+
+  explicit Generator(const State& state) : seed_(state.seed), calls_(state.calls) {}
+
   template <detail::Integer Seed>
   explicit Generator(Seed seed) : seed_(static_cast<std::uint64_t>(seed)) {}
 
@@ -35,6 +47,9 @@ class Generator {  // NOLINT(cppcoreguidelines-special-member-functions): a move
   }
 
   ~Generator() = default;
+
+  [[nodiscard]] State state() const { return {seed_, calls_.load()}; }
+  void set_state(const State& state) { *this = Generator(state); }
 
   /// From `low` up to and without `high`. If they are equal, every element is that number.
   template <detail::Floating T, detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu,
@@ -116,13 +131,84 @@ class Generator {  // NOLINT(cppcoreguidelines-special-member-functions): a move
   template <detail::Place P = Cpu, class B = detail::Build>
   [[nodiscard]] NDArray<index_t, Dim<1>, P> permutation(detail::Extent count, const P& place = {}) {
     using Key = std::uint64_t;
-    return numbered([&](std::uint64_t call) {
-      const auto keys =
-          draw_for(call, "permutation", detail::math::Integers<Key>{0, detail::largest<Key>},
-                   DDim(count.value), place);
+    return numbered([&](const detail::RandomCall& call) {
+      const auto keys = detail::draw_array(call, "permutation",
+                                           detail::math::Integers<Key>{0, detail::largest<Key>},
+                                           DDim(count.value), place);
       return detail::sorting_order(keys, 0, false);
     });
   }
+
+  /// A copy of `x`, shuffled along an axis.
+  template <Expression X, detail::AxisArgument Axis = AxisOptions, class B = detail::Build>
+  [[nodiscard]] auto permutation(const X& x, const Axis& axis = {.axis = 0}) {
+    return numbered([&](const detail::RandomCall& call) {
+      return detail::array_for<X>(
+          detail::shuffled_copy(call, detail::evaluate_for_reading(x), detail::given_axis(axis)));
+    });
+  }
+
+  /// Puts the positions along an axis in a random order, in place. It is a write like `assign`.
+  template <Array A, detail::AxisArgument Axis = AxisOptions, class B = detail::Build>
+  void shuffle(A&& x, const Axis& axis = {.axis = 0}) {
+    detail::require_writable<typename std::remove_cvref_t<A>::element_type>();
+    detail::require_lasting<A>("shuffle", x);
+    numbered([&](const detail::RandomCall& call) {
+      detail::shuffle_axis(call, x, detail::given_axis(axis));
+    });
+  }
+
+  /// A sample of the numbers from 0 up to and without `count`:
+  /// `choice(10, {3}, {.replace = false})`.
+  template <detail::ShapeLike Shape = Dim<0>, detail::Place P = Cpu, class B = detail::Build>
+  [[nodiscard]] auto choice(detail::Extent count, const Shape& shape = {},
+                            const std::type_identity_t<ChoiceOptions<P>>& options = {},
+                            const P& place = {}) {
+    detail::checked_axis("choice", options.axis, 1);
+    return numbered([&](const detail::RandomCall& call) {
+      return detail::chosen_indices(call, count.value, detail::to_shape(shape), options, place);
+    });
+  }
+
+  template <std::size_t N, detail::Place P = Cpu, class B = detail::Build>
+  [[nodiscard]] auto choice(detail::Extent count, const detail::Extent (&shape)[N],
+                            const std::type_identity_t<ChoiceOptions<P>>& options = {},
+                            const P& place = {}) {
+    return choice<Dim<N>, P, B>(count, detail::to_dim(shape), options, place);
+  }
+
+  /// A sample of the positions along an axis of `x`. The shape takes the place of that axis.
+  template <Expression X, detail::ShapeLike Shape = Dim<0>, class B = detail::Build>
+  [[nodiscard]] auto choice(const X& x, const Shape& shape = {},
+                            const ChoiceOptions<detail::place_of<X>>& options = {}) {
+    const index_t count = x.shape(detail::checked_axis("choice", options.axis, x.rank()));
+    return numbered([&](const detail::RandomCall& call) {
+      const auto indices =
+          detail::chosen_indices(call, count, detail::to_shape(shape), options, x.place());
+      return ndfuse::eval(ndfuse::take(x, indices, options.axis));
+    });
+  }
+
+  template <Expression X, std::size_t N, class B = detail::Build>
+  [[nodiscard]] auto choice(const X& x, const detail::Extent (&shape)[N],
+                            const ChoiceOptions<detail::place_of<X>>& options = {}) {
+    return choice<X, Dim<N>, B>(x, detail::to_dim(shape), options);
+  }
+
+  // NumPy's order of arguments, whose errors name ours.
+  template <class T = void>
+  void uniform(detail::RealOption, detail::RealOption, std::initializer_list<detail::Extent>)
+      NDFUSE_REFUSED("the shape comes first: generator.uniform<float>({2, 3}, low, high)");
+  template <class T = void>
+  void normal(detail::RealOption, detail::RealOption, std::initializer_list<detail::Extent>)
+      NDFUSE_REFUSED("the shape comes first: generator.normal<float>({2, 3}, mean, deviation)");
+  template <class T = void>
+  void integers(detail::Extent, detail::Extent, std::initializer_list<detail::Extent>)
+      NDFUSE_REFUSED("the shape comes first: generator.integers({2, 3}, low, high)");
+  void uniform(std::initializer_list<detail::Extent>, ...)
+      NDFUSE_REFUSED("name the element type: generator.uniform<float>({2, 3})");
+  void normal(std::initializer_list<detail::Extent>, ...)
+      NDFUSE_REFUSED("name the element type: generator.normal<float>({2, 3})");
 
  private:
   // Gives work(call) the number of this call. One that fails gives its number back, unless another
@@ -131,7 +217,7 @@ class Generator {  // NOLINT(cppcoreguidelines-special-member-functions): a move
   auto numbered(const Work& work) {
     const std::uint64_t call = calls_++;
     try {
-      return work(call);
+      return work(detail::RandomCall{seed_, call});
     } catch (...) {
       std::uint64_t next = call + 1;
       calls_.compare_exchange_strong(next, call);
@@ -141,21 +227,9 @@ class Generator {  // NOLINT(cppcoreguidelines-special-member-functions): a move
 
   template <class Distribution, class D, class P>
   auto draw(const char* operation, Distribution distribution, const D& shape, const P& place) {
-    return numbered(
-        [&](std::uint64_t call) { return draw_for(call, operation, distribution, shape, place); });
-  }
-
-  template <class Distribution, class D, class P>
-  auto draw_for(std::uint64_t call, const char* operation, Distribution distribution,
-                const D& shape, const P& place) const {
-    auto array = detail::allocate_array<typename Distribution::Output>(operation, shape, place);
-    detail::math::Draw<Distribution> fill{distribution, detail::lanes_in(array), array.size(),
-                                          seed_, call};
-    if constexpr (std::same_as<P, Cuda>) {
-      fill.draw_offset = detail::Backend<P>::Replay::draw_offset(place);
-    }
-    detail::Backend<P>::for_each(detail::divide_up(array.size(), fill.per_item), 64, fill, place);
-    return array;
+    return numbered([&](const detail::RandomCall& call) {
+      return detail::draw_array(call, operation, distribution, shape, place);
+    });
   }
 
   std::uint64_t seed_;
