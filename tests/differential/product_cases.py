@@ -74,6 +74,31 @@ def tensordot_count(_, source):
     return summed(lambda x, y: np.tensordot(x, y, count), a, b, count)
 
 
+@case("cross")
+def cross(_, source):
+    """Real products round once each, so they have NumPy's bits."""
+    shape = list(source.shape(1))
+    other = list(source.broadcastable(shape)) or [1]
+    axis = -source.between(1, len(other))
+    shape[axis] = other[axis] = 3
+    values = source.whole if source.dtype.kind == "c" else source.varied
+    a, b = values(shape), values(other)
+    return Case((a, b, axis), np.cross(a, b, axis=axis))
+
+
+@case("kron")
+def kron(_, source):
+    a = source.varied(source.shape(most_rank=3))
+    b = source.varied([source.between(0, 4) for _ in range(source.between(0, 3))])
+    return Case((a, b), np.kron(a, b), signed_zeros=True)
+
+
+@case("trace")
+def trace(_, source):
+    x, offset = source.whole(source.shape(2, most_rank=2)), source.between(-6, 6)
+    return Case((x, offset), np.trace(x, offset))
+
+
 @case("outer")
 def outer(_, source):
     a, b = source.varied(source.shape()), source.varied((3, 2)[: source.between(0, 2)])

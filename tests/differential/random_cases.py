@@ -47,3 +47,47 @@ def generator(_, source):
     expected += [np.array(integers, np.int64).reshape(x.shape)]
     expected += [np.argsort(np.array(keys, np.uint64), stable=True)]
     return Case((x, seed, high), expected, 4)
+
+
+def index_below(choices, seed, draw, position):
+    word = (philox(seed, draw, position // 4) >> (32 * (position % 4))) % WORD
+    index, rest = divmod(word * choices, WORD)
+    if choices < WORD and rest >= WORD % choices:
+        return index
+    return philox(seed, draw, 2**63 + position) * choices >> 128
+
+
+def shuffle_start(count, size, seed, draw):
+    """Fisher and Yates's swaps, on a dictionary of the positions that have changed."""
+    moved = {}
+    for step in range(size):
+        target = step + index_below(count - step, seed, draw, step)
+        moved[step], moved[target] = moved.get(target, target), moved.get(step, step)
+    return np.array([moved[step] for step in range(size)], np.int64)
+
+
+def exponential(seed, draw, position):
+    bits = (philox(seed, draw, position // 2) >> (64 * (position % 2))) % 2**64
+    return -np.log((bits >> 11 | 1) / 2**53)
+
+
+@case("sampling")
+def sampling(_, source):
+    x = source.plain(source.shape(1, least_extent=1))
+    seed, axis = source.between(0, 2**62), source.axis(x)
+    length, size = x.shape[axis], source.between(0, 200)
+    count = size + source.between(1, 2 ** int(source.rng.choice([1, 8, 13, 32, 50])))
+    p = source.rng.random(length) * source.mask(length, 0.7)
+    p[0] = 0.5
+    distinct = source.between(0, np.count_nonzero(p))
+
+    scaled = p / p.max() * 2.0 ** (62 - length.bit_length())
+    totals = np.cumsum(scaled.astype(np.int64))
+    draws = np.array([philox(seed, 2, i) * int(totals[-1]) >> 128 for i in range(size)], np.int64)
+    keys = scaled / [exponential(seed, 3, i) for i in range(length)]
+    positions = [np.searchsorted(totals, draws, "right"), np.argsort(-keys)[:distinct]]
+    positions += [shuffle_start(length, length, seed, draw) for draw in (4, 5)]
+    expected = [np.array([index_below(count, seed, 0, i) for i in range(size)], np.int64)]
+    expected += [shuffle_start(count, size, seed, 1)]
+    expected += [np.take(x, each, axis) for each in positions]
+    return Case((x, seed, count, size, axis, p, distinct), expected)

@@ -95,6 +95,17 @@ def quantiles(name, source):
     return Case((x, axes, q), rounded(precise, real_type(source.dtype)), 4, 4)
 
 
+@case("named_options")
+def named_options(_, source):
+    x = source.whole(source.shape(1, least_extent=1))
+    axis, axes, keep = source.axis(x), source.axes(x) or (0,), source.flag()
+    expected = [np.max(x, axis)]
+    expected += [each(x, axes, keepdims=bool(keep)) for each in (np.max, np.all, np.median)]
+    expected += [np.argmin(x, axis, keepdims=bool(keep))]
+    expected += [rounded(np.var(widened(x), axis, ddof=1), x.dtype)]
+    return Case((x, axis, axes, keep), expected, 4, 4)
+
+
 @case("normalize", "norm")
 def norms(name, source):
     x = source.plain(source.shape(1, least_extent=1))

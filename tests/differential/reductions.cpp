@@ -26,6 +26,11 @@ void differential::add_reductions() {
   REDUCTION(median, (Types<float>{} + Types<float16, int32_t>{}));
   GIVES("quantile", (Types<float>{} + Types<double>{}),
         nd::quantile(x, c.real(2), c.list(1), nd::keepdims));
+  ENTRY("named_options", Types<float>{}, const nd::index_t axis = c.integer(1);
+        const nd::ReduceOptions options{.axis = c.list(2), .keepdims = c.flag(3)};
+        c.give(nd::max(x, {.axis = axis}), nd::max(x, options), nd::all(x, options),
+               nd::median(x, options), nd::argmin(x, {.axis = axis, .keepdims = c.flag(3)}),
+               nd::var(x, {.axis = axis, .ddof = 1})));
 
   const auto totals = Types<float>{} + Types<float16, int8_t, bool, complex64>{};
   GIVES("cumulative_sum", totals,

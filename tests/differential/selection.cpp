@@ -20,6 +20,12 @@ void differential::add_selection() {
       "nonzero", (Types<bool>{} + Types<float>{}), c.give(nd::flatnonzero(x));
       for (const auto& indices : nd::nonzero(x)) { c.give(indices); });
 
+  GIVES("argwhere", (Types<bool>{} + Types<float>{}), nd::argwhere(x));
+  GIVES("one_hot", (Types<int64_t>{} + Types<uint8_t>{}), nd::one_hot(x, c.integer(1)),
+        nd::one_hot<float16>(x, c.integer(1)));
+  GIVES("listed_indices", Types<float>{}, nd::take(x, c.list(1), -1), nd::take(x, c.integer(1), -1),
+        nd::take(x, c.list(1)), nd::index(x.transpose(), {c.list(1), 0}));
+
   GIVES("take", moved, nd::take(x, c.array<int32_t>(1), c.integer(2)),
         nd::take(x, c.array<int32_t>(1)));
   GIVES("take_along_axis", moved, nd::take_along_axis(x, c.array<int64_t>(1), c.integer(2)));

@@ -116,3 +116,25 @@ def bincount(_, source):
     bins = x.astype(np.int64)
     expected = [np.bincount(bins, minlength=least), np.bincount(bins, weights).astype(np.float64)]
     return Case((x, weights, least), expected)
+
+
+@case("argwhere")
+def argwhere(_, source):
+    x = source.whole(source.shape())
+    return Case((x,), np.argwhere(x))
+
+
+@case("one_hot")
+def one_hot(_, source):
+    x = np.asarray(source.rng.integers(0, 6, source.shape())).astype(source.dtype)
+    classes = -1 if x.size and source.flag() else source.between(6, 9)
+    expected = torch.nn.functional.one_hot(torch.from_numpy(x).long(), classes).numpy()
+    return Case((x, classes), [expected, expected.astype(np.float16)])
+
+
+@case("listed_indices")
+def listed_indices(_, source):
+    x = source.plain(source.shape(2, least_extent=1))
+    listed = source.indices(source.between(1, 5), x.shape[-1]).tolist()
+    expected = [x[..., listed], x[..., listed[0]], np.take(x, listed), x.T[listed, 0]]
+    return Case((x, listed), expected)

@@ -12,6 +12,16 @@ ndfuse_add_units(ndfuse_remedies .cpp ${sources})
 target_link_libraries(ndfuse_remedies PRIVATE ndfuse::precompiled ndfuse_warnings)
 target_compile_options(ndfuse_remedies PRIVATE -O0)
 
+# guesses.cpp holds many mistakes, whose errors stand on their own lines.
+list(FILTER sources EXCLUDE REGEX "/guesses.cpp$")
+add_test(
+  NAME "build: compile errors for the spellings of NumPy and PyTorch"
+  COMMAND
+    ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER}
+    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/guesses.cpp -DFLAGS=$<$<CXX_COMPILER_ID:Clang>:-ferror-limit=0>
+    "-DINCLUDES=$<TARGET_PROPERTY:ndfuse_remedies,INCLUDE_DIRECTORIES>" -P
+    ${CMAKE_CURRENT_SOURCE_DIR}/expect_advice.cmake)
+
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_test(
