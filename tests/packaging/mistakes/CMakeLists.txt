@@ -18,7 +18,7 @@ add_test(
   NAME "build: compile errors for the spellings of NumPy and PyTorch"
   COMMAND
     ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER}
-    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/guesses.cpp -DFLAGS=$<$<CXX_COMPILER_ID:Clang>:-ferror-limit=0>
+    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/guesses.cpp -DFLAGS=$<$<STREQUAL:${CMAKE_CXX_COMPILER_ID},Clang>:-ferror-limit=0>
     "-DINCLUDES=$<TARGET_PROPERTY:ndfuse_remedies,INCLUDE_DIRECTORIES>" -P
     ${CMAKE_CURRENT_SOURCE_DIR}/expect_advice.cmake)
 
