@@ -11,13 +11,19 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-template <class T, class D, class P>
-NDArray<T, D, P> allocate_array(const char* operation, const D& shape, const P& place) {
+// It throws if no array can have the shape.
+template <class T, class D>
+index_t bytes_of_array(const char* operation, const D& shape) {
   check_shape(operation, shape);
   if constexpr (Compound<T>) {
     check_shape(operation, shape_of_components<T>(shape));
   }
-  const index_t bytes = product(shape) * size_of<T>;
+  return product(shape) * size_of<T>;
+}
+
+template <class T, class D, class P>
+NDArray<T, D, P> allocate_array(const char* operation, const D& shape, const P& place) {
+  const index_t bytes = bytes_of_array<T>(operation, shape);
   if (std::same_as<P, Cpu> && bytes != 0) {
     return Access::make<NDArray<T, D, P>>(Handle<D>::allocate(bytes, shape), place);
   }

@@ -7,13 +7,22 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <cstring>
+#include <utility>
 
 #include <ndfuse/array/ndarray.hpp>
+#include <ndfuse/core/memory/zeroed.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 template <class T, class Default>
 using given_or_t = std::conditional_t<std::is_void_v<T>, Default, T>;
+
+template <class T>
+bool has_only_zero_bytes(const T& value) {
+  const std::array<std::byte, sizeof(T)> zeros{};
+  return std::memcmp(static_cast<const void*>(&value), zeros.data(), sizeof(T)) == 0;
+}
 
 template <class T, class D, class S, class P>
 NDArray<T, D, P> filled(const char* operation, const D& shape, S value, const P& place) {
@@ -24,6 +33,15 @@ NDArray<T, D, P> filled(const char* operation, const D& shape, S value, const P&
       return value;
     }
   }();
+  if constexpr (std::same_as<P, Cpu> && !std::is_void_v<T>) {
+    const index_t bytes = bytes_of_array<T>(operation, shape);
+    if (bytes >= fewest_zeroed_bytes && has_only_zero_bytes(element)) {
+      Buffer buffer = allocate_zeroed(bytes);
+      return Access::make<NDArray<T, D, P>>(reinterpret_cast<T*>(buffer.data),
+                                            std::move(buffer.owner), shape,
+                                            contiguous_strides(shape), place);
+    }
+  }
   auto array = allocate_array<T>(operation, shape, place);
   assign_to(operation, array, element);
   return array;

@@ -1,0 +1,34 @@
+// Large blocks of zeros on the host, whose pages take no memory and no time until they are used.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <new>
+
+#include <ndfuse/core/memory/buffer.hpp>
+
+namespace ndfuse::detail {
+
+// A smaller block is quicker to take from the block cache and fill.
+inline constexpr index_t fewest_zeroed_bytes = index_t{4} << 20;
+
+// calloc knows when its pages are fresh from the kernel, and then does not write to them.
+NDFUSE_NOINLINE inline Buffer allocate_zeroed(index_t bytes) {
+  void* const memory = std::calloc(to_size(size_of<Allocation> + cache_line + bytes), 1);
+  if (memory == nullptr) {
+    throw std::bad_alloc();
+  }
+  const auto aligned = [](std::byte* address, std::uintptr_t alignment) {
+    return address + ((0 - reinterpret_cast<std::uintptr_t>(address)) & (alignment - 1));
+  };
+  std::byte* const data = aligned(static_cast<std::byte*>(memory) + sizeof(Allocation), cache_line);
+#if defined(MADV_HUGEPAGE)
+  constexpr std::uintptr_t largest_small_page = 64U << 10U;
+  std::byte* const pages = aligned(data, largest_small_page);
+  madvise(pages, to_size(data + bytes - pages), MADV_HUGEPAGE);
+#endif
+  const auto release = [](Allocation* allocation) noexcept { std::free(allocation); };
+  return {data, Owner(::new (memory) Allocation(release))};
+}
+
+}  // namespace ndfuse::detail
