@@ -80,7 +80,7 @@ template void save_csv_array(const OutputArgument&, const DArray&, const SaveCsv
 
 #if defined(NDFUSE_WITH_NPZ)
 template Archive open_npz<>(const std::filesystem::path&, index_t);
-template void save_npz_arrays<>(const std::filesystem::path&, const NamedArrays&, bool);
+template void save_npz_arrays<>(const std::filesystem::path&, NamedArrays&, bool);
 #endif
 
 #if defined(NDFUSE_WITH_SAFETENSORS)

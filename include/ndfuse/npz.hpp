@@ -36,14 +36,13 @@ inline namespace NDFUSE_BUILD {
 ///
 ///     nd::save_npz("data.npz", {{"x", x}, {"y", x + 1}}, {.compress = true});
 ///
-/// The arrays may also be a map, another range of pairs, or an Archive. One from `load_npz` keeps
-/// its other members, such as a meta.json.
+/// The arrays may also be a map, another range of pairs, or an Archive. One from `load_npz` is
+/// copied a chunk at a time, and keeps its other members, such as a meta.json.
 ///
 /// Throws IoError if the file cannot be written, and then leaves any old file whole; TypeError for
 /// bfloat16; and ValueError for a name that is repeated or not UTF-8.
 template <std::convertible_to<std::filesystem::path> Path>
-void save_npz(const Path& path, const detail::NamedArrays& arrays,
-              const SaveNpzOptions& options = {}) {
+void save_npz(const Path& path, detail::NamedArrays arrays, const SaveNpzOptions& options = {}) {
   detail::save_npz_arrays(path, arrays, options.compress);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <initializer_list>
 #include <map>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include <ndfuse/dynamic/darray.hpp>
+#include <ndfuse/io/file/byte_stream.hpp>
 #include <ndfuse/io/file/file_text.hpp>
 
 namespace ndfuse {
@@ -24,9 +26,15 @@ namespace detail {
 
 struct NamedArrays;
 
-/// The members of an .npz file that are not arrays, such as a meta.json, and the file's comment.
-struct ZipExtras {
-  std::vector<std::pair<std::string, std::string>> members;  ///< Each has a name and contents.
+/// All the members of an .npz file, as bytes that are still to be read, and the file's comment.
+struct ZipContents {
+  struct Member {
+    std::string name;
+    std::uint64_t size;
+    std::function<std::unique_ptr<ByteSource>()> open;  ///< For one member at a time.
+  };
+
+  std::vector<Member> members;
   std::string comment;
 };
 
@@ -71,12 +79,12 @@ class Archive {
   // `read(i)` loads the array that is called `names[i]`.
   Archive(detail::Access /*key*/, std::string label, std::vector<std::string> names,
           std::function<DArray(std::size_t)> read, Metadata metadata,
-          std::function<detail::ZipExtras()> read_extras = {})
+          std::function<detail::ZipContents()> list_zip = {})
       : label_(std::move(label)),
         names_(std::move(names)),
         read_(std::move(read)),
         metadata_(std::move(metadata)),
-        read_extras_(std::move(read_extras)) {
+        list_zip_(std::move(list_zip)) {
     for (const std::string& name : names_) {
       if (!positions_.emplace(name, positions_.size()).second) {
         detail::fail<IoError>(label_, " has two arrays named ", detail::quote_name(name));
@@ -102,7 +110,7 @@ class Archive {
   std::map<std::string, std::size_t, std::less<>> positions_;
   std::function<DArray(std::size_t)> read_;
   Metadata metadata_;
-  std::function<detail::ZipExtras()> read_extras_;
+  std::function<detail::ZipContents()> list_zip_;
 };
 
 namespace detail {
@@ -119,7 +127,11 @@ struct NamedArrays {
   NamedArrays(const Range& range) : items(std::begin(range), std::end(range)) {}
 
   NamedArrays(const Archive& archive)
-      : metadata(archive.metadata()), read_extras(archive.read_extras_) {
+      : metadata(archive.metadata()), list_zip(archive.list_zip_), unread_(archive) {}
+
+  /// Adds the arrays of an Archive to `items`. A saver that can copy their bytes has no need to.
+  void read_archive() {
+    const Archive archive = std::exchange(unread_, {});
     for (const std::string& name : archive.names()) {
       items.emplace_back(name, archive.at(name));
     }
@@ -136,7 +148,10 @@ struct NamedArrays {
 
   std::vector<NamedArray> items;
   Metadata metadata;
-  std::function<ZipExtras()> read_extras;  ///< It is set only for an Archive from `load_npz`.
+  std::function<ZipContents()> list_zip;  ///< It is set only for an Archive from `load_npz`.
+
+ private:
+  Archive unread_;
 };
 
 }  // namespace detail

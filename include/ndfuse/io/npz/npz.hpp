@@ -10,7 +10,7 @@ template <class B = Build>
 Archive open_npz(const std::filesystem::path& path, index_t max_decompressed_bytes);
 
 template <class B = Build>
-void save_npz_arrays(const std::filesystem::path& path, const NamedArrays& arrays, bool compress);
+void save_npz_arrays(const std::filesystem::path& path, NamedArrays& arrays, bool compress);
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
 

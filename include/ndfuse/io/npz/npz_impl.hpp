@@ -19,11 +19,14 @@ Archive open_npz(const std::filesystem::path& path, index_t max_decompressed_byt
 }
 
 template <class B>
-void save_npz_arrays(const std::filesystem::path& path, const NamedArrays& arrays, bool compress) {
+void save_npz_arrays(const std::filesystem::path& path, NamedArrays& arrays, bool compress) {
+  const ZipContents copied = arrays.list_zip ? arrays.list_zip() : ZipContents{};
+  if (!arrays.list_zip) {
+    arrays.read_archive();
+  }
   arrays.require_distinct_names("save_npz");
-  const ZipExtras extras = arrays.read_extras ? arrays.read_extras() : ZipExtras{};
   OutputFile<> file("save_npz", path, WriteOrder::seeking);
-  write_npz(file, arrays.items, extras, compress);
+  write_npz(file, arrays.items, copied, compress);
   file.commit();
 }
 

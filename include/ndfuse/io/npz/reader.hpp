@@ -37,8 +37,8 @@ class NpzReader {
     }
     return Access::make<Archive>(
         reader->file_.label(), std::move(names),
-        [reader](std::size_t index) { return reader->read(reader->arrays_[index], parse_npy); },
-        Metadata{}, [reader] { return reader->read_extras(); });
+        [reader](std::size_t index) { return reader->read(reader->arrays_[index]); }, Metadata{},
+        [reader] { return list_contents(reader); });
   }
 
   NpzReader(const std::filesystem::path& path, std::uint64_t max_unpacked_bytes)
@@ -99,11 +99,14 @@ class NpzReader {
     }
   }
 
-  /// Calls `parse` on the member's bytes, through any ZipReader that no other thread is using. It
-  /// never waits for a lock, because after a fork the thread that holds it no longer exists.
-  template <class Result>
-  Result read(const zip_stat_t& member, Result (*parse)(ByteSource&)) {
-    const std::string label = file_.label() + ": the member " + quote_name(member.name);
+  [[nodiscard]] std::string label_of(const zip_stat_t& member) const {
+    return file_.label() + ": the member " + quote_name(member.name);
+  }
+
+  /// Loads an array, through any ZipReader that no other thread is using. It never waits for a
+  /// lock, because after a fork the thread that holds it no longer exists.
+  DArray read(const zip_stat_t& member) {
+    const std::string label = label_of(member);
     check_size(label, member);
     const auto read_with = [&](Slot& slot) {
       file_.verify();
@@ -111,7 +114,7 @@ class NpzReader {
         slot.reader = std::make_unique<ZipReader>(file_);
       }
       ZipMemberSource source(label, *slot.reader, member);
-      return parse(source);
+      return read_npy(source, nullptr);
     };
     for (Slot& slot : slots_) {
       if (const std::unique_lock lock(slot.in_use, std::try_to_lock); lock.owns_lock()) {
@@ -122,20 +125,21 @@ class NpzReader {
     return read_with(extra_slot);
   }
 
-  static DArray parse_npy(ByteSource& source) { return read_npy(source, nullptr); }
-
-  static std::string read_whole(ByteSource& source) {
-    std::string text = read_text(source, UINT64_MAX);
-    source.verify();
-    return text;
-  }
-
-  ZipExtras read_extras() {
-    ZipExtras extras{{}, comment_};
-    for (const zip_stat_t& member : others_) {
-      extras.members.emplace_back(member.name, read(member, read_whole));
+  /// The arrays come first. The members share one ZipReader, which nobody else uses.
+  static ZipContents list_contents(const std::shared_ptr<NpzReader>& self) {
+    self->file_.verify();
+    const auto zip = std::make_shared<ZipReader>(self->file_);
+    ZipContents contents{{}, self->comment_};
+    for (const auto* const members : {&self->arrays_, &self->others_}) {
+      for (const zip_stat_t& member : *members) {
+        self->check_size(self->label_of(member), member);
+        const auto open_member = [self, zip, member] {
+          return std::make_unique<ZipMemberSource>(self->label_of(member), *zip, member);
+        };
+        contents.members.push_back({member.name, member.size, open_member});
+      }
     }
-    return extras;
+    return contents;
   }
 
   InputFile file_;

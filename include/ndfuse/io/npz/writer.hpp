@@ -6,9 +6,11 @@
 #include <cstring>
 #include <deque>
 #include <exception>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <ndfuse/io/common/archive.hpp>
 #include <ndfuse/io/file/output_file.hpp>
@@ -109,16 +111,32 @@ class NpyMember final : public ZipMember {
   DArray chunk_;
 };
 
-/// A member that is not an array. The text must outlive this.
-class TextMember final : public ZipMember {
+/// A member that is copied from another archive. It is open only while libzip is writing it.
+class CopiedMember final : public ZipMember {
  public:
-  TextMember(const std::string& text, std::exception_ptr& failure)
-      : ZipMember(text.size(), failure), rest_(std::as_bytes(std::span(text))) {}
+  CopiedMember(const ZipContents::Member& original, std::exception_ptr& failure)
+      : ZipMember(original.size, failure), original_(original) {}
 
  private:
-  std::span<const std::byte> next_chunk() override { return std::exchange(rest_, {}); }
+  std::span<const std::byte> next_chunk() override {
+    constexpr std::uint64_t chunk_bytes = 1U << 18U;
+    if (!std::exchange(was_opened_, true)) {
+      source_ = original_.open();
+    }
+    chunk_.resize(source_ ? static_cast<std::size_t>(source_->available(chunk_bytes)) : 0);
+    if (!chunk_.empty()) {
+      source_->read(chunk_.data(), chunk_.size());
+    } else if (source_) {
+      std::exchange(source_, nullptr)->verify();
+      chunk_.shrink_to_fit();
+    }
+    return chunk_;
+  }
 
-  std::span<const std::byte> rest_;
+  const ZipContents::Member& original_;
+  bool was_opened_ = false;
+  std::unique_ptr<ByteSource> source_;
+  std::vector<std::byte> chunk_;
 };
 
 inline std::string npz_member_name(const std::string& name) {
@@ -153,12 +171,12 @@ inline void add_npz_member(zip_t* archive, const std::string& name, ZipCallback&
 
 template <class A>
 void write_npz(OutputFile<>& file, const std::vector<std::pair<std::string, A>>& arrays,
-               const ZipExtras& extras, bool compress) {
+               const ZipContents& copied, bool compress) {
   // The callbacks must outlive the archive.
   std::exception_ptr failure;
   ZipTarget target(file, failure);
   std::deque<NpyMember<A>> members;
-  std::deque<TextMember> other_members;
+  std::deque<CopiedMember> copies;
   ZipError error;
   ZipHandle<zip_t> archive = open_zip(target.make_source(), ZIP_CREATE | ZIP_TRUNCATE, error);
   if (!archive) {
@@ -169,12 +187,12 @@ void write_npz(OutputFile<>& file, const std::vector<std::pair<std::string, A>>&
     members.emplace_back(NpyContents<A>(array, "save_npz: " + quote_name(name)), failure);
     add_npz_member(archive.get(), npz_member_name(name), members.back(), compress);
   }
-  for (const auto& [name, text] : extras.members) {
-    add_npz_member(archive.get(), name, other_members.emplace_back(text, failure), compress);
+  for (const ZipContents::Member& member : copied.members) {
+    add_npz_member(archive.get(), member.name, copies.emplace_back(member, failure), compress);
   }
-  if (extras.comment.size() > UINT16_MAX ||
-      zip_set_archive_comment(archive.get(), extras.comment.c_str(),
-                              static_cast<zip_uint16_t>(extras.comment.size())) != 0) {
+  if (copied.comment.size() > UINT16_MAX ||
+      zip_set_archive_comment(archive.get(), copied.comment.c_str(),
+                              static_cast<zip_uint16_t>(copied.comment.size())) != 0) {
     fail<IoError>(file.label(), " cannot be given the archive's comment");
   }
   if (zip_close(archive.get()) == 0) {

@@ -21,6 +21,7 @@ Archive open_safetensors(const std::filesystem::path& path, TensorAccess access)
 template <class B>
 void save_safetensors_arrays(const OutputArgument& output, NamedArrays& arrays,
                              const Metadata& metadata) {
+  arrays.read_archive();
   arrays.require_distinct_names("save_safetensors");
   // With the widest elements first, every tensor is aligned.
   std::stable_sort(arrays.items.begin(), arrays.items.end(), [](const auto& a, const auto& b) {

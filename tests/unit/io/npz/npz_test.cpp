@@ -122,6 +122,21 @@ TEST_CASE("saving an archive keeps the members that are not arrays, and the comm
   }
 }
 
+TEST_CASE("saving an archive copies its arrays in chunks, without loading them") {
+  const ScratchFolder folder;
+  std::string elements(700'001, 'a');
+  elements.back() = 'z';
+  // The second holds Python objects, so it could not be loaded.
+  const auto path = zip_of(folder, {{"long.npy", npy("|u1", "(700001,)", elements)},
+                                    {"objects.npy", npy("|O", "(1,)", "pickle")}});
+  for (const bool compress : {true, false}) {
+    nd::save_npz(path, nd::load_npz(path), {.compress = compress});
+    const auto saved = nd::load_npz(path).at("long").as<std::uint8_t>();
+    CHECK(std::string(saved.begin(), saved.end()) == elements);
+  }
+  CHECK(contents(path).find("pickle") != std::string::npos);
+}
+
 TEST_CASE("a member that cannot be kept stops the save of an archive") {
   const ScratchFolder folder;
   std::string bytes = contents(zip_of(folder, {{"a.npy", npy("|u1", "(0,)")}, {"meta", "VALUE"}}));
