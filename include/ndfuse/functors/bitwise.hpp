@@ -36,7 +36,17 @@ template <class T, bool Left>
 struct Shift : OnIntegers<without_bool_t<T>> {
   template <class V>
   NDFUSE_FN V operator()(V x, V count) const {
-    return each_lane([](auto a, auto b) { return shift(a, b); }, x, count);
+    if constexpr (Simd<V> && sizeof(T) == 8) {
+      // Compilers vectorise `shift` only for narrower types.
+      const auto within = count >> 6 == V(0);
+      const V places = select(within, count, V(63));
+      const V shifted = Left ? bitwise_cast<lane_t<T>>(bitwise_cast<std::uint64_t>(x)
+                                                       << bitwise_cast<std::uint64_t>(places))
+                             : x >> places;
+      return !Left && std::is_signed_v<T> ? shifted : select(within, shifted, V(0));
+    } else {
+      return each_lane([](auto a, auto b) { return shift(a, b); }, x, count);
+    }
   }
 
  private:

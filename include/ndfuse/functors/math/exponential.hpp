@@ -16,7 +16,7 @@
 
 #include <ndfuse/functors/math/complex_functions.hpp>
 
-#if defined(__AVX512F__) && !defined(__CUDACC__)
+#if defined(__AVX2__) && !defined(__CUDACC__)
 #include <immintrin.h>
 #endif
 
@@ -67,6 +67,16 @@ NDFUSE_FN V series(V x) {
     return fma(series<Coefficient, First + Step, Last, Step>(x), x, V(coefficient));
   }
 }
+
+// A constant, given as the sum of two doubles, as the sum of two T.
+template <std::floating_point T>
+constexpr DoubleWord<T> constant_in(DoubleWord<double> value) {
+  const auto high = static_cast<T>(value.high);
+  return {high, static_cast<T>(value.high - high + value.low)};
+}
+
+template <std::floating_point T>
+inline constexpr auto log_of_two = constant_in<T>({0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56});
 
 // Builds 2^n from a floating n, with no conversion to an integer. `zero` is so large that its ULP
 // is 1, so `n + zero` rounds n to a whole number and leaves n + bias in the lowest bits. `power`
@@ -218,7 +228,8 @@ NDFUSE_FN V moderate_exponential(V x) {
 template <Simd V>
 V moderate_exponential_minus_one(V x) {
   const ExpSplit<V> split(x);
-  const V scale = ldexp(V(1), to_int(select(x == x, split.n, V(0))));
+  using E = Exponent<V>;
+  const V scale = E::power(E::bits(split.n + V(E::zero)));
   // This is (2^n - 1) + 2^n r + 2^n r^2 tail(r). With n = 1, subtracting the 1 last would cancel
   // and double the error of exp(r) - 1, so it is subtracted first.
   return fma(scale * (split.r * split.r), exponential_tail(split.r),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ndfuse/functors/bitwise.hpp>
+#include <ndfuse/functors/math/batch_power.hpp>
 #include <ndfuse/functors/math/logarithm.hpp>
 #include <ndfuse/functors/math/real_power.hpp>
 
@@ -31,25 +32,23 @@ struct Cbrt : OnFloats<T> {
   }
 
  private:
+  // The bits of a number are roughly its logarithm, so a constant minus a third of them is within
+  // 4% of 1 / cbrt(x). Newton's method refines that inverse root without a division.
   template <Simd V>
   static V of_usual(V x) {
-    if constexpr (is_float_batch<V>) {
-      // The bits of a float are roughly its logarithm, so a constant minus a third of them is
-      // within 4% of 1 / cbrt(x). Newton's method refines that inverse root without a division.
-      const V third(T{1} / 3);
-      V inverse_root = bitwise_cast<float>(
-          to_int(fma(to_float(bitwise_cast<std::int32_t>(x)), -third, V(0x1.5288ccp30F))));
-      NDFUSE_UNROLL
-      for (int step = 0; step < 2; ++step) {
-        const V residual = fma(-x * inverse_root, inverse_root * inverse_root, V(1));
-        inverse_root = fma(inverse_root * third, residual, inverse_root);
-      }
-      const V square = inverse_root * inverse_root;
-      const V root = x * square;
-      return fma(fma(-root, root * root, x), square * third, root);
-    } else {
-      return cbrt(x);
+    constexpr int low_bits = 8 * sizeof(T) - 32;  // A double's guess needs only its upper half.
+    const V third(T{1} / 3);
+    const V bits = to_float(bitwise_cast<signed_t<sizeof(T)>>(x) >> low_bits);
+    const V constant = splat<V>(is_float_batch<V> ? 0x1.5288ccp30 : 0x1.54fbc4p30);
+    V inverse_root = bitwise_cast<T>(to_int(fma(bits, -third, constant)) << low_bits);
+    NDFUSE_UNROLL
+    for (int step = 0; step < 2 + low_bits / 32; ++step) {
+      const V residual = fma(-x * inverse_root, inverse_root * inverse_root, V(1));
+      inverse_root = fma(inverse_root * third, residual, inverse_root);
     }
+    const V square = inverse_root * inverse_root;
+    const V root = x * square;
+    return fma(fma(-root, root * root, x), square * third, root);
   }
 };
 
@@ -68,35 +67,6 @@ struct Hypot : OnFloats<T> {
   }
 };
 
-// x^y for finite floats, with x positive and normal. It computes 2^(y log2(x)) in doubles, to 28
-// bits, so that results that a float can hold, such as 10^3, are exact.
-template <Simd V>
-V positive_power(V x, V y) {
-  const LogSplit<V> split(x);
-  const auto m = widen(split.m);
-  const auto n = widen(split.n);
-  const auto exponents = widen(y);
-  using Wide = typename decltype(m)::value_type;
-  double results[V::size];
-  NDFUSE_UNROLL
-  for (std::size_t half = 0; half < 2; ++half) {
-    const Wide ratio = (m[half] - 1) / (m[half] + 1);
-    const Wide log2_x =
-        fma(ratio * (2 * std::numbers::log2e), series<inverse, 1, 13, 2>(ratio * ratio), n[half]);
-    const Wide octaves = clip(exponents[half] * log2_x, Wide(-200), Wide(200));
-    const Wide whole = nearbyint(octaves);
-    // The addition leaves the biased exponent in the lowest bits.
-    const auto scale = bitwise_cast<std::uint64_t>(whole + (0x1p52 + 1023)) << 52;
-    const Wide within = series<inverse_factorial, 0, 8>((octaves - whole) * std::numbers::ln2);
-    (within * bitwise_cast<double>(scale)).store_unaligned(results + half * Wide::size);
-  }
-  float narrowed[V::size];
-  for (std::size_t lane = 0; lane < V::size; ++lane) {
-    narrowed[lane] = static_cast<float>(results[lane]);
-  }
-  return V::load_unaligned(narrowed);
-}
-
 template <class T>
 struct Power {
   static constexpr int long_functions = ComplexNumber<T> ? 3 : 2;
@@ -105,12 +75,14 @@ struct Power {
 
   template <class V>
   NDFUSE_FN V operator()(V x, V y) const {
-    if constexpr (std::integral<T>) {
+    if constexpr (std::integral<T> && Simd<V>) {
+      return of_integer_batches(x, y);
+    } else if constexpr (std::integral<T>) {
       return each_lane([](auto a, auto b) { return of_integers(a, b); }, x, y);
     } else if constexpr (ComplexNumber<T>) {
       return of_complex(x, y);
     } else if constexpr (Simd<V>) {
-      return of_batches(x, y);
+      return power_of_batches(x, y);
     } else {
       return y == 2 ? x * x : real_power(x, y);
     }
@@ -136,6 +108,9 @@ struct Power {
 
   template <class V>
   NDFUSE_FN static V of_complex(V x, V y) {
+    if (y == V(2)) {
+      return x * x;
+    }
     if (y.im == 0 && abs(y.re) < 100 && y.re == std::trunc(y.re)) {
       const V power = by_squaring(x, static_cast<std::uint64_t>(abs(y.re)));
       return y.re < 0 ? V(1) / power : power;
@@ -143,23 +118,25 @@ struct Power {
     return x == V(0) && y.re > 0 ? V(0) : Exp<T>{}(y * Log<T>{}(x));
   }
 
+  // It squares until the largest exponent is used up.
   template <Simd V>
-  static V of_batches(V x, V y) {
-    const auto careful = [](T a, T b) { return std::pow(a, b); };
-    const auto other = y != V(2);
-    if constexpr (is_float_batch<V>) {
-      if (any(other)) {
-        const V half = y * V(0.5);
-        const auto whole = y == trunc(y);
-        const auto vanishes = x == V(0) && y > V(0);
-        const auto usual =
-            is_positive_normal(abs(x)) && abs(y) <= V(largest<T>) && (x > V(0) || whole);
-        const V size = select(usual, positive_power(abs(x), select(usual, y, V(0))), V(0));
-        const V power = select(whole && half != trunc(half), copysign(size, x), size);
-        return with_fallback(select(other, power, x * x), !(usual || vanishes), careful, x, y);
-      }
+  static V of_integer_batches(V x, V y) {
+    using N = typename V::value_type;
+    const V one(N{1});
+    const V zero(N{0});
+    if (!any(y != V(N{2}))) {
+      return Multiply<N>{}(x, x);
     }
-    return with_fallback(x * x, other, careful, x, y);
+    V result = one;
+    if constexpr (std::is_signed_v<N>) {
+      result = select(y < zero && x != one && x != V(N{-1}), zero, one);
+      y = select(y < zero, y & one, y);
+    }
+    for (; any(y != zero); y = y >> 1) {
+      result = select((y & one) == one, Multiply<N>{}(result, x), result);
+      x = Multiply<N>{}(x, x);
+    }
+    return result;
   }
 };
 

@@ -57,7 +57,9 @@ template <class T, bool Quotient>
 struct FlooredDivision : OnReals<without_bool_t<T>> {
   template <class V>
   NDFUSE_FN V operator()(V a, V b) const {
-    if constexpr (std::integral<T>) {
+    if constexpr (std::integral<T> && Simd<V>) {
+      return of_integer_batches(a, b);
+    } else if constexpr (std::integral<T>) {
       return each_lane([](auto x, auto y) { return of_integers(x, y); }, a, b);
     } else {
       const V zero(T{0});
@@ -75,14 +77,56 @@ struct FlooredDivision : OnReals<without_bool_t<T>> {
   }
 
  private:
+  // No SIMD instruction divides integers, but dividing in a wider floating type gives the exact
+  // whole part. The divisor is neither 0 nor -1.
+  template <class N>
+  NDFUSE_FN static N truncated_quotient(N a, N b) {
+    using Wide = std::conditional_t<(sizeof(N) < 8), float_holding_t<N>, N>;
+    return static_cast<N>(static_cast<Wide>(a) / static_cast<Wide>(b));
+  }
+
+  // 64-bit integers divide as doubles too, if they are moderate. Adding half a unit to the dividend
+  // keeps the quotient clear of the whole numbers, so that no rounding carries it across one.
+  template <Simd V>
+  static V truncated_quotients(V a, V b) {
+    using N = typename V::value_type;
+    if constexpr (sizeof(N) == 8) {
+      const auto signed_a = bitwise_cast<std::int64_t>(a);
+      const auto signed_b = bitwise_cast<std::int64_t>(b);
+      const auto size = [](V x) { return std::is_signed_v<N> ? x ^ (x >> 63) : x; };
+      if (!any((size(a) | size(b)) >> 48 != V(N{0}))) {
+        const auto dividend = to_float(signed_a);
+        const auto half = copysign(decltype(dividend)(0.5), dividend);
+        return bitwise_cast<N>(to_int((dividend + half) / to_float(signed_b)));
+      }
+    }
+    return each_lane([](N x, N y) { return truncated_quotient(x, y); }, a, b);
+  }
+
+  // The steps of `of_integers`, which compilers do not vectorise.
+  template <Simd V>
+  static V of_integer_batches(V a, V b) {
+    using N = typename V::value_type;
+    const V zero(N{0});
+    const V one(N{1});
+    const auto negates = b < zero && b == V(static_cast<N>(-1));
+    const V divisor = select(b == zero || negates, one, b);
+    const V truncated = truncated_quotients(a, divisor);
+    const V rest = a - Multiply<N>{}(truncated, divisor);
+    const auto crosses = rest != zero && (rest ^ b) < zero;
+    if constexpr (Quotient) {
+      const V floored = select(crosses, truncated - one, truncated);
+      return select(b == zero, zero, select(negates, zero - a, floored));
+    } else {
+      return select(crosses, rest + b, rest);
+    }
+  }
+
   template <class N>
   NDFUSE_FN static N of_integers(N a, N b) {
     const bool negates = std::is_signed_v<N> && b == static_cast<N>(-1);
     const N divisor = b == 0 || negates ? N{1} : b;
-    // No SIMD instruction divides integers, but dividing in a wider floating type gives the exact
-    // whole part.
-    using Wide = std::conditional_t<(sizeof(N) < 8), float_holding_t<N>, N>;
-    const auto truncated = static_cast<N>(static_cast<Wide>(a) / static_cast<Wide>(divisor));
+    const N truncated = truncated_quotient(a, divisor);
     const auto rest = static_cast<N>(a - truncated * divisor);
     const bool crosses = rest != 0 && (rest > 0) != (b > 0);
     if constexpr (Quotient) {

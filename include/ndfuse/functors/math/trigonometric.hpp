@@ -157,7 +157,7 @@ V hyperbolic_cosine(V x) {
 
 template <Simd V>
 V hyperbolic_tangent(V x) {
-  const V size = select(abs(x) > V(20), V(20), abs(x));
+  const V size = at_most(abs(x), V(20));
   const V growth = moderate_exponential_minus_one(size + size);
   return copysign(growth / (growth + V(2)), x);
 }
@@ -166,6 +166,36 @@ V hyperbolic_tangent(V x) {
 template <Simd V>
 V inverse_hyperbolic_cosine(V x) {
   return select(x < V(1), V(std::numeric_limits<typename V::value_type>::quiet_NaN()), acosh(x));
+}
+
+// With 2^n near (1 + x) / (1 - x), atanh(x) = n log(2) / 2 + atanh(s), where s is small:
+//
+//   s = ((1 + x) - 2^n (1 - x)) / ((1 + x) + 2^n (1 - x))
+//
+// That takes one division, where xsimd's takes three. With FMA, each half of it rounds only once.
+template <Simd V>
+V inverse_hyperbolic_tangent(V x) {
+  if constexpr (has_fma) {
+    using E = Exponent<V>;
+    using Bits = typename E::Bits;
+    const V size = abs(x);
+    // The bits of a number are roughly its logarithm.
+    const auto log_ratio = E::bits(V(1) + size) - E::bits(V(1) - size);
+    const auto octaves = (log_ratio + (Bits{1} << (E::digits - 2))) >> (E::digits - 1);
+    const auto biased = octaves + E::bits(V(E::zero));
+    const V n = bitwise_cast<typename E::T>(biased) - V(E::zero);
+    const V less = V(1) - E::power(biased);
+    const V more = V(1) + E::power(biased);
+    const V s = fma(size, more, less) / fma(size, less, more);
+    const V tail = s * (s * s) * series<inverse, 3, is_float_batch<V> ? 11 : 23, 2>(s * s);
+    const V rest = fma(n, V(log_of_two<typename E::T>.low / 2), tail);
+    const V result = fma(n, V(log_of_two<typename E::T>.high / 2), s) + rest;
+    const auto careful = [](auto lane) { return std::atanh(lane); };
+    const V nearly_one(1 - 4 * std::numeric_limits<typename E::T>::epsilon());
+    return with_fallback(odd(result, x), !(size < nearly_one), careful, x);
+  } else {
+    return atanh(x);
+  }
 }
 
 NDFUSE_ELEMENTARY_OP(Sin, sin, sine)
@@ -179,7 +209,7 @@ NDFUSE_ELEMENTARY_OP(Cosh, cosh, hyperbolic_cosine)
 NDFUSE_ELEMENTARY_OP(Tanh, tanh, hyperbolic_tangent)
 NDFUSE_ELEMENTARY_OP(Asinh, asinh, asinh)
 NDFUSE_ELEMENTARY_OP(Acosh, acosh, inverse_hyperbolic_cosine)
-NDFUSE_ELEMENTARY_OP(Atanh, atanh, atanh)
+NDFUSE_ELEMENTARY_OP(Atanh, atanh, inverse_hyperbolic_tangent)
 
 template <class T>
 struct Atan2 : OnFloats<T> {
