@@ -29,7 +29,7 @@ struct Library<ProductPlan, Cpu> {
 
   template <class T>
   static void run(ProductPlan& plan) {
-    if (plan.matrix.is_small()) {
+    if (plan.matrix.is_small() && !is_quicker_in_batches<T>(plan.matrix)) {
       share_product(plan, {.routine = small_routine<T>(plan.matrix),
                            .item_size = size_of<T>,
                            .column_unit = MatrixLoops::most_small_columns});
@@ -44,6 +44,10 @@ struct Library<ProductPlan, Cpu> {
     if constexpr (std::floating_point<T>) {
       if (run_in_either_order<T, VectorProduct<T>>(plan, 16) ||
           run_in_either_order<T, UnpackedProduct<T>>(plan, 4)) {
+        return;
+      }
+      if (plan.stack.count == 1 && takes_either_order<LongVectorProduct<T>>(plan)) {
+        LongVectorProduct<T>::multiply(plan.matrix, plan.first_elements<T>());
         return;
       }
     }
@@ -67,14 +71,34 @@ struct Library<ProductPlan, Cpu> {
   template <class T>
   static constexpr index_t most_terms_as_dot_products = std::floating_point<T> ? 2048 : 512;
 
-  // Runs the product or its transpose, if the kernel takes one of them. Threads cut only its rows.
+  // Many short rows times a vector.
+  template <class T>
+  static bool is_quicker_in_batches(const MatrixLoops& loops) {
+    if constexpr (std::floating_point<T>) {
+      return loops.rows.extent >= 64 && VectorProduct<T>::takes(loops);
+    } else {
+      return false;
+    }
+  }
+
+  // Whether the kernel takes the product or its transpose, which the plan then becomes.
+  template <class Kernel>
+  static bool takes_either_order(ProductPlan& plan) {
+    if (Kernel::takes(plan.matrix)) {
+      return true;
+    }
+    const bool takes_transpose = Kernel::takes(plan.matrix.transposed());
+    if (takes_transpose) {
+      plan.transpose();
+    }
+    return takes_transpose;
+  }
+
+  // Runs the product if the kernel takes it in either order. Threads cut only its rows.
   template <class T, class Kernel>
   static bool run_in_either_order(ProductPlan& plan, index_t row_unit) {
-    if (!Kernel::takes(plan.matrix)) {
-      if (!Kernel::takes(plan.matrix.transposed())) {
-        return false;
-      }
-      plan.transpose();
+    if (!takes_either_order<Kernel>(plan)) {
+      return false;
     }
     share_product(plan, {.routine = each_matrix<T, Kernel::multiply>,
                          .item_size = size_of<T>,
