@@ -13,7 +13,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 struct IndexOffset {
   using Output = index_t;
 
-  index_t extent;
+  index_t extent;  // It may be 0 if no index is negative.
   index_t stride;
 
   NDFUSE_FN index_t operator()(index_t index) const {
@@ -30,42 +30,25 @@ struct Gather {
   NDFUSE_FN lane_t<T> operator()(index_t offset) const { return load_lane(elements + offset); }
 };
 
-// Writes or adds each value at its offset, in the order of the values.
-template <class T, bool Adds>
-struct Scatter {
-  lane_t<T>* elements;
-  const lane_t<T>* values;
-  index_t value_stride;  // 0 for one value throughout.
+// Adds each 16-bit value to the element at its offset. The first item of a run of equal offsets
+// adds the whole run as floats, in order, so no two threads write to one element.
+template <Half T>
+struct AddRuns {
+  T* elements;
+  const T* values;
   const index_t* offsets;
-  const index_t* order;  // A stable argsort of the offsets. If null, item 0 does all the work.
+  const index_t* order;  // A stable argsort of the offsets.
   index_t count;
 
-  NDFUSE_FN void operator()(index_t item) const {
-    if (order == nullptr) {
-      for (index_t index = 0; index < count; ++index) {
-        lane_t<T>* const element = elements + offsets[index];
-        store_lane(element, convert<T>(next(convert<Wide>(load_lane(element)), index)));
-      }
-      return;
-    }
-    // The first item of a run of equal offsets applies the whole run, so no two threads write to
-    // one element.
+  void operator()(index_t item) const {
     const index_t offset = offsets[order[item]];
     if (item == 0 || offsets[order[item - 1]] != offset) {
-      auto element = convert<Wide>(load_lane(elements + offset));
+      float sum = elements[offset];
       for (; item < count && offsets[order[item]] == offset; ++item) {
-        element = next(element, order[item]);
+        sum += values[order[item]];
       }
-      store_lane(elements + offset, convert<T>(element));
+      elements[offset] = convert<T>(sum);
     }
-  }
-
- private:
-  using Wide = compute_t<T>;
-
-  [[nodiscard]] NDFUSE_FN lane_t<Wide> next(lane_t<Wide> element, index_t index) const {
-    const auto value = convert<Wide>(load_lane(values + index * value_stride));
-    return Adds ? Add<Wide>{}(element, value) : value;
   }
 };
 

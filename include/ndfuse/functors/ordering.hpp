@@ -21,7 +21,7 @@ inline constexpr key_t<T> infinite_bits =
     (key_t<T>{1} << (8 * sizeof(T) - 1)) - (key_t<T>{1} << (std::numeric_limits<T>::digits - 1));
 
 // Computes an element's key. -0 and +0 have the same key, and all NaNs have the largest. A key uses
-// only as many bits as an element has, so a radix sort takes no more passes than it must.
+// only as many bits as an element has, so a narrow one can be counted or sorted by radix.
 template <class T>
 struct OrderKey : OnReals<T> {
   using Output = key_t<T>;
@@ -49,13 +49,17 @@ struct OrderKey : OnReals<T> {
 
   // The inverse mapping. It recovers the original element, unless several share the key.
   [[nodiscard]] NDFUSE_FN lane_t<T> element(Output key) const {
+    return std::bit_cast<lane_t<T>>(element_bits(key));
+  }
+
+  [[nodiscard]] NDFUSE_FN Bits element_bits(Output key) const {
     Output raw = key ^ flip;
     if constexpr (Floating<T>) {
       raw = raw >= sign ? raw - sign : (sign - raw) | sign;
     } else if constexpr (std::is_signed_v<T>) {
       raw ^= sign;
     }
-    return std::bit_cast<lane_t<T>>(static_cast<Bits>(raw));
+    return static_cast<Bits>(raw);
   }
 
   // These are the only keys that several floating-point elements share.
@@ -63,7 +67,9 @@ struct OrderKey : OnReals<T> {
   [[nodiscard]] NDFUSE_FN Output nan_key() const { return last ^ flip; }
 
   [[nodiscard]] NDFUSE_FN bool is_shared(Output key) const {
-    return Floating<T> && (key == zero_key() || key == nan_key());
+    const bool is_zero = key == zero_key();
+    const bool is_last = key == nan_key();
+    return Floating<T> && (is_zero | is_last);
   }
 
  private:
@@ -73,11 +79,12 @@ struct OrderKey : OnReals<T> {
 // A branch-free binary search, like std::partition_point. It returns how many elements pass the
 // test, given that all those that pass come first.
 template <class T, class Predicate>
-NDFUSE_FN index_t count_leading(const T* elements, index_t count, Predicate passes) {
+NDFUSE_FN index_t count_leading(const T* elements, index_t count, Predicate passes,
+                                index_t stride = 1) {
   index_t leading = 0;
   while (count > 0) {
     const index_t half = count / 2;
-    leading += passes(load_lane(elements + leading + half)) ? count - half : 0;
+    leading += passes(load_lane(elements + (leading + half) * stride)) ? count - half : 0;
     count = half;
   }
   return leading;
@@ -90,34 +97,49 @@ NDFUSE_FN index_t count_below(const Key* sorted, index_t count, Key key, bool or
                        [=](Key probe) { return probe < key || (or_equal && probe == key); });
 }
 
-template <class Key>
-struct Search {
-  using Output = index_t;
-
-  const Key* sorted;
-  index_t count;
-
-  NDFUSE_FN index_t operator()(Key key, lane_t<bool> or_equal) const {
-    return count_below(sorted, count, key, or_equal != 0);
+// Whether an element comes before the value that is sought, which is given as its key in type T.
+template <class T>
+struct PrecedesKey {
+  template <class Lane>
+  NDFUSE_FN bool operator()(Lane element, key_t<T> sought, bool or_equal) const {
+    const OrderKey<T> key_of{{}, 0};
+    key_t<T> key = 0;
+    if constexpr (std::same_as<Lane, lane_t<T>>) {
+      key = key_of(element);
+    } else {
+      key = key_of(convert<T>(element));
+    }
+    return (key < sought) | (or_equal & (key == sought));
   }
 };
 
-// Like Search, for an integer and another number that no one type can hold, so that they have no
-// keys in common. It compares their exact values.
+// The same for an integer and another number that no one type can hold, so that they have no keys
+// in common. It compares their exact values, with the element as a T.
 template <class T>
-struct SearchByValue {
+struct PrecedesValue {
+  template <class Lane, Number V>
+  NDFUSE_FN bool operator()(Lane element, V sought, bool or_equal) const {
+    const double difference = true_difference(convert<T>(element), sought);
+    return difference < 0 || (or_equal && difference == 0) || is_nan(static_cast<double>(sought));
+  }
+};
+
+// How many elements of a sorted vector precede a value. It reads the vector where it lies.
+template <class Lane, class Precedes>
+struct Search {
   using Output = index_t;
 
-  const lane_t<T>* sorted;
+  const Lane* sorted;
   index_t count;
+  index_t stride;
+  bool or_equal;
 
-  template <Number V>
-  NDFUSE_FN index_t operator()(V value, lane_t<bool> or_equal) const {
-    const index_t below = count_leading(sorted, count, [=](lane_t<T> probe) {
-      const double difference = true_difference(probe, value);
-      return difference < 0 || (or_equal != 0 && difference == 0);
-    });
-    return is_nan(static_cast<double>(value)) ? count : below;
+  template <class V>
+  NDFUSE_FN index_t operator()(V sought) const {
+    const bool with_equal = or_equal;
+    return count_leading(
+        sorted, count, [=](Lane element) { return Precedes{}(element, sought, with_equal); },
+        stride);
   }
 };
 

@@ -46,7 +46,7 @@ using order_on_t = std::conditional_t<std::same_as<P, Cpu>, Order, AnyOrder>;
 //       Call a user's function, of unknown cost, with each index or with the arrays' elements
 //       there. The shape has at least one axis and one element.
 //   void scan<Op>(const ScanTask<From, To>&, const P&)
-//       Unless `scans_in_place_only`, it converts elements to Op's type, and totals to To.
+//       If `scans_convert`, it converts elements to Op's type, and totals to To.
 //   void compact(const uint8_t* flags, index_t size, const Source&, Allocate, const P&)
 //       Calls allocate(count) with the number of true flags, and fills the memory that it returns
 //       with source(position) for each. It waits for the place, as the next one does.
@@ -57,7 +57,7 @@ using order_on_t = std::conditional_t<std::same_as<P, Cpu>, Order, AnyOrder>;
 //   void gather(const T* array, T* values, const Indexing&, const P&)
 //   void scatter<Adds, T>(T* array, const T* values, const Indexing&, const ScatterTarget&,
 //                         const P&)
-//       Only for places other than Cpu, where offsets are an expression like any other.
+//       The values and the indices lie apart from the array.
 //   void synchronize(const P&)
 //   void transfer(void* to, const To&, const void* from, const From&, index_t bytes)
 //       Only for places other than Cpu; one of To and From is P.

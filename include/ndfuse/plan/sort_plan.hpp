@@ -43,6 +43,10 @@ struct OrderPlan {
            ((size == 1 || steps[array] == 1) &&
             (stack.rank == 0 || (stack.rank == 1 && stack.loops[0].steps.of[array] == size)));
   }
+
+  [[nodiscard]] bool has_only_dense_rows() const {
+    return has_dense_rows(elements) && has_dense_rows(values) && has_dense_rows(positions);
+  }
 };
 
 // The values of whole rows.
@@ -154,8 +158,7 @@ void with_dense_rows(OrderPlan& plan, const Run& run) {
         static_cast<T*>(plan.data[OrderPlan::values]),
         static_cast<index_t*>(plan.data[OrderPlan::positions])});
   };
-  if (plan.has_dense_rows(OrderPlan::elements) && plan.has_dense_rows(OrderPlan::values) &&
-      plan.has_dense_rows(OrderPlan::positions)) {
+  if (plan.has_only_dense_rows()) {
     run_task();
     return;
   }

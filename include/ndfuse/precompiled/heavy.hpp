@@ -26,7 +26,14 @@
   NDFUSE_ORDER(how, TopkPlan, T)    \
   how void select_ranked<T, Cpu>(RankPlan);
 
+// The sorts of all element types end in these.
+#define NDFUSE_KEY_SORTS(how, Key)   \
+  how void sort_keys(Key*, index_t); \
+  how void select_key(Key*, index_t, index_t);
+
 #define NDFUSE_HEAVY_INSTANTIATIONS(how) \
+  NDFUSE_KEY_SORTS(how, std::uint32_t)   \
+  NDFUSE_KEY_SORTS(how, std::uint64_t)   \
   NDFUSE_COPIES(how, std::uint32_t)      \
   NDFUSE_COPIES(how, std::uint64_t)      \
   NDFUSE_PRODUCTS(how, float)            \

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <ndfuse/backend/cpu/algorithms/compact.hpp>
+#include <ndfuse/backend/cpu/algorithms/draw.hpp>
+#include <ndfuse/backend/cpu/algorithms/histogram.hpp>
+#include <ndfuse/backend/cpu/algorithms/indexed_moves.hpp>
 #include <ndfuse/backend/cpu/algorithms/scan.hpp>
 #include <ndfuse/backend/cpu/lower.hpp>
 #include <ndfuse/backend/cpu/passes/executor.hpp>
@@ -59,7 +62,7 @@ struct Backend<Cpu> {
     });
   }
 
-  static constexpr bool scans_in_place_only = true;
+  static constexpr bool scans_convert = false;
 
   template <class Op, class T>
   static void scan(const ScanTask<T, T>& task, Cpu /*place*/) {
@@ -79,8 +82,19 @@ struct Backend<Cpu> {
 
   template <class T>
   static void count_bins(const T* elements, index_t size, T first_bin, index_t* counts,
-                         index_t /*bins*/, Cpu /*place*/) {
-    count_bins_on_host(elements, size, first_bin, counts);
+                         index_t bins, Cpu /*place*/) {
+    count_bins_on_host(elements, size, first_bin, counts, bins);
+  }
+
+  template <class T>
+  static void gather(const T* array, T* values, const Indexing& indexing, Cpu /*place*/) {
+    gather_on_host<size_of<T>>(array, values, indexing);
+  }
+
+  template <bool Adds, class T>
+  static void scatter(lane_t<T>* array, const lane_t<T>* values, const Indexing& indexing,
+                      const ScatterTarget& /*target*/, Cpu /*place*/) {
+    scatter_on_host<Adds, T>(array, values, indexing);
   }
 };
 

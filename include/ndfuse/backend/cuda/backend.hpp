@@ -60,7 +60,7 @@ struct Backend<Cuda> {
                               [&] { cuda_engine::launch_for_each(product(shape), item, place); });
   }
 
-  static constexpr bool scans_in_place_only = false;
+  static constexpr bool scans_convert = true;
 
   template <class Op, class From, class To>
   static void scan(const ScanTask<From, To>& task, const Cuda& place) {

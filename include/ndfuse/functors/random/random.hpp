@@ -53,18 +53,40 @@ NDFUSE_FN inline std::uint64_t wide_product(std::uint32_t a, std::uint32_t b) {
 #endif
 }
 
-// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). The counter is `block`, then `draw`.
-NDFUSE_FN inline RandomBlock philox(std::uint64_t seed, std::uint64_t draw, std::uint64_t block) {
-  const auto low = [](std::uint64_t bits) { return static_cast<std::uint32_t>(bits); };
-  const auto high = [](std::uint64_t bits) { return static_cast<std::uint32_t>(bits >> 32U); };
-  RandomBlock state{{low(block), high(block), low(draw), high(draw)}};
+// The same for the lower half of each 64-bit lane.
+template <Simd V>
+V wide_product(std::uint32_t a, V b) {
+#if defined(__AVX512F__) && !defined(__CUDACC__)
+  return _mm512_maskz_mul_epu32(0xFF, V(a), b);
+#elif defined(__AVX2__) && !defined(__CUDACC__)
+  return _mm256_mul_epu32(V(a), b);
+#else
+  return V(a) * (b & V(0xFFFF'FFFFU));
+#endif
+}
+
+// The rounds of Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), which turn a counter into
+// random words. A Word is 32 bits, or a batch with one in the lower half of each 64-bit lane.
+template <class Word>
+NDFUSE_FN void philox_rounds(std::uint64_t seed, Word (&words)[4]) {
+  const auto low_key = static_cast<std::uint32_t>(seed);
+  const auto high_key = static_cast<std::uint32_t>(seed >> 32U);
   NDFUSE_UNROLL
   for (std::uint32_t round = 0; round < 10; ++round) {
-    const std::uint64_t first = wide_product(0xD251'1F53, state.words[0]);
-    const std::uint64_t second = wide_product(0xCD9E'8D57, state.words[2]);
-    state = {{high(second) ^ state.words[1] ^ (low(seed) + round * 0x9E37'79B9U), low(second),
-              high(first) ^ state.words[3] ^ (high(seed) + round * 0xBB67'AE85U), low(first)}};
+    const auto first = wide_product(0xD251'1F53U, words[0]);
+    const auto second = wide_product(0xCD9E'8D57U, words[2]);
+    words[0] = static_cast<Word>(second >> 32) ^ words[1] ^ Word(low_key + round * 0x9E37'79B9U);
+    words[1] = static_cast<Word>(second);
+    words[2] = static_cast<Word>(first >> 32) ^ words[3] ^ Word(high_key + round * 0xBB67'AE85U);
+    words[3] = static_cast<Word>(first);
   }
+}
+
+// The counter is `block`, then `draw`.
+NDFUSE_FN inline RandomBlock philox(std::uint64_t seed, std::uint64_t draw, std::uint64_t block) {
+  const auto low = [](std::uint64_t bits) { return static_cast<std::uint32_t>(bits); };
+  RandomBlock state{{low(block), low(block >> 32U), low(draw), low(draw >> 32U)}};
+  philox_rounds(seed, state.words);
   return state;
 }
 
@@ -137,7 +159,8 @@ struct Normal {
   double deviation;
 
   NDFUSE_FN T operator()(const RandomBlock& block, int index) const {
-    const double radius = std::sqrt(-2 * portable_log(1 - block.fraction<double>(0)));
+    // The absolute value tells a compiler that the root cannot fail, which lets it vectorise.
+    const double radius = std::sqrt(std::abs(2 * portable_log(1 - block.fraction<double>(0))));
     const double angle = (block.fraction<double>(1) - 0.5) * (std::numbers::pi / 2);
     const double square = -angle * angle;
     const double sine = angle * alternate_series<inverse_factorial, 1, 17>(square);
@@ -158,7 +181,9 @@ struct Integers {
 
   NDFUSE_FN lane_t<T> operator()(const RandomBlock& block, int /*index*/) const {
     std::uint64_t carry = 0;
-    for (const std::uint64_t word : block.words) {
+    NDFUSE_UNROLL
+    for (int part = 0; part < 4; ++part) {  // NOLINT(modernize-loop-convert)
+      const std::uint64_t word = block.words[part];
       const std::uint64_t lower = word * (count & 0xFFFF'FFFFU) + (carry & 0xFFFF'FFFFU);
       carry = word * (count >> 32U) + (carry >> 32U) + (lower >> 32U);
     }

@@ -7,12 +7,6 @@
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
-// For a contiguous array that is not empty.
-template <class I, class P>
-Extremes<lane_t<I>> extremes_of(const ConstArray<I, P>& x) {
-  return Backend<P>::extremes(lanes_in(x), x.size(), x.place());
-}
-
 // For a contiguous array, all of whose elements are among the bins.
 template <class I, class P>
 NDArray<index_t, Dim<1>, P> count_bins(const ConstArray<I, P>& x, lane_t<I> first_bin,

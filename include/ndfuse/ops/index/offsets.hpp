@@ -37,10 +37,6 @@ struct Selection {
   math::IndexOffset scale;
   bool indices_differ = false;  // It is known that no element is named twice.
 
-  [[nodiscard]] auto offsets(const P& place) const {
-    return positions(shape, strides, place) + apply_call<index_t>("index", scale, indices);
-  }
-
   // The same selection, among the components of elements of type T.
   template <class T>
   [[nodiscard]] Selection of_components() const {
@@ -87,6 +83,23 @@ bool check_on_device(const char* operation, const DDim& shape, int axis,
   return true;
 }
 
+// For a contiguous array that is not empty.
+template <class I, class P>
+Extremes<lane_t<I>> extremes_of(const ConstArray<I, P>& x) {
+  return Backend<P>::extremes(lanes_in(x), x.size(), x.place());
+}
+
+// The same view, with an extent of 1 along each axis that it is broadcast along.
+template <class T, class P>
+ConstArray<T, P> without_repeats(ConstArray<T, P> x) {
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (x.strides()[axis] == 0 && x.shape(axis) > 1) {
+      x = narrow_view(x, axis, 0, 1);
+    }
+  }
+  return x;
+}
+
 // The check waits for the place, so that an error comes before any element is touched. Afterwards
 // every element of `indices`, which may have been rebound, is in range.
 template <class P>
@@ -97,8 +110,12 @@ math::IndexOffset checked_scale(const char* operation, const Layout& array, int 
     in_range = in_range || check_on_device<P>(operation, array.shape, axis, indices);
   }
   if (!in_range) {
-    checked_index(operation, (ndfuse::max)(indices), array.shape, axis);
-    checked_index(operation, (ndfuse::min)(indices), array.shape, axis);
+    const Extremes<index_t> extremes = extremes_of(without_repeats(indices).contiguous());
+    checked_index(operation, extremes.greatest, array.shape, axis);
+    checked_index(operation, extremes.least, array.shape, axis);
+    if (extremes.least >= 0) {
+      return {0, array.strides[axis]};
+    }
   }
   return {array.shape[axis], array.strides[axis]};
 }
@@ -196,9 +213,6 @@ NDArray<T, DDim, P> gather(const ConstArray<T, P>& array, const Selection<P>& se
   if constexpr (Compound<T>) {
     const auto components = gather(to_components(array), selection.template of_components<T>());
     return from_components<T>("take", components);
-  } else if constexpr (std::same_as<P, Cpu>) {
-    return apply_call<index_t>("take", math::Gather<T>{lanes_in(array)},
-                               selection.offsets(array.place()));
   } else {
     auto values = allocate_array<T>("take", selection.shape, array.place());
     if (values.size() != 0) {

@@ -43,14 +43,14 @@ NDArray<T, DDim, place_of<X>> running_totals(const char* operation, const X& x, 
                                              index_t extra, int initial) {
   using P = place_of<X>;
   using Wide = compute_t<T>;
-  constexpr bool in_place_only = Backend<P>::scans_in_place_only;
-  using From = std::conditional_t<in_place_only, Wide, value_of<X>>;
-  using To = std::conditional_t<in_place_only, Wide, T>;
+  constexpr bool converts = Backend<P>::scans_convert;
+  using From = std::conditional_t<converts, value_of<X>, Wide>;
+  using To = std::conditional_t<converts, T, Wide>;
   DDim shape = x.shape();
   shape[axis] += extra;
   auto totals = allocate_array<To>(operation, shape, x.place());
   const auto dense_elements = [&]() -> ConstArray<From, P> {
-    if constexpr (Array<X> && !in_place_only) {
+    if constexpr (Array<X> && std::same_as<From, value_of<X>>) {
       if (extra == 0 && x.is_contiguous()) {
         return x;
       }

@@ -1,6 +1,7 @@
 // Repeating and rotating an array. They run at once, and give a new array.
 #pragma once
 
+#include <ndfuse/backend/cpu/algorithms/repeat.hpp>
 #include <ndfuse/ops/reduce/cumulative.hpp>
 #include <ndfuse/ops/shape/sequences.hpp>
 #include <ndfuse/ops/sort/sorting.hpp>
@@ -25,6 +26,27 @@ NDArray<T, DDim, P> repeat_blocks(const char* operation, const ConstArray<T, P>&
   return result;
 }
 
+// Repeats each position along an axis by its own count. The counts add up to `total`.
+template <class T, class P>
+NDArray<T, DDim, P> repeat_each(const ConstArray<T, P>& x, const ConstArray<index_t, P>& counts,
+                                index_t total, int axis) {
+  if constexpr (std::same_as<P, Cpu>) {
+    DDim shape = x.shape();
+    shape[axis] = total;
+    auto result = allocate_array<T>("repeat", shape, x.place());
+    if (result.size() != 0) {
+      const index_t inner = reduced_count(shape, last_axes(x.rank() - 1 - axis));
+      repeat_on_host<size_of<T>>({x.contiguous().data(), result.data(), counts.contiguous().data(),
+                                  result.size() / (total * inner), x.shape(axis), total, inner});
+    }
+    return result;
+  } else {
+    const auto sources = ndfuse::searchsorted(ndfuse::cumulative_sum(counts),
+                                              ndfuse::arange(total, x.place()), {.right = true});
+    return gather(x, on_axis("repeat", x, sources, axis));
+  }
+}
+
 template <class T, class P>
 NDArray<T, DDim, P> roll_axis(const ConstArray<T, P>& x, index_t shift, int axis) {
   auto result = allocate_array<T>("roll", x.shape(), x.place());
@@ -46,14 +68,16 @@ template <Expression X>
   while (source.rank() < counts.values.rank()) {
     source = source.unsqueeze(0);
   }
-  auto result = source.clone();
+  decltype(source.clone()) result;
+  bool is_copied = false;
   for (int back = 0; back < counts.values.rank(); ++back) {
     if (const index_t count = detail::extent_from_end(counts.values, back); count != 1) {
-      source = result;
       result = detail::repeat_blocks("tile", source, source.rank() - 1 - back, back + 1, count);
+      source = result;
+      is_copied = true;
     }
   }
-  return result;
+  return is_copied ? result : source.clone();
 }
 
 /// Repeats each position along an axis `count` times.
@@ -67,23 +91,21 @@ template <Expression X>
 /// The same, with a vector that has a count for each position.
 template <Expression X, detail::Indices Counts>
 [[nodiscard]] detail::array_for<X> repeat(const X& x, const Counts& counts, detail::Extent axis) {
-  const DDim length(x.shape(detail::checked_axis("repeat", axis, x.rank())));
+  const int repeated = detail::checked_axis("repeat", axis, x.rank());
+  const DDim length(x.shape(repeated));
   const auto given = detail::to_indices("repeat", x.place(), counts);
   if (given.rank() > 1 || !detail::broadcasts_to(given.shape(), length)) {
     detail::fail<ShapeError>("repeat: counts of shape ", given.shape(), " do not match axis ",
                              axis.value, " of shape ", x.shape());
   }
-  const auto each = given.broadcast_to(length);
+  const detail::ConstArray<index_t, detail::place_of<X>> each = given.broadcast_to(length);
   const index_t least = each.size() == 0 ? 0 : (ndfuse::min)(each);
   if (least < 0 ||
       ndfuse::sum(ndfuse::cast<double>(each)) > static_cast<double>(detail::max_elements)) {
     detail::fail<ValueError>("repeat: the counts run from ", least, " to ", (ndfuse::max)(each),
                              ", and must be 0 or more with a sum that an array can hold");
   }
-  const auto targets = ndfuse::arange(ndfuse::sum(each), x.place());
-  // Nobody takes this result for a view, so it may be written as a temporary.
-  return ndfuse::eval(ndfuse::take(
-      x, ndfuse::searchsorted(ndfuse::cumulative_sum(each), targets, {.right = true}), axis));
+  return detail::repeat_each(detail::evaluate_for_reading(x), each, ndfuse::sum(each), repeated);
 }
 
 /// Either of those, on all the elements in row-major order.

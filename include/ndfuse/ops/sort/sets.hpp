@@ -103,11 +103,13 @@ template <bool WantsCounts, class T, class P>
 UniqueCountsResult<NDArray<T, Dim<1>, P>, NDArray<index_t, Dim<1>, P>> distinct_elements(
     const ConstArray<T, P>& x) {
   UniqueCountsResult<NDArray<T, Dim<1>, P>, NDArray<index_t, Dim<1>, P>> result;
-  // Integers within a range that is no longer than their list are counted, which needs no sort.
+  // Integers within a short range are counted, which needs no sort. Beyond 16 bits, the counts may
+  // take no more memory than the elements do.
   if constexpr (std::integral<T>) {
     const auto [least, greatest] = x.size() == 0 ? Extremes<lane_t<T>>{} : extremes_of(x);
     const auto span = static_cast<std::uint64_t>(greatest) - static_cast<std::uint64_t>(least);
-    if (span < to_size(x.size())) {
+    const index_t most_bins = larger<index_t>(x.size() * size_of<T> / size_of<index_t>, 1 << 16);
+    if (span < to_size(smaller(x.size(), most_bins))) {
       const ConstArray<index_t, P> counts = count_bins(x, least, static_cast<index_t>(span) + 1);
       const auto appears = to_mask(counts);
       result.values = compact<T>(appears, math::CountFrom<T>{least});

@@ -132,9 +132,12 @@ template <Expression Sorted, detail::ExpressionOrScalar Values>
     }
   }
   const auto place = detail::place_among(name, values, sorted);
-  const auto search = [&](auto function, auto sought) {
-    auto node =
-        detail::make_call(function, std::move(sought), detail::make_constant(options.right));
+  const auto vector = detail::evaluate_for_reading(sorted).to(place);
+  const auto search = [&]<class Precedes>(Precedes /*order*/, auto sought) {
+    using Search = detail::math::Search<detail::lane_t<detail::value_of<Sorted>>, Precedes>;
+    auto node = detail::make_call(
+        Search{detail::lanes_in(vector), vector.size(), vector.strides()[0], options.right},
+        std::move(sought));
     if constexpr (Expression<Values>) {
       return detail::evaluate_node(node, values.shape(), place);
     } else {
@@ -142,17 +145,12 @@ template <Expression Sorted, detail::ExpressionOrScalar Values>
     }
   };
   if constexpr (detail::ComparedByValue<Sorted, Values> && !std::integral<T>) {
-    using Probe = detail::unrounded_t<detail::value_of<Sorted>>;
-    const auto probes =
-        detail::evaluate_node(detail::unrounded_node(name, sorted), sorted.shape(), place);
-    return search(detail::math::SearchByValue<Probe>{detail::lanes_in(probes), probes.size()},
+    return search(detail::math::PrecedesValue<detail::unrounded_t<detail::value_of<Sorted>>>{},
                   detail::unrounded_node(name, values));
   } else {
-    const auto order = detail::math::OrderKey<T>::sorting(false);
-    const auto keys = detail::evaluate_node(
-        detail::make_call(order, detail::to_node<T>(name, sorted)), sorted.shape(), place);
-    return search(detail::math::Search<detail::math::key_t<T>>{keys.data(), keys.size()},
-                  detail::make_call(order, detail::to_node<T>(name, values)));
+    const auto key_of = detail::math::OrderKey<T>::sorting(false);
+    return search(detail::math::PrecedesKey<T>{},
+                  detail::make_call(key_of, detail::to_node<T>(name, values)));
   }
 }
 

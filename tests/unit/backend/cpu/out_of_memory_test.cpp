@@ -81,16 +81,16 @@ TEST_CASE("a long scatter writes all or nothing") {
   const auto x = nd::zeros<float>(nd::DDim{count});
   const nd::NDArray<nd::index_t> indices = nd::flip(nd::arange(count));
   const nd::NDArray<float> values = nd::arange<float>(count);
-  CHECK(starve(x, [&] { nd::index_add(x, indices, values, 0); }) >= 1);
+  CHECK(starve(x, [&] { nd::index_add(x, indices, +values, 0); }) >= 1);
   CHECK(std::ranges::equal(x, nd::flip(values)));
 }
 
 TEST_CASE("a name stays bound to its array if the new one cannot be made") {
-  auto x = test::array(test::Random(5).values({300}));  // Too long to be sorted on the stack.
+  auto x = test::array(test::Random(5).values({30, 10}));  // Its columns are sorted in copies.
   const auto first = x;
   const auto rebind = [&] {
     const bool is_bound = x.data() == first.data();
-    x = nd::sort(x);
+    x = nd::sort(x, 0);
     x = is_bound ? first : nd::NDArray<float>();
   };
   CHECK(starve(first, rebind) >= 3);

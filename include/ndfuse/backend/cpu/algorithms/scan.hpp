@@ -1,10 +1,11 @@
-// Running totals, in place, down the middle axis of a dense (outer, length, inner) array.
+// Running totals down the middle axis of a dense (outer, length, inner) array.
 #pragma once
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 
-#include <ndfuse/backend/cpu/simd/simd.hpp>
+#include <ndfuse/backend/cpu/simd/vector_loop.hpp>
 #include <ndfuse/backend/cpu/threads/work_items.hpp>
 #include <ndfuse/functors/reducers/product.hpp>
 #include <ndfuse/plan/algorithms.hpp>
@@ -71,9 +72,9 @@ struct HostScan {
   static void carry(const T* before, T* start, index_t rows, index_t inner, index_t width) {
     if (inner == 1) {
       const T total = math::load_lane(before);
-      for (index_t row = 0; row < rows; ++row) {
+      vector_loop(rows, [=](index_t row) {
         math::store_lane(start + row, Op{}(total, math::load_lane(start + row)));
-      }
+      });
       return;
     }
     for (index_t row = 0; row < rows; ++row) {
@@ -82,12 +83,44 @@ struct HostScan {
   }
 
   static void combine(const T* earlier, T* row, index_t width) {
-    for (index_t column = 0; column < width; ++column) {
+    vector_loop(width, [=](index_t column) {
       math::store_lane(row + column,
                        Op{}(math::load_lane(earlier + column), math::load_lane(row + column)));
-    }
+    });
   }
 };
+
+// What the three phases give for one dense row, bit for bit, in a single pass. Integers need no
+// chunks, since they do not round.
+template <class Op, class T>
+void scan_row(const T* elements, T* totals, index_t length, index_t chunk_size) {
+  const index_t first_end = std::integral<T> ? length : smaller(chunk_size, length);
+  T total = math::load_lane(elements);
+  math::store_lane(totals, total);
+  for (index_t column = 1; column < first_end; ++column) {
+    total = Op{}(total, math::load_lane(elements + column));
+    math::store_lane(totals + column, total);
+  }
+  for (index_t first = first_end; first < length; first += chunk_size) {
+    const T before = math::load_lane(totals + first - 1);
+    total = math::load_lane(elements + first);
+    math::store_lane(totals + first, Op{}(before, total));
+    for (index_t column = first + 1; column < smaller(first + chunk_size, length); ++column) {
+      total = Op{}(total, math::load_lane(elements + column));
+      math::store_lane(totals + column, Op{}(before, total));
+    }
+  }
+}
+
+// For the scans that work in place.
+template <class T>
+void copy_to_totals(const ScanTask<T, T>& task) {
+  if (task.elements != task.totals) {
+    run_item_ranges(task.outer * task.length * task.inner, 1, [&](index_t begin, index_t end) {
+      std::memcpy(task.totals + begin, task.elements + begin, to_size(end - begin) * sizeof(T));
+    });
+  }
+}
 
 // Running products of floating or complex numbers go from left to right. A work item takes one
 // strip of columns. Once a total is not a normal number, the strip goes on with a wide range, so
@@ -180,6 +213,7 @@ concept MultipliesInexactly =
 
 template <MultipliesInexactly Op, class T>
 void scan_on_host(const ScanTask<T, T>& task) {
+  copy_to_totals(task);
   const HostRunningProduct<typename Op::Input> scan{task.totals, task.length, task.inner};
   run_items(task.outer * scan.strips(), task.length * smaller(task.inner, scan.strip_size), scan);
 }
@@ -190,6 +224,15 @@ void scan_on_host(const ScanTask<T, T>& task) {
   // With chunks near the square root of the length, rounding errors grow with that root too.
   const index_t root = index_t{1} << (std::bit_width(to_size(task.length)) / 2);
   const index_t chunk_size = larger<index_t>(root, 64);
+  // The phases let threads share a row, but take twice the work, which two threads do not repay.
+  if (task.inner == 1 && 2 * task.outer >= threads_for(task.outer * task.length)) {
+    run_items(task.outer, task.length, [=](index_t row) {
+      scan_row<Op>(task.elements + row * task.length, task.totals + row * task.length, task.length,
+                   chunk_size);
+    });
+    return;
+  }
+  copy_to_totals(task);
   const index_t strip_size = smaller<index_t>(task.inner, 1024);
   for (const auto phase :
        {Scan::Phase::within_chunks, Scan::Phase::chunk_ends, Scan::Phase::carry}) {

@@ -1,171 +1,164 @@
-// The host's stable sort of rows, by their unsigned keys.
+// The host's stable sort of rows. It works inside its results, and needs little other memory.
 #pragma once
 
-#include <numeric>
-#include <utility>
+#include <cstddef>
+#include <cstring>
 
-#include <ndfuse/backend/cpu/simd/simd.hpp>
+#include <ndfuse/backend/cpu/algorithms/row_order.hpp>
 #include <ndfuse/backend/cpu/threads/work_items.hpp>
-#include <ndfuse/core/memory/buffer.hpp>
 #include <ndfuse/plan/sort_plan.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
+// A key does not tell the sign of a zero or the bits of a NaN. So once some rows are sorted, their
+// zeros and NaNs are copied from the input again, in their first order.
 template <class T>
-NDFUSE_NOINLINE void find_keys(const T* elements, index_t count, math::OrderKey<T> key_of,
-                               math::key_t<T>* keys) {
-  // At -O2, g++ vectorises only a loop that plainly leaves no remainder.
-  const index_t whole = count & ~(lanes_of<T> - 1);
-  NDFUSE_INDEPENDENT
-  for (index_t index = 0; index < whole; ++index) {
-    keys[index] = key_of(math::load_lane(elements + index));
-  }
-  for (index_t index = whole; index < count; ++index) {
-    NDFUSE_KEEP_BRANCH;
-    keys[index] = key_of(math::load_lane(elements + index));
-  }
-}
-
-// Rows of this length and more are sorted by radix.
-template <class Key>
-inline constexpr index_t shortest_for_radix = 16 * size_of<Key>;
-
-// Sorts a short row with no branch to mispredict. A key's rank is the number of smaller keys, and
-// equal keys take the slots from that rank on, in their first order:
-//
-//   keys   7 2 7 5      ranks   2 0 2 1      order   1 3 0 2
-//
-// The keys are padded to a whole batch.
-template <class Key>
-NDFUSE_NOINLINE NDFUSE_FLATTEN void order_by_counting(const Key* keys, index_t length,
-                                                      index_t* order) {
-  using V = Batch<Key>;
-  Key ranks[to_size(shortest_for_radix<Key>)];
-  for (index_t first = 0; first < length; first += lanes_of<Key>) {
-    const V own = V::load_unaligned(keys + first);
-    V smaller_keys(Key{0});
-    for (index_t other = 0; other < length; ++other) {
-      smaller_keys = smaller_keys + select(V(keys[other]) < own, V(Key{1}), V(Key{0}));
+NDFUSE_NOINLINE NDFUSE_FLATTEN void restore_shared_keys(const T* elements, T* sorted, index_t size,
+                                                        index_t length, math::OrderKey<T> key_of) {
+  index_t row_end = 0;
+  T* next_zero = nullptr;
+  T* next_nan = nullptr;
+  const auto is_shared = [=](index_t index) { return key_of.is_shared(key_of(elements[index])); };
+  for_each_passing(0, size, is_shared, [&](index_t index) {
+    if (index >= row_end) {
+      T* const row = sorted + index / length * length;
+      const auto first_with = [&](math::key_t<T> key) {
+        return row + math::count_leading(row, length, [&](T x) { return key_of(x) < key; });
+      };
+      row_end = row - sorted + length;
+      next_zero = first_with(key_of.zero_key());
+      next_nan = first_with(key_of.nan_key());
     }
-    smaller_keys.store_unaligned(ranks + first);
-  }
-  std::uint8_t taken[to_size(shortest_for_radix<Key>)] = {};
-  for (index_t index = 0; index < length; ++index) {
-    order[ranks[index] + taken[ranks[index]]++] = index;
+    *(key_of(elements[index]) == key_of.zero_key() ? next_zero++ : next_nan++) = elements[index];
+  });
+}
+
+// The keys may lie in the memory of the elements that they become.
+template <class T>
+NDFUSE_NOINLINE void write_elements_of(const math::key_t<T>* keys, index_t count,
+                                       math::OrderKey<T> key_of, T* elements) {
+  using Bits = typename math::OrderKey<T>::Bits;
+  vector_loop(count, [=](index_t index) {
+    math::store_lane(reinterpret_cast<Bits*>(elements) + index,
+                     key_of.element_bits(math::load_lane(keys + index)));
+  });
+}
+
+// Short rows are taken many at a time, so that the loops over their elements are long.
+template <class T>
+void sort_values_by_keys(const SortTask<T>& task, index_t begin, index_t end) {
+  using Key = math::key_t<T>;
+  constexpr bool keys_fit = sizeof(Key) == sizeof(T);
+  const index_t length = task.rows.length;
+  const index_t step = smaller(divide_up(2048, length), end - begin);
+  const Buffer memory = keys_fit ? Buffer{} : allocate_host(step * length * size_of<Key>);
+  for (index_t row = begin; row < end; row += step) {
+    const index_t size = smaller(step, end - row) * length;
+    T* const values = task.values + row * length;
+    Key* const keys =
+        keys_fit ? reinterpret_cast<Key*>(values) : reinterpret_cast<Key*>(memory.data);
+    find_keys(task.rows.row(row), size, task.key_of, keys);
+    for (index_t first = 0; first < size; first += length) {
+      sort_keys(keys + first, length);
+    }
+    write_elements_of(keys, size, task.key_of, values);
+    if constexpr (Floating<T>) {
+      restore_shared_keys(task.rows.row(row), values, size, length, task.key_of);
+    }
   }
 }
 
-// Sorts long rows of one length, a byte of their keys at a time from the lowest.
-template <class Key>
-class RadixSorter {
- public:
-  struct Side {
-    Key* keys;
-    index_t* order;
-  };
+template <class T>
+void sort_values_by_counting(const SortTask<T>& task, index_t begin, index_t end) {
+  const index_t length = task.rows.length;
+  const KeyCounts<T> counts(task.key_of);
+  for (index_t row = begin; row < end; ++row) {
+    T* const values = task.values + row * length;
+    counts.count(task.rows.row(row), length);
+    counts.write_sorted(values);
+    if constexpr (Floating<T>) {
+      restore_shared_keys(task.rows.row(row), values, length, length, task.key_of);
+    }
+  }
+}
 
-  explicit RadixSorter(index_t length)
-      : length_(length), spare_(allocate_host(length * (size_of<index_t> + size_of<Key>))) {}
+template <class T>
+void copy_columns(const T* row, const index_t* columns, index_t count, T* values) {
+  for (index_t rank = 0; rank < count; ++rank) {
+    math::store_lane(values + rank, math::load_lane(row + columns[rank]));
+  }
+}
 
-  // By the lowest `bits` bits. Returns the sorted keys and where each was, in either `from` or the
-  // sorter's own memory.
-  [[nodiscard]] NDFUSE_NOINLINE Side sort(Side from, int bits) const {
-    auto* const spare_order = reinterpret_cast<index_t*>(spare_.data);
-    Side to{reinterpret_cast<Key*>(spare_order + length_), spare_order};
-    std::iota(from.order, from.order + length_, index_t{0});
-    for (int shift = 0; shift < bits; shift += 8) {
-      if (distribute(from, to, static_cast<unsigned>(shift))) {
-        std::swap(from, to);
+template <class T>
+void sort_columns(const SortTask<T>& task, index_t begin, index_t end) {
+  const index_t length = task.rows.length;
+  for (index_t row = begin; row < end; ++row) {
+    index_t* const columns = task.positions + row * length;
+    ColumnSorter<T>(task.rows.row(row), length, task.key_of).sort_all(columns, length);
+    if (task.values != nullptr) {
+      copy_columns(task.rows.row(row), columns, length, task.values + row * length);
+    }
+  }
+}
+
+// Calls run(a SortTask) on all the rows of the plan. Those that are not dense are copied a slab at
+// a time, so the copies are small beside the result.
+template <class T, class Run>
+void with_dense_slabs(const OrderPlan& plan, const Run& run) {
+  constexpr index_t item_sizes[] = {size_of<T>, size_of<T>, size_of<index_t>};
+  const int outer = plan.stack.rank - 1;
+  const index_t extent =
+      outer < 0 || plan.has_only_dense_rows() ? 1 : plan.stack.loops[outer].extent;
+  // A slab has a row for each thread, and reads whole cache lines if it can.
+  const index_t step = (std::max)({divide_up(1 << 18, plan.stack.count / extent * plan.length),
+                                   smaller(cache_line / size_of<T>, extent / 4),
+                                   index_t{threads_for(16 * plan.stack.count * plan.length)}});
+  for (index_t start = 0; start < extent; start += step) {
+    OrderPlan slab = plan;
+    if (extent > step) {
+      Stack<3>::Loop& loop = slab.stack.loops[outer];
+      loop.extent = smaller(step, extent - start);
+      slab.stack.count = plan.stack.count / extent * loop.extent;
+      for (int array = 0; array < 3; ++array) {
+        if (auto* const data = static_cast<std::byte*>(plan.data[array])) {
+          slab.data[array] = data + start * loop.steps.of[array] * item_sizes[array];
+        }
       }
     }
-    return from;
-  }
-
- private:
-  // False, with nothing moved, if all the keys agree in this byte.
-  [[nodiscard]] bool distribute(Side from, Side to, unsigned shift) const {
-    const auto digit = [&](index_t index) { return (from.keys[index] >> shift) & 0xFFU; };
-    const index_t length = length_;
-    index_t starts[256] = {};
-    for (index_t index = 0; index < length; ++index) {
-      ++starts[digit(index)];
-    }
-    if (starts[digit(0)] == length) {
-      return false;
-    }
-    std::exclusive_scan(starts, starts + 256, starts, index_t{0});
-    for (index_t index = 0; index < length; ++index) {
-      const index_t slot = starts[digit(index)]++;
-      to.keys[slot] = from.keys[index];
-      to.order[slot] = from.order[index];
-    }
-    return true;
-  }
-
-  index_t length_;
-  Buffer spare_;
-};
-
-template <class T>
-void sort_short_rows(const SortTask<T> task, index_t begin, index_t end) {
-  using Key = math::key_t<T>;
-  const index_t length = task.rows.length;
-  Key keys[to_size(shortest_for_radix<Key>)];
-  index_t order[to_size(shortest_for_radix<Key>)];
-  Batch<Key>(Key{0}).store_unaligned(keys + (length - 1) / lanes_of<Key> * lanes_of<Key>);
-  for (index_t row = begin; row < end; ++row) {
-    find_keys(task.rows.row(row), length, task.key_of, keys);
-    order_by_counting(keys, length, order);
-    for (index_t rank = 0; rank < length; ++rank) {
-      task.write(row, rank, order[rank], keys[order[rank]]);
-    }
+    with_dense_rows<T, Cpu>(slab, run);
   }
 }
 
+// For a task that keeps whole rows. `sort_rows` takes a range of them.
 template <class T>
-void sort_long_rows(const SortTask<T> task, index_t begin, index_t end) {
-  using Key = math::key_t<T>;
-  const index_t length = task.rows.length;
-  const RadixSorter<Key> sorter(length);
-  const Buffer key_memory = allocate_host(length * size_of<Key>);
-  const Buffer order_memory =
-      task.positions == nullptr ? allocate_host(length * size_of<index_t>) : Buffer{};
-  auto* const keys = reinterpret_cast<Key*>(key_memory.data);
-  for (index_t row = begin; row < end; ++row) {
-    find_keys(task.rows.row(row), length, task.key_of, keys);
-    index_t* const order = task.positions == nullptr ? reinterpret_cast<index_t*>(order_memory.data)
-                                                     : task.positions + row * length;
-    const auto sorted = sorter.sort({keys, order}, math::OrderKey<T>::bits);
-    if (task.values == nullptr && sorted.order == order) {
-      continue;
-    }
-    for (index_t rank = 0; rank < length; ++rank) {
-      task.write(row, rank, sorted.order[rank], sorted.keys[rank]);
-    }
-  }
-}
-
-// For a task that keeps whole rows.
-template <class T>
-NDFUSE_NOINLINE void sort_on_host(const SortTask<T>& task) {
-  run_item_ranges(task.rows.count, 16 * task.rows.length, [&](index_t begin, index_t end) {
-    if (task.rows.length < shortest_for_radix<math::key_t<T>>) {
-      sort_short_rows(task, begin, end);
-    } else {
-      sort_long_rows(task, begin, end);
-    }
+NDFUSE_NOINLINE void sort_on_host(const OrderPlan& plan,
+                                  void (*sort_rows)(const SortTask<T>&, index_t, index_t)) {
+  with_dense_slabs<T>(plan, [&](const SortTask<T>& task) {
+    run_item_ranges(task.rows.count, 16 * task.rows.length,
+                    [&](index_t begin, index_t end) { sort_rows(task, begin, end); });
   });
 }
 
 template <>
 struct Library<SortPlan, Cpu> {
   template <class T>
-  NDFUSE_NOINLINE static void run(OrderPlan& plan) {
-    with_dense_rows<T, Cpu>(plan, [](const SortTask<T>& task) { sort_on_host(task); });
+  static void run(SortPlan& plan) {
+    if constexpr (KeyCounts<T>::is_possible) {
+      if (KeyCounts<T>::suits(plan.length)) {
+        sort_on_host<T>(plan, sort_values_by_counting<T>);
+        return;
+      }
+    }
+    sort_on_host<T>(plan, sort_values_by_keys<T>);
   }
 };
 
 template <>
-struct Library<ArgsortPlan, Cpu> : Library<SortPlan, Cpu> {};
+struct Library<ArgsortPlan, Cpu> {
+  template <class T>
+  static void run(ArgsortPlan& plan) {
+    sort_on_host<T>(plan, sort_columns<T>);
+  }
+};
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

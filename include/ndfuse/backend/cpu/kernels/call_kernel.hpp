@@ -8,6 +8,7 @@
 
 #include <ndfuse/backend/cpu/kernels/copy.hpp>
 #include <ndfuse/backend/cpu/kernels/kernel_table.hpp>
+#include <ndfuse/backend/cpu/kernels/run_functions.hpp>
 #include <ndfuse/backend/cpu/simd/simd.hpp>
 #include <ndfuse/functors/lane_access.hpp>
 
@@ -51,8 +52,22 @@ class CallKernel {
   static void run_rows(const MapCall& call, std::index_sequence<Index...> /*inputs*/) {
     const auto function = read_parameters<Function>(call.parameters);
     for (index_t row = 0; row < call.rows; ++row) {
-      run_row(function, reinterpret_cast<Output*>(call.out + row * call.out_row_stride),
-              call.columns, Row<Inputs>(call.slot_table[call.inputs[Index]], row)...);
+      auto* const out = reinterpret_cast<Output*>(call.out + row * call.out_row_stride);
+      if constexpr (takes_runs<Function>) {
+        run_whole(function, out, call.columns,
+                  Row<Inputs>(call.slot_table[call.inputs[Index]], row)...);
+      } else {
+        run_row(function, out, call.columns,
+                Row<Inputs>(call.slot_table[call.inputs[Index]], row)...);
+      }
+    }
+  }
+
+  static void run_whole(Function function, Output* out, index_t columns,
+                        const Row<Inputs>&... rows) {
+    const index_t run = (rows.is_splat() || ...) ? block : columns;
+    for (index_t column = 0; column < columns; column += run) {
+      call_on_run(function, out + column, smaller(run, columns - column), rows.at(column)...);
     }
   }
 

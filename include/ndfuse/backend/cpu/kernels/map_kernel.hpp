@@ -6,6 +6,7 @@
 
 #include <ndfuse/backend/cpu/kernels/copy.hpp>
 #include <ndfuse/backend/cpu/kernels/kernel_table.hpp>
+#include <ndfuse/backend/cpu/simd/complex_batches.hpp>
 #include <ndfuse/backend/cpu/simd/narrow_storage.hpp>
 #include <ndfuse/backend/cpu/simd/simd.hpp>
 #include <ndfuse/core/children.hpp>

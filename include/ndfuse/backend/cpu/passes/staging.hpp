@@ -3,6 +3,7 @@
 
 #include <ndfuse/backend/cpu/kernels/box_copy.hpp>
 #include <ndfuse/backend/cpu/passes/program.hpp>
+#include <ndfuse/backend/cpu/simd/vector_loop.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -87,16 +88,29 @@ class Staging {
       positions[column] = start + offset();
     }
     for_each_loop([&](int loop, index_t length, index_t in_buffer, index_t in_array) {
-      for (index_t index = 1; index < length; ++index) {
-        index_t* const copy = positions + index * in_buffer / size_of<index_t>;
-        for (index_t row = 0; row < rows; ++row) {
-          for (index_t column = 0; column < columns; ++column) {
-            copy[row * pitch + column] = positions[row * pitch + column] + index * in_array;
+      const index_t step = in_buffer / size_of<index_t>;
+      if (rows * columns == 1 && step == 1) {
+        count_on(positions, length, in_array);
+      } else {
+        for (index_t index = 1; index < length; ++index) {
+          for (index_t row = 0; row < rows; ++row) {
+            add_to_each(positions + index * step + row * pitch, positions + row * pitch, columns,
+                        index * in_array);
           }
         }
       }
       (loop < program_.tiling.columns().end ? columns : rows) *= length;
     });
+  }
+
+  NDFUSE_NOINLINE static void count_on(index_t* positions, index_t count, index_t stride) {
+    const index_t first = positions[0];
+    vector_loop(count, [=](index_t index) { positions[index] = first + index * stride; });
+  }
+
+  NDFUSE_NOINLINE static void add_to_each(index_t* to, const index_t* from, index_t count,
+                                          index_t amount) {
+    vector_loop(count, [=](index_t index) { to[index] = from[index] + amount; });
   }
 
   const Program& program_;

@@ -1,0 +1,70 @@
+// Gathers and scatters of rows of each short width, and searches of a vector where it lies.
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "support/vectors.hpp"
+
+namespace runs_and_searches {
+
+using test::generate;
+using test::Index;
+using test::upload;
+
+TEST_CASE("a row of each width moves whole, and its neighbours stay") {
+  const auto rows = upload<Index>({-1, 1});
+  for (Index width = 1; width < 140; width += 1 + width / 34) {
+    CAPTURE(width);
+    const auto start = generate<std::uint8_t>(4 * width, [](Index at) { return at % 251; });
+    const auto x = upload(start, {4, width});
+    const auto taken = nd::take(x, rows, 0);
+    CHECK_BITS(taken, generate<std::uint8_t>(2 * width, [&](Index at) {
+                 return start.data()[at < width ? 3 * width + at : at];
+               }));
+    nd::put(x, upload<Index>({2}), taken.slice(0), 0);
+    nd::put(x, rows, 9, 0);
+    CHECK_BITS(x, generate<std::uint8_t>(4 * width, [&](Index at) {
+                 return at / width % 2 == 1 ? 9 : start.data()[at + at / width / 2 * width];
+               }));
+  }
+}
+
+TEST_CASE("a bad index is found in a broadcast view of the indices") {
+  const auto x = upload<float>({1, 2, 3});
+  const auto indices = upload<Index>({0, 3}, {2, 1}).broadcast_to({2, 5});
+  CHECK_ERROR(nd::take(x, indices, 0), nd::IndexError, "take", "3");
+}
+
+TEST_CASE("searchsorted reads a vector of any stride, for any number of values") {
+  test::Random random(341);
+  constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+  const auto before = [](float a, float b) { return a < b || (!std::isnan(a) && std::isnan(b)); };
+  const auto draw = [&](Index) {
+    return random.one_in(20) ? nan : static_cast<float>(random.between(-40, 40));
+  };
+  for (const Index length : {0, 1, 2, 33, 1000}) {
+    auto elements = generate<float>(length, draw);
+    std::ranges::sort(elements, before);
+    // The view goes backward through every other element.
+    const auto sorted = nd::flip(upload(generate<float>(2 * length, [&](Index at) {
+                                   return elements.data()[length - 1 - at / 2];
+                                 })).slice(nd::range(0, 2 * length, 2)));
+    for (const Index count : {1, 17, 600}) {
+      CAPTURE(length, count);
+      const auto values = generate<float>(count, draw);
+      CHECK_BITS(nd::searchsorted(sorted, upload(values)), generate<Index>(count, [&](Index at) {
+                   return std::ranges::lower_bound(elements, values.data()[at], before) -
+                          elements.begin();
+                 }));
+      CHECK_BITS(nd::searchsorted(sorted, upload(values), {.right = true}),
+                 generate<Index>(count, [&](Index at) {
+                   return std::ranges::upper_bound(elements, values.data()[at], before) -
+                          elements.begin();
+                 }));
+    }
+  }
+}
+
+}  // namespace runs_and_searches
