@@ -15,9 +15,11 @@ if("xtensor" IN_LIST NDFUSE_PEERS)
   add_subdirectory(small)
 endif()
 
-# What numpy/beside_numpy.py loads.
-add_library(ndfuse_beside_numpy MODULE EXCLUDE_FROM_ALL numpy/functions.cpp)
-target_link_libraries(ndfuse_beside_numpy PRIVATE ${library} ndfuse_warnings)
+# What the scripts in numpy/ load. It is built at -O2, where compilers vectorise the least.
+file(GLOB numpy_sources CONFIGURE_DEPENDS numpy/*.cpp)
+add_library(ndfuse_beside_numpy MODULE EXCLUDE_FROM_ALL ${numpy_sources})
+target_compile_options(ndfuse_beside_numpy PRIVATE -O2)
+target_link_libraries(ndfuse_beside_numpy PRIVATE ${library} ndfuse::npz ndfuse_warnings)
 set_target_properties(ndfuse_beside_numpy PROPERTIES PREFIX "")
 
 # What files/beside_python.py runs.

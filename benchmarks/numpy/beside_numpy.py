@@ -1,95 +1,103 @@
-"""Times each elementwise function and reduction beside NumPy's, in turns on the same buffers."""
+"""Times each family of functions beside NumPy's, in turns on the same arrays and on one thread."""
 
 import argparse
-import ctypes
-import functools
-import os
+import copy
 import re
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
+from cases import FAMILIES, Arguments, Case, Inputs
+from library import Library
 
-SHAPE = (1024, 1024)
-TARGET = 1.2
-
-# Inputs lie in -3 to 3 unless a function needs others.
-POSITIVE = ("sqrt", "log", "log2", "log10", "log1p", "pow")
-DOMAINS = {
-    **dict.fromkeys(POSITIVE, (0.01, 10.0)),
-    **dict.fromkeys(("asin", "acos", "atanh"), (-0.99, 0.99)),
-    "acosh": (1.0, 10.0),
-    "prod": (0.999, 1.001),
-    "any": (0.0, 0.0),
-}
-
-Array = NDArray[Any]
+SIZES = (331, 47_000, 1_300_000)
+TARGET = 1.3
+SECONDS_IN_TURN = 0.001
 
 
-def symbols() -> Iterator[str]:
-    source = Path(__file__).with_name("functions.cpp").read_text()
-    for kind, name in re.findall(r"^([A-Z]+)\((\w+)", source, re.MULTILINE):
-        yield from (name, f"{name}_0", f"{name}_1") if kind == "REDUCTION" else (name,)
+def agree(library: Library, case: Case, dtype: str, arguments: Arguments) -> bool:
+    # Some calls write to x.
+    own = copy.copy(arguments)
+    own.x = np.copy(arguments.x) if arguments.x.flags.c_contiguous else arguments.x
+    ours = library.result(case.call, dtype, own)
+    theirs = np.ravel(case.numpy(arguments))
+    if case.is_random or ours.shape != theirs.shape:
+        return bool(ours.shape == theirs.shape)
+    if case.call == "unique_values":
+        theirs = np.sort(theirs)
+    if case.call == "argsort":
+        ours, theirs = (
+            np.take_along_axis(arguments.x, order.reshape(arguments.x.shape), arguments.n)
+            for order in (ours, theirs)
+        )
+    if theirs.dtype.kind in "biu":
+        return np.array_equal(ours, theirs)
+    return np.allclose(ours, theirs, 1e-3, 1e-4 * float(np.abs(theirs).max(initial=0)))
 
 
-def numpy_job(name: str, axis: str, x: Array, y: Array) -> Callable[[], Any]:
-    """With no allocation wherever NumPy has a way."""
-    function = getattr(np, {"round": "rint", "stddev": "std"}.get(name, name))
-    if isinstance(function, np.ufunc):
-        operands = (x, y)[: function.nin]
-        return functools.partial(function, *operands, out=function(*operands))
-    if name == "clip":
-        return functools.partial(np.clip, x, -0.5, 0.5, out=np.empty_like(x))
-    if name == "where":
-        return lambda: np.where(x < y, x, y)
-    return functools.partial(function, x, axis=int(axis) if axis else None)
+def seconds(job: Callable[[int], object], repeats: int) -> float:
+    start = time.thread_time()
+    job(repeats)
+    return (time.thread_time() - start) / repeats
 
 
-def seconds(job: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
+def least_times(
+    library: Library, case: Case, dtype: str, arguments: Arguments, turns: int
+) -> tuple[float, float]:
+    def theirs(repeats: int) -> None:
+        call = case.numpy
+        for _ in range(repeats):
+            call(arguments)
+
+    jobs = (library.bind(case.call, dtype, arguments), theirs)
+    first = [seconds(job, 1) for job in jobs]
+    repeats = [1 + int(SECONDS_IN_TURN / max(each, 1e-6)) for each in first]
+    times = [first, *(list(map(seconds, jobs, repeats)) for _ in range(turns))]
+    return min(turn[0] for turn in times), min(turn[1] for turn in times)
 
 
-def compare(library: ctypes.CDLL, symbol: str, turns: int) -> tuple[float, float]:
-    name, axis = (symbol[:-2], symbol[-1]) if symbol.endswith(("_0", "_1")) else (symbol, "")
-    rng = np.random.default_rng(0)
-    x = rng.uniform(*DOMAINS.get(name, (-3.0, 3.0)), SHAPE).astype(np.float32)
-    y = rng.uniform(-3, 3, SHAPE).astype(np.float32)
-    theirs = numpy_job(name, axis, x, y)
-    expected = np.array(theirs())
-    out = theirs() if expected.shape == SHAPE else np.empty_like(expected)
-    out.fill(1)
-    pointers = [ctypes.c_void_p(array.ctypes.data) for array in (x, y, out)]
-    ours = functools.partial(library[f"ndfuse_{symbol}"], *pointers, *map(ctypes.c_int64, SHAPE))
-    ours()
-    if not np.allclose(out, expected, rtol=2e-3, atol=1e-3 if name == "sum" else 1e-6):
-        sys.exit(f"{symbol}: ndfuse and NumPy disagree")
-    times = [(seconds(ours), seconds(theirs)) for _ in range(turns)]
-    return statistics.median(t[0] for t in times), statistics.median(t[1] for t in times)
+def compare(library: Library, case: Case, dtype: str, options: argparse.Namespace) -> list[float]:
+    label = f"{case.call} {dtype} {case.variant}"
+    if not re.search(options.filter, label):
+        return []
+    ratios = []
+    line = f"{label:44}"
+    for size in options.sizes:
+        arguments = case.make(Inputs(dtype, size))
+        if not agree(library, case, dtype, arguments):
+            sys.exit(f"{label}, size {size}: ndfuse and NumPy disagree")
+        ours, theirs = least_times(library, case, dtype, arguments, options.turns)
+        ratios.append(ours / theirs)
+        line += f"{ours * 1e6:11.2f}{ours / theirs:6.2f}"
+    print(line + ("  above the target" if max(ratios) > TARGET else ""), flush=True)
+    return ratios
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library")
-    parser.add_argument("--filter", default="", help="a regular expression for the names")
-    parser.add_argument("--turns", type=int, default=51)
-    arguments = parser.parse_args()
-    os.environ["OMP_NUM_THREADS"] = "1"
-    library = ctypes.CDLL(arguments.library)
-    print(f"NumPy {np.__version__}, float32 {SHAPE}, one thread; _0 and _1 name an axis")
-    print(f"{'':20}{'ndfuse us':>10}{'NumPy us':>10}{'ratio':>8}")
-    for symbol in symbols():
-        if re.search(arguments.filter, symbol):
-            ours, theirs = compare(library, symbol, arguments.turns)
-            mark = "  above the target" if ours > TARGET * theirs else ""
-            print(f"{symbol:20}{ours * 1e6:10.0f}{theirs * 1e6:10.0f}{ours / theirs:8.2f}{mark}")
+    parser.add_argument("--filter", default="", help="a regular expression for the lines")
+    parser.add_argument("--turns", type=int, default=5)
+    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
+    options = parser.parse_args()
+    library = Library(options.library)
+    print(f"NumPy {np.__version__}. For each size: ndfuse's microseconds, and those over NumPy's.")
+    print(" " * 44 + "".join(f"{size:17,}" for size in options.sizes))
+    for family in FAMILIES:
+        lines = [
+            compare(library, case, dtype, options)
+            for case in family()
+            for dtype in library.dtypes[case.call]
+        ]
+        if ratios := [ratio for line in lines for ratio in line]:
+            print(
+                f"= {family.__name__}: geometric mean {statistics.geometric_mean(ratios):.2f}, and "
+                f"{sum(ratio > TARGET for ratio in ratios)} of {len(ratios)} above {TARGET}"
+            )
 
 
 if __name__ == "__main__":
-    main()
+    with np.errstate(all="ignore"):
+        main()
