@@ -21,29 +21,41 @@ auto converted_tree(Tree tree) {
   }
 }
 
+// The formula a * b, in the type that elements of type T are computed in.
+template <class T>
+auto product_tree(const ArrayRef& a, const ArrayRef& b) {
+  auto left = converted_tree<compute_t<T>>(Leaf<T>{borrowed_node(a, size_of<T>)});
+  auto right = converted_tree<compute_t<T>>(Leaf<T>{borrowed_node(b, size_of<T>)});
+  return Map<math::Multiply<compute_t<T>>, decltype(left), decltype(right)>{
+      make_sized_node<0>(Node::Kind::map, nullptr, left.node, right.node)};
+}
+
+// Sums a formula of this shape over some axes, into elements of type T. The result keeps those
+// axes, with extent 1.
+template <class T, class P, class Terms>
+void write_sums(const ArrayRef& result, Terms terms, std::span<const index_t> shape, AxisSet axes) {
+  using Wide = compute_t<T>;
+  using Total = std::conditional_t<(sizeof(Wide) < 4), total_t<Wide>, Wide>;
+  auto wide = converted_tree<Total>(std::move(terms));
+  Reduce<math::Sum<Total>, decltype(wide)> tree{
+      make_reduction_node(wide.node, math::Sum<Total>{}, shape, axes, true)};
+  evaluate_into<P>(result, converted_tree<T>(std::move(tree)));
+}
+
 // A product with a vector uses each element of the matrix once, so it is sum(a * b) over the depth.
 // A reduction sums pairwise, takes any strides, and shares one long sum among threads.
 template <class T, class P>
 NDFUSE_COMPACT void multiply_by_reduction(const ProductPlan& plan) {
-  using Wide = compute_t<T>;
-  using Total = std::conditional_t<(sizeof(Wide) < 4), total_t<Wide>, Wide>;
   const ProductLoop& kept = plan.matrix.rows.extent == 1 ? plan.matrix.columns : plan.matrix.rows;
-  const ProductLoop& depth = plan.matrix.depth;
-  const auto factor = [&](int which) {
-    const Layout layout = plan.layout_of(which, kept, depth);
-    const ArrayRef array{plan.data[which], layout.shape, layout.strides.data(), plan.places[which]};
-    return converted_tree<Wide>(Leaf<T>{borrowed_node(array, size_of<T>)});
+  const Layout a = plan.layout_of(ProductPlan::a, kept, plan.matrix.depth);
+  const Layout b = plan.layout_of(ProductPlan::b, kept, plan.matrix.depth);
+  const Layout c = plan.layout_of(ProductPlan::c, kept, {});
+  const auto array = [&](int which, const Layout& layout) {
+    return ArrayRef{plan.data[which], layout.shape, layout.strides.data(), plan.places[which]};
   };
-  auto a = factor(ProductPlan::a);
-  auto b = factor(ProductPlan::b);
-  auto terms = converted_tree<Total>(Map<math::Multiply<Wide>, decltype(a), decltype(b)>{
-      make_sized_node<0>(Node::Kind::map, nullptr, a.node, b.node)});
-  Layout sums = plan.layout_of(ProductPlan::c, kept, depth);
-  Reduce<math::Sum<Total>, decltype(terms)> tree{
-      make_reduction_node(terms.node, math::Sum<Total>{}, sums.shape, last_axes(1), true)};
-  sums.shape[sums.shape.rank() - 1] = 1;
-  evaluate_into<P>({plan.data[ProductPlan::c], sums.shape, sums.strides.data(), plan.place()},
-                   converted_tree<T>(std::move(tree)));
+  write_sums<T, P>(array(ProductPlan::c, c),
+                   product_tree<T>(array(ProductPlan::a, a), array(ProductPlan::b, b)), a.shape,
+                   last_axes(1));
 }
 
 // Points the plan at a dense copy of one of its arrays, whose matrices span these two loops. A

@@ -84,10 +84,13 @@ NDFUSE_NOINLINE void multiply_arrays(const ArrayRef& a, const ArrayRef& b, const
   }
 }
 
+// Signed and unsigned products have the same bits, and so one kernel.
+template <class T>
+using product_kernel_t = std::conditional_t<Integer<T>, unsigned_t<sizeof(T)>, T>;
+
 template <class T, class P, class HostBlas>
 void multiply_as(const ArrayRef& a, const ArrayRef& b, const ArrayRef& c) {
-  // Signed and unsigned products have the same bits, and so one kernel.
-  using Kernel = std::conditional_t<Integer<T>, unsigned_t<sizeof(T)>, T>;
+  using Kernel = product_kernel_t<T>;
   multiply_arrays<Kernel, P>(a, b, c, HostBlas::template routines<Kernel, P>());
 }
 
