@@ -54,8 +54,9 @@ struct Library<ProductPlan, Cpu> {
     const MatrixLoops& loops = plan.matrix;
     if (!loops.has_vector()) {
       run_blocked<T>(plan);
-    } else if (plan.stack.count * loops.rows.extent * loops.columns.extent <=
-               most_terms_as_dot_products<T> / loops.depth.extent) {
+    } else if (has_long_dense_pairs<T>(loops) ||
+               plan.stack.count * loops.rows.extent * loops.columns.extent <=
+                   most_terms_as_dot_products<T> / loops.depth.extent) {
       share_product(plan, {.routine = each_matrix<lane_t<T>, DotProduct<T>::multiply>,
                            .item_size = size_of<T>});
     } else {
@@ -105,6 +106,16 @@ struct Library<ProductPlan, Cpu> {
                          .row_unit = row_unit,
                          .column_unit = plan.matrix.columns.extent});
     return true;
+  }
+
+  // A stack of pairs of vectors, such as the rows of two matrices. One pair at a time, memory is
+  // read in order.
+  template <class T>
+  static bool has_long_dense_pairs(const MatrixLoops& loops) {
+    const ProductLoop& depth = loops.depth;
+    return std::floating_point<T> && loops.rows.extent == 1 && loops.columns.extent == 1 &&
+           depth.steps.a == 1 && depth.steps.b == 1 && depth.extent >= 64 &&
+           depth.extent <= longest_dot_product<T>;
   }
 
   template <class T>
