@@ -14,13 +14,14 @@ ORDER = """
     shape
     functors functors/math functors/reducers functors/random
     expr
-    plan
+    plan plan/fft
     backend/cpu/simd backend/cpu/threads backend/cpu/kernels backend/cpu/passes
-    backend/cpu/algorithms backend/cpu/products backend/cpu
-    backend/cuda/runtime backend/cuda/kernels backend/cuda/algorithms backend/cuda
+    backend/cpu/algorithms backend/cpu/products backend/cpu/fft backend/cpu
+    backend/cuda/runtime backend/cuda/kernels backend/cuda/algorithms backend/cuda/fft backend/cuda
     array
     ops/common ops/elementwise ops/reduce ops/nn ops/index ops/sort ops/shape ops/linalg
     ops/random ops/custom
+    ops/einsum ops/fft
     dynamic
     io/file io/common io/npy io/npz io/safetensors io/csv io/print
     interop/common interop/dlpack interop/mdspan interop/python
