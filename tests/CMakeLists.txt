@@ -93,6 +93,7 @@ if(NDFUSE_TEST_CPU)
 endif()
 
 add_subdirectory(unit/backend/cuda)
+add_subdirectory(integration/fft)
 add_subdirectory(differential)
 if(NDFUSE_TEST_BUILDS)
   add_subdirectory(packaging)

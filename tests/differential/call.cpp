@@ -85,7 +85,9 @@ extern "C" const char* ndfuse_entries() {
   using namespace differential;
   static const std::string names = [] {
     add_arithmetic();
+    add_einsum();
     add_elementary();
+    add_fourier();
     add_logic();
     add_manipulation();
     add_normalization();

@@ -89,7 +89,9 @@ Array<T> like(const Array<T>& /*x*/, const Call& call, int index) {
 }
 
 void add_arithmetic();
+void add_einsum();
 void add_elementary();
+void add_fourier();
 void add_logic();
 void add_manipulation();
 void add_normalization();

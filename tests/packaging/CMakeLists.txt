@@ -2,7 +2,7 @@
 
 add_library(ndfuse_all_components INTERFACE)
 target_link_libraries(ndfuse_all_components INTERFACE ndfuse_all_formats ndfuse::dlpack
-                                                      ndfuse::mdspan)
+                                                      ndfuse::mdspan $<TARGET_NAME_IF_EXISTS:ndfuse::fft>)
 
 # Makes `target` compile each of the headers as the only line of a source file, with the ndfuse of
 # `library`. scripts/check/headers builds these.
@@ -29,6 +29,9 @@ endfunction()
 set(folder ${PROJECT_SOURCE_DIR}/include/ndfuse)
 file(GLOB_RECURSE private_headers RELATIVE ${folder} CONFIGURE_DEPENDS ${folder}/*.hpp)
 list(FILTER private_headers EXCLUDE REGEX "^(interop/python/|nanobind.hpp|implementation.hpp)")
+if(NOT TARGET ndfuse::fft)
+  list(FILTER private_headers EXCLUDE REGEX "fft")
+endif()
 set(public_headers ${private_headers})
 list(FILTER public_headers EXCLUDE REGEX /)
 list(REMOVE_ITEM private_headers ${public_headers})

@@ -20,6 +20,12 @@ target_link_libraries(main PRIVATE ndfuse::${MODE})
 add_test(NAME main COMMAND main)
 install(TARGETS main)
 
+if("fft" IN_LIST COMPONENTS)
+  add_executable(spectrum spectrum.cpp)
+  target_link_libraries(spectrum PRIVATE ndfuse::${MODE} ndfuse::fft)
+  add_test(NAME spectrum COMMAND spectrum)
+endif()
+
 if(COMPONENTS)
   add_executable(components components.cpp)
   list(TRANSFORM COMPONENTS PREPEND ndfuse::)

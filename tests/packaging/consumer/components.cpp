@@ -1,4 +1,4 @@
-// A program that uses every component but cuda.
+// A program that uses the components for files and for exchange.
 #include <exception>
 #include <iostream>
 #include <sstream>
