@@ -27,6 +27,16 @@ add_executable(ndfuse_timed_load EXCLUDE_FROM_ALL files/timed_load.cpp)
 target_link_libraries(ndfuse_timed_load PRIVATE ${library} ndfuse::csv ndfuse::safetensors
                                                 ndfuse_warnings)
 
+# What heavy/heavy_calls.py loads.
+add_library(ndfuse_timed_einsum MODULE EXCLUDE_FROM_ALL heavy/einsum.cpp)
+target_link_libraries(ndfuse_timed_einsum PRIVATE ${library} ndfuse_warnings)
+set_target_properties(ndfuse_timed_einsum PROPERTIES PREFIX "")
+if(TARGET ndfuse::fft)
+  add_library(ndfuse_timed_fft MODULE EXCLUDE_FROM_ALL heavy/fft.cpp)
+  target_link_libraries(ndfuse_timed_fft PRIVATE ${library} ndfuse::fft ndfuse_warnings)
+  set_target_properties(ndfuse_timed_fft PROPERTIES PREFIX "")
+endif()
+
 # matmul beside direct calls of a BLAS. One file is built without it, for the built-in kernel.
 if(TARGET ndfuse::blas)
   add_library(ndfuse_built_in_matmul OBJECT EXCLUDE_FROM_ALL matmul/built_in.cpp)
