@@ -25,7 +25,7 @@ template <class T, class D, class P>
 NDArray<T, D, P> allocate_array(const char* operation, const D& shape, const P& place) {
   const index_t bytes = bytes_of_array<T>(operation, shape);
   if (std::same_as<P, Cpu> && bytes != 0) {
-    return Access::make<NDArray<T, D, P>>(Handle<D>::allocate(bytes, shape), place);
+    return Access::make<NDArray<T, D, P>>([&] { return Handle<D>::allocate(bytes, shape); }, place);
   }
   Buffer buffer = bytes == 0 ? Buffer{} : Backend<P>::allocate(bytes, place);
   return Access::make<NDArray<T, D, P>>(reinterpret_cast<T*>(buffer.data), std::move(buffer.owner),

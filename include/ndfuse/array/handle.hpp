@@ -20,15 +20,21 @@ class Handle {
   Handle() = default;
 
   Handle(const void* data, Owner owner, const D& shape, const D& strides)
-      : data_(data), owner_(std::move(owner)), shape_(shape), strides_(strides) {}
+      : data_(data), shape_(shape), strides_(strides), owner_(std::move(owner)) {}
+
+  // lay_out(shape, strides) sets those in place, and returns the address of the first element.
+  template <class LayOut>
+  Handle(Owner owner, const LayOut& lay_out) : owner_(std::move(owner)) {
+    data_ = lay_out(shape_, strides_);
+  }
 
   Handle(const Handle&) = default;
 
   Handle(Handle&& other) noexcept
       : data_(std::exchange(other.data_, nullptr)),
-        owner_(std::move(other.owner_)),
         shape_(std::exchange(other.shape_, {})),
-        strides_(std::exchange(other.strides_, {})) {}
+        strides_(std::exchange(other.strides_, {})),
+        owner_(std::move(other.owner_)) {}
 
   Handle& operator=(const Handle&) = default;
 
@@ -60,9 +66,10 @@ class Handle {
 
  private:
   const void* data_ = nullptr;
-  Owner owner_;
   D shape_;
   D strides_;
+  // Beside `data_`, both would be copied from a new Buffer in one load, which would stall.
+  Owner owner_;
 };
 
 struct ViewDescription : Counted {
@@ -87,6 +94,19 @@ struct ViewDescription : Counted {
     facts = found;
   }
 
+  // For a shape that has elements.
+  void set_row_major_layout(const DDim& new_shape) {
+    set_rank(shape, new_shape.rank());
+    set_rank(strides, new_shape.rank());
+    index_t count = 1;
+    for (int axis = new_shape.rank() - 1; axis >= 0; --axis) {
+      shape[axis] = new_shape[axis];
+      strides[axis] = count;
+      count *= new_shape[axis];
+    }
+    facts = {count, 1, 0, count - 1};
+  }
+
   const void* data;
   Owner owner;
   DDim shape;
@@ -96,13 +116,18 @@ struct ViewDescription : Counted {
 
 static_assert(sizeof(ViewDescription) <= SmallBlocks::bytes);
 
-NDFUSE_COMPACT inline Ref<ViewDescription> describe_view(const void* data, Owner&& owner,
-                                                         const DDim& shape, const DDim& strides) {
+inline Ref<ViewDescription> new_description(const void* data, Owner&& owner) {
   const auto free = [](Counted* counted) noexcept {
     static_cast<ViewDescription*>(counted)->~ViewDescription();
-    small_blocks.give(counted);
+    this_thread_state().small_blocks.give(counted);
   };
-  Ref view(::new (small_blocks.take()) ViewDescription(free, data, std::move(owner)));
+  void* const memory = this_thread_state().small_blocks.take();
+  return Ref(::new (memory) ViewDescription(free, data, std::move(owner)));
+}
+
+NDFUSE_COMPACT inline Ref<ViewDescription> describe_view(const void* data, Owner&& owner,
+                                                         const DDim& shape, const DDim& strides) {
+  Ref view = new_description(data, std::move(owner));
   view->set_layout(shape, strides);
   return view;
 }
@@ -114,6 +139,14 @@ class Handle<DDim> {
 
   Handle(const void* data, Owner owner, const DDim& shape, const DDim& strides)
       : description_(describe_view(data, std::move(owner), shape, strides)) {}
+
+  template <class LayOut>
+  Handle(Owner owner, const LayOut& lay_out)
+      : description_(new_description(nullptr, std::move(owner))) {
+    ViewDescription& view = *description_;
+    view.data = lay_out(view.shape, view.strides);
+    view.facts = facts_of(view.shape, view.strides.data());
+  }
 
   Handle(const Handle& other) : description_(other.copy_description()) {}
   Handle(Handle&&) noexcept = default;
@@ -142,7 +175,10 @@ class Handle<DDim> {
 
   NDFUSE_COMPACT static Handle allocate(index_t bytes, const DDim& shape) {
     Buffer buffer = allocate_host(bytes);
-    return {buffer.data, std::move(buffer.owner), shape, contiguous_strides(shape)};
+    Handle handle;
+    handle.description_ = new_description(buffer.data, std::move(buffer.owner));
+    handle.description_->set_row_major_layout(shape);
+    return handle;
   }
 
   [[nodiscard]] const void* data() const { return description().data; }

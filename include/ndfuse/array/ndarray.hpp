@@ -270,6 +270,11 @@ class NDArray : public detail::ArrayViewMethods<NDArray<T, D, P>, D>,
   NDArray(detail::Access /*key*/, detail::Handle<D> handle, const P& place)
       : handle_(std::move(handle)), place_(place) {}
 
+  // The handle is made in place. Moving one that has just been written stalls the processor.
+  template <std::invocable MakeHandle>
+  NDArray(detail::Access /*key*/, const MakeHandle& make_handle, const P& place)
+      : handle_(make_handle()), place_(place) {}
+
   NDArray(detail::Access /*key*/, T* data, detail::Owner owner, const D& shape, const D& strides,
           const P& place)
       : handle_(data, std::move(owner), shape, strides), place_(place) {}

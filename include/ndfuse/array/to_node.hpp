@@ -42,8 +42,10 @@ auto convert_node(Call<math::Test<Relation>, Inputs...> test) {
 // All types of numbers share it.
 template <class D, class P>
 NDFUSE_COMPACT NodeRef numbers_node(const Handle<D>& handle, index_t item_size, const P& place) {
-  NodeRef node = make_array_node([&](Region& operand) { handle.describe(operand, item_size); });
-  hold_elements(*node, handle.owner(), place);
+  ThreadState& thread = this_thread_state();
+  NodeRef node =
+      make_array_node(thread, [&](Region& operand) { handle.describe(operand, item_size); });
+  hold_elements(*node, handle.owner(), place, thread);
   return node;
 }
 

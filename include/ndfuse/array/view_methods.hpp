@@ -30,6 +30,17 @@ auto narrow_view(const A& array, int axis, index_t start, index_t count) {
   return view_of<dim_of<A>>(array, narrowed(layout_of(array), axis, start, count));
 }
 
+// All types of elements share it.
+template <class ViewDim, class D, class... Arguments>
+NDFUSE_COMPACT Handle<ViewDim> slice_handle(const Handle<D>& source, index_t item_size,
+                                            const Arguments&... arguments) {
+  return Handle<ViewDim>(source.owner(), [&](ViewDim& shape, ViewDim& strides) {
+    const index_t offset =
+        lay_out_slice(shape, strides, source.shape(), source.strides().data(), arguments...);
+    return static_cast<const std::byte*>(source.data()) + offset * item_size;
+  });
+}
+
 namespace sealed {
 
 // Self is an array, or a formula, which has view_formula<ViewDim>(rule) and
@@ -42,15 +53,17 @@ class ViewMethods {
   template <SliceArgument... Arguments>
   [[nodiscard]] auto slice(Arguments... arguments) const& {
     using ViewDim = resized_dim_t<D, slice_rank_change<Arguments...>>;
-    if constexpr (HasStrides<Self>) {
+    if constexpr (Array<Self>) {
       require_elements("view", self());
-      const Sliced<ViewDim> sliced(self().shape(), self().strides().data(), arguments...);
-      return Access::view_at(self(), sliced.offset, sliced.shape, sliced.strides);
+      using T = typename Self::element_type;
+      return Access::make<NDArray<T, ViewDim, place_of<Self>>>(
+          [&] {
+            return slice_handle<ViewDim>(Access::handle(self()), size_of<T>,
+                                         plain_argument(arguments)...);
+          },
+          self().place());
     } else {
-      return view<ViewDim>([&](const Layout& layout) {
-        const Sliced<DDim> sliced(layout.shape, layout.strides.data(), arguments...);
-        return Layout{sliced.shape, sliced.strides, sliced.offset};
-      });
+      return view<ViewDim>([&](const Layout& layout) { return sliced(layout, arguments...); });
     }
   }
 

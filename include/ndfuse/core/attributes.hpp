@@ -22,7 +22,11 @@
 #define NDFUSE_HOST_CALLEE
 #endif
 
-#if defined(__GNUC__)
+// In a shared library, `noplt` saves each call a jump.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define NDFUSE_NOINLINE __attribute__((noinline, noplt))
+#define NDFUSE_COLD __attribute__((noinline, cold))
+#elif defined(__GNUC__)
 #define NDFUSE_NOINLINE __attribute__((noinline))
 #define NDFUSE_COLD __attribute__((noinline, cold))
 #else
@@ -64,8 +68,8 @@
 #if defined(__clang__)
 #define NDFUSE_COMPACT __attribute__((noinline, minsize))
 #elif defined(__GNUC__) && !defined(__CUDACC__)
-#define NDFUSE_COMPACT              \
-  __attribute__((noinline, flatten, \
+#define NDFUSE_COMPACT                     \
+  __attribute__((noinline, noplt, flatten, \
                  optimize("O2,no-tree-vectorize,no-peel-loops,no-unswitch-loops,no-split-loops")))
 #else
 #define NDFUSE_COMPACT NDFUSE_NOINLINE

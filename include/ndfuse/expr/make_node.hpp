@@ -23,46 +23,60 @@ static_assert(sizeof(Node) + 3 * sizeof(NodeRef) <= SmallBlocks::bytes);
 
 inline NodeRef* inputs_to_fill(Node& node) { return reinterpret_cast<NodeRef*>(&node + 1); }
 
-inline void destroy_array(Node& node) noexcept {
+inline void destroy_array(Node& node, ThreadState& thread) noexcept {
   node.owner.~Owner();
   if (node.lender != nullptr) {
-    node.lender->return_loan();
+    node.lender->return_loan(thread);
   }
-  if (unwatch(node)) {
-    small_blocks.give(&node);
+  if (unwatch(node, thread.watch_list)) {
+    thread.small_blocks.give(&node);
   }
 }
 
 NDFUSE_COMPACT inline void destroy_array_node(Counted* counted) noexcept {
-  destroy_array(*static_cast<Node*>(counted));
+  destroy_array(*static_cast<Node*>(counted), this_thread_state());
 }
 
-NDFUSE_COMPACT inline void destroy_node(Counted* counted) noexcept {
-  Node& node = *static_cast<Node*>(counted);
+inline void free_node(Node& node, ThreadState& thread) noexcept {
   const bool is_small = node_bytes(node.input_count, node.parameter_size) <= SmallBlocks::bytes;
+  node.~Node();
+  if (is_small) {
+    thread.small_blocks.give(&node);
+  } else {
+    ::operator delete(&node);
+  }
+}
+
+inline void destroy_node(Counted* counted) noexcept;
+
+NDFUSE_COMPACT inline void destroy_tree(Node& node, ThreadState& thread) noexcept {
   for (const NodeRef& input : node.inputs()) {
     if (!input || !input->drop_reference()) {
       continue;
     }
     // A node must be freed by the library that made it, which may have a pool of its own.
     if (input->destroy == destroy_array_node) {
-      destroy_array(*input);
-    } else {
+      destroy_array(*input, thread);
+    } else if (input->destroy != destroy_node) {
       input->destroy(input.get());
+    } else if (input->input_count == 0) {
+      free_node(*input, thread);
+    } else {
+      destroy_tree(*input, thread);
     }
   }
-  node.~Node();
-  if (is_small) {
-    small_blocks.give(&node);
-  } else {
-    ::operator delete(&node);
-  }
+  free_node(node, thread);
+}
+
+inline void destroy_node(Counted* counted) noexcept {
+  destroy_tree(*static_cast<Node*>(counted), this_thread_state());
 }
 
 // The caller constructs its inputs at once.
 inline Node& allocate_node(Node::Kind kind, int inputs, Parameters parameters) {
   const std::size_t bytes = node_bytes(inputs, parameters.size);
-  void* const memory = bytes <= SmallBlocks::bytes ? small_blocks.take() : ::operator new(bytes);
+  void* const memory =
+      bytes <= SmallBlocks::bytes ? this_thread_state().small_blocks.take() : ::operator new(bytes);
   Node& node = *::new (memory) Node(destroy_node, kind, inputs, parameters.size);
   if (parameters.size != 0) {
     std::memcpy(static_cast<void*>(inputs_to_fill(node) + inputs), parameters.data,
@@ -89,12 +103,13 @@ NodeRef make_node(Node::Kind kind, const T& parameters, Inputs&... inputs) {
 
 // describe(operand) says where its elements are. It keeps nothing alive.
 template <class Describe>
-NodeRef make_array_node(Describe describe) {
-  Node& node = *::new (small_blocks.take()) Node(destroy_array_node, Node::Kind::array, 0, 0);
+NodeRef make_array_node(ThreadState& thread, Describe describe) {
+  Node& node =
+      *::new (thread.small_blocks.take()) Node(destroy_array_node, Node::Kind::array, 0, 0);
   node.lender = nullptr;
   describe(node.operand);
   if (node.operand.count != 0) [[likely]] {
-    watch(node);
+    watch(node, thread.watch_list);
   }
   return NodeRef(&node);
 }
@@ -102,19 +117,22 @@ NodeRef make_array_node(Describe describe) {
 NDFUSE_COMPACT inline NodeRef make_array_node(const void* data, index_t item_size,
                                               std::span<const index_t> shape,
                                               const index_t* strides) {
-  return make_array_node(
-      [&](Region& operand) { operand.describe(data, item_size, shape, strides); });
+  return make_array_node(this_thread_state(), [&](Region& operand) {
+    operand.describe(data, item_size, shape, strides);
+  });
 }
 
 // Makes an array node keep its elements alive.
-inline void hold_elements(Node& array, const Owner& owner, Cpu /*place*/) {
+inline void hold_elements(Node& array, const Owner& owner, Cpu /*place*/,
+                          const ThreadState& thread = thread_state) {
   if (Allocation* const lender = owner.allocation()) [[likely]] {
-    lender->lend();
+    lender->lend(thread);
     array.lender = lender;
   }
 }
 
-inline void hold_elements(Node& array, const Owner& owner, const Cuda& place) {
+inline void hold_elements(Node& array, const Owner& owner, const Cuda& place,
+                          const ThreadState& /*thread*/ = thread_state) {
   array.owner = owner;
   array.place = place;
 }

@@ -3,23 +3,7 @@
 
 #include <ndfuse/expr/node.hpp>
 
-namespace ndfuse::detail {
-
-struct WatchGroup;
-
-struct WatchList {
-  Node* recent = nullptr;
-  // When many formulas are alive, a write moves the recent nodes to a tree (watch_tree.hpp), or
-  // aside if they are stale already.
-  WatchGroup* tree = nullptr;
-  Node* stale = nullptr;
-  index_t group_count = 0;
-  index_t count = 0;
-  index_t next_sweep = 0;  // The count at which abandoned nodes are next freed.
-  bool is_closed = false;  // The thread is ending.
-};
-
-inline namespace NDFUSE_BUILD {
+namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 inline void link_node(Node& node, Node*& head) {
   node.watch.next = head;
@@ -37,5 +21,4 @@ inline void unlink_node(const Node& node) {
   }
 }
 
-}  // namespace NDFUSE_BUILD
-}  // namespace ndfuse::detail
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -11,24 +11,19 @@
 
 #include <ndfuse/expr/watch_links.hpp>
 
-namespace ndfuse::detail {
-
-NDFUSE_VISIBLE inline constinit thread_local WatchList watch_list;
-
-inline namespace NDFUSE_BUILD {
+namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 // Frees the nodes that other threads have abandoned. False if the list takes no more.
 NDFUSE_COMPILED bool sweep_watch_list();
 
 // Marks as stale this thread's array nodes that share an element with what has been written.
-NDFUSE_COMPILED void mark_stale(const Region& written);
+NDFUSE_COMPILED void announce_write(const Region& written);
 
 // For a write to some elements of an array, at least one: marks the nodes that read all of it.
 // Returns whether a fresh one is left that reads a part, for which it matters what was written.
 NDFUSE_COMPILED bool mark_readers_of_all(const Region& array);
 
-inline void watch(Node& array) {
-  WatchList& list = watch_list;
+inline void watch(Node& array, WatchList& list) {
   if (list.count < list.next_sweep || sweep_watch_list()) [[likely]] {
     link_node(array, list.recent);
     ++list.count;
@@ -38,8 +33,7 @@ inline void watch(Node& array) {
 
 // False if the node is on another thread's list, whose thread will then free it. A node that is
 // abandoned has its own address in place of the list's.
-inline bool unwatch(Node& array) {
-  WatchList& list = watch_list;
+inline bool unwatch(Node& array, WatchList& list) {
   if (array.watch.list.load(std::memory_order_relaxed) != &list) [[unlikely]] {
     return array.watch.list.exchange(&array, std::memory_order_acq_rel) == nullptr;
   }
@@ -48,19 +42,18 @@ inline bool unwatch(Node& array) {
   return true;
 }
 
-inline void announce_write(const Region& written) {
-  if (watch_list.count != 0) {
-    mark_stale(written);
-  }
-}
-
-NDFUSE_COMPACT inline void require_fresh(const char* operation, const Node& node) {
+NDFUSE_COMPACT inline bool has_stale_array(const Node& node) {
   for (const NodeRef& input : node.inputs()) {
-    if (input->input_count != 0 || input->is_stale.load(std::memory_order_relaxed)) {
-      require_fresh(operation, *input);
+    if (input->input_count == 0 ? input->is_stale.load(std::memory_order_relaxed)
+                                : has_stale_array(*input)) {
+      return true;
     }
   }
-  if (node.is_stale.load(std::memory_order_relaxed)) {
+  return node.is_stale.load(std::memory_order_relaxed);
+}
+
+inline void require_fresh(const char* operation, const Node& node) {
+  if (has_stale_array(node)) {
     fail<Error>(operation,
                 ": an array that this formula reads was written after the formula was built. For "
                 "the values from before the write, call nd::eval on it first; for the new ones, "
@@ -68,8 +61,7 @@ NDFUSE_COMPACT inline void require_fresh(const char* operation, const Node& node
   }
 }
 
-}  // namespace NDFUSE_BUILD
-}  // namespace ndfuse::detail
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
 
 #if !defined(NDFUSE_PRECOMPILED)
 #include <ndfuse/expr/watch_list_impl.hpp>

@@ -17,7 +17,7 @@ NDFUSE_COLD inline void sweep_nodes(WatchList& list) {
         unlink_node(*node);
         --list.count;
         if (node->watch.list.exchange(nullptr) == node) {
-          small_blocks.give(node);
+          thread_state.small_blocks.give(node);
         }
       }
     }
@@ -27,12 +27,13 @@ NDFUSE_COLD inline void sweep_nodes(WatchList& list) {
 NDFUSE_COMPILED bool sweep_watch_list() {
   struct AtThreadExit {  // NOLINT(cppcoreguidelines-special-member-functions): there is one.
     ~AtThreadExit() {
-      watch_list.is_closed = true;
-      watch_list.next_sweep = 0;
-      sweep_nodes(watch_list);
+      WatchList& closing = thread_state.watch_list;
+      closing.is_closed = true;
+      closing.next_sweep = 0;
+      sweep_nodes(closing);
     }
   };
-  WatchList& list = watch_list;
+  WatchList& list = thread_state.watch_list;
   if (!list.is_closed) {
     static thread_local const AtThreadExit at_exit;
     sweep_nodes(list);
@@ -44,7 +45,7 @@ NDFUSE_COMPILED bool sweep_watch_list() {
 // Marks each fresh node whose addresses meet the range, and whose operand `is_written`.
 template <class Test>
 void mark_nodes(const AddressRange& range, const Test& is_written) {
-  WatchList& list = watch_list;
+  WatchList& list = this_thread_state().watch_list;
   if (list.tree != nullptr) {
     WatchTree::mark(list, range, is_written);
   }
@@ -60,7 +61,7 @@ void mark_nodes(const AddressRange& range, const Test& is_written) {
   }
 }
 
-NDFUSE_COMPILED void mark_stale(const Region& written) {
+NDFUSE_COMPILED void announce_write(const Region& written) {
   if (written.count != 0) {
     mark_nodes(written.range, [&](const Region& read) {
       return read.data == written.data || may_share_memory(read, written);

@@ -49,11 +49,16 @@ struct Operand {
 };
 
 inline bool same_shape(const Operand& a, const Operand& b) {
-  bool same = true;
-  for (int back = 0; same && back < larger(a.rank, b.rank); ++back) {
-    same = a.extent(back) == b.extent(back);
+  const Operand& shorter = a.rank < b.rank ? a : b;
+  const Operand& longer = a.rank < b.rank ? b : a;
+  int back = 0;
+  while (back < shorter.rank && a.extents[back] == b.extents[back]) {
+    ++back;
   }
-  return same;
+  while (back >= shorter.rank && back < longer.rank && longer.extents[back] == 1) {
+    ++back;
+  }
+  return back == longer.rank;
 }
 
 // Whether the two operands refer to the same bytes at every index.

@@ -94,14 +94,27 @@ NDFUSE_COMPACT inline void broadcast_unequal(const char* operation, std::span<in
 // building a small formula.
 template <AnyDim D, AnyDim A, AnyDim B>
 NDFUSE_COMPACT void set_broadcast_shape(const char* operation, D& shape, const A& a, const B& b) {
-  set_rank(shape, larger(a.rank(), b.rank()));
-  bool are_equal = a.rank() == b.rank();
-  for (int axis = 0; are_equal && axis < shape.rank(); ++axis) {
-    shape[axis] = a[axis];
-    are_equal = a[axis] == b[axis];
+  const int rank = a.rank();
+  if (rank == b.rank()) {
+    set_rank(shape, rank);
+    int axis = 0;
+    for (; axis < rank && a[axis] == b[axis]; ++axis) {
+      shape[axis] = a[axis];
+    }
+    if (axis == rank) [[likely]] {
+      return;
+    }
   }
-  if (!are_equal) {
-    broadcast_unequal(operation, shape, a, b);
+  set_rank(shape, larger(rank, b.rank()));
+  broadcast_unequal(operation, shape, a, b);
+}
+
+// For vectors, the test is shorter than the call.
+inline void set_broadcast_shape(const char* operation, Dim<1>& shape, const Dim<1>& a,
+                                const Dim<1>& b) {
+  shape[0] = a[0];
+  if (a[0] != b[0]) [[unlikely]] {
+    set_broadcast_shape<Dim<1>>(operation, shape, a, b);
   }
 }
 
@@ -115,9 +128,10 @@ broadcast_dim_t<A, B> broadcast_shapes(const char* operation, const A& a, const 
 // Whether the shape `from` broadcasts to `to`. Extra leading axes of extent 1 are allowed, as in
 // NumPy's assignment.
 constexpr bool broadcasts_to(std::span<const index_t> from, std::span<const index_t> to) {
-  for (std::size_t back = 1; back <= from.size(); ++back) {
-    const index_t extent = from[from.size() - back];
-    if (extent != 1 && (back > to.size() || extent != to[to.size() - back])) {
+  // The rank that `to` has beyond that of `from`. It wraps around if it is negative.
+  const std::size_t extra = to.size() - from.size();
+  for (std::size_t axis = 0; axis < from.size(); ++axis) {
+    if ((axis + extra >= to.size() || from[axis] != to[axis + extra]) && from[axis] != 1) {
       return false;
     }
   }

@@ -77,6 +77,25 @@ template <class... Arguments>
 inline constexpr int slice_rank_change =
     (0 + ... + (int{std::same_as<Arguments, NewAxis>} - int{Integer<Arguments>}));
 
+// The same argument, in the form in which it is passed on. All integers share one type. A range is
+// copied member by member, since a wider load of one that has just been made would stall.
+template <SliceArgument Argument>
+auto plain_argument(const Argument& argument) {
+  if constexpr (Integer<Argument>) {
+    return saturated_index(argument);
+  } else if constexpr (std::same_as<Argument, Range>) {
+    Range copy;
+    copy.start.value = argument.start.value;
+    copy.start.given = argument.start.given;
+    copy.stop.value = argument.stop.value;
+    copy.stop.given = argument.stop.given;
+    copy.step = argument.step;
+    return copy;
+  } else {
+    return argument;
+  }
+}
+
 // The positions that a range selects along an axis.
 struct Positions {
   index_t start;
@@ -84,7 +103,13 @@ struct Positions {
   index_t count;
 };
 
-inline Positions resolve_range(const Range& range, index_t extent) {
+// Where one end of a range lies on an axis, from `low` to `low + extent`.
+inline index_t resolve_bound(Bound bound, index_t fallback, index_t low, index_t extent) {
+  const index_t position = bound.value < 0 ? bound.value + extent : bound.value;
+  return bound.given ? larger(low, smaller(position, low + extent)) : fallback;
+}
+
+NDFUSE_COMPACT inline Positions resolve_stepped_range(const Range& range, index_t extent) {
   if (range.step == 0) {
     fail<IndexError>("slice: the step of a range is 0");
   }
@@ -93,75 +118,81 @@ inline Positions resolve_range(const Range& range, index_t extent) {
   const index_t step = range.step > 0 ? smaller(range.step, longest) : larger(range.step, -longest);
   const index_t low = step > 0 ? 0 : -1;
   const index_t high = low + extent;
-  const auto resolve = [&](Bound bound, index_t fallback) {
-    const index_t position = bound.value < 0 ? bound.value + extent : bound.value;
-    return bound.given ? larger(low, smaller(position, high)) : fallback;
-  };
-  const index_t start = resolve(range.start, step > 0 ? low : high);
-  const index_t stop = resolve(range.stop, step > 0 ? high : low);
+  const index_t start = resolve_bound(range.start, step > 0 ? low : high, low, extent);
+  const index_t stop = resolve_bound(range.stop, step > 0 ? high : low, low, extent);
   const index_t span = larger<index_t>(step > 0 ? stop - start : start - stop, 0);
-  const index_t count = step == 1 ? span : divide_up(span, magnitude(step));
+  const index_t count = divide_up(span, magnitude(step));
   return {count > 0 ? start : 0, count > 1 ? step : 1, count};
 }
 
-// Computes the shape, strides and offset of a slice. The type of each argument is known at compile
-// time, so each costs only a few instructions, at any rank.
-template <class ViewDim>
-class Sliced {
- public:
-  template <class D, class... Arguments>
-  NDFUSE_COMPACT Sliced(const D& source_shape, const index_t* source_strides,
-                        const Arguments&... arguments) {
-    constexpr int consumed =
-        (0 + ... + int{!std::same_as<Arguments, NewAxis> && !std::same_as<Arguments, Ellipsis>});
-    constexpr int ellipses = (0 + ... + int{std::same_as<Arguments, Ellipsis>});
-    if (consumed > source_shape.rank()) {
-      fail<IndexError>("slice: ", int{consumed}, " indices are too many for shape ", source_shape);
-    }
-    if (ellipses > 1) {
-      fail<IndexError>("slice: ", int{ellipses}, " ellipses given, and one is the most");
-    }
-    const int rank = checked_rank("slice", source_shape.rank() + slice_rank_change<Arguments...>);
-    set_rank(shape, rank);
-    set_rank(strides, rank);
-
-    int from = 0;
-    int to = 0;
-    bool is_empty = false;
-    const auto add_axis = [&](index_t extent, index_t stride) {
-      is_empty = is_empty || extent == 0;
-      shape[to] = extent;
-      strides[to++] = stride;
-    };
-    const auto keep = [&](int count) {
-      for (const int end = from + count; from < end; ++from) {
-        add_axis(source_shape[from], source_strides[from]);
-      }
-    };
-    [[maybe_unused]] const auto apply = [&]<class Argument>(const Argument& argument) {
-      if constexpr (Integer<Argument>) {
-        offset += checked_index("slice", saturated_index(argument), source_shape, from) *
-                  source_strides[from];
-        ++from;
-      } else if constexpr (std::same_as<Argument, Range>) {
-        const Positions positions = resolve_range(argument, source_shape[from]);
-        offset += positions.start * source_strides[from];
-        add_axis(positions.count, positions.step * source_strides[from++]);
-      } else if constexpr (std::same_as<Argument, NewAxis>) {
-        add_axis(1, 1);
-      } else {
-        keep(std::same_as<Argument, All> ? 1 : source_shape.rank() - consumed);
-      }
-    };
-    (apply(arguments), ...);
-    keep(source_shape.rank() - from);
-    offset = is_empty ? 0 : offset;  // An empty array has no memory for it to point into.
+inline Positions resolve_range(const Range& range, index_t extent) {
+  if (range.step != 1) {
+    return resolve_stepped_range(range, extent);
   }
+  const index_t start = resolve_bound(range.start, 0, 0, extent);
+  const index_t stop = resolve_bound(range.stop, extent, 0, extent);
+  return {stop > start ? start : 0, 1, larger<index_t>(stop - start, 0)};
+}
 
-  ViewDim shape;
-  ViewDim strides;
+// Sets the shape and the strides of a slice, and returns its offset. The type of each argument is
+// known at compile time, so each costs only a few instructions, at any rank.
+template <class ViewDim, class D, class... Arguments>
+index_t lay_out_slice(ViewDim& shape, ViewDim& strides, const D& source_shape,
+                      const index_t* source_strides, const Arguments&... arguments) {
+  constexpr int consumed =
+      (0 + ... + int{!std::same_as<Arguments, NewAxis> && !std::same_as<Arguments, Ellipsis>});
+  constexpr int ellipses = (0 + ... + int{std::same_as<Arguments, Ellipsis>});
+  if (consumed > source_shape.rank()) {
+    fail<IndexError>("slice: ", int{consumed}, " indices are too many for shape ", source_shape);
+  }
+  if (ellipses > 1) {
+    fail<IndexError>("slice: ", int{ellipses}, " ellipses given, and one is the most");
+  }
+  const int rank = checked_rank("slice", source_shape.rank() + slice_rank_change<Arguments...>);
+  set_rank(shape, rank);
+  set_rank(strides, rank);
+
   index_t offset = 0;
-};
+  int from = 0;
+  int to = 0;
+  bool is_empty = false;
+  const auto add_axis = [&](index_t extent, index_t stride) {
+    is_empty = is_empty || extent == 0;
+    shape[to] = extent;
+    strides[to++] = stride;
+  };
+  const auto keep = [&](int count) {
+    for (const int end = from + count; from < end; ++from) {
+      add_axis(source_shape[from], source_strides[from]);
+    }
+  };
+  [[maybe_unused]] const auto apply = [&]<class Argument>(const Argument& argument) {
+    if constexpr (Integer<Argument>) {
+      offset += checked_index("slice", saturated_index(argument), source_shape, from) *
+                source_strides[from];
+      ++from;
+    } else if constexpr (std::same_as<Argument, Range>) {
+      const Positions positions = resolve_range(argument, source_shape[from]);
+      offset += positions.start * source_strides[from];
+      add_axis(positions.count, positions.step * source_strides[from++]);
+    } else if constexpr (std::same_as<Argument, NewAxis>) {
+      add_axis(1, 1);
+    } else {
+      keep(std::same_as<Argument, All> ? 1 : source_shape.rank() - consumed);
+    }
+  };
+  (apply(arguments), ...);
+  keep(source_shape.rank() - from);
+  return is_empty ? 0 : offset;  // An empty array has no memory for it to point into.
+}
+
+template <class... Arguments>
+NDFUSE_COMPACT Layout sliced(const Layout& layout, const Arguments&... arguments) {
+  Layout view;
+  view.offset =
+      lay_out_slice(view.shape, view.strides, layout.shape, layout.strides.data(), arguments...);
+  return view;
+}
 
 }  // namespace detail
 

@@ -129,7 +129,7 @@ TEST_CASE("many formulas outlive arrays that another thread made") {
 
 TEST_CASE("the formulas that another thread drops do not pile up on this one") {
   const Floats x = {1, 2, 3};
-  const nd::index_t before = nd::detail::watch_list.next_sweep;
+  const nd::index_t before = nd::detail::thread_state.watch_list.next_sweep;
   for (nd::index_t made = 0; made < before + 2000; made += 100) {
     std::vector<Formula> batch(100, -x);
     for (Formula& formula : batch) {
@@ -137,7 +137,7 @@ TEST_CASE("the formulas that another thread drops do not pile up on this one") {
     }
     on_another_thread([&] { batch.clear(); });
   }
-  CHECK(nd::detail::watch_list.count < 400);
+  CHECK(nd::detail::thread_state.watch_list.count < 400);
 }
 
 TEST_CASE("a formula is stale on every thread once its own has written the array") {

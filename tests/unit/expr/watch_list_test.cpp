@@ -11,7 +11,7 @@
 namespace watch_list_test {
 
 using nd::index_t;
-using nd::detail::watch_list;
+using nd::detail::thread_state;
 using Floats = nd::NDArray<float>;
 using Formula = decltype(-Floats());
 
@@ -32,8 +32,9 @@ int height_of(const nd::detail::WatchGroup* group) {
 
 // A bound on the nodes and groups that a write looks at, beside those whose addresses it meets.
 int cost_of_a_write() {
-  int cost = 2 * height_of(watch_list.tree);
-  for (const auto* node = watch_list.recent; node != nullptr; node = node->watch.next) {
+  int cost = 2 * height_of(thread_state.watch_list.tree);
+  for (const auto* node = thread_state.watch_list.recent; node != nullptr;
+       node = node->watch.next) {
     ++cost;
   }
   return cost;
@@ -68,7 +69,7 @@ TEST_CASE("many formulas, each of its own element") {
   CHECK(cost_of_a_write() < 200);
   formulas.clear();
   x += 1;
-  CHECK(watch_list.group_count < 1000);
+  CHECK(thread_state.watch_list.group_count < 1000);
 }
 
 TEST_CASE("many formulas of one column, and writes to the other") {
@@ -83,7 +84,7 @@ TEST_CASE("many formulas of one column, and writes to the other") {
     other.fill(2);
   }
   CHECK(cost_of_a_write() < 200);
-  CHECK(watch_list.group_count < 1000);
+  CHECK(thread_state.watch_list.group_count < 1000);
   CHECK(std::ranges::none_of(fresh, is_stale));
   CHECK(is_stale(stale.front()));
   x.slice(1, 0).fill(2);

@@ -11,7 +11,7 @@
 #include <cstdint>
 
 #include <ndfuse/core/memory/counted.hpp>
-#include <ndfuse/core/memory/small_blocks.hpp>
+#include <ndfuse/core/memory/thread_state.hpp>
 
 namespace ndfuse::detail {
 
@@ -19,11 +19,12 @@ class Allocation : public Counted {
  public:
   using Free = void (*)(Allocation*) noexcept;
 
-  explicit Allocation(Free function) : Counted(end_references), free_(function) {}
+  explicit Allocation(Free function, const ThreadState& thread = thread_state)
+      : Counted(end_references), free_(function), home_(&thread) {}
 
   // Starts a loan. The caller must hold a counted reference.
-  void lend() noexcept {
-    if (home_ == &small_blocks) [[likely]] {
+  void lend(const ThreadState& thread) noexcept {
+    if (home_ == &thread) [[likely]] {
       home_loans_.store(home_loans_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
     } else {
       lend_again();
@@ -34,9 +35,8 @@ class Allocation : public Counted {
   void lend_again() noexcept { shared_loans_.fetch_add(1, std::memory_order_acq_rel); }
 
   // Any thread may return any loan, so either count alone may be negative.
-  void return_loan() noexcept {
-    if (home_ == &small_blocks && shared_loans_.load(std::memory_order_relaxed) < merged / 2)
-        [[likely]] {
+  void return_loan(const ThreadState& thread) noexcept {
+    if (home_ == &thread && shared_loans_.load(std::memory_order_relaxed) < merged / 2) [[likely]] {
       home_loans_.store(home_loans_.load(std::memory_order_relaxed) - 1, std::memory_order_release);
     } else {
       return_shared_loan();
@@ -104,7 +104,7 @@ class Allocation : public Counted {
   // allocation as an orphan instead, whose two counts are added up as each loan comes back. If the
   // home thread returned the last one in that very instant, a later allocation frees the orphan.
   NDFUSE_COLD void wait_for_loans() noexcept {
-    if (home_ != &small_blocks) {
+    if (home_ != &thread_state) {
       lock_orphans();
       join_orphans();
       settle_and_unlock(orphaned);
@@ -159,7 +159,7 @@ class Allocation : public Counted {
   }
 
   Free free_;
-  const void* home_ = &small_blocks;  // Any variable of the thread serves to name it.
+  const ThreadState* home_;  // It names the thread, and is never read through.
   std::atomic<std::int64_t> home_loans_ = 0;
   std::atomic<std::int64_t> shared_loans_ = 0;
   Orphans* orphans_ = &own_orphans;

@@ -5,7 +5,21 @@
 
 #include <ndfuse/core/config.hpp>
 
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
+
 namespace ndfuse::detail {
+
+// Whether the process is known to have no other thread. It can then count with plain loads and
+// stores, as std::shared_ptr does.
+inline bool is_only_thread() {
+#if __has_include(<sys/single_threaded.h>)
+  return __libc_single_threaded != 0;
+#else
+  return false;
+#endif
+}
 
 // The base class of any reference-counted object. A new object starts with one reference.
 struct Counted {
@@ -13,13 +27,26 @@ struct Counted {
 
   constexpr explicit Counted(Destroy function) : destroy(function) {}
 
-  void retain() noexcept { references.fetch_add(1, std::memory_order_relaxed); }
+  void retain() noexcept {
+    if (is_only_thread()) {
+      references.store(references.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    } else {
+      references.fetch_add(1, std::memory_order_relaxed);
+    }
+  }
 
   // Returns true if this was the last reference. A sole owner skips the atomic decrement, since no
   // other thread can race with it.
   bool drop_reference() noexcept {
-    return references.load(std::memory_order_acquire) == 1 ||
-           references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+    const int count = references.load(std::memory_order_acquire);
+    if (count == 1) [[likely]] {
+      return true;
+    }
+    if (is_only_thread()) {
+      references.store(count - 1, std::memory_order_relaxed);
+      return false;
+    }
+    return references.fetch_sub(1, std::memory_order_acq_rel) == 1;
   }
 
   Destroy destroy;

@@ -70,13 +70,14 @@ class Owner {
 
   NDFUSE_NOINLINE static Allocation* hold(std::shared_ptr<const void> pointer) {
     return pointer.use_count() == 0 ? nullptr
-                                    : ::new (small_blocks.take()) Holder(std::move(pointer));
+                                    : ::new (thread_state.small_blocks.take())
+                                          Holder(std::move(pointer));
   }
 
   static void destroy_holder(Allocation* allocation) noexcept {
     auto* const holder = static_cast<Holder*>(allocation);
     holder->~Holder();
-    small_blocks.give(holder);
+    thread_state.small_blocks.give(holder);
   }
 
   Ref<Allocation> allocation_;

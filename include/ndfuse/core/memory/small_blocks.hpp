@@ -113,6 +113,4 @@ class SmallBlocks {
   State state_ = State::unused;
 };
 
-NDFUSE_VISIBLE inline constinit thread_local SmallBlocks small_blocks;
-
 }  // namespace ndfuse::detail

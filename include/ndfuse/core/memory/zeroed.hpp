@@ -18,13 +18,10 @@ NDFUSE_NOINLINE inline Buffer allocate_zeroed(index_t bytes) {
   if (memory == nullptr) {
     throw std::bad_alloc();
   }
-  const auto aligned = [](std::byte* address, std::uintptr_t alignment) {
-    return address + ((0 - reinterpret_cast<std::uintptr_t>(address)) & (alignment - 1));
-  };
-  std::byte* const data = aligned(static_cast<std::byte*>(memory) + sizeof(Allocation), cache_line);
+  std::byte* const data = aligned_up(static_cast<Allocation*>(memory) + 1, cache_line);
 #if defined(MADV_HUGEPAGE)
-  constexpr std::uintptr_t largest_small_page = 64U << 10U;
-  std::byte* const pages = aligned(data, largest_small_page);
+  constexpr index_t largest_small_page = index_t{64} << 10;
+  std::byte* const pages = aligned_up(data, largest_small_page);
   madvise(pages, to_size(data + bytes - pages), MADV_HUGEPAGE);
 #endif
   const auto release = [](Allocation* allocation) noexcept { std::free(allocation); };

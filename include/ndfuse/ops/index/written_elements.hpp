@@ -29,7 +29,7 @@ NDFUSE_COLD inline void mark_selected_blocks(const Region& array, const Indexing
     Region block;
     block.describe(array.data + offset * array.item_size, array.item_size, block_shape,
                    selection.array_strides.data());
-    mark_stale(block);
+    announce_write(block);
   }
 }
 
@@ -37,12 +37,13 @@ NDFUSE_COLD inline void mark_selected_blocks(const Region& array, const Indexing
 // from a device, the whole array counts as written.
 template <class P>
 NDFUSE_NOINLINE void announce_selection(const Region& array, const Selection<P>& selection) {
-  if (watch_list.count == 0 || product(selection.shape) == 0 || !mark_readers_of_all(array)) {
+  if (thread_state.watch_list.count == 0 || product(selection.shape) == 0 ||
+      !mark_readers_of_all(array)) {
     return;
   }
   if constexpr (std::same_as<P, Cuda>) {
     if (Backend<P>::Replay::is_recording(selection.indices.place())) {
-      mark_stale(array);
+      announce_write(array);
       return;
     }
   }
@@ -51,9 +52,9 @@ NDFUSE_NOINLINE void announce_selection(const Region& array, const Selection<P>&
                                  selection.scale};
     mark_selected_blocks(array, on_host.with_values({}));
   } catch (const std::bad_alloc&) {
-    mark_stale(array);
+    announce_write(array);
   } catch (...) {
-    mark_stale(array);
+    announce_write(array);
     throw;
   }
 }
