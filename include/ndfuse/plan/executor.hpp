@@ -50,9 +50,14 @@ class Executor {
     // other indices, as it does those of x in x.assign(sum(matrix * x, 1)).
     const bool lined_up = !graph_[root].is_reduction() || graph_[root].keepdims;
     for (int id = 0; report_ == nullptr && id < graph_.size(); ++id) {
-      const Value& value = graph_[id];
-      if (value.type == Value::Type::array && value.operand.size() != 0 &&
-          write_may_clobber(destination, value.operand, lined_up)) {
+      Value& value = graph_[id];
+      if (value.type != Value::Type::array || value.operand.size() == 0 ||
+          !write_may_clobber(destination, value.operand, lined_up)) {
+        continue;
+      }
+      // In x -= x.slice(0), a copy of the row is cheaper than a temporary for the result.
+      const bool is_small = 4 * value.operand.size() <= destination.size();
+      if (!is_small || !copy_aside(value)) {
         return false;
       }
     }
@@ -101,6 +106,9 @@ class Executor {
 
  private:
   virtual Buffer allocate(index_t bytes) = 0;
+
+  // Points an array at a temporary copy of its elements, if the back end can.
+  virtual bool copy_aside(Value& /*array*/) { return false; }
 
   Graph& graph_;
   Report* report_;

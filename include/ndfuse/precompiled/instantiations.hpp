@@ -68,11 +68,11 @@
   how NodeRef make_sized_node<8>(Node::Kind, const void*);                               \
   how NodeRef make_sized_node<4>(Node::Kind, const void*, NodeRef&);                     \
   how NodeRef make_sized_node<8>(Node::Kind, const void*, NodeRef&);                     \
-  how void copy_items<1>(Strided, Strided, index_t, index_t);                            \
-  how void copy_items<2>(Strided, Strided, index_t, index_t);                            \
-  how void copy_items<4>(Strided, Strided, index_t, index_t);                            \
-  how void copy_items<8>(Strided, Strided, index_t, index_t);                            \
-  how void copy_items<16>(Strided, Strided, index_t, index_t);                           \
+  how void copy_items<1>(const Strided&, const Strided&, index_t, index_t);              \
+  how void copy_items<2>(const Strided&, const Strided&, index_t, index_t);              \
+  how void copy_items<4>(const Strided&, const Strided&, index_t, index_t);              \
+  how void copy_items<8>(const Strided&, const Strided&, index_t, index_t);              \
+  how void copy_items<16>(const Strided&, const Strided&, index_t, index_t);             \
   NDFUSE_FLOATING(how, float)                                                            \
   NDFUSE_FLOATING(how, double)                                                           \
   NDFUSE_REDUCER(how, Standardize<float>)                                                \

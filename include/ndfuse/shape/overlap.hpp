@@ -2,8 +2,8 @@
 // ranges of two columns of a matrix intersect, but the columns have no element in common.
 #pragma once
 
-#include <algorithm>
-#include <numeric>
+#include <initializer_list>
+#include <utility>
 
 #include <ndfuse/shape/operand.hpp>
 
@@ -13,38 +13,19 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // is hard in general, but the strides of real views leave only a few choices for each k.
 class StepSearch {
  public:
-  NDFUSE_COMPACT void add_axes(const Operand& operand) {
-    for (int back = 0; back < operand.rank; ++back) {
-      if (operand.strides[back] != 0) {
-        add(magnitude(operand.strides[back]) * operand.item_size, operand.extents[back] - 1);
+  StepSearch(const Operand& a, const Operand& b) {
+    for (const Operand* operand : {&a, &b}) {
+      for (int back = 0; back < operand->rank; ++back) {
+        if (operand->strides[back] != 0) {
+          add(magnitude(operand->strides[back]) * operand->item_size, operand->extents[back] - 1);
+        }
       }
     }
   }
 
-  // Whether the sum over the axes from `first` on can fall within [low, high]. It also returns true
-  // if the search runs too long, which is the safe answer.
-  NDFUSE_COMPACT bool may_reach(index_t low, index_t high, int first = 0) {
-    index_t reach = 0;
-    index_t divisor = 0;
-    for (int next = first; next < count_; ++next) {
-      reach += steps_[next].size * steps_[next].limit;
-      divisor = std::gcd(divisor, steps_[next].size);
-    }
-    if (high < 0 || low > reach || (divisor != 0 && high / divisor * divisor < low)) {
-      return false;
-    }
-    if (first == count_ || --budget_ < 0) {
-      return true;
-    }
-    const auto [size, limit] = steps_[first];
-    const index_t least = divide_up(larger<index_t>(low - (reach - size * limit), 0), size);
-    for (index_t times = least; times <= smaller(limit, high / size); ++times) {
-      if (--budget_ < 0 || may_reach(low - times * size, high - times * size, first + 1)) {
-        return true;
-      }
-    }
-    return false;
-  }
+  // Whether the sum can fall within [low, high]. It also returns true if the search runs too long,
+  // which is the safe answer.
+  bool may_reach(index_t low, index_t high) { return may_reach(low, high, count_, reach_); }
 
  private:
   struct Step {
@@ -52,21 +33,60 @@ class StepSearch {
     index_t limit;
   };
 
-  // Keeps the steps sorted from largest to smallest, and merges steps of equal size.
+  // Keeps the steps sorted from smallest to largest, and merges steps of equal size.
   void add(index_t size, index_t limit) {
-    Step* const end = steps_ + count_;
-    Step* const place = std::find_if(steps_, end, [=](Step step) { return step.size <= size; });
-    if (place == end || place->size != size) {
-      std::copy_backward(place, end, end + 1);
-      *place = {size, 0};
-      ++count_;
+    reach_ += size * limit;
+    Step added{size, limit};
+    for (int place = 0; place < count_; ++place) {
+      if (steps_[place].size == added.size) {
+        steps_[place].limit += added.limit;
+        return;
+      }
+      if (steps_[place].size > added.size) {
+        std::swap(steps_[place], added);
+      }
     }
-    place->limit += limit;
+    steps_[count_++] = added;
   }
 
-  Step steps_[2 * max_rank] = {};
+  // Only the `count` smallest steps are taken, which add up to `reach` at most.
+  NDFUSE_COMPACT bool may_reach(index_t low, index_t high, int count, index_t reach) {
+    if (high < 0 || low > reach) {
+      return false;
+    }
+    if (count == 0 || --budget_ < 0) {
+      return true;
+    }
+    const auto [size, limit] = steps_[count - 1];
+    const index_t rest = reach - size * limit;
+    const index_t least = divide_up(larger<index_t>(low - rest, 0), size);
+    const index_t most = smaller(limit, high / size);
+    if (least < most && high - high % common_divisor(count) < low) {
+      return false;
+    }
+    for (index_t times = least; times <= most; ++times) {
+      if (--budget_ < 0 || may_reach(low - times * size, high - times * size, count - 1, rest)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Each step is mostly a multiple of the first, so Euclid's algorithm is quicker than std::gcd.
+  [[nodiscard]] index_t common_divisor(int count) const {
+    index_t divisor = steps_[0].size;
+    for (int next = 1; next < count; ++next) {
+      for (index_t rest = steps_[next].size % divisor; rest != 0;) {
+        rest = std::exchange(divisor, rest) % rest;
+      }
+    }
+    return divisor;
+  }
+
+  Step steps_[2 * max_rank];
   int count_ = 0;
   int budget_ = 20'000;
+  index_t reach_ = 0;
 };
 
 // Returns false only if the operands have no byte in common. Neither may be empty.
@@ -78,11 +98,8 @@ NDFUSE_COMPACT inline bool may_share_memory(const Operand& a, const Operand& b) 
   }
   // They overlap if steps up from the lowest element of `a` and steps down from the highest element
   // of `b` can meet, that is, if the steps of both can add up to the gap between those two.
-  StepSearch search;
-  search.add_axes(a);
-  search.add_axes(b);
   const auto gap = static_cast<index_t>(second.end - first.begin) - b.item_size;
-  return search.may_reach(gap - a.item_size + 1, gap + b.item_size - 1);
+  return StepSearch(a, b).may_reach(gap - a.item_size + 1, gap + b.item_size - 1);
 }
 
 // Whether writing `destination` in any order could change an element of `source` that has yet to be

@@ -57,6 +57,21 @@ TEST_CASE("a result beyond the cache is streamed, and right at any alignment") {
   }
 }
 
+TEST_CASE("long rows are streamed wherever they start") {
+  constexpr Index rows = 2000;
+  constexpr Index pitch = 2201;
+  const nd::NDArray<float> left = (nd::arange<float>(rows) * pitch).unsqueeze(1);
+  const nd::NDArray<float> right = nd::arange<float>(pitch);
+  const nd::NDArray<float> buffer = nd::full<float>({rows, pitch}, -1);
+  const auto inside = nd::range(1, -1);
+  CHECK_THAT(nd::explain(left + right), ContainsSubstring("streaming stores"));
+  buffer.slice(nd::all, inside).assign(left + right.slice(inside));
+  CHECK(count_wrong(buffer, 0, [](Index row, Index column) {
+          return column == 0 || column == pitch - 1 ? -1
+                                                    : static_cast<double>(row * pitch + column);
+        }) == 0);
+}
+
 TEST_CASE("a streamed result may end in the middle of a batch") {
   constexpr Index length = (Index{1} << 22) + 37;
   const nd::NDArray<float> x = nd::arange<float>(length).unsqueeze(0);

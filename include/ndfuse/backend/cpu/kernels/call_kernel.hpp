@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include <ndfuse/backend/cpu/kernels/copy.hpp>
@@ -71,11 +72,23 @@ class CallKernel {
     }
   }
 
+  // More than a few columns beyond the whole blocks take one more block, which ends with the row.
+  // It is computed first and waits on the stack, because the output may be one of the inputs.
   static void run_row(Function function, Output* out, index_t columns, const Row<Inputs>&... rows) {
     const index_t whole = columns & ~(block - 1);
     const index_t run = (rows.is_splat() || ...) ? block : whole;
-    for (index_t column = 0; column < whole; column += run) {
-      run_blocks(function, out + column, run, rows.at(column)...);
+    const index_t last = columns - block;
+    const bool has_last_block = last > 0 && columns - whole > block / 8;
+    Output last_block[to_size(block)];
+    NDFUSE_ROLLED
+    for (index_t column = has_last_block ? -run : 0; column < whole; column += run) {
+      const bool is_last = column < 0;
+      run_blocks(function, is_last ? last_block : out + column, is_last ? block : run,
+                 rows.at(is_last ? last : column)...);
+    }
+    if (has_last_block) {
+      std::memcpy(static_cast<void*>(out + last), last_block, sizeof last_block);
+      return;
     }
     for (index_t column = whole; column < columns; ++column) {
       math::store_lane(out + column, function(math::load_lane(rows.at(column))...));

@@ -23,9 +23,7 @@ class Copier {
     if (dense && from.column_stride == 0 && columns >= lanes) {
       splat_rows(to, from, rows, columns);
     } else if (dense && from.column_stride == Size && columns * Size >= 16) {
-      for (index_t row = 0; row < rows; ++row) {
-        std::memcpy(at(to, row, 0), at(from, row, 0), to_size(columns * Size));
-      }
+      copy_rows(to, from, rows, columns * Size);
     } else if (transposed && rows <= most_channels && rows > 1 && columns >= lanes &&
                from.column_stride == rows * Size) {
       reorder_channels<true>(to, from, rows, columns);
@@ -34,7 +32,9 @@ class Copier {
       swap_axes(to, from, rows, columns);
       reorder_channels<false>(to, from, rows, columns);
     } else if (dense && from.column_stride == 2 * Size && columns >= lanes) {
-      take_every_other(to, from, rows, columns);
+      take_at_step<2>(to, from, rows, columns);
+    } else if (dense && from.column_stride == -Size && columns >= lanes) {
+      take_at_step<-1>(to, from, rows, columns);
     } else if (transposed && rows >= block && columns >= block) {
       transpose(to, from, rows, columns);
     } else {
@@ -59,12 +59,33 @@ class Copier {
     std::swap(rows, columns);
   }
 
+  // For a row of one or two batches, calling memcpy would be most of the work.
+  static void copy_rows(Strided to, Strided from, index_t rows, index_t bytes) {
+    const index_t last = bytes - batch_bytes;
+    if (last < 0 || last > batch_bytes) {
+      for (index_t row = 0; row < rows; ++row) {
+        std::memcpy(at(to, row, 0), at(from, row, 0), to_size(bytes));
+      }
+      return;
+    }
+    for (index_t row = 0; row < rows; ++row) {
+      store_batch(at(to, row, 0), load_batch<V>(at(from, row, 0)));
+      store_batch(at(to, row, 0) + last, load_batch<V>(at(from, row, 0) + last));
+    }
+  }
+
   static void splat_rows(Strided to, Strided from, index_t rows, index_t columns) {
     const index_t last = columns * Size - batch_bytes;
-    for (index_t row = 0; row < rows; ++row) {
+    const auto splat = [&](index_t row) {
       Bits bits;
       std::memcpy(&bits, at(from, row, 0), Size);
-      const V batch(bits);
+      return V(bits);
+    };
+    for (index_t row = 0; row < rows && last == 0; ++row) {
+      store_batch(at(to, row, 0), splat(row));
+    }
+    for (index_t row = 0; row < rows && last > 0; ++row) {
+      const V batch = splat(row);
       for (index_t offset = 0; offset < last; offset += batch_bytes) {
         store_batch(at(to, row, 0) + offset, batch);
       }
@@ -134,27 +155,35 @@ class Copier {
     }
   }
 
-  // A shuffle pattern that picks every other element of two batches. The second batch is loaded one
-  // element early, so that nothing past the last wanted element is read.
-  struct EveryOther {
+  // A shuffle pattern that picks a batch of elements that lie `Step` apart, which is 2 or -1. They
+  // lie in two batches, of which one starts at the lowest of them and one ends at the highest, so
+  // that nothing beyond them is read.
+  template <index_t Step>
+  struct AtStep {
+    static constexpr index_t lowest = Step < 0 ? Step * (lanes - 1) : 0;
+    static constexpr index_t second = (magnitude(Step) - 1) * (lanes - 1);
+
     static constexpr std::size_t source(std::size_t lane) {
-      return 2 * lane + (2 * lane < V::size ? 0 : 1);
+      const index_t place = static_cast<index_t>(lane) * Step - lowest;
+      return to_size(place < lanes ? place : place - second + lanes);
     }
   };
 
-  static void take_every_other(Strided to, Strided from, index_t rows, index_t columns) {
+  template <index_t Step>
+  static void take_at_step(Strided to, Strided from, index_t rows, index_t columns) {
+    using Pattern = AtStep<Step>;
     for (index_t row = 0; row < rows; ++row) {
       for (index_t next = 0; next < columns; next += lanes) {
         const index_t column = smaller(next, columns - lanes);
-        const std::byte* const first = at(from, row, column);
+        const std::byte* const lowest = at(from, row, column) + Pattern::lowest * Size;
         store_batch(at(to, row, column),
-                    shuffle_lanes<EveryOther>(load_batch<V>(first),
-                                              load_batch<V>(first + batch_bytes - Size)));
+                    shuffle_lanes<Pattern>(load_batch<V>(lowest),
+                                           load_batch<V>(lowest + Pattern::second * Size)));
       }
     }
   }
 
-  NDFUSE_NOINLINE static void copy_each(Strided to, Strided from, index_t rows, index_t columns) {
+  static void copy_each(Strided to, Strided from, index_t rows, index_t columns) {
     constexpr index_t unrolled = 8;
     if (columns < unrolled && rows > columns) {
       swap_axes(to, from, rows, columns);
@@ -180,9 +209,13 @@ inline void Copier<16>::copy(Strided to, Strided from, index_t rows, index_t col
   copy_each(to, from, rows, columns);
 }
 
+// The members are read one by one, because the caller has just written them, and a wider load
+// would have to wait for that.
 template <index_t Size>
-NDFUSE_FLATTEN void copy_items(Strided to, Strided from, index_t rows, index_t columns) {
-  Copier<Size>::copy(to, from, rows, columns);
+NDFUSE_FLATTEN void copy_items(const Strided& to, const Strided& from, index_t rows,
+                               index_t columns) {
+  Copier<Size>::copy({to.data, to.row_stride, to.column_stride},
+                     {from.data, from.row_stride, from.column_stride}, rows, columns);
 }
 
 template <index_t Size>

@@ -33,7 +33,7 @@ struct MapCall {
   index_t columns;
   // Up to two arrays whose next rows the loop should prefetch. Unused entries are null.
   const Slot* upcoming[2];
-  bool stream;  // Use non-temporal stores. Every row of `out` is aligned to a batch.
+  bool stream;  // Use non-temporal stores. No input overlaps `out`.
 };
 
 // A reducer's states or results, stored as a structure of arrays. Each field, such as the mean or
@@ -92,7 +92,7 @@ struct Strided {
 
 // The kernels of one value of the graph. Those that its kind of node does not need are null.
 struct KernelTable {
-  void (*copy)(Strided to, Strided from, index_t rows, index_t columns) = nullptr;
+  void (*copy)(const Strided& to, const Strided& from, index_t rows, index_t columns) = nullptr;
   void (*map)(const MapCall&) = nullptr;
   void (*reduce_rows)(const ReduceCall&) = nullptr;
   void (*reduce_columns)(const ReduceCall&) = nullptr;

@@ -182,7 +182,8 @@ void map_tile(Evaluator& evaluator, const MapCall& call) {
   std::byte* const first_out = call.out;
   const index_t out_row_stride = call.out_row_stride;
   const index_t rows = call.rows;
-  const bool stream = Form != Loop::usual && std::same_as<T, Stored> && call.stream;
+  constexpr bool may_stream = Form != Loop::usual && std::same_as<T, Stored>;
+  const bool stream = may_stream && call.stream;
   const index_t last = call.columns - lanes_of<T>;
   Prefetcher prefetcher(call);
 
@@ -203,12 +204,16 @@ void map_tile(Evaluator& evaluator, const MapCall& call) {
     // The last batch ends with the row and may overlap the one before, so there is no scalar tail.
     // It is computed first, because the output may be one of the inputs.
     const V tail = evaluator.template at<usual>(last);
-    for (index_t column = 0; column < last; column += lanes_of<T>) {
+    // Streaming needs aligned addresses, so the second batch of a row may overlap the first too.
+    const index_t aligned = stream ? bytes_to_align(out, batch_bytes) / size_of<T> : 0;
+    const index_t first_streamed = stream ? aligned : last;
+    for (index_t column = 0, next = aligned == 0 ? lanes_of<T> : aligned; column < last;
+         column = next, next += lanes_of<T>) {
       prefetcher.fetch(column * size_of<Stored>);
-      store(column, evaluator.template at<usual>(column), stream);
+      store(column, evaluator.template at<usual>(column), may_stream && column >= first_streamed);
     }
     prefetcher.fetch(last * size_of<Stored>);
-    store(last, tail, stream && last % lanes_of<T> == 0);
+    store(last, tail, stream && last % lanes_of<T> == aligned);
   }
 }
 

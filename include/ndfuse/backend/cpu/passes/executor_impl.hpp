@@ -46,6 +46,20 @@ class CpuExecutor final : public Executor {
  private:
   Buffer allocate(index_t bytes) override { return allocate_host(bytes); }
 
+  NDFUSE_COLD bool copy_aside(Value& array) override {
+    const Operand from = array.operand;
+    Operand& to = array.operand;
+    to.data = temporary(from.size() * from.item_size);
+    to.make_row_major();
+    BoxCopy box;
+    for (int back = 0; back < from.rank; ++back) {
+      box.add_axis(from.extents[back], to.strides[back] * from.item_size,
+                   from.strides[back] * from.item_size);
+    }
+    box.run(kernels_of(array), from.item_size, to.data, from.data);
+    return true;
+  }
+
   decltype(&attempt_nested) nest_;
 };
 
@@ -59,8 +73,8 @@ NDFUSE_COMPACT inline bool plan_and_run(const Node& root, const RootLowering& lo
   return CpuExecutor(graph, report, lowering.nest).evaluate(id, destination);
 }
 
-NDFUSE_COMPILED bool run_formula(const Node& root, const RootLowering& lowering,
-                                 const Region& destination, Report* report) {
+NDFUSE_COMPACT NDFUSE_COMPILED bool run_formula(const Node& root, const RootLowering& lowering,
+                                                const Region& destination, Report* report) {
   return (report == nullptr && (SingleRun::run(root, *lowering.lowering, destination) ||
                                 SingleTile::run(root, *lowering.lowering, destination))) ||
          plan_and_run(root, lowering, destination, report);

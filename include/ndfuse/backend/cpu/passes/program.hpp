@@ -302,16 +302,22 @@ class Program {
     }
   }
 
-  // The result must be too large for the cache, and every row must start on a cache line.
+  // The result must be too large for the cache. A line that is streamed only in part is slow, so
+  // every row must start on a cache line, or be long.
   [[nodiscard]] bool may_stream(const Instruction& target) const {
     constexpr index_t beyond_cache = index_t{16} << 20;
+    constexpr index_t long_row = 8192;
     const Operand& destination = *target.destination;
-    bool may = destination.size() * destination.item_size >= beyond_cache &&
-               reinterpret_cast<std::uintptr_t>(destination.data) % cache_line == 0;
-    for (int loop = tiling.columns().end; loop < plan.rank(); ++loop) {
-      may = may && plan.stride(target.operand, loop) * destination.item_size % cache_line == 0;
+    const index_t item_size = destination.item_size;
+    if (destination.size() * item_size < beyond_cache || tiling.columns().end != 1 ||
+        bytes_to_align(destination.data, item_size) != 0) {
+      return false;
     }
-    return may && tiling.columns().end == 1;
+    bool is_aligned = bytes_to_align(destination.data, cache_line) == 0;
+    for (int loop = 1; loop < plan.rank(); ++loop) {
+      is_aligned = is_aligned && plan.stride(target.operand, loop) * item_size % cache_line == 0;
+    }
+    return is_aligned || (plan.extent(0) * item_size >= long_row && !tiling.transposes());
   }
 
   index_t kernels_ = 0;

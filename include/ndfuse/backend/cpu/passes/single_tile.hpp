@@ -2,10 +2,12 @@
 // computing it. The kernels are the planner's, so the results have the same bits.
 #pragma once
 
+#include <bit>
 #include <cstring>
 
 #include <ndfuse/backend/cpu/passes/tile_shape.hpp>
 #include <ndfuse/core/memory/buffer.hpp>
+#include <ndfuse/shape/overlap.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -46,17 +48,14 @@ class SingleTile {
     }
   }
 
-  void add_input(const Node& node, const Lowering& lowering) {
-    const Slot slot = value(node, lowering, false);
-    slots_[slot_count_++] = slot;
-  }
+  void add_input(const Node& node, const Lowering& lowering) { push(value(node, lowering, false)); }
 
   NDFUSE_COMPACT void add_row(const Node& reduction, const Lowering& lowering) {
     const Slot elements = value(reduction.input(0), lowering.input(0), true);
     const StatePlanes results = reduce(reduction, lowering, elements, true);
-    slots_[slot_count_++] = elements;
+    push(elements);
     for (int result = 0; result < lowering.results; ++result) {
-      slots_[slot_count_++] = statistic(results.data + result * results.stride);
+      push(statistic(results.data + result * results.stride));
     }
   }
 
@@ -74,13 +73,17 @@ class SingleTile {
       std::swap(rows_, columns_);
     }
     width_ = larger(columns_, shape.lanes);
+    reads_dense_in_place_ = shape.is_dense && lies_as_kernels_need({shape.inner, 1});
   }
+
+  // Member by member, since a wider load would wait for the stores that have just made the slot.
+  void push(const Slot& slot) { slots_[slot_count_++] = {slot.data, slot.row_stride, slot.mask}; }
 
   // Once it has failed, no kernel runs.
   std::byte* allocate(index_t bytes) {
     std::byte* const memory = scratch_ + scratch_size_;
     fits_ = fits_ && scratch_size_ + bytes <= size_of<decltype(scratch_)>;
-    scratch_size_ += fits_ ? round_up(bytes, cache_line) : 0;
+    scratch_size_ += fits_ ? in_whole_lines(bytes) : 0;
     return memory;
   }
 
@@ -105,34 +108,54 @@ class SingleTile {
   }
 
   // The elements of a node. Unless it `needs_columns`, each row may be one value.
-  NDFUSE_COMPACT Slot value(const Node& node, const Lowering& lowering, bool needs_columns) {
+  Slot value(const Node& node, const Lowering& lowering, bool needs_columns) {
     if (node.kind != Node::Kind::array) {
       return compute(node, lowering, needs_columns);
     }
-    const SingleTileShape::Strides strides = shape_.strides_of(node.operand);
-    if (lies_as_kernels_need(strides)) {
-      return {node.operand.data, strides.outer * node.operand.item_size, all_columns};
+    if (reads_dense_in_place_) {
+      return {node.operand.data, shape_.inner * node.operand.item_size, all_columns};
     }
-    return stage(node.operand, kernels_of(lowering));
+    return strided_value(node.operand, lowering, needs_columns);
   }
 
-  NDFUSE_COMPACT Slot stage(const Operand& array, const KernelTable& kernels) {
-    const index_t item_size = array.item_size;
-    const index_t row_stride = width_ * item_size;
-    std::byte* const buffer = allocate(rows_ * row_stride);
-    if (fits_) {
-      kernels.copy(in_buffer(buffer, row_stride, item_size), in_array(array), shape_.outer,
-                   shape_.inner);
+  NDFUSE_COMPACT Slot strided_value(const Region& array, const Lowering& lowering,
+                                    bool needs_columns) {
+    if (is_read_in_place(array)) {
+      return {array.data, in_array(array).row_stride, all_columns};
     }
-    if (fits_ && columns_ < width_) {
+    return stage(array, kernels_of(lowering), needs_columns);
+  }
+
+  // A repeated row is copied if the destination may overlap it, which saves buffering the result.
+  [[nodiscard]] bool is_read_in_place(const Region& array) const {
+    const SingleTileShape::Strides strides = shape_.strides_of(array);
+    return lies_as_kernels_need(strides) &&
+           (strides.outer != 0 || rows_ == 1 || !shape_.meets_destination(array));
+  }
+
+  // A row that is repeated is held once, and a value that is repeated along a row as one batch.
+  NDFUSE_COMPACT Slot stage(const Operand& array, const KernelTable& kernels, bool needs_columns) {
+    const index_t item_size = array.item_size;
+    const Strided from = in_array(array);
+    const bool is_matrix = !is_transposed_ && !is_one_row_;
+    const bool has_one_row = is_matrix && from.row_stride == 0;
+    const bool is_splat = is_matrix && from.column_stride == 0 && !needs_columns;
+    const index_t rows = has_one_row ? 1 : rows_;
+    const index_t row_stride = is_splat ? batch_bytes : width_ * item_size;
+    std::byte* const buffer = allocate(rows * row_stride);
+    if (fits_) {
+      kernels.copy(in_buffer(buffer, row_stride, item_size), from, has_one_row ? 1 : shape_.outer,
+                   is_splat ? batch_bytes >> std::countr_zero(to_size(item_size)) : shape_.inner);
+    }
+    if (fits_ && !is_splat && columns_ < width_) {
       // Padding repeats a real element, so that idle lanes meet nothing slow or invalid.
       kernels.copy({buffer + columns_ * item_size, row_stride, item_size}, {buffer, row_stride, 0},
-                   rows_, width_ - columns_);
+                   rows, width_ - columns_);
     }
-    return {buffer, row_stride, all_columns};
+    return {buffer, has_one_row ? 0 : row_stride, is_splat ? 0 : all_columns};
   }
 
-  Slot compute(const Node& node, const Lowering& lowering, bool needs_columns) {
+  NDFUSE_COMPACT Slot compute(const Node& node, const Lowering& lowering, bool needs_columns) {
     if (node.kind != Node::Kind::reduction) {
       return map(node, lowering, needs_columns, nullptr);
     }
@@ -181,12 +204,12 @@ class SingleTile {
   }
 
   // With `for_maps`, the results lie as statistic() says. Otherwise they are dense.
-  NDFUSE_COMPACT StatePlanes reduce(const Node& node, const Lowering& lowering,
-                                    const Slot& elements, bool for_maps) {
+  StatePlanes reduce(const Node& node, const Lowering& lowering, const Slot& elements,
+                     bool for_maps) {
     const KernelTable& kernels = kernels_of(lowering);
     const index_t dense_bytes = (is_transposed_ ? width_ : rows_) * lowering.item_size;
     const index_t plane =
-        round_up(for_maps && !is_transposed_ ? rows_ * batch_bytes : dense_bytes, cache_line);
+        in_whole_lines(for_maps && !is_transposed_ ? rows_ * batch_bytes : dense_bytes);
     const StatePlanes results{allocate(kernels.planes * plane), plane};
     if (fits_) {
       const auto kernel = is_transposed_ ? kernels.reduce_columns : kernels.reduce_rows;
@@ -199,10 +222,22 @@ class SingleTile {
     return is_transposed_ ? Slot{results, 0, all_columns} : Slot{results, batch_bytes, 0};
   }
 
+  // Those that are staged have been read before anything is written.
+  [[nodiscard]] bool may_clobber_arrays(const Region& destination) const {
+    for (const Region* array : shape_.arrays()) {
+      if (shape_.meets_destination(*array) && is_read_in_place(*array) &&
+          write_may_clobber(destination, *array, true)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   void write_elements(const Node& root, const Lowering& lowering, const Region& destination) {
     const Strided out = in_array(destination);
     const bool is_array = root.kind == Node::Kind::array;
-    if (!is_array && !shape_.overlaps && lies_as_kernels_need(shape_.strides_of(destination))) {
+    if (!is_array && lies_as_kernels_need(shape_.strides_of(destination)) &&
+        !may_clobber_arrays(destination)) {
       map(root, lowering, true, &out);
       return;
     }
@@ -216,8 +251,9 @@ class SingleTile {
   }
 
   Strided buffered(const Node& node, const Lowering& lowering) {
-    const Slot slot = node.kind == Node::Kind::array ? stage(node.operand, kernels_of(lowering))
-                                                     : compute(node, lowering, true);
+    const Slot slot = node.kind == Node::Kind::array
+                          ? stage(node.operand, kernels_of(lowering), true)
+                          : compute(node, lowering, true);
     return in_buffer(slot.data, slot.row_stride, lowering.item_size);
   }
 
@@ -233,6 +269,7 @@ class SingleTile {
   bool fits_ = true;
   bool is_transposed_;
   bool is_one_row_;
+  bool reads_dense_in_place_;  // Every array is contiguous, and none needs staging.
   index_t rows_;
   index_t columns_;
   index_t width_;  // The columns, padded to a batch.

@@ -80,7 +80,7 @@ class SmallResults {
   static bool has(ResultSet set, std::size_t index) { return (set >> index & 1U) != 0; }
 
   static index_t bytes_for(const Region& destination) {
-    return (destination.count * destination.item_size + cache_line - 1) & -cache_line;
+    return in_whole_lines(destination.count * destination.item_size);
   }
 
   NDFUSE_COMPACT static bool run_through_stack(std::span<const ResultTask> list, ResultSet waiting,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <span>
 
 #include <ndfuse/backend/cpu/passes/segment.hpp>
 #include <ndfuse/backend/cpu/passes/tiling.hpp>
@@ -52,13 +53,20 @@ class SingleTileShape {
     return {array.stride(first_outer_axis_), array.stride(first_inner_axis_)};
   }
 
+  [[nodiscard]] std::span<const Region* const> arrays() const {
+    return {arrays_, to_size(array_count_)};
+  }
+
+  // Whether their addresses do. They need not share an element.
+  [[nodiscard]] bool meets_destination(const Region& array) const {
+    return array.range.intersects(destination_.range);
+  }
+
   index_t outer = 1;
   index_t inner = 1;
   index_t lanes = 1;  // The fewest columns that every kernel can take.
   bool is_dense = false;
   bool reduces = false;
-  // An array overlaps the destination, other than element for element.
-  bool overlaps = false;
 
  private:
   // The planner cuts longer rows into chunks, which changes how a sum rounds.
@@ -94,10 +102,6 @@ class SingleTileShape {
   void add_array(const Node& array) {
     arrays_[array_count_++] = &array.operand;
     is_dense = is_dense && array.operand.is_dense() && array.operand.count == size_;
-    if (array.operand.range.intersects(destination_.range)) {
-      overlaps = overlaps || !same_elements(destination_, array.operand) ||
-                 (!destination_.is_dense() && may_overlap_itself(destination_));
-    }
   }
 
   bool add_reduction(const Node& node) {
@@ -128,11 +132,13 @@ class SingleTileShape {
     return end;
   }
 
+  [[nodiscard]] bool reduces_all_before(int split) const {
+    return reduced_axes_ == last_axes(split) || inner == domain_.size(reduced_axes_);
+  }
+
   bool split_axes(bool root_reduces) {
-    if (!root_reduces) {
-      arrays_[array_count_++] = &destination_;
-    }
-    const int count = is_dense ? 0 : array_count_;
+    arrays_[array_count_] = &destination_;
+    const int count = is_dense ? 0 : array_count_ + int{!root_reduces};
     const int row_end = static_cast<int>(std::bit_width(reduced_axes_));
     int split = reduces ? row_end : domain_.rank;
     first_inner_axis_ = moving_axis(0);
@@ -140,12 +146,17 @@ class SingleTileShape {
       split = even_until(*arrays_[number], first_inner_axis_, split);
     }
     first_outer_axis_ = moving_axis(split);
-    inner = domain_.size(last_axes(split));
-    outer = domain_.size(~last_axes(split));
-    bool fits = !reduces ||
-                (split == row_end && inner == domain_.size(reduced_axes_) && inner <= longest_row &&
-                 inner > 1 && (inner >= lanes || inner < Tiling::short_row) &&
-                 (!root_reduces || destination_.is_dense()));
+    inner = 1;
+    for (int back = 0; back < smaller(split, domain_.rank); ++back) {
+      inner *= domain_.extents[back];
+    }
+    for (int back = split; back < domain_.rank; ++back) {
+      outer *= domain_.extents[back];
+    }
+    bool fits =
+        !reduces || (split == row_end && reduces_all_before(split) && inner <= longest_row &&
+                     inner > 1 && (inner >= lanes || inner < Tiling::short_row) &&
+                     (!root_reduces || destination_.is_dense()));
     for (int number = 0; fits && outer > 1 && number < count; ++number) {
       const Operand& array = *arrays_[number];
       // The planner would reduce rows that lie across memory in another order.
@@ -165,7 +176,7 @@ class SingleTileShape {
   int first_inner_axis_ = 0;
   int first_outer_axis_ = 0;
   AxisSet reduced_axes_ = 0;
-  const Operand* arrays_[most_nodes + 1];
+  const Region* arrays_[most_nodes + 1];
 };
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

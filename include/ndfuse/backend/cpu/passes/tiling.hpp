@@ -200,7 +200,9 @@ class Tiling {
     const index_t least_across =
         reduced < short_row ? larger(lanes_, least_tile / reduced) : lanes_;
     columns_ = whole_ && along ? inner : take(inner, along ? least_side : least_across);
-    rows_ = whole_ && !along ? outer : take(outer, along ? 1 : 4);
+    // Merging the chunks of so few elements would take longer than staging them all.
+    const bool is_tiny = reduced < short_row && reduced * kept <= 16 * least_tile;
+    rows_ = (whole_ || is_tiny) && !along ? outer : take(outer, along ? 1 : 4);
   }
 
   // The least tile that holds all that is reduced.
