@@ -35,6 +35,35 @@ auto along_axis(const char* operation, const A& array, const I& indices, Extent 
                            to_indices(operation, array.place(), indices), axis);
 }
 
+template <class A>
+concept MayBeHostVector = Array<A> && std::same_as<place_of<A>, Cpu> &&
+                          std::convertible_to<Dim<1>, dim_of<A>> && !Compound<value_of<A>>;
+
+// Whether both are vectors, and the indices are few and in range. Describing such a selection would
+// take much longer than reading it.
+template <class X, class I>
+bool takes_few(const X& x, const I& indices) {
+  constexpr index_t most_indices = 256;
+  bool takes = x.rank() == 1 && indices.rank() == 1 && indices.shape()[0] <= most_indices;
+  for (index_t item = 0; takes && item < indices.shape()[0]; ++item) {
+    const index_t index = saturated_index(indices.data()[item * indices.strides()[0]]);
+    takes = index >= -x.shape()[0] && index < x.shape()[0];
+  }
+  return takes;
+}
+
+template <class D, class X, class I>
+array_for<X, value_of<X>, D> take_few(const X& x, const I& indices) {
+  const index_t count = indices.shape()[0];
+  auto values = allocate_array<value_of<X>>("take", D(count), Cpu{});
+  for (index_t item = 0; item < count; ++item) {
+    const index_t index = saturated_index(indices.data()[item * indices.strides()[0]]);
+    values.data()[item] = x.data()[(index < 0 ? index + x.shape()[0] : index) * x.strides()[0]];
+  }
+  Access::owner(values).set_temporary_copy(true);
+  return values;
+}
+
 }  // namespace detail::inline NDFUSE_BUILD
 
 inline namespace NDFUSE_BUILD {
@@ -42,6 +71,11 @@ inline namespace NDFUSE_BUILD {
 /// `x[..., indices, ...]`: the axes of `indices` take the place of `axis`.
 template <Expression X, detail::Indices I>
 [[nodiscard]] auto take(const X& x, const I& indices, detail::Extent axis) {
+  if constexpr (detail::MayBeHostVector<X> && detail::MayBeHostVector<I>) {
+    if ((axis.value == 0 || axis.value == -1) && detail::takes_few(x, indices)) {
+      return detail::take_few<detail::taken_dim_t<X, I>>(x, indices);
+    }
+  }
   const auto array = detail::evaluate_for_reading(x);
   return detail::array_for<X, detail::value_of<X>, detail::taken_dim_t<X, I>>(
       detail::copy_of(array, detail::on_axis("take", array, indices, axis)));
@@ -50,6 +84,11 @@ template <Expression X, detail::Indices I>
 /// The same, counting all the elements in row-major order.
 template <Expression X, detail::Indices I>
 [[nodiscard]] auto take(const X& x, const I& indices) {
+  if constexpr (detail::MayBeHostVector<X> && detail::MayBeHostVector<I>) {
+    if (detail::takes_few(x, indices)) {
+      return detail::take_few<detail::dim_of<I>>(x, indices);
+    }
+  }
   const auto array = detail::evaluate_for_reading(x);
   using Result = detail::array_for<X, detail::value_of<X>, detail::dim_of<I>>;
   if (array.is_contiguous()) {

@@ -56,7 +56,10 @@ NDFUSE_COMPACT inline int find_matmul_extents(index_t* extents, std::span<const 
 template <class A, class B>
 auto matmul_shape(const A& a, const B& b) {
   dim_t<matmul_rank(A::static_rank, B::static_rank)> shape;
-  set_rank(shape, find_matmul_extents(shape.data(), a.shape(), b.shape()));
+  const bool is_dot_product = a.rank() == 1 && b.rank() == 1 && a.shape()[0] == b.shape()[0];
+  if (!is_dot_product) {
+    set_rank(shape, find_matmul_extents(shape.data(), a.shape(), b.shape()));
+  }
   return shape;
 }
 

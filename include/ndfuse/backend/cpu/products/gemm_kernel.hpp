@@ -31,6 +31,9 @@ class BlockedProduct {
   static constexpr index_t tile_width = tile_batches * lanes;
   static constexpr index_t most_depth = 384 / parts;
   static constexpr index_t block_bytes = tile_batches * (index_t{128} << 10);
+  static constexpr index_t most_unpacked_rows = 18;
+  static constexpr index_t most_unpacked_columns = 4096;
+  static constexpr index_t band = 16;
 
  public:
   static constexpr index_t tile_rows = 6;
@@ -63,7 +66,12 @@ class BlockedProduct {
   static void multiply(const MatrixCall& call, ProductData<Lane> data) {
     BlockedProduct product = *static_cast<const BlockedProduct*>(call.settings);
     product.scratch_ = reinterpret_cast<Real*>(call.scratch);
-    product.multiply_blocks(call.loops, data);
+    MatrixLoops rest = call.loops;
+    const index_t unpacked = parts == 1 ? product.multiply_unpacked(rest, data) : 0;
+    rest.columns.extent -= unpacked;
+    if (rest.columns.extent > 0) {
+      product.multiply_blocks(rest, data + rest.columns.steps * unpacked);
+    }
   }
 
  private:
@@ -81,6 +89,60 @@ class BlockedProduct {
       }
     }
   }
+
+  // With few rows, each element of b is used too seldom to repay packing, and the time goes in
+  // waiting for memory. So whole tiles read b where it lies, if they can. Returns how many columns
+  // they have taken.
+  [[nodiscard]] index_t multiply_unpacked(const MatrixLoops& loops, ProductData<Lane> data) const {
+    if (loops.rows.extent > most_unpacked_rows || block_depth_ < most_unpacked_rows ||
+        loops.depth.steps.a != 1 || loops.columns.steps.b != 1 || loops.columns.steps.c != 1) {
+      return 0;
+    }
+    const index_t columns = loops.columns.extent / tile_columns * tile_columns;
+    const index_t most_tiles = block_panels_ * block_depth_ / loops.rows.extent;
+    const index_t block_columns = smaller(most_tiles * tile_columns, most_unpacked_columns);
+    MatrixLoops block = loops;
+    for (index_t column = 0; column < columns; column += block_columns) {
+      block.columns.extent = smaller(block_columns, columns - column);
+      for (index_t step = 0; step < loops.depth.extent; step += block_depth_) {
+        block.depth.extent = smaller(block_depth_, loops.depth.extent - step);
+        multiply_bands(block, data + loops.columns.steps * column + loops.depth.steps * step,
+                       step > 0);
+      }
+    }
+    return columns;
+  }
+
+  // It crosses b a band of rows at a time, which reads memory in order. Between bands the sums wait
+  // in the scratch memory, so they round as those of a packed block do.
+  void multiply_bands(const MatrixLoops& block, ProductData<Lane> data, bool adds) const {
+    const index_t b_stride = block.depth.steps.b;
+    for (index_t step = 0; step < block.depth.extent; step += band) {
+      const index_t depth = smaller(band, block.depth.extent - step);
+      const bool is_last = step + depth == block.depth.extent;
+      Real* sums = scratch_;
+      for (index_t column = 0; column < block.columns.extent; column += tile_columns) {
+        const auto* const b = reinterpret_cast<const Real*>(data.b + step * b_stride + column);
+        for (index_t row = 0; row < block.rows.extent; row += tile_rows) {
+          const auto start = data + block.rows.steps * row;
+          const Strip strip{reinterpret_cast<const Real*>(start.a + step), block.rows.steps.a,
+                            smaller(tile_rows, block.rows.extent - row), depth};
+          multiply_tile(strip, {b, b_stride, row == 0 ? band * b_stride : 0},
+                        step == 0 ? nullptr : sums,
+                        is_last ? reinterpret_cast<Real*>(start.c + column) : sums,
+                        is_last ? block.rows.steps.c : tile_width, is_last && adds);
+          sums += strip.rows * tile_width;
+        }
+      }
+    }
+  }
+
+  // Rows of b, a tile wide.
+  struct Panel {
+    const Real* data;
+    index_t stride = tile_width;
+    index_t prefetched = 0;  // How many elements ahead to prefetch, unless it is 0.
+  };
 
   // Up to `tile_rows` rows of a, each dense.
   struct Strip {
@@ -149,10 +211,10 @@ class BlockedProduct {
         Real* const c = reinterpret_cast<Real*>(start.c + column * block.columns.steps.c);
         const index_t columns = smaller(tile_columns, block.columns.extent - column);
         if (columns == tile_columns && block.columns.steps.c == 1) {
-          multiply_tile(strip, panel_at(column), c, block.rows.steps.c * parts, adds);
+          multiply_tile(strip, {panel_at(column)}, nullptr, c, block.rows.steps.c * parts, adds);
         } else {
           Real tile[to_size(tile_rows * tile_width)];
-          multiply_tile(strip, panel_at(column), tile, tile_width, false);
+          multiply_tile(strip, {panel_at(column)}, nullptr, tile, tile_width, false);
           scatter(tile, strip.rows, columns, block, c, adds);
         }
       }
@@ -173,8 +235,11 @@ class BlockedProduct {
     }
   }
 
-  NDFUSE_NOINLINE NDFUSE_FLATTEN static void multiply_tile(const Strip& strip, const Real* panel,
-                                                           Real* c, index_t c_stride, bool adds) {
+  // The sums go on from a tile of `earlier` ones, unless that is null.
+  NDFUSE_NOINLINE NDFUSE_FLATTEN static void multiply_tile(const Strip& strip,
+                                                           const Panel& rows_of_b,
+                                                           const Real* earlier, Real* c,
+                                                           index_t c_stride, bool adds) {
     const Real* a[to_size(tile_rows)];
     V sums[to_size(tile_rows)][to_size(tile_batches)];
     NDFUSE_UNROLL
@@ -185,10 +250,20 @@ class BlockedProduct {
       prefetch(reinterpret_cast<std::uintptr_t>(c + source * c_stride + tile_width - 1));
       NDFUSE_UNROLL
       for (index_t batch = 0; batch < tile_batches; ++batch) {
-        sums[row][batch] = V(Real{0});
+        sums[row][batch] = earlier == nullptr
+                               ? V(Real{0})
+                               : V::load_unaligned(earlier + source * tile_width + batch * lanes);
       }
     }
-    for (index_t step = 0; step < strip.depth; ++step, panel += tile_width) {
+    for (index_t step = 0; step < strip.depth; ++step) {
+      const Real* const panel = rows_of_b.data + step * rows_of_b.stride;
+      if (rows_of_b.prefetched != 0) {
+        NDFUSE_UNROLL
+        for (index_t byte = 0; byte < tile_batches * batch_bytes; byte += cache_line) {
+          prefetch(reinterpret_cast<std::uintptr_t>(panel) +
+                   to_size(rows_of_b.prefetched * size_of<Real> + byte));
+        }
+      }
       V b[to_size(tile_batches)];
       NDFUSE_UNROLL
       for (index_t batch = 0; batch < tile_batches; ++batch) {
