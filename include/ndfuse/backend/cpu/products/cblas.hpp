@@ -26,31 +26,10 @@ using BlasOfThisFile = NoBlas;
 #include <mutex>
 
 #include <cblas.h>
-#if !defined(_WIN32)
-#include <pthread.h>
-#endif
 
-namespace ndfuse::detail {
+#include <ndfuse/backend/cpu/products/blas_mutex.hpp>
 
-#if defined(OPENBLAS_THREAD)
-// An OpenBLAS that was built without threads has no locks by default, and two calls at once spoil
-// each other's buffers. So the user's threads take turns in it. A fork waits for its turn too, or
-// the child would inherit the mutex locked. The function is visible so that shared libraries have
-// one mutex between them.
-#if !defined(_WIN32)
-__attribute__((visibility("default")))
-#endif
-inline std::mutex& sequential_blas_mutex() {
-  static std::mutex mutex;
-#if !defined(_WIN32)
-  const auto unlock = [] { mutex.unlock(); };
-  [[maybe_unused]] static const int status = pthread_atfork([] { mutex.lock(); }, unlock, unlock);
-#endif
-  return mutex;
-}
-#endif
-
-inline namespace NDFUSE_BUILD {
+namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 inline BlasThreads cblas_threads() {
 #if defined(OPENBLAS_THREAD)
@@ -166,7 +145,6 @@ struct Cblas {
 
 using BlasOfThisFile = Cblas;
 
-}  // namespace NDFUSE_BUILD
-}  // namespace ndfuse::detail
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
 
 #endif

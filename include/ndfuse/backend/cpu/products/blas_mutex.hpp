@@ -1,0 +1,28 @@
+// The mutex of an OpenBLAS that was built without threads.
+#pragma once
+
+#include <mutex>
+
+#if !defined(_WIN32)
+#include <pthread.h>
+#endif
+
+namespace ndfuse::detail {
+
+// Such a library has no locks by default, and two calls at once spoil
+// each other's buffers. So the user's threads take turns in it. A fork waits for its turn too, or
+// the child would inherit the mutex locked. The function is visible so that shared libraries have
+// one mutex between them.
+#if !defined(_WIN32)
+__attribute__((visibility("default")))
+#endif
+inline std::mutex& sequential_blas_mutex() {
+  static std::mutex mutex;
+#if !defined(_WIN32)
+  const auto unlock = [] { mutex.unlock(); };
+  [[maybe_unused]] static const int status = pthread_atfork([] { mutex.lock(); }, unlock, unlock);
+#endif
+  return mutex;
+}
+
+}  // namespace ndfuse::detail
