@@ -94,6 +94,7 @@ endif()
 
 add_subdirectory(unit/backend/cuda)
 add_subdirectory(integration/fft)
+add_subdirectory(integration/linalg)
 add_subdirectory(differential)
 if(NDFUSE_TEST_BUILDS)
   add_subdirectory(packaging)

@@ -12,16 +12,17 @@ from pathlib import Path
 ORDER = """
     core core/memory
     shape
-    functors functors/math functors/reducers functors/random
+    functors functors/math functors/reducers functors/random functors/linalg
     expr
-    plan plan/fft
+    plan plan/fft plan/solvers
     backend/cpu/simd backend/cpu/threads backend/cpu/kernels backend/cpu/passes
-    backend/cpu/algorithms backend/cpu/products backend/cpu/fft backend/cpu
+    backend/cpu/algorithms backend/cpu/products backend/cpu/fft backend/cpu/solvers backend/cpu
     backend/cuda/runtime backend/cuda/kernels backend/cuda/algorithms backend/cuda/fft backend/cuda
+    backend/cuda/solvers
     array
     ops/common ops/elementwise ops/reduce ops/nn ops/index ops/sort ops/shape ops/linalg
     ops/random ops/custom
-    ops/einsum ops/fft
+    ops/einsum ops/fft ops/solvers
     dynamic
     io/file io/common io/npy io/npz io/safetensors io/csv io/print
     interop/common interop/dlpack interop/mdspan interop/python

@@ -7,7 +7,8 @@ function(ndfuse_add_differential_library name)
   add_library(${name} MODULE ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name} PRIVATE ndfuse::ndfuse ndfuse_warnings
-                                        $<TARGET_NAME_IF_EXISTS:ndfuse::fft>)
+                                        $<TARGET_NAME_IF_EXISTS:ndfuse::fft>
+                                        $<TARGET_NAME_IF_EXISTS:ndfuse::linalg>)
   set_target_properties(${name} PROPERTIES PREFIX "" VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 

@@ -88,6 +88,7 @@ extern "C" const char* ndfuse_entries() {
     add_einsum();
     add_elementary();
     add_fourier();
+    add_linalg();
     add_logic();
     add_manipulation();
     add_normalization();

@@ -92,6 +92,7 @@ void add_arithmetic();
 void add_einsum();
 void add_elementary();
 void add_fourier();
+void add_linalg();
 void add_logic();
 void add_manipulation();
 void add_normalization();

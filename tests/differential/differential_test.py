@@ -37,6 +37,7 @@ def agreement(actual, expected, case):
 def difference(results, case):
     """The first way in which the results are wrong, or None."""
     wanted = case.expected if isinstance(case.expected, list) else [case.expected]
+    results = case.canonical(results)
     if len(results) != len(wanted):
         return f"{len(results)} results, not {len(wanted)}"
     for number, (actual, expected) in enumerate(zip(results, map(np.asarray, wanted), strict=True)):

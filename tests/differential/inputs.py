@@ -1,5 +1,6 @@
 """Seeded inputs, and the form of a case."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +12,17 @@ CASES = {}
 
 @dataclass
 class Case:
-    """An error may be `ulps` of the expected value, and as many again of `floor`."""
+    """An error may be `ulps` of the expected value, and as many again of `floor`.
+
+    Where results are not unique, as eigenvectors are not, `canonical` gives forms that are.
+    """
 
     arguments: tuple
     expected: object
     ulps: float = 0
     floor: float = 0
     signed_zeros: bool = False
+    canonical: Callable = list
 
 
 def case(*names):

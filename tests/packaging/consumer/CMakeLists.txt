@@ -26,6 +26,12 @@ if("fft" IN_LIST COMPONENTS)
   add_test(NAME spectrum COMMAND spectrum)
 endif()
 
+if("linalg" IN_LIST COMPONENTS)
+  add_executable(linalg linalg.cpp)
+  target_link_libraries(linalg PRIVATE ndfuse::${MODE} ndfuse::linalg ndfuse::blas)
+  add_test(NAME linalg COMMAND linalg)
+endif()
+
 if(COMPONENTS)
   add_executable(components components.cpp)
   list(TRANSFORM COMPONENTS PREPEND ndfuse::)

@@ -101,7 +101,7 @@ struct PortableBatch {
 
   // The barrier of functors/contraction.hpp. It covers all the lanes at once, since a barrier on
   // each lane would move them out of their vector register.
-  friend Self rounded(Self x) {
+  friend NDFUSE_HOST_CALLEE Self rounded(Self x) {
 #if defined(NDFUSE_FLOAT_REGISTER)
     if constexpr (std::floating_point<T>) {
       double whole __attribute__((vector_size(16)));
