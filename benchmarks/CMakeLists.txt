@@ -46,3 +46,11 @@ if(TARGET ndfuse::blas)
   target_link_libraries(ndfuse_matmul_benchmarks PRIVATE ndfuse_built_in_matmul ${library}
                                                          ndfuse::blas ndfuse_warnings benchmark::benchmark)
 endif()
+
+# What linalg/beside_numpy.py loads. Its direct calls need the headers that come with the BLAS.
+if(TARGET ndfuse::linalg AND TARGET ndfuse::blas)
+  add_library(ndfuse_linalg_beside_numpy MODULE EXCLUDE_FROM_ALL linalg/functions.cpp)
+  target_link_libraries(ndfuse_linalg_beside_numpy PRIVATE ${library} ndfuse::linalg ndfuse::blas
+                                                           ndfuse_warnings)
+  set_target_properties(ndfuse_linalg_beside_numpy PROPERTIES PREFIX "" VISIBILITY_INLINES_HIDDEN ON)
+endif()
