@@ -83,7 +83,8 @@ def sampling(_, source):
 
     scaled = p / p.max() * 2.0 ** (62 - length.bit_length())
     totals = np.cumsum(scaled.astype(np.int64))
-    draws = np.array([philox(seed, 2, i) * int(totals[-1]) >> 128 for i in range(size)], np.int64)
+    shares = np.array([fraction(philox(seed, 2, i // 2), i % 2, np.float64) for i in range(size)])
+    draws = (shares * float(totals[-1])).astype(np.int64)
     keys = scaled / [exponential(seed, 3, i) for i in range(length)]
     positions = [np.searchsorted(totals, draws, "right"), np.argsort(-keys)[:distinct]]
     positions += [shuffle_start(length, length, seed, draw) for draw in (4, 5)]

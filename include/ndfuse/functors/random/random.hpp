@@ -131,7 +131,8 @@ NDFUSE_FN double alternate_series(double x) {
 }
 
 // x = 2^n m, with m near 1, and log(m) = 2 atanh((m - 1) / (m + 1)).
-NDFUSE_FN inline double portable_log(double x) {
+template <std::same_as<double> Real>
+NDFUSE_FN Real portable_log(Real x) {
   const auto [n, m] = split_near_one(x);
   const double ratio = (m - 1) / (m + 1);
   return std::fma(static_cast<double>(n), double{std::numbers::ln2},

@@ -1,6 +1,7 @@
 // The kernels of Generator's choice and shuffle. As in random.hpp, every place gives the same bits.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include <ndfuse/functors/random/random.hpp>
@@ -8,13 +9,15 @@
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
 // The exponential distribution of mean 1. It never gives 0.
+template <std::same_as<double> T>
 struct Exponential {
-  using Output = double;
+  using Output = T;
   static constexpr int per_block = 2;
 
   NDFUSE_FN double operator()(const RandomBlock& block, int index) const {
-    const auto odd = static_cast<std::int64_t>(block.part<std::uint64_t>(index) >> 11U | 1U);
-    return -portable_log(static_cast<double>(odd) * 0x1p-53);
+    // 52 bits make a number from 1 up to 2, and so an odd multiple of 2^-53 between 0 and 1.
+    const auto bits = std::bit_cast<std::uint64_t>(1.0) | block.part<std::uint64_t>(index) >> 12U;
+    return -portable_log(std::bit_cast<double>(bits) - (1 - 0x1p-53));
   }
 };
 
@@ -40,31 +43,33 @@ struct DrawIndices {
     const RandomBlock block = philox(seed, number, static_cast<std::uint64_t>(item));
     NDFUSE_UNROLL
     for (int word = 0; word < per_item; ++word) {
-      const index_t position = item * per_item + word;
-      if (position < size) {
-        const index_t least = shrinks ? position : 0;
-        const auto choices = static_cast<std::uint64_t>(count - least);
-        const std::uint64_t scaled = block.words[word] * choices;
-        std::uint64_t index = scaled >> 32U;
-        if ((scaled & 0xFFFF'FFFFU) < choices) [[unlikely]] {
-          index = checked_draw(scaled, choices, number, position);
-        }
-        indices[position] = least + static_cast<index_t>(index);
+      if (const index_t position = item * per_item + word; position < size) {
+        indices[position] = index_at(position, block.words[word], number);
       }
     }
   }
 
+  [[nodiscard]] NDFUSE_FN index_t index_at(index_t position, std::uint32_t word,
+                                           std::uint64_t number) const {
+    const index_t least = shrinks ? position : 0;
+    const auto choices = static_cast<std::uint64_t>(count - least);
+    const std::uint64_t scaled = word * choices;
+    if ((scaled & 0xFFFF'FFFFU) < choices) [[unlikely]] {
+      return least + static_cast<index_t>(checked_draw(scaled, choices, seed, number, position));
+    }
+    return least + static_cast<index_t>(scaled >> 32U);
+  }
+
  private:
-  [[nodiscard]] NDFUSE_RARE NDFUSE_FN std::uint64_t checked_draw(std::uint64_t scaled,
-                                                                 std::uint64_t choices,
-                                                                 std::uint64_t number,
-                                                                 index_t position) const {
+  NDFUSE_RARE NDFUSE_FN static std::uint64_t checked_draw(std::uint64_t scaled,
+                                                          std::uint64_t choices, std::uint64_t key,
+                                                          std::uint64_t number, index_t position) {
     constexpr std::uint64_t words = std::uint64_t{1} << 32U;
     if (choices < words && scaled % words >= words % choices) {
       return scaled / words;
     }
     const std::uint64_t spare = (std::uint64_t{1} << 63U) + static_cast<std::uint64_t>(position);
-    return Integers<std::uint64_t>{0, choices}(philox(seed, number, spare), 0);
+    return Integers<std::uint64_t>{0, choices}(philox(key, number, spare), 0);
   }
 };
 

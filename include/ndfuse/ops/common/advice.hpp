@@ -21,7 +21,7 @@ struct Anything {
 
 #define NDFUSE_NO_FUNCTION(name, advice) \
   template <class...>                    \
-  void name(Anything = {}, Anything = {}, Anything = {}, Anything = {}) NDFUSE_REFUSED(advice);
+  void name(Anything, Anything = {}, ...) NDFUSE_REFUSED(advice);
 
 // Creating arrays.
 NDFUSE_NO_FUNCTION(array, "write nd::NDArray<float> a = {{1, 2}, {3, 4}}, or nd::asarray(range)")
@@ -44,6 +44,7 @@ NDFUSE_NO_FUNCTION(append, "write nd::hstack({a, b}) or nd::concatenate({a, b}, 
 NDFUSE_NO_FUNCTION(block, "write nd::vstack({nd::hstack({a, b}), nd::hstack({c, d})})")
 NDFUSE_NO_FUNCTION(chunk, "write nd::array_split(a, count, axis)")
 NDFUSE_NO_FUNCTION(unsqueeze, "write a.unsqueeze(axis) or nd::expand_dims(a, axis)")
+NDFUSE_NO_FUNCTION(atleast_2d, "write a.reshape({-1, a.shape(-1)}), or a.unsqueeze(0) for a vector")
 NDFUSE_NO_FUNCTION(swapaxes, "write nd::transpose(a, i, j)")
 NDFUSE_NO_FUNCTION(flipud, "write nd::flip(a, 0)")
 NDFUSE_NO_FUNCTION(fliplr, "write nd::flip(a, 1)")
@@ -78,6 +79,22 @@ NDFUSE_NO_FUNCTION(mm, "write nd::matmul")
 NDFUSE_NO_FUNCTION(bmm, "write nd::matmul")
 NDFUSE_NO_FUNCTION(inner, "write nd::vecdot for vectors, or nd::tensordot(a, b, -1, -1)")
 
+// The other headers.
+NDFUSE_NO_FUNCTION(inv, "write nd::linalg::inv, from <ndfuse/linalg.hpp>")
+NDFUSE_NO_FUNCTION(det, "write nd::linalg::det, from <ndfuse/linalg.hpp>")
+NDFUSE_NO_FUNCTION(solve, "write nd::linalg::solve, from <ndfuse/linalg.hpp>")
+NDFUSE_NO_FUNCTION(svd, "write nd::linalg::svd, from <ndfuse/linalg.hpp>")
+NDFUSE_NO_FUNCTION(rfft, "write nd::fft::rfft, from <ndfuse/fft.hpp>")
+NDFUSE_NO_FUNCTION(einsum, "include <ndfuse/einsum.hpp>")
+NDFUSE_NO_FUNCTION(average, "include <ndfuse/statistics.hpp>")
+NDFUSE_NO_FUNCTION(convolve, "include <ndfuse/statistics.hpp>")
+NDFUSE_NO_FUNCTION(corrcoef, "include <ndfuse/statistics.hpp>")
+NDFUSE_NO_FUNCTION(cov, "include <ndfuse/statistics.hpp>")
+NDFUSE_NO_FUNCTION(histogram, "include <ndfuse/statistics.hpp>")
+NDFUSE_NO_FUNCTION(interp, "include <ndfuse/statistics.hpp>")
+NDFUSE_NO_FUNCTION(nanmean, "include <ndfuse/statistics.hpp>")
+NDFUSE_NO_FUNCTION(nansum, "include <ndfuse/statistics.hpp>")
+
 // A name before :: never means a function, so this one does not hide the namespace.
 #if defined(NDFUSE_HAS_UNAVAILABLE)
 NDFUSE_NO_FUNCTION(std, "write nd::stddev")
@@ -102,6 +119,17 @@ inline namespace NDFUSE_BUILD {
 
 template <Expression X>
 void where(const X&) NDFUSE_REFUSED("the positions of a mask are nd::nonzero or nd::argwhere");
+
+template <Expression X>
+void round(const X&, detail::Extent)
+    NDFUSE_REFUSED("for two decimals, write nd::round(a * 100) / 100");
+
+template <Expression X, detail::Scalar S>
+void norm(const X&, S) NDFUSE_REFUSED("name the option: nd::norm(a, {.axis = 1}) or {.p = 1}");
+
+template <Expression X>
+  requires detail::Scalar<detail::value_of<X>>
+void inverse(const X&) NDFUSE_REFUSED("this is for Mat elements; write nd::linalg::inv");
 
 #define NDFUSE_SHAPE_IN_BRACES(name)              \
   template <class T = void, detail::Integer... I> \

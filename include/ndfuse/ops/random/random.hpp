@@ -11,6 +11,7 @@
 #include <ndfuse/functors/math/rounding.hpp>
 #include <ndfuse/functors/random/quick_normal.hpp>
 #include <ndfuse/functors/random/random.hpp>
+#include <ndfuse/ops/common/advice.hpp>
 #include <ndfuse/ops/common/order.hpp>
 #include <ndfuse/ops/random/sampling.hpp>
 
@@ -195,7 +196,7 @@ class Generator {  // NOLINT(cppcoreguidelines-special-member-functions): a move
     return choice<X, Dim<N>, B>(x, detail::to_dim(shape), options);
   }
 
-  // NumPy's order of arguments, whose errors name ours.
+  // Spellings of NumPy's, whose errors name ours.
   template <class T = void>
   void uniform(detail::RealOption, detail::RealOption, std::initializer_list<detail::Extent>)
       NDFUSE_REFUSED("the shape comes first: generator.uniform<float>({2, 3}, low, high)");
@@ -209,6 +210,18 @@ class Generator {  // NOLINT(cppcoreguidelines-special-member-functions): a move
       NDFUSE_REFUSED("name the element type: generator.uniform<float>({2, 3})");
   void normal(std::initializer_list<detail::Extent>, ...)
       NDFUSE_REFUSED("name the element type: generator.normal<float>({2, 3})");
+  template <class Vector, class... Rest>
+    requires(!Expression<Vector>) && requires(Vector& vector) { vector.data(); }
+  void choice(Vector&&, const Rest&...) NDFUSE_REFUSED("view it as an array: nd::wrap(vector)");
+  template <class Vector>
+    requires(!Expression<Vector>)
+  void shuffle(Vector&&) NDFUSE_REFUSED("view it as an array: nd::wrap(vector)");
+  template <class... Ts>
+  void random(detail::advice::Anything = {})
+      NDFUSE_REFUSED("write generator.uniform<float>({2, 3})");
+  template <class... Ts>
+  void standard_normal(detail::advice::Anything = {})
+      NDFUSE_REFUSED("write generator.normal<float>({2, 3})");
 
  private:
   // Gives work(call) the number of this call. One that fails gives its number back, unless another

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <initializer_list>
 #include <numeric>
@@ -120,12 +121,13 @@ IndexVector<P> weighted_indices(const RandomCall& call, const ConstArray<double,
   const auto scaled = weights / greatest * scale;
   if (replace) {
     const auto totals = ndfuse::cumulative_sum(ndfuse::cast<index_t>(scaled));
-    const math::Integers<index_t> below_total{0, to_size(totals.slice(-1).item())};
-    return ndfuse::searchsorted(totals, draw_array(call, "choice", below_total, DDim(size), place),
-                                {.right = true});
+    const auto total = static_cast<double>(totals.slice(-1).item());
+    const math::Uniform<double> below_total{0, total, std::nextafter(total, 0.0)};
+    const auto draws = draw_array(call, "choice", below_total, DDim(size), place);
+    return ndfuse::searchsorted(totals, ndfuse::cast<index_t>(draws), {.right = true});
   }
   // Efraimidis and Spirakis's method: the largest weights over exponential numbers.
-  const auto keys = draw_array(call, "choice", math::Exponential{}, DDim(count), place);
+  const auto keys = draw_array(call, "choice", math::Exponential<double>{}, DDim(count), place);
   keys.assign(scaled / keys);
   const auto best = leading_elements<TopkPlan>("choice", keys, 0, true, size);
   if (best.values.slice(-1).item() == 0) {

@@ -5,7 +5,7 @@
 
 #include <ndfuse/backend/cpu/simd/vector_loop.hpp>
 #include <ndfuse/backend/cpu/threads/work_items.hpp>
-#include <ndfuse/functors/random/random.hpp>
+#include <ndfuse/functors/random/sampling.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -67,6 +67,33 @@ template <class Distribution>
 void run_items(index_t count, index_t cost, const math::Draw<Distribution>& draw) {
   run_item_ranges(count, cost / 4,
                   [&](index_t begin, index_t end) { draw_blocks(draw, begin, end); });
+}
+
+template <class V>
+NDFUSE_FLATTEN void draw_index_blocks(const math::DrawIndices draw, index_t begin, index_t end) {
+  constexpr int per_block = math::DrawIndices::per_item;
+  for (; begin + blocks_in_group <= smaller(end, draw.size / per_block); begin += blocks_in_group) {
+    const RandomGroup<V> group(draw.seed, draw.draw, begin);
+    for (index_t block = 0; block < blocks_in_group; ++block) {
+      NDFUSE_UNROLL
+      for (int word = 0; word < per_block; ++word) {
+        const index_t position = (begin + block) * per_block + word;
+        draw.indices[position] = draw.index_at(position, group[block].words[word], draw.draw);
+      }
+    }
+  }
+  for (; begin < end; ++begin) {
+    draw(begin);
+  }
+}
+
+// The same for the indices of a sample.
+template <class Word = std::uint64_t>
+  requires(lanes_of<Word> > 2)
+void run_items(index_t count, index_t cost, const math::DrawIndices& draw) {
+  run_item_ranges(count, cost / 4, [&](index_t begin, index_t end) {
+    draw_index_blocks<Batch<Word>>(draw, begin, end);
+  });
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
