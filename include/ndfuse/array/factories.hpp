@@ -41,6 +41,12 @@ NDArray<T, D, P> filled(const char* operation, const D& shape, S value, const P&
                                             std::move(buffer.owner), shape,
                                             contiguous_strides(shape), place);
     }
+    // The C library clears memory that is beyond the first cache quicker than a loop of stores.
+    if (bytes >= (index_t{1} << 16) && has_only_zero_bytes(element)) {
+      auto array = allocate_array<T>(operation, shape, place);
+      std::memset(static_cast<void*>(array.data()), 0, to_size(bytes));
+      return array;
+    }
   }
   auto array = allocate_array<T>(operation, shape, place);
   assign_to(operation, array, element);

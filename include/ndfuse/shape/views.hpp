@@ -170,7 +170,8 @@ inline Layout diagonal_of(const Layout& source, index_t offset) {
 }
 
 // The shape with the axes from `first` to `last` made one. As in PyTorch, rank 0 counts as (1).
-inline DDim flattened(const DDim& shape, Extent first, Extent last) {
+template <AnyDim D>
+DDim flattened(const D& shape, Extent first, Extent last) {
   const int from = checked_axis("flatten", first, larger(shape.rank(), 1));
   const int to = checked_axis("flatten", last, larger(shape.rank(), 1));
   if (from > to) {

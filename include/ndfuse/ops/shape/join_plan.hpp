@@ -30,19 +30,19 @@ constexpr int joined_rank(Join kind, int rank) {
 }
 
 // Call add() with the shape of each part, and then next_slot() with each again.
+template <Join Kind>
 class JoinPlan {
  public:
-  JoinPlan(const char* operation, Join kind, Extent axis)
-      : operation_(operation), kind_(kind), named_axis_(axis) {}
+  JoinPlan(const char* operation, Extent axis) : operation_(operation), named_axis_(axis) {}
 
   [[nodiscard]] bool is_empty() const { return axis_ < 0; }
   [[nodiscard]] const DDim& shape() const { return shape_; }
 
   NDFUSE_COMPACT void add(const DDim& part) {
-    const int rank = checked_rank(operation_, joined_rank(kind_, part.rank()));
+    const int rank = checked_rank(operation_, joined_rank(Kind, part.rank()));
     if (is_empty()) {
       first_ = part;
-      const bool joins_vectors = kind_ == Join::hstack && rank == 1;
+      const bool joins_vectors = Kind == Join::hstack && rank == 1;
       axis_ = joins_vectors ? 0 : checked_axis(operation_, named_axis_, rank);
       shape_ = with_added_axes(part);
       return;
@@ -58,6 +58,8 @@ class JoinPlan {
     check_shape(operation_, shape_);
   }
 
+  void rewind() { start_ = 0; }
+
   // The view of a row-major result that the next part fills. It has the part's own shape.
   NDFUSE_COMPACT Layout next_slot(const DDim& part) {
     const DDim strides = contiguous_strides(shape_);
@@ -66,33 +68,39 @@ class JoinPlan {
     return {part, reduced_shape(strides, added_axes(part.rank()), false), offset};
   }
 
+  // Where short runs of the parts alternate, each part writes to every cache line of the result.
+  // It is then quicker to join them in this many slabs, each of which stays in the cache.
+  [[nodiscard]] index_t slabs(index_t item_size) const {
+    const index_t run = reduced_count(shape_, last_axes(shape_.rank() - axis_)) * item_size;
+    return run > 256 ? 1 : larger<index_t>(product(shape_) * item_size >> 18, 1);
+  }
+
  private:
   // The axes of the result that a part of this rank lacks. Bit 0 is the last axis.
   [[nodiscard]] AxisSet added_axes(int rank) const {
-    if (kind_ == Join::stack) {
+    if (Kind == Join::stack) {
       return AxisSet{1} << (rank - axis_);
     }
-    if (rank == 1 && kind_ == Join::vstack) {
+    if (rank == 1 && Kind == Join::vstack) {
       return 0b10;
     }
-    if (rank == 1 && kind_ == Join::dstack) {
+    if (rank == 1 && Kind == Join::dstack) {
       return 0b101;
     }
-    return last_axes(joined_rank(kind_, rank) - rank);
+    return last_axes(joined_rank(Kind, rank) - rank);
   }
 
   [[nodiscard]] DDim with_added_axes(const DDim& part) const {
     const AxisSet added = added_axes(part.rank());
     DDim shape;
     int next = 0;
-    for (int back = joined_rank(kind_, part.rank()) - 1; back >= 0; --back) {
+    for (int back = joined_rank(Kind, part.rank()) - 1; back >= 0; --back) {
       shape.push_back(has_axis_from_end(added, back) ? 1 : part[next++]);
     }
     return shape;
   }
 
   const char* operation_;
-  Join kind_;
   Extent named_axis_;
   int axis_ = -1;
   DDim first_;

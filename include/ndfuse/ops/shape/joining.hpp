@@ -17,7 +17,9 @@ namespace detail::inline NDFUSE_BUILD {
 template <class List>
 concept ListOfParts = !Expression<List>;
 
-// An array, a formula or a number, with its type erased. It borrows the operand.
+// An array, a formula or a number, with its type erased. It borrows the operand. Here and below,
+// `Delay` is always void, and keeps a file that joins nothing from compiling this.
+template <class Delay>
 struct ErasedPart {
   const void* operand;
   DDim shape;
@@ -31,7 +33,7 @@ concept JoinAs = sizeof...(Xs) >= 2 && ExpressionArguments<Xs...> &&
 
 // Braces whose parts differ in type, and promote to elements of type T on the place P. It lasts
 // only for the full expression.
-template <class T, class P>
+template <class T, class P, class Delay = void>
 struct MixedParts {
   template <class... Xs>
     requires JoinAs<T, P, Xs...>
@@ -39,27 +41,47 @@ struct MixedParts {
       : parts{erase_type(operands)...}, place(place_among("concatenate", operands...)) {}
 
   template <class X>
-  static ErasedPart erase_type(const X& x) {
-    ErasedPart part{&x, {}, [](const char* operation, const void* slot, const void* operand) {
-                      assign_to(operation, *static_cast<const NDArray<T, DDim, P>*>(slot),
-                                *static_cast<const X*>(operand));
-                    }};
+  static ErasedPart<Delay> erase_type(const X& x) {
+    ErasedPart<Delay> part{
+        &x, {}, [](const char* operation, const void* slot, const void* operand) {
+          assign_to(operation, *static_cast<const NDArray<T, DDim, P>*>(slot),
+                    *static_cast<const X*>(operand));
+        }};
     if constexpr (Expression<X>) {
       part.shape = x.shape();
     }
     return part;
   }
 
-  std::vector<ErasedPart> parts;
+  std::vector<ErasedPart<Delay>> parts;
   P place;
 };
 
+// Writes one of `slabs` shares of a part's first axis. A formula, or a part with too few rows, is
+// written whole with the first.
+template <class Slot, class X>
+void write_slab(const char* operation, const Slot& slot, const X& part, index_t slab,
+                [[maybe_unused]] index_t slabs) {
+  if constexpr (Array<X> && std::same_as<place_of<X>, Cpu>) {
+    if (slabs > 1 && part.rank() != 0 && part.shape(0) >= slabs) {
+      const index_t step = divide_up(part.shape(0), slabs);
+      const index_t start = smaller(slab * step, part.shape(0));
+      const index_t count = smaller(step, part.shape(0) - start);
+      assign_to(operation, narrow_view(slot, 0, start, count), narrow_view(part, 0, start, count));
+      return;
+    }
+  }
+  if (slab == 0) {
+    assign_to(operation, slot, part);
+  }
+}
+
 // Each part is evaluated straight into its place in the result.
-template <Join Kind, class List>
-auto join(const char* operation, const List& list, Extent axis) {
+template <Join Kind, class List, AxisArgument Axis>
+auto join(const char* operation, const List& list, const Axis& axis) {
   using Parts = PartsOf<List>;
   using First = typename Parts::First;
-  JoinPlan plan(operation, Kind, axis);
+  JoinPlan<Kind> plan(operation, given_axis(axis));
   place_of<First> place;
   Parts::each(list, [&](const auto& part) {
     place = plan.is_empty() ? part.place() : place;
@@ -70,20 +92,25 @@ auto join(const char* operation, const List& list, Extent axis) {
   }
   using D = dim_t<joined_rank(Kind, First::static_rank)>;
   auto result = allocate_array<typename Parts::Element>(operation, D(plan.shape()), place);
-  Parts::each(list, [&](const auto& part) {
-    assign_to(operation, view_of<DDim>(result, plan.next_slot(part.shape())), part);
-  });
+  const index_t slabs =
+      std::same_as<place_of<First>, Cpu> ? plan.slabs(size_of<typename Parts::Element>) : 1;
+  for (index_t slab = 0; slab < slabs; ++slab) {
+    plan.rewind();
+    Parts::each(list, [&](const auto& part) {
+      write_slab(operation, view_of<DDim>(result, plan.next_slot(part.shape())), part, slab, slabs);
+    });
+  }
   return result;
 }
 
-template <Join Kind, class T, class P>
-NDArray<T, DDim, P> join(const char* operation, const MixedParts<T, P>& list, Extent axis) {
-  JoinPlan plan(operation, Kind, axis);
-  for (const ErasedPart& part : list.parts) {
+template <Join Kind, class T, class P, AxisArgument Axis>
+NDArray<T, DDim, P> join(const char* operation, const MixedParts<T, P>& list, const Axis& axis) {
+  JoinPlan<Kind> plan(operation, given_axis(axis));
+  for (const auto& part : list.parts) {
     plan.add(part.shape);
   }
   auto result = allocate_array<T>(operation, plan.shape(), list.place);
-  for (const ErasedPart& part : list.parts) {
+  for (const auto& part : list.parts) {
     const auto slot = view_of<DDim>(result, plan.next_slot(part.shape));
     part.write(operation, &slot, part.operand);
   }
@@ -92,12 +119,12 @@ NDArray<T, DDim, P> join(const char* operation, const MixedParts<T, P>& list, Ex
 
 }  // namespace detail::inline NDFUSE_BUILD
 
-// One overload of a function that takes an axis, and of one that has its own. `Head` is a template
-// parameter, and the last arguments are the type of the list.
-#define NDFUSE_ON_ANY_AXIS(name, kind, own_axis, Head, ...)                                  \
-  template <Head, detail::AxisArgument Axis = AxisOptions>                                   \
-  [[nodiscard]] auto name(const __VA_ARGS__& parts, const Axis& axis = {.axis = own_axis}) { \
-    return detail::join<detail::Join::kind>(#name, parts, detail::given_axis(axis));         \
+// The overload for one kind of list, of a function that takes an axis and of one that has its own.
+// The last arguments are the type of the list, and `Head` is a template parameter of that type.
+#define NDFUSE_ON_ANY_AXIS(name, kind, own_axis, Head, ...)                          \
+  template <Head, class Axis = AxisOptions>                                          \
+  [[nodiscard]] auto name(const __VA_ARGS__& parts, const Axis& axis = {own_axis}) { \
+    return detail::join<detail::Join::kind>(#name, parts, axis);                     \
   }
 #define NDFUSE_ON_OWN_AXIS(name, kind, own_axis, Head, ...)          \
   template <Head>                                                    \
@@ -107,8 +134,9 @@ NDArray<T, DDim, P> join(const char* operation, const MixedParts<T, P>& list, Ex
 
 // C++ deduces nothing from braces whose items differ in type, and yet the type of the result
 // depends on them. So there is an overload for each dtype and place, of which one accepts them.
+// Every file parses all of these, so they have no constraint that they can do without.
 #define NDFUSE_MIXED(Overload, Type, P, ...) \
-  Overload(__VA_ARGS__, std::same_as<Type> T = Type, detail::MixedParts<T, P>)
+  Overload(__VA_ARGS__, class Delay = void, detail::MixedParts<Type, P, Delay>)
 // clang-format off
 #define NDFUSE_MIXED_ON(Overload, P, ...)                      \
   NDFUSE_MIXED(Overload, bool, P, __VA_ARGS__)                 \

@@ -41,8 +41,9 @@ void cut_at(const A& array, int axis, const Cuts& cuts, Parts& parts) {
   take_until(none);
 }
 
-inline void check_sections(const char* operation, const DDim& shape, int axis, index_t sections,
-                           bool must_be_equal) {
+template <AnyDim D>
+void check_sections(const char* operation, const D& shape, int axis, index_t sections,
+                    bool must_be_equal) {
   if (sections < 1) {
     fail<ValueError>(operation, ": the number of parts is ", sections, ", and must be 1 or more");
   }
