@@ -145,6 +145,8 @@ class NDArray : public detail::ArrayViewMethods<NDArray<T, D, P>, D>,
                   "ndfuse: an element is a(i, j), and NumPy's a[i] is the view a.slice(i)");
   }
 
+  void operator[](detail::Range) const NDFUSE_REFUSED("NumPy's a[1:3] is a.slice(nd::range(1, 3))");
+
   template <Expression Selector>
   auto operator[](const Selector& /*selector*/) const {
     static_assert(detail::always_false<Selector>,

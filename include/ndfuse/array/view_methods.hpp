@@ -164,6 +164,8 @@ class ViewMethods {
     requires(Expression<Arguments> || ...)
   void slice(const Arguments&...) const& NDFUSE_REFUSED(
       "an array of indices goes to nd::take or nd::index, and a mask to nd::masked_select");
+  void slice(std::initializer_list<Extent>) const& NDFUSE_REFUSED(
+      "a range is nd::range(1, 3), and a list of indices goes to nd::take");
   void transpose(std::initializer_list<Extent>) const& NDFUSE_REFUSED("write a.permute({2, 0, 1})");
   template <Integer... I>
   void transpose(Extent, Extent, Extent, I...) const& NDFUSE_REFUSED("write a.permute({2, 0, 1})");

@@ -56,6 +56,8 @@ GIVES_LAZY(nd::nan_to_num(x, nd::NanToNumOptions{.nan = 0, .posinf = 1, .neginf 
 
 GIVES(nd::trace(x), float);
 GIVES(nd::diag(v, 1), Matrix);
+GIVES(nd::diag({1.F, 2.F}), Matrix);
+GIVES(nd::asarray({{1.F, 2.F}, {3.F, 4.F}}), Matrix);
 GIVES(nd::diag(x), Vector);
 GIVES(nd::diag(dynamic), Dynamic);
 GIVES(nd::cross(x, v), Matrix);

@@ -1,5 +1,7 @@
 // Spellings of NumPy's and PyTorch's that ndfuse refuses. The first error on each GUESS line must
 // match its comment. The second argument is the remedy, which must compile.
+#include <vector>
+
 #include <ndfuse/ndfuse.hpp>
 
 namespace nd = ndfuse;
@@ -33,6 +35,15 @@ void guesses(const nd::NDArray<float>& a, const nd::NDArray<bool>& m, nd::Genera
   GUESS((nd::hstack(a, a)), (nd::hstack({a, a})));  // in braces
   GUESS((nd::std(a)), (nd::stddev(a)));  // nd::stddev
   GUESS((nd::where(m)), (nd::argwhere(m)));  // nd::argwhere
+  GUESS((nd::sum(a, {.dim = 1})), (nd::sum(a, {.axis = 1})));  // .axis = 1
+  GUESS((nd::norm(a, 1)), (nd::norm(a, {.p = 1})));  // name the option
+  GUESS((nd::round(a, 2)), (nd::round(a * 100) / 100));  // nd::round
+  GUESS((nd::pad(a, 1, "wrap")), (nd::pad(a, 1)));  // nd::PadMode
+  GUESS((nd::inverse(a)), (a));  // nd::linalg::inv
+  GUESS((a.slice({1, 3})), (a.slice(nd::range(1, 3))));  // nd::range
+  GUESS((a[nd::range(3)]), (a.slice(nd::range(3))));  // a.slice
+  GUESS((g.random({2})), (g.uniform<float>({2})));  // generator.uniform
+  GUESS((g.choice(std::vector{1, 2}, 1)), (g.choice(nd::wrap(std::vector{1, 2}), 1)));  // nd::wrap
   GUESS((g.normal({2, 3})), (g.normal<float>({2, 3})));  // name the element type
   GUESS((g.integers(0, 6, {3})), (g.integers({3}, 0, 6)));  // the shape comes first
 }

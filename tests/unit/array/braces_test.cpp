@@ -35,3 +35,11 @@ TEST_CASE("braces of the wrong rank or range are an error") {
   CHECK_ERROR((nd::NDArray<float, nd::Dim<2>>{1, 2, 3}), nd::ShapeError, "Dim<2>", "(3)");
   CHECK_ERROR((nd::NDArray<std::uint8_t>{1, 256}), nd::TypeError, "NDArray", "256", "uint8");
 }
+
+TEST_CASE("asarray and diag take braces") {
+  const auto matrix = nd::asarray({{1.F, 0.F}, {0.F, 2.F}});
+  CHECK(matrix.shape() == nd::Dim<2>(2, 2));
+  CHECK(nd::array_equal(matrix, nd::diag({1.F, 2.F})));
+  CHECK(nd::asarray({{1.F, 2.F, 3.F}})(0, 2) == 3);
+  CHECK_THROWS_AS(nd::asarray({{1.F, 2.F}, {3.F}}), nd::ShapeError);
+}

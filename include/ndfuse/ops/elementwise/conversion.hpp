@@ -38,4 +38,19 @@ template <detail::Element T>
   return ndfuse::asarray<std::initializer_list<T>>(values);
 }
 
+template <detail::Element T>
+[[nodiscard]] NDArray<T, Dim<2>> asarray(std::initializer_list<std::initializer_list<T>> rows) {
+  const Dim<2> shape(rows.size(), rows.size() == 0 ? 0 : rows.begin()->size());
+  auto matrix = detail::allocate_array<T>("asarray", shape, Cpu{});
+  T* next = matrix.data();
+  for (const auto& row : rows) {
+    if (row.size() != detail::to_size(shape[1])) {
+      detail::fail<ShapeError>("asarray: the braces are ragged: they begin as shape ", shape,
+                               ", and then have a row of ", row.size());
+    }
+    next = std::copy(row.begin(), row.end(), next);
+  }
+  return matrix;
+}
+
 }  // namespace ndfuse::inline NDFUSE_BUILD

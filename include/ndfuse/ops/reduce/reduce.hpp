@@ -36,6 +36,13 @@ struct AxesOption {
   bool given = false;
 };
 
+// PyTorch's names for the options, which are refused.
+struct DimOptions {
+  NamedFieldsOnly guard = {};
+  AxesOption dim;
+  bool keepdim = false;
+};
+
 }  // namespace detail
 
 /// Keeps the reduced axes, at extent 1, so that the result broadcasts against the input.
@@ -261,7 +268,10 @@ auto reduced_axes_last(const X& x, AxisSet axes) {
   [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, const Named& named,                       \
                            const Options&... options) {                                        \
     return (ndfuse::name)(NDFUSE_UNWRAP arguments, detail::ByName{named}, options...);         \
-  }
+  }                                                                                            \
+  template <Expression X>                                                                      \
+  void(name)(NDFUSE_UNWRAP parameters, const detail::DimOptions&)                              \
+      NDFUSE_REFUSED("the options are {.axis = 1, .keepdims = true}");
 
 // Defines the overloads of a public reduction. The name is in parentheses so that a function-like
 // macro, such as max, does not expand.

@@ -1,10 +1,12 @@
 // trace and diag, which work on one matrix. `diagonal` in ops/common/views.hpp takes a stack.
 #pragma once
 
+#include <initializer_list>
 #include <utility>
 
 #include <ndfuse/array/factories.hpp>
 #include <ndfuse/ops/common/views.hpp>
+#include <ndfuse/ops/elementwise/conversion.hpp>
 #include <ndfuse/ops/reduce/reductions.hpp>
 
 namespace ndfuse {
@@ -68,6 +70,12 @@ template <Expression X>
     const auto elements = ndfuse::diagonal(x, offset);
     return detail::as_temporary_copy(detail::evaluate_as_array<T>(elements, elements.shape()));
   }
+}
+
+/// `nd::diag({0.1, 0.5})`, on the host.
+template <detail::Element T>
+[[nodiscard]] auto diag(std::initializer_list<T> values, detail::Extent offset = 0) {
+  return ndfuse::diag(ndfuse::asarray(values), offset);
 }
 
 }  // namespace NDFUSE_BUILD

@@ -136,5 +136,10 @@ template <Expression X>
   return result;
 }
 
+template <Expression X, class Mode>
+  requires std::same_as<Mode, PadMode> || std::same_as<Mode, const char*>
+void pad(const X&, const detail::PadWidths&, Mode)
+    NDFUSE_REFUSED("name the option: {.mode = nd::PadMode::reflect}");
+
 }  // namespace NDFUSE_BUILD
 }  // namespace ndfuse
