@@ -175,7 +175,7 @@ class Generator {  // NOLINT(cppcoreguidelines-special-member-functions): a move
   [[nodiscard]] auto choice(detail::Extent count, const detail::Extent (&shape)[N],
                             const std::type_identity_t<ChoiceOptions<P>>& options = {},
                             const P& place = {}) {
-    return choice<Dim<N>, P, B>(count, detail::to_dim(shape), options, place);
+    return choice(count, detail::to_dim(shape), options, place);
   }
 
   /// A sample of the positions along an axis of `x`. The shape takes the place of that axis.
@@ -193,7 +193,7 @@ class Generator {  // NOLINT(cppcoreguidelines-special-member-functions): a move
   template <Expression X, std::size_t N, class B = detail::Build>
   [[nodiscard]] auto choice(const X& x, const detail::Extent (&shape)[N],
                             const ChoiceOptions<detail::place_of<X>>& options = {}) {
-    return choice<X, Dim<N>, B>(x, detail::to_dim(shape), options);
+    return choice(x, detail::to_dim(shape), options);
   }
 
   // Spellings of NumPy's, whose errors name ours.
