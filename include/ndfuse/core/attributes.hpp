@@ -128,3 +128,10 @@
 #else
 #define NDFUSE_KEEP_BRANCH static_cast<void>(0)
 #endif
+
+// A statement after which the compiler knows nothing of where an integer or a pointer came from.
+#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
+#define NDFUSE_HIDE_ORIGIN(variable) __asm__("" : "+r"(variable))
+#else
+#define NDFUSE_HIDE_ORIGIN(variable) static_cast<void>(variable)
+#endif

@@ -32,9 +32,7 @@ NDFUSE_VISIBLE inline constinit thread_local ThreadState thread_state;
 // The same variable. Given the name, a compiler would look it up again after each branch or call.
 inline ThreadState& this_thread_state() {
   ThreadState* state = &thread_state;
-#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
-  __asm__("" : "+r"(state));
-#endif
+  NDFUSE_HIDE_ORIGIN(state);
   return *state;
 }
 

@@ -92,10 +92,10 @@ TEST_CASE("a reversed run of each size of element") {
 
 TEST_CASE("a function in place computes each element of a row's last block once") {
   test::Random random(45);
-  for (Index length = 1; length < 50; ++length) {
-    const Tensor values = random.values({length});
-    const Floats x = test::array(values);
-    x.assign(nd::map([](float element) { return element + 1; }, x));
+  for (Index length = 1; length < 140; length += 3) {
+    const Tensor values = random.values({length}, {.low = 0, .high = 100, .step = 1});
+    const auto x = test::array<std::uint8_t>(values);
+    x.assign(nd::map([](std::uint8_t byte) { return static_cast<std::uint8_t>(byte + 1); }, x));
     CHECK_THAT(read(x), Equals(values + 1));
   }
 }

@@ -72,19 +72,23 @@ class CallKernel {
     }
   }
 
-  // More than a few columns beyond the whole blocks take one more block, which ends with the row.
-  // It is computed first and waits on the stack, because the output may be one of the inputs.
+  // A block of narrow elements is long, so the columns beyond the whole blocks may take one more,
+  // which ends with the row. It is computed first and waits on the stack, because the output may be
+  // one of the inputs.
   static void run_row(Function function, Output* out, index_t columns, const Row<Inputs>&... rows) {
     const index_t whole = columns & ~(block - 1);
     const index_t run = (rows.is_splat() || ...) ? block : whole;
     const index_t last = columns - block;
-    const bool has_last_block = last > 0 && columns - whole > block / 8;
+    const bool has_last_block = block > 16 && last > 0 && columns - whole > 8;
     Output last_block[to_size(block)];
     NDFUSE_ROLLED
-    for (index_t column = has_last_block ? -run : 0; column < whole; column += run) {
-      const bool is_last = column < 0;
-      run_blocks(function, is_last ? last_block : out + column, is_last ? block : run,
-                 rows.at(is_last ? last : column)...);
+    for (int turn = has_last_block ? 0 : 1; turn < 2; ++turn) {
+      const index_t step = turn == 0 ? block : run;
+      const index_t end = turn == 0 ? columns : whole;
+      Output* to = turn == 0 ? last_block : out;
+      for (index_t column = turn == 0 ? last : 0; column < end; column += step, to += step) {
+        run_blocks(function, to, step, rows.at(column)...);
+      }
     }
     if (has_last_block) {
       std::memcpy(static_cast<void*>(out + last), last_block, sizeof last_block);
@@ -95,8 +99,10 @@ class CallKernel {
     }
   }
 
-  // At -O2, g++ vectorises a loop only if it can prove that there is no remainder.
+  // At -O2, g++ vectorises a loop only if it can prove that there is no remainder. It loses that
+  // proof if it moves the rounding into the caller's branches.
   static void run_blocks(Function function, Output* out, index_t length, const Inputs*... inputs) {
+    NDFUSE_HIDE_ORIGIN(length);
     const index_t whole = length & ~(block - 1);
     NDFUSE_INDEPENDENT
     for (index_t column = 0; column < whole; ++column) {

@@ -190,7 +190,7 @@ void map_tile(Evaluator& evaluator, const MapCall& call) {
   for (index_t row = 0; row < rows; ++row) {
     std::byte* const out = first_out + row * out_row_stride;
     const auto store = [out](index_t column, const V& batch, bool streamed) {
-      if (streamed) {
+      if (streamed) [[unlikely]] {  // A streamed loop waits for memory, so a jump costs it nothing.
         store_streaming(reinterpret_cast<T*>(out) + column, batch);
       } else {
         Storage<T, Stored>::store(out + column * size_of<Stored>, batch);

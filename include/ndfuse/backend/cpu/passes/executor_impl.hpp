@@ -73,11 +73,16 @@ NDFUSE_COMPACT inline bool plan_and_run(const Node& root, const RootLowering& lo
   return CpuExecutor(graph, report, lowering.nest).evaluate(id, destination);
 }
 
-NDFUSE_COMPACT NDFUSE_COMPILED bool run_formula(const Node& root, const RootLowering& lowering,
-                                                const Region& destination, Report* report) {
+NDFUSE_COMPACT inline bool run_first_way_that_fits(const Node& root, const RootLowering& lowering,
+                                                   const Region& destination, Report* report) {
   return (report == nullptr && (SingleRun::run(root, *lowering.lowering, destination) ||
                                 SingleTile::run(root, *lowering.lowering, destination))) ||
          plan_and_run(root, lowering, destination, report);
+}
+
+NDFUSE_COMPILED bool run_formula(const Node& root, const RootLowering& lowering,
+                                 const Region& destination, Report* report) {
+  return run_first_way_that_fits(root, lowering, destination, report);
 }
 
 NDFUSE_COMPACT inline void plan_and_run(const ResultList& results, const RootLowering* lowerings) {
