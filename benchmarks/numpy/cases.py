@@ -317,6 +317,33 @@ def making() -> Iterator[Case]:
         yield Case(call, "", sized, draw, is_random=True)
 
 
+def images() -> Iterator[Case]:
+    """Calls on arrays whose last axis has three channels."""
+
+    def image(inputs: Inputs, n: int) -> Arguments:
+        shape = (inputs.matrix[0], inputs.matrix[1] // 3, 3)
+        x, y = inputs.values(shape), inputs.values(shape)
+        i = inputs.indices(shape[n], shape[n])
+        return Arguments(x, y, i, inputs.flags(shape[:2], 0.5), n)
+
+    calls: dict[str, Callable[[Arguments], Any]] = {
+        "take": lambda a: a.x.take(a.i, a.n),
+        "concatenate": lambda a: np.concatenate((a.x, a.y), a.n),
+        "stack": lambda a: np.stack((a.x, a.y), a.n),
+        "repeat": lambda a: a.x.repeat(2, a.n),
+        "roll": lambda a: np.roll(a.x, 5, a.n),
+        "cumulative_sum": lambda a: a.x.cumsum(a.n),
+        "median_axis": lambda a: np.median(a.x, a.n),
+    }
+    for call, numpy in calls.items():
+        for axis in range(3):
+            yield Case(call, f"image, axis {axis}", functools.partial(image, n=axis), numpy)
+    pixels = functools.partial(image, n=1)
+    yield Case("masked_select", "pixels", pixels, lambda a: a.x[a.mask])
+    yield Case("pad", "image", pixels, lambda a: np.pad(a.x, a.n))
+    yield Case("tile", "image", pixels, lambda a: np.tile(a.x, (2, 2)))
+
+
 FAMILIES = (
     elementary,
     arithmetic,
@@ -326,4 +353,5 @@ FAMILIES = (
     sorting,
     indexing,
     making,
+    images,
 )

@@ -1,6 +1,7 @@
 // Comparisons, tests and logic, which give bools; and where(), which takes them.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -50,6 +51,11 @@ template <class T, class S>
 concept HasEquivalentBound =
     (Floating<T> && std::integral<S>) || (std::integral<T> && sizeof(T) < 8 && Floating<S>);
 
+// Whether an integer scalar of type S has more than twice the bits of an array's integers. Clamped
+// to twice their bits, it compares with each of them as before, and in more lanes.
+template <class T, class S>
+concept HasNarrowerBound = std::integral<T> && Integer<S> && sizeof(S) > 2 * sizeof(T);
+
 // Builds the node of the operand `x`, for an exact comparison with an operand of type Other.
 template <class Relation, bool IsFirst, class Other, class X>
 auto compared_node([[maybe_unused]] const char* operation, X&& x) {
@@ -58,6 +64,10 @@ auto compared_node([[maybe_unused]] const char* operation, X&& x) {
   if constexpr (Scalar<X> && HasEquivalentBound<Others, Own>) {
     using T = compute_t<promote_scalar_t<Others, float>>;
     return make_constant<T>(equivalent_bound<T, Relation, IsFirst>(x));
+  } else if constexpr (Scalar<X> && HasNarrowerBound<Others, Own>) {
+    using T = signed_t<2 * sizeof(Others)>;
+    const auto bound = std::clamp<index_t>(saturated_index(x), lowest<T>, largest<T>);
+    return make_constant<T>(static_cast<T>(bound));
   } else if constexpr (Scalar<Other> && HasEquivalentBound<Own, Others>) {
     return to_node<compute_t<promote_scalar_t<Own, float>>>(operation, std::forward<X>(x));
   } else {

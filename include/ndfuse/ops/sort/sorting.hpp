@@ -68,6 +68,24 @@ array_for<A> sorted_elements(const A& x, int axis, bool descending) {
   }
 }
 
+// The result of a search for each element of a tree.
+template <class Search, class Tree, class D, class P>
+NDArray<index_t, D, P> search_each(const Search& search, Tree sought, const D& shape,
+                                   const P& place) {
+  if constexpr (std::same_as<P, Cpu>) {
+    // A loop would pad a few values to a whole batch, and search for them all.
+    if (const index_t count = product(shape); count < 8) {
+      const auto values = evaluate_node(sought, shape, place);
+      auto found = allocate_array<index_t>("searchsorted", shape, place);
+      for (index_t index = 0; index < count; ++index) {
+        found.data()[index] = search(math::load_lane(lanes_in(values) + index));
+      }
+      return found;
+    }
+  }
+  return evaluate_node(make_call(search, std::move(sought)), shape, place);
+}
+
 }  // namespace detail::inline NDFUSE_BUILD
 
 inline namespace NDFUSE_BUILD {
@@ -135,13 +153,12 @@ template <Expression Sorted, detail::ExpressionOrScalar Values>
   const auto vector = detail::evaluate_for_reading(sorted).to(place);
   const auto search = [&]<class Precedes>(Precedes /*order*/, auto sought) {
     using Search = detail::math::Search<detail::lane_t<detail::value_of<Sorted>>, Precedes>;
-    auto node = detail::make_call(
-        Search{detail::lanes_in(vector), vector.size(), vector.strides()[0], options.right},
-        std::move(sought));
+    const Search function{detail::lanes_in(vector), vector.size(), vector.strides()[0],
+                          options.right};
     if constexpr (Expression<Values>) {
-      return detail::evaluate_node(node, values.shape(), place);
+      return detail::search_each(function, std::move(sought), values.shape(), place);
     } else {
-      return detail::make_lazy(std::move(node), Dim<0>{}, place).item();
+      return detail::search_each(function, std::move(sought), Dim<0>{}, place).item();
     }
   };
   if constexpr (detail::ComparedByValue<Sorted, Values> && !std::integral<T>) {

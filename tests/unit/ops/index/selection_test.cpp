@@ -70,6 +70,11 @@ TEST_CASE("integer division rounds down and never traps") {
 TEST_CASE("a comparison takes an integer that the elements cannot hold") {
   const auto x = array<std::uint8_t>({2}, {0, 255});
   CHECK_THAT(read((x < 300) & (x > -1)), Equals({2}, {1, 1}));
+  // The lowest 16 bits of these two are 5.
+  const auto bytes = test::array<std::uint8_t>({3}, {0, 5, 255});
+  CHECK(nd::count_nonzero(bytes == 65'541) == 0);
+  CHECK(nd::count_nonzero(bytes > -65'531) == 3);
+  CHECK(nd::count_nonzero(bytes < SIZE_MAX) == 3);
 }
 
 TEST_CASE("an index out of range is an error, and nothing is written") {
