@@ -5,6 +5,7 @@ counts and the arguments do not. This needs Linux.
 """
 
 import argparse
+import ctypes
 import functools
 import multiprocessing
 import tempfile
@@ -16,6 +17,8 @@ from pathlib import Path
 import numpy as np
 from cases import FAMILIES, Arguments, Case, Inputs
 from library import Library
+
+M_MMAP_THRESHOLD = -3
 
 # As (call, variant, dtype).
 MEASURED = (
@@ -69,6 +72,8 @@ def main() -> None:
     parser.add_argument("library")
     parser.add_argument("--megabytes", type=int, nargs="+", default=(19, 190))
     options = parser.parse_args()
+    # Otherwise glibc keeps large blocks that were freed, and a call could reuse them unseen.
+    ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 1 << 20)
     library = Library(options.library)
     headings = ("input MB", "ndfuse ms", "peak MB", "NumPy ms", "peak MB")
     print(f"NumPy {np.__version__:24}" + "".join(f"{heading:>12}" for heading in headings))

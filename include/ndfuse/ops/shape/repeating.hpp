@@ -19,9 +19,20 @@ NDArray<T, DDim, P> repeat_blocks(const char* operation, const ConstArray<T, P>&
   check_shape(operation, DDim(x.shape(axis), count));
   DDim shape = x.shape();
   shape[axis] *= count;
-  auto result = allocate_array<T>(operation, shape, x.place());
   const index_t inner = reduced_count(x.shape(), last_axes(inner_axes));
   const index_t outer = reduced_count(x.shape(), ~last_axes(inner_axes));
+  if constexpr (std::same_as<P, Cpu>) {
+    // A gather moves each block whole, even one of a few bytes. Its only index is 0.
+    if (inner > 1) {
+      check_shape(operation, shape);
+      const ConstArray<T, P> blocks = x.reshape(DDim(outer, inner));
+      const DDim strides(blocks.strides()[0], 0, blocks.strides()[1]);
+      const auto zero = array_of_value<index_t>(0, x.place());
+      return gather(blocks, Selection<P>{DDim(outer, count, inner), strides, zero, {0, 0}})
+          .reshape(shape);
+    }
+  }
+  auto result = allocate_array<T>(operation, shape, x.place());
   result.reshape(DDim(outer, count, inner)).assign(x.reshape(DDim(outer, 1, inner)));
   return result;
 }

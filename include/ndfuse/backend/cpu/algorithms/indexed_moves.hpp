@@ -44,10 +44,12 @@ class IndexedLoops {
   // Threads may each take a share of the turns of the outermost loop.
   [[nodiscard]] index_t turns() const { return loops_[outermost()].extent; }
 
+  // A share is for a gather, whose elements may be moved in any order.
   [[nodiscard]] IndexedLoops share(index_t begin, index_t end) const {
     IndexedLoops part = *this;
     part.start_ = start_.after(loops_[outermost()], begin);
     part.loops_[outermost()].extent = end - begin;
+    part.in_any_order_ = true;
     return part;
   }
 
@@ -93,15 +95,27 @@ class IndexedLoops {
   }
 
   template <class Move>
-  NDFUSE_NOINLINE void run_from(int level, Cursor first, Move move) const {
-    const Loop outer = loops_[level];
+  void run_from(int level, Cursor first, Move move) const {
+    const Loop& outer = loops_[level];
     if (level > 1) {
       for (index_t turn = 0; turn < outer.extent; ++turn) {
         run_from(level - 1, first.after(outer, turn), move);
       }
-      return;
+    } else if (in_any_order_ && loops_[0].extent < 8 && outer.extent > 8 && outer.value_step <= 256) {
+      // A short inner loop goes outside, for as many turns of the other as stay in the cache.
+      const index_t block = 8192 / outer.value_step;
+      for (index_t turn = 0; turn < outer.extent; turn += block) {
+        Loop part = outer;
+        part.extent = smaller(block, outer.extent - turn);
+        run_lines(first.after(outer, turn), loops_[0], part, move);
+      }
+    } else {
+      run_lines(first, outer, loops_[0], move);
     }
-    const Loop inner = loops_[0];
+  }
+
+  template <class Move>
+  NDFUSE_NOINLINE void run_lines(Cursor first, const Loop outer, const Loop inner, Move move) const {
     const math::IndexOffset scale = scale_;
     // The usual line has dense indices, none of which counts from the end.
     const bool is_usual = scale.extent == 0 && inner.array_step == 0 && inner.index_step == 1;
@@ -116,6 +130,11 @@ class IndexedLoops {
                line.value + (step + next) * inner.value_step);
         }
       }
+      if (inner.index_step == 0) {
+        for (std::byte* const start = line.array + scale(*line.index); step < inner.extent; ++step) {
+          move(start + step * inner.array_step, line.value + step * inner.value_step);
+        }
+      }
       for (; step < inner.extent; ++step) {
         const Cursor at = line.after(inner, step);
         move(at.array + scale(*at.index), at.value);
@@ -127,6 +146,7 @@ class IndexedLoops {
   math::IndexOffset scale_;
   index_t run_length_ = 1;
   bool repeats_value_ = false;
+  bool in_any_order_ = false;
   int rank_ = 0;
   Loop loops_[max_rank + 1];  // Innermost first. Those past the rank take one turn.
 };

@@ -90,24 +90,24 @@ struct HostScan {
   }
 };
 
-// What the three phases give for one dense row, bit for bit, in a single pass. Integers need no
+// What the three phases give for one column, bit for bit, in a single pass. Integers need no
 // chunks, since they do not round.
 template <class Op, class T>
-void scan_row(const T* elements, T* totals, index_t length, index_t chunk_size) {
+void scan_column(const T* elements, T* totals, index_t length, index_t step, index_t chunk_size) {
   const index_t first_end = std::integral<T> ? length : smaller(chunk_size, length);
   T total = math::load_lane(elements);
   math::store_lane(totals, total);
-  for (index_t column = 1; column < first_end; ++column) {
-    total = Op{}(total, math::load_lane(elements + column));
-    math::store_lane(totals + column, total);
+  for (index_t row = 1; row < first_end; ++row) {
+    total = Op{}(total, math::load_lane(elements + row * step));
+    math::store_lane(totals + row * step, total);
   }
   for (index_t first = first_end; first < length; first += chunk_size) {
-    const T before = math::load_lane(totals + first - 1);
-    total = math::load_lane(elements + first);
-    math::store_lane(totals + first, Op{}(before, total));
-    for (index_t column = first + 1; column < smaller(first + chunk_size, length); ++column) {
-      total = Op{}(total, math::load_lane(elements + column));
-      math::store_lane(totals + column, Op{}(before, total));
+    const T before = math::load_lane(totals + (first - 1) * step);
+    total = math::load_lane(elements + first * step);
+    math::store_lane(totals + first * step, Op{}(before, total));
+    for (index_t row = first + 1; row < smaller(first + chunk_size, length); ++row) {
+      total = Op{}(total, math::load_lane(elements + row * step));
+      math::store_lane(totals + row * step, Op{}(before, total));
     }
   }
 }
@@ -224,11 +224,15 @@ void scan_on_host(const ScanTask<T, T>& task) {
   // With chunks near the square root of the length, rounding errors grow with that root too.
   const index_t root = index_t{1} << (std::bit_width(to_size(task.length)) / 2);
   const index_t chunk_size = larger<index_t>(root, 64);
-  // The phases let threads share a row, but take twice the work, which two threads do not repay.
-  if (task.inner == 1 && 2 * task.outer >= threads_for(task.outer * task.length)) {
-    run_items(task.outer, task.length, [=](index_t row) {
-      scan_row<Op>(task.elements + row * task.length, task.totals + row * task.length, task.length,
-                   chunk_size);
+  // The phases let threads share a column, but take twice the work, which two threads do not repay.
+  // A few columns are too narrow for a batch, and go one at a time.
+  const index_t plane = task.length * task.inner;
+  if (task.inner < 8 && 2 * task.outer >= threads_for(task.outer * plane)) {
+    run_items(task.outer, plane, [=](index_t outer) {
+      for (index_t start = outer * plane; start < outer * plane + task.inner; ++start) {
+        scan_column<Op>(task.elements + start, task.totals + start, task.length, task.inner,
+                        chunk_size);
+      }
     });
     return;
   }

@@ -126,15 +126,44 @@ template <class Key>
 inline constexpr index_t most_keys_in_network = 16 * lanes_of<Key>;
 
 template <class Key, std::size_t Rows = 1>
-void sort_few_keys(Key* keys, index_t count) {
+void sort_in_smallest_network(Key* keys, index_t count) {
   constexpr index_t capacity = index_t{Rows} * lanes_of<Key>;
-  if constexpr (!math::Simd<Batch<Key>>) {
-    std::sort(keys, keys + count);
-  } else if (count <= capacity || capacity == most_keys_in_network<Key>) {
-    SortingNetwork<Key, Rows>::sort(keys, count);
-  } else if constexpr (capacity < most_keys_in_network<Key>) {
-    sort_few_keys<Key, 2 * Rows>(keys, count);
+  if constexpr (capacity < most_keys_in_network<Key>) {
+    if (count > capacity) {
+      sort_in_smallest_network<Key, 2 * Rows>(keys, count);
+      return;
+    }
   }
+  SortingNetwork<Key, Rows>::sort(keys, count);
+}
+
+// An insertion sort with no branch on the keys.
+template <class Key>
+void sort_by_exchanges(Key* keys, index_t count) {
+  for (index_t end = 1; end < count; ++end) {
+    Key carried = keys[end];
+    for (index_t index = 0; index < end; ++index) {
+      const Key key = keys[index];
+      keys[index] = smaller(key, carried);
+      carried = larger(key, carried);
+    }
+    keys[end] = carried;
+  }
+}
+
+// A handful of keys would spend longer in the steps of one batch than in exchanges.
+template <class Key>
+void sort_few_keys(Key* keys, index_t count) {
+  if constexpr (math::Simd<Batch<Key>>) {
+    if (count > 6) {
+      sort_in_smallest_network(keys, count);
+      return;
+    }
+  } else if (count > 16) {
+    std::sort(keys, keys + count);
+    return;
+  }
+  sort_by_exchanges(keys, count);
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
