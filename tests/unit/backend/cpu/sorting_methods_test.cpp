@@ -80,8 +80,13 @@ TEST_CASE("keys are sorted by halving their bounds once sampling has been given 
   CHECK(keys == sorted);
 }
 
-TEST_CASE("a long row of 16-bit floats is counted, and keeps the signs of its zeros") {
+TEST_CASE("a row of 16-bit floats is sorted or counted, and keeps the signs of its zeros") {
   test::Random random(324);
+  for (const Index length : {7, 32, 33, 65, 200, 511, 513, 3001}) {
+    CAPTURE(length);
+    check_every_order(
+        generate<nd::float16>(length, [&](Index) { return random.between(-999, 999); }));
+  }
   check_every_order(generate<nd::float16>((1 << 18) + 1, [&](Index at) {
     return static_cast<float>(random.between(-3, 3)) * (at % 2 == 0 ? 0.25F : -0.0F);
   }));

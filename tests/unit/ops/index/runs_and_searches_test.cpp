@@ -34,13 +34,13 @@ TEST_CASE("a row of each width moves whole, and its neighbours stay") {
 TEST_CASE("the channels of many pixels are reordered, and pixels are repeated") {
   constexpr Index pixels = 3001;
   const auto channel = [](Index pixel, Index which) { return (3 * pixel + which) % 251; };
-  const auto x = upload(generate<std::uint8_t>(3 * pixels, [](Index at) { return at % 251; }), {pixels, 3});
-  CHECK_BITS(nd::take(x, upload<Index>({-1, 0}), 1), generate<std::uint8_t>(2 * pixels, [&](Index at) {
-    return channel(at / 2, at % 2 == 0 ? 2 : 0);
-  }));
-  CHECK_BITS(nd::repeat(x, 2, 0), generate<std::uint8_t>(6 * pixels, [&](Index at) {
-    return channel(at / 6, at % 3);
-  }));
+  const auto x =
+      upload(generate<std::uint8_t>(3 * pixels, [](Index at) { return at % 251; }), {pixels, 3});
+  CHECK_BITS(nd::take(x, upload<Index>({-1, 0}), 1),
+             generate<std::uint8_t>(
+                 2 * pixels, [&](Index at) { return channel(at / 2, at % 2 == 0 ? 2 : 0); }));
+  CHECK_BITS(nd::repeat(x, 2, 0),
+             generate<std::uint8_t>(6 * pixels, [&](Index at) { return channel(at / 6, at % 3); }));
 }
 
 TEST_CASE("each element is repeated by its own count, however long") {
@@ -48,7 +48,8 @@ TEST_CASE("each element is repeated by its own count, however long") {
   std::vector<std::uint8_t> expected;
   for (Index at = 0; at < 200; ++at) {
     counts.push_back(at % 9 == 0 && at < 150 ? at : at % 3);
-    expected.insert(expected.end(), static_cast<std::size_t>(counts.back()), static_cast<std::uint8_t>(at));
+    expected.insert(expected.end(), static_cast<std::size_t>(counts.back()),
+                    static_cast<std::uint8_t>(at));
   }
   const auto x = upload(generate<std::uint8_t>(200, [](Index at) { return at; }));
   CHECK_BITS(nd::repeat(x, upload(counts), 0), expected);

@@ -101,7 +101,8 @@ class IndexedLoops {
       for (index_t turn = 0; turn < outer.extent; ++turn) {
         run_from(level - 1, first.after(outer, turn), move);
       }
-    } else if (in_any_order_ && loops_[0].extent < 8 && outer.extent > 8 && outer.value_step <= 256) {
+    } else if (in_any_order_ && loops_[0].extent < 8 && outer.extent > 8 &&
+               outer.value_step <= 256) {
       // A short inner loop goes outside, for as many turns of the other as stay in the cache.
       const index_t block = 8192 / outer.value_step;
       for (index_t turn = 0; turn < outer.extent; turn += block) {
@@ -115,7 +116,8 @@ class IndexedLoops {
   }
 
   template <class Move>
-  NDFUSE_NOINLINE void run_lines(Cursor first, const Loop outer, const Loop inner, Move move) const {
+  NDFUSE_NOINLINE void run_lines(Cursor first, const Loop outer, const Loop inner,
+                                 Move move) const {
     const math::IndexOffset scale = scale_;
     // The usual line has dense indices, none of which counts from the end.
     const bool is_usual = scale.extent == 0 && inner.array_step == 0 && inner.index_step == 1;
@@ -131,7 +133,8 @@ class IndexedLoops {
         }
       }
       if (inner.index_step == 0) {
-        for (std::byte* const start = line.array + scale(*line.index); step < inner.extent; ++step) {
+        for (std::byte* const start = line.array + scale(*line.index); step < inner.extent;
+             ++step) {
           move(start + step * inner.array_step, line.value + step * inner.value_step);
         }
       }

@@ -116,10 +116,11 @@ struct UnsortedKeys {
 
   // Returns the smaller keys, of which there are about `rank`, and keeps the others.
   UnsortedKeys split(index_t rank) {
-    const Key guess = --samplings_left >= 0 ? estimate(rank) : least + (greatest - least) / 2;
-    const Key pivot = larger<Key>(guess, least + 1);
-    const UnsortedKeys below{keys, partition_keys(keys, count, pivot), least, pivot - 1,
-                             samplings_left};
+    const auto middle = static_cast<Key>(least + (greatest - least) / 2);
+    const Key guess = --samplings_left >= 0 ? estimate(rank) : middle;
+    const Key pivot = larger(guess, static_cast<Key>(least + 1));
+    const UnsortedKeys below{keys, partition_keys(keys, count, pivot), least,
+                             static_cast<Key>(pivot - 1), samplings_left};
     keys += below.count;
     count -= below.count;
     least = pivot;

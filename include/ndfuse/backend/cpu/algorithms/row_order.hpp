@@ -14,11 +14,11 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-template <class T>
+template <class T, class Key>
 NDFUSE_NOINLINE void find_keys(const T* elements, index_t count, math::OrderKey<T> key_of,
-                               math::key_t<T>* keys) {
-  vector_loop(count, [=](index_t index) {
-    math::store_lane(keys + index, key_of(math::load_lane(elements + index)));
+                               Key* keys) {
+  vector_loop<larger(lanes_of<Key>, lanes_of<float>)>(count, [=](index_t index) {
+    math::store_lane(keys + index, static_cast<Key>(key_of(math::load_lane(elements + index))));
   });
 }
 

@@ -34,11 +34,11 @@ NDFUSE_NOINLINE NDFUSE_FLATTEN void restore_shared_keys(const T* elements, T* so
 }
 
 // The keys may lie in the memory of the elements that they become.
-template <class T>
-NDFUSE_NOINLINE void write_elements_of(const math::key_t<T>* keys, index_t count,
-                                       math::OrderKey<T> key_of, T* elements) {
+template <class T, class Key>
+NDFUSE_NOINLINE void write_elements_of(const Key* keys, index_t count, math::OrderKey<T> key_of,
+                                       T* elements) {
   using Bits = typename math::OrderKey<T>::Bits;
-  vector_loop(count, [=](index_t index) {
+  vector_loop<larger(lanes_of<Key>, lanes_of<float>)>(count, [=](index_t index) {
     math::store_lane(reinterpret_cast<Bits*>(elements) + index,
                      key_of.element_bits(math::load_lane(keys + index)));
   });
@@ -47,7 +47,8 @@ NDFUSE_NOINLINE void write_elements_of(const math::key_t<T>* keys, index_t count
 // Short rows are taken many at a time, so that the loops over their elements are long.
 template <class T>
 void sort_values_by_keys(const SortTask<T>& task, index_t begin, index_t end) {
-  using Key = math::key_t<T>;
+  using Key =
+      std::conditional_t<sizeof(T) == 2 && has_partial_16_bits, std::uint16_t, math::key_t<T>>;
   constexpr bool keys_fit = sizeof(Key) == sizeof(T);
   const index_t length = task.rows.length;
   const index_t step = smaller(divide_up(2048, length), end - begin);

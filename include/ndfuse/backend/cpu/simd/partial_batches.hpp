@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include <ndfuse/backend/cpu/simd/simd.hpp>
+#include <ndfuse/backend/cpu/simd/shuffles.hpp>
 
 #if defined(__AVX512F__) && !defined(__CUDACC__)
 #define NDFUSE_HAS_MASKS
@@ -20,15 +20,25 @@ std::uint64_t first_lane_bits(index_t count) {
   return (std::uint64_t{1} << larger<index_t>(smaller(count, lanes_of<T>), 0)) - 1;
 }
 
-// The lanes from `count` on are those of `padding`, and their memory is not read. An element takes
-// 4 or 8 bytes.
-template <class T>
+// Whether the functions below take 16-bit elements well. They all take those of 32 and 64 bits.
+#if defined(__AVX512VBMI2__) && !defined(__CUDACC__)
+inline constexpr bool has_partial_16_bits = true;
+#else
+inline constexpr bool has_partial_16_bits = false;
+#endif
+
+// The lanes from `count` on are those of `padding`, and their memory is not read.
+template <std::integral T>
 Batch<T> load_first(const T* from, index_t count, Batch<T> padding) {
 #if defined(NDFUSE_HAS_MASKS)
-  const auto words = static_cast<__mmask16>(first_lane_bits<float>(count * (size_of<T> / 4)));
-  const Batch<std::int32_t> loaded =
-      _mm512_mask_loadu_epi32(xsimd::bitwise_cast<std::int32_t>(padding), words, from);
-  return xsimd::bitwise_cast<T>(loaded);
+  const std::uint64_t used = first_lane_bits<T>(count);
+  if constexpr (sizeof(T) == 2) {
+    return _mm512_mask_loadu_epi16(padding, static_cast<__mmask32>(used), from);
+  } else if constexpr (sizeof(T) == 4) {
+    return _mm512_mask_loadu_epi32(padding, static_cast<__mmask16>(used), from);
+  } else {
+    return _mm512_mask_loadu_epi64(padding, static_cast<__mmask8>(used), from);
+  }
 #else
   if (count >= lanes_of<T>) {
     return Batch<T>::load_unaligned(from);
@@ -43,11 +53,17 @@ Batch<T> load_first(const T* from, index_t count, Batch<T> padding) {
 #endif
 }
 
-template <class T>
+template <std::integral T>
 void store_first(T* to, index_t count, Batch<T> batch) {
 #if defined(NDFUSE_HAS_MASKS)
-  const auto words = static_cast<__mmask16>(first_lane_bits<float>(count * (size_of<T> / 4)));
-  _mm512_mask_storeu_epi32(to, words, xsimd::bitwise_cast<std::int32_t>(batch));
+  const std::uint64_t used = first_lane_bits<T>(count);
+  if constexpr (sizeof(T) == 2) {
+    _mm512_mask_storeu_epi16(to, static_cast<__mmask32>(used), batch);
+  } else if constexpr (sizeof(T) == 4) {
+    _mm512_mask_storeu_epi32(to, static_cast<__mmask16>(used), batch);
+  } else {
+    _mm512_mask_storeu_epi64(to, static_cast<__mmask8>(used), batch);
+  }
 #else
   if (count >= lanes_of<T>) {
     batch.store_unaligned(to);
@@ -83,24 +99,38 @@ inline constexpr auto partitions = [] {
   return table;
 }();
 
+// A shuffle pattern that reverses the lanes.
+template <std::size_t Size>
+struct Backward {
+  static constexpr std::size_t source(std::size_t lane) { return Size - 1 - lane; }
+};
+
 // Moves the lanes whose bit is set to the start, in their order, and the others to the end.
 template <std::integral T>
 Batch<T> partition_lanes(Batch<T> batch, std::uint64_t chosen) {
-  if constexpr (lanes_of<T> <= 8) {
-    const auto& table = partitions<unsigned{lanes_of<T>}>;
-    const __m128i sources = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(&table[chosen]));
+  [[maybe_unused]] const auto sources = [&]<class V>(const V& /*batch*/) {
+    return _mm_loadl_epi64(
+        reinterpret_cast<const __m128i*>(&partitions<unsigned{V::size}>[chosen]));
+  };
 #if defined(NDFUSE_HAS_MASKS)
-    return _mm512_maskz_permutexvar_epi64(0xFF, _mm512_maskz_cvtepu8_epi64(0xFF, sources), batch);
-  } else {
+  [[maybe_unused]] const auto backward = [](Batch<T> x) {
+    return shuffle_lanes<Backward<Batch<T>::size>>(x, x);
+  };
+  if constexpr (sizeof(T) == 2) {
+    const auto mask = static_cast<__mmask32>(chosen);
+    return _mm512_mask_compress_epi16(backward(_mm512_maskz_compress_epi16(~mask, batch)), mask,
+                                      batch);
+  } else if constexpr (sizeof(T) == 4) {
     const auto mask = static_cast<__mmask16>(chosen);
-    const __m512i backward = _mm512_set_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    const __m512i others = _mm512_maskz_compress_epi32(_mm512_knot(mask), batch);
-    return _mm512_mask_compress_epi32(_mm512_maskz_permutexvar_epi32(0xFFFF, backward, others),
-                                      mask, batch);
-#else
-    return _mm256_permutevar8x32_epi32(batch, _mm256_cvtepu8_epi32(sources));
-#endif
+    return _mm512_mask_compress_epi32(
+        backward(_mm512_maskz_compress_epi32(_mm512_knot(mask), batch)), mask, batch);
+  } else {
+    return _mm512_maskz_permutexvar_epi64(0xFF, _mm512_maskz_cvtepu8_epi64(0xFF, sources(batch)),
+                                          batch);
   }
+#else
+  return _mm256_permutevar8x32_epi32(batch, _mm256_cvtepu8_epi32(sources(batch)));
+#endif
 }
 
 #else
