@@ -132,7 +132,9 @@ struct ExpSplit {
   V n;
   V r;
 
-  explicit ExpSplit(V x) : n(nearbyint(x * splat<V>(std::numbers::log2e))) {
+  explicit ExpSplit(V x) : ExpSplit(x, nearbyint(x * splat<V>(std::numbers::log2e))) {}
+
+  ExpSplit(V x, V multiple) : n(multiple) {
     // ln(2) is split in two (Cody and Waite's method). The high part has so few digits that its
     // product with n is exact.
     const V high = splat<V>(is_float_batch<V> ? 0x1.62ep-1 : 0x1.62e42feep-1);
@@ -185,14 +187,55 @@ NDFUSE_FN V at_most(V x, V bound) {
   }
 }
 
-// exp(x) for x <= 0. Without AVX-512, whose masks make the selects of `bounded_exponential` free,
-// this takes fewer instructions.
+#if defined(__AVX512F__) && !defined(__CUDACC__)
+
+// 2^(i / 16).
+template <class T>
+inline constexpr T sixteenth_powers[] = {
+    T(0x1.0000000000000p+0), T(0x1.0b5586cf9890fp+0), T(0x1.172b83c7d517bp+0),
+    T(0x1.2387a6e756238p+0), T(0x1.306fe0a31b715p+0), T(0x1.3dea64c123422p+0),
+    T(0x1.4bfdad5362a27p+0), T(0x1.5ab07dd485429p+0), T(0x1.6a09e667f3bcdp+0),
+    T(0x1.7a11473eb0187p+0), T(0x1.8ace5422aa0dbp+0), T(0x1.9c49182a3f090p+0),
+    T(0x1.ae89f995ad3adp+0), T(0x1.c199bdd85529cp+0), T(0x1.d5818dcfba487p+0),
+    T(0x1.ea4afa2a490dap+0)};
+
+// exp(x) for x <= 0, with n in sixteenths. The fraction of 2^n is looked up in a register, and r is
+// so small that the polynomial is half as long.
+template <Simd V>
+V exponential_by_table(V x) {
+  using T = typename V::value_type;
+  const V least = splat<V>(is_float_batch<V> ? -104 : -746);
+  const auto kept = (!(x < least)).data;
+  x = at_least(x, least);
+  // The ULP of `offset` is 1 / 16, so the lowest bits of the sum are the index.
+  const V offset(power_of_two<T>(Exponent<V>::digits - 6) * 3);
+  const V sum = rounded(fma(x, splat<V>(std::numbers::log2e), offset));
+  const ExpSplit<V> split(x, sum - offset);
+  const auto index = bitwise_cast<unsigned_t<sizeof(T)>>(sum);
+  const V first = V::load_unaligned(sixteenth_powers<T>);
+  if constexpr (is_float_batch<V>) {
+    const V power = _mm512_maskz_permutexvar_ps(0xFFFF, index, first);
+    const V rest = series<inverse_factorial, 1, 3>(split.r);
+    return _mm512_maskz_scalef_ps(kept, fma(power * split.r, rest, power), split.n);
+  } else {
+    const V power =
+        _mm512_permutex2var_pd(first, index, V::load_unaligned(sixteenth_powers<T> + V::size));
+    const V rest = series<inverse_factorial, 1, 7>(split.r);
+    return _mm512_maskz_scalef_pd(kept, fma(power * split.r, rest, power), split.n);
+  }
+}
+
+#endif
+
+// exp(x) for x <= 0, which takes fewer instructions than for any x.
 template <class V>
 NDFUSE_FN V exponential_of_nonpositive(V x) {
   if constexpr (!Simd<V>) {
     return exponential(x);
+#if defined(__AVX512F__) && !defined(__CUDACC__)
   } else if constexpr (sizeof(V) == 64) {
-    return bounded_exponential(x);
+    return exponential_by_table(x);
+#endif
   } else {
     // 2^n is scaled up by 2^digits, so that it is a normal number whenever the result is above 0,
     // and the product is scaled back. At `least` the power is 0, which gives 0 without an
