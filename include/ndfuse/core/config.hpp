@@ -10,7 +10,9 @@
 #include <ndfuse/core/attributes.hpp>
 #include <ndfuse/core/version.hpp>
 
-#if defined(__AVX512VBMI2__)
+#if defined(__AVX512VBMI2__) && defined(__AVX512BF16__)
+#define NDFUSE_BUILD_ISA avx512bf16
+#elif defined(__AVX512VBMI2__)
 #define NDFUSE_BUILD_ISA avx512vbmi2
 #elif defined(__AVX512VBMI__)
 #define NDFUSE_BUILD_ISA avx512vbmi

@@ -4,6 +4,7 @@
 // through a buffer.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -40,7 +41,16 @@ struct HalfBatch {
   static __m512i from_bytes(const std::byte* from) {
     return _mm512_maskz_cvtepu8_epi32(all, _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
   }
-  static __m512i to_words(Bits bits) { return _mm512_maskz_cvtepu16_epi32(all, bits); }
+  static __m512i to_upper_halves(Bits bits) {
+#if defined(__AVX512BW__)
+    const __m512i sources =
+        _mm512_set_epi32(15 << 16, 14 << 16, 13 << 16, 12 << 16, 11 << 16, 10 << 16, 9 << 16,
+                         8 << 16, 7 << 16, 6 << 16, 5 << 16, 4 << 16, 3 << 16, 2 << 16, 1 << 16, 0);
+    return _mm512_maskz_permutexvar_epi16(0xAAAA'AAAA, sources, _mm512_castsi256_si512(bits));
+#else
+    return _mm512_maskz_slli_epi32(all, _mm512_maskz_cvtepu16_epi32(all, bits), 16);
+#endif
+  }
   static __m512 to_floats(Bits bits) { return _mm512_maskz_cvtph_ps(all, bits); }
   static Bits from_floats(__m512 x) {
     return _mm512_maskz_cvtps_ph(all, x, _MM_FROUND_TO_NEAREST_INT);
@@ -51,7 +61,12 @@ struct HalfBatch {
   static __m256i from_bytes(const std::byte* from) {
     return _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from)));
   }
-  static __m256i to_words(Bits bits) { return _mm256_cvtepu16_epi32(bits); }
+  static __m256i to_upper_halves(Bits bits) {
+    // A byte of the pattern that has its top bit set gives 0.
+    const __m256i sources = _mm256_setr_epi32(0x0100'8080, 0x0302'8080, 0x0504'8080, 0x0706'8080,
+                                              0x0908'8080, 0x0B0A'8080, 0x0D0C'8080, 0x0F0E'8080);
+    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(bits), sources);
+  }
   static __m256 to_floats(Bits bits) { return _mm256_cvtph_ps(bits); }
   static Bits from_floats(__m256 x) { return _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT); }
 #endif
@@ -88,12 +103,19 @@ struct Storage<float, bfloat16> {
   using Words = Batch<std::uint32_t>;
 
   static Batch<float> load(const std::byte* from) {
-    return xsimd::bitwise_cast<float>(Words(HalfBatch::to_words(HalfBatch::load(from))) << 16);
+    return xsimd::bitwise_cast<float>(Words(HalfBatch::to_upper_halves(HalfBatch::load(from))));
   }
 
-  // This rounds with integer arithmetic, because AVX-512's own conversion flushes subnormals to
-  // zero.
+  // AVX-512's own conversion flushes subnormals to zero, so a batch that has one is rounded with
+  // integer arithmetic.
   static void store(std::byte* to, const Batch<float>& batch) {
+#if defined(__AVX512BF16__) && defined(__AVX512VBMI2__) && defined(__AVX512DQ__)
+    constexpr int subnormal = 0x20;
+    if (_mm512_fpclass_ps_mask(batch, subnormal) == 0) [[likely]] {
+      HalfBatch::store(to, std::bit_cast<HalfBatch::Bits>(_mm512_cvtneps_pbh(batch)));
+      return;
+    }
+#endif
     const auto bits = xsimd::bitwise_cast<std::uint32_t>(batch);
     const Words rounded = select(xsimd::batch_bool_cast<std::uint32_t>(xsimd::isnan(batch)),
                                  bits | 0x40'0000U, bits + 0x7FFFU + (bits >> 16 & 1U));
