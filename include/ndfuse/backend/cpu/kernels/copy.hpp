@@ -35,6 +35,8 @@ class Copier {
       take_at_step<2>(to, from, rows, columns);
     } else if (dense && from.column_stride == -Size && columns >= lanes) {
       take_at_step<-1>(to, from, rows, columns);
+    } else if (transposed && fits_wide_blocks(to, from, rows, columns)) {
+      transpose_wide(to, from, rows, columns);
     } else if (transposed && rows >= block && columns >= block) {
       transpose(to, from, rows, columns);
     } else {
@@ -117,6 +119,52 @@ class Copier {
         for (index_t line = 0; line < block; ++line) {
           store_batch(at(to, row + line, column), lines[line]);
         }
+      }
+    }
+  }
+
+  // One side may be shorter than a batch if its array has no gaps, so that a batch can run on into
+  // the next line. A block of narrow elements would not fit in the registers.
+  static bool fits_wide_blocks(Strided to, Strided from, index_t rows, index_t columns) {
+    const auto fits = [](index_t side, index_t other_side, index_t line_stride) {
+      return side >= lanes ||
+             (2 * side > lanes && other_side > lanes && line_stride == side * Size);
+    };
+    return Size >= 4 && lanes > block && fits(rows, columns, from.column_stride) &&
+           fits(columns, rows, to.row_stride);
+  }
+
+  // The same with blocks of whole batches. If batches run on, the last line is copied on its own.
+  static void transpose_wide(Strided to, Strided from, index_t rows, index_t columns) {
+    if constexpr (Size >= 4 && lanes > block) {
+      const index_t block_rows = rows - index_t{columns < lanes};
+      const index_t block_columns = columns - index_t{rows < lanes};
+      for (index_t next_column = 0; next_column < block_columns; next_column += lanes) {
+        const index_t column = larger<index_t>(smaller(next_column, block_columns - lanes), 0);
+        for (index_t next_row = 0; next_row < block_rows; next_row += lanes) {
+          const index_t row = larger<index_t>(smaller(next_row, block_rows - lanes), 0);
+          V lines[to_size(lanes)];
+          const std::byte* source = at(from, row, column);
+          NDFUSE_UNROLL
+          for (index_t line = 0; line < lanes; ++line) {
+            lines[line] = load_batch<V>(source);
+            source += line + 1 < columns ? from.column_stride : 0;
+          }
+          transpose_batches(lines);
+          std::byte* target = at(to, row, column);
+          NDFUSE_UNROLL
+          for (index_t line = 0; line < lanes; ++line) {
+            if (line < rows) {
+              store_batch(target + line * to.row_stride, lines[line]);
+            }
+          }
+        }
+      }
+      if (rows < lanes || columns < lanes) {
+        const index_t row = rows < lanes ? 0 : block_rows;
+        const index_t column = rows < lanes ? block_columns : 0;
+        copy_each({at(to, row, column), to.row_stride, Size},
+                  {at(from, row, column), Size, from.column_stride}, rows - row, columns - column);
       }
     }
   }

@@ -76,7 +76,50 @@ V join_some_rows(Combine combine, const V* rows, index_t count) {
 //                    [sum(a) sum(b) sum(c) sum(d)]
 template <class Combine, class V>
 NDFUSE_FLATTEN NDFUSE_NOINLINE V join_rows(Combine combine, const V* rows, index_t count) {
+  // A full batch of short rows has little else to do, so it is spared the tests of the count.
+  if constexpr (V::size <= 16) {
+    if (count == index_t{V::size}) {
+      return join_some_rows<V::size>(combine, rows, V::size);
+    }
+  }
   return join_some_rows<V::size>(combine, rows, count);
+}
+
+// Transposes `Count` batches, which lie `Apart` from each other, in each span of their lanes. The
+// groups of lanes in a span move as wholes.
+template <std::size_t Count, std::size_t Apart, std::size_t Group, class V>
+void transpose_groups(V* rows) {
+  NDFUSE_UNROLL
+  for (std::size_t round = 1; round < Count; round *= 2) {
+    V unzipped[Count];
+    NDFUSE_UNROLL
+    for (std::size_t pair = 0; pair < Count / 2; ++pair) {
+      const V a = rows[2 * pair * Apart];
+      const V b = rows[(2 * pair + 1) * Apart];
+      unzipped[pair] = shuffle_lanes<Unzip<V::size, Count * Group, Group, false>>(a, b);
+      unzipped[pair + Count / 2] = shuffle_lanes<Unzip<V::size, Count * Group, Group, true>>(a, b);
+    }
+    NDFUSE_UNROLL
+    for (std::size_t row = 0; row < Count; ++row) {
+      rows[row * Apart] = unzipped[row];
+    }
+  }
+}
+
+// Transposes as many batches as a batch has lanes: within each 16-byte block, and then the blocks.
+template <class V>
+void transpose_batches(V* rows) {
+  constexpr std::size_t block = 16 / sizeof(typename V::value_type);
+  NDFUSE_UNROLL
+  for (std::size_t first = 0; first < V::size; first += block) {
+    transpose_groups<block, 1, 1>(rows + first);
+  }
+  if constexpr (V::size > block) {
+    NDFUSE_UNROLL
+    for (std::size_t first = 0; first < block; ++first) {
+      transpose_groups<V::size / block, block, block>(rows + first);
+    }
+  }
 }
 
 // A batch whose lane i is lane Pattern::source(i) of the first `Count` batches laid end to end.
