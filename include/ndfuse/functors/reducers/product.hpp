@@ -14,6 +14,24 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
+// The host has its own forms of these three for a batch of complex numbers, which it first moves
+// into a register (backend/cpu/simd/complex_batches.hpp).
+template <class V>
+NDFUSE_FN V in_register(V x) {
+  return x;
+}
+
+template <class V>
+NDFUSE_FN V size_of_parts(V x) {
+  return each_lane([](auto z) { return decltype(z)(abs(z.re) + abs(z.im)); }, x);
+}
+
+// Scales each part on its own, since a complex multiplication would turn an infinite part into NaN.
+template <class V>
+NDFUSE_FN V scaled_by_real(V x, V factor) {
+  return each_lane([](auto z, auto by) { return scaled(z, by.re); }, x, factor);
+}
+
 // Arithmetic on numbers of the form fraction * step^count, held as the pair {fraction, count},
 // which in practice cannot overflow or underflow. For float the step is 2^64, and a fraction lies
 // from 2^-32 to 2^32 unless it is zero or not finite. So 2^100 is {2^-28, 2}. Scaling by a step is
@@ -36,7 +54,7 @@ struct WideRange {
   template <class V>
   NDFUSE_FN static V size(V x) {
     if constexpr (ComplexNumber<T>) {
-      return each_lane([](lane_t<T> z) { return lane_t<T>(abs(z.re) + abs(z.im)); }, x);
+      return size_of_parts(x);
     } else {
       return abs(x);
     }
@@ -48,6 +66,14 @@ struct WideRange {
     const V zero = constant<V>(0);
     const V measure = size(x);
     return select(measure < constant<V>(infinity<Real>), measure, zero) > constant<V>(least_normal);
+  }
+
+  // Whether x is no fraction: it needs scaling, or is zero or not finite.
+  template <class V>
+  NDFUSE_FN static auto is_extreme(V x) {
+    const V measure = size(x);
+    return !(measure < constant<V>(range_step<Real, 2>)) ||
+           measure < constant<V>(range_step<Real, -2>);
   }
 
   template <class V>
@@ -72,7 +98,6 @@ struct WideRange {
     return x[0];
   }
 
- private:
   template <class V>
   NDFUSE_FN static Values<V, 2> rescaled(Values<V, 2> x) {
     const V measure = size(x[0]);
@@ -83,14 +108,13 @@ struct WideRange {
             select(small, x[1] - one, select(large, x[1] + one, x[1]))};
   }
 
+ private:
   template <class V, class Mask>
   NDFUSE_FN static V stepped(V x, Mask up, Mask down) {
     const V factor = select(up, constant<V>(range_step<Real, 4>),
                             select(down, constant<V>(range_step<Real, -4>), constant<V>(1)));
     if constexpr (ComplexNumber<T>) {
-      // Scale each part on its own, since a complex multiplication would turn an infinite part into
-      // NaN.
-      return each_lane([](lane_t<T> z, lane_t<T> by) { return scaled(z, by.re); }, x, factor);
+      return scaled_by_real(x, factor);
     } else {
       return x * factor;
     }
@@ -114,8 +138,13 @@ struct Product<T> {
   template <class Row>
   NDFUSE_FN Values<typename Row::Stat, 2> accumulate(const Row& row) const {
     using Stat = typename Row::Stat;
-    const auto step = [](auto& parts, auto x, auto) { parts[0] = extended(parts[0], x); };
+    const auto step = [](auto& parts, auto x, auto) {
+      parts[0] = decltype(x)(extended(in_register(parts[0]), in_register(x)));
+    };
     const Stat total = row.template fold<1>(JoinParts{}, Lane(1), step, Stat(Lane(1)))[0];
+    if (!row.any(Wide::is_extreme(in_register(total)))) {
+      return {total, Stat(Lane(0))};
+    }
     Values<Stat, 2> state = Wide::of(total);
     const auto redo = !Wide::is_normal(total);
     if (row.any(redo)) [[unlikely]] {
@@ -127,18 +156,29 @@ struct Product<T> {
 
   template <class V>
   NDFUSE_FN Values<V, 2> merge(Values<V, 2> a, index_t, Values<V, 2> b, index_t) const {
-    return Wide::product(a, b);
+    const auto left = in_registers(a);
+    const auto right = in_registers(b);
+    const decltype(left) plain{left[0] * right[0], left[1] + right[1]};
+    const auto state = any(Wide::is_extreme(plain[0])) ? Wide::rescaled(plain) : plain;
+    return {V(state[0]), V(state[1])};
   }
 
   template <class V>
   NDFUSE_FN Values<V, 1> finish(Values<V, 2> state, index_t /*count*/) const {
-    return {Wide::value(state)};
+    const auto wide = in_registers(state);
+    const auto zero = in_register(V(Lane(0)));
+    return {any(wide[1] < zero || wide[1] > zero) ? V(Wide::value(wide)) : state[0]};
   }
 
  private:
   using Wide = WideRange<T>;
   using Lane = lane_t<T>;
   using Real = part_t<T>;
+
+  template <class V>
+  NDFUSE_FN static auto in_registers(Values<V, 2> state) {
+    return Values<decltype(in_register(state[0])), 2>{in_register(state[0]), in_register(state[1])};
+  }
 
   // Multiplies a partial product by x, or gives 0 if it has underflowed. The test does not depend
   // on the multiplication, so the processor can overlap the two.
@@ -150,7 +190,10 @@ struct Product<T> {
   struct JoinParts {
     template <class V>
     NDFUSE_FN V operator()(V a, V b) const {
-      return select(Wide::size(b) < V(Lane(Wide::least_normal)), V(Lane(0)), extended(a, b));
+      const auto later = in_register(b);
+      using Register = decltype(in_register(b));
+      return V(select(Wide::size(later) < Register(Lane(Wide::least_normal)), Register(Lane(0)),
+                      extended(in_register(a), later)));
     }
   };
 

@@ -27,6 +27,10 @@ struct ComplexParts {
   static V of(const ComplexBatch<T>& z) { return std::bit_cast<V>(z); }
   static ComplexBatch<T> joined(V parts) { return std::bit_cast<ComplexBatch<T>>(parts); }
 
+  static V pairs(T first, T second) {
+    return shuffle_lanes<Pick<0, V::size + 1>>(V(first), V(second));
+  }
+
   // Each of these gives, for a + bi, the pair in its comment.
   static V real(V z) { return shuffle_lanes<Pick<0, 0>>(z, z); }       // a a
   static V imaginary(V z) { return shuffle_lanes<Pick<1, 1>>(z, z); }  // b b
@@ -74,15 +78,45 @@ struct ComplexParts {
     }
   };
 
-  static V pairs(T first, T second) {
-    return shuffle_lanes<Pick<0, V::size + 1>>(V(first), V(second));
-  }
-
   template <class Op>
   NDFUSE_NOINLINE static V by_lanes(Op op, V a, V b) {
     return of(lanewise(op, joined(a), joined(b)));
   }
 };
+
+// The same batch in a register, with the primitives of a product's reducer. As in a PortableBatch,
+// the order of two numbers is that of their real parts.
+template <class T>
+struct ComplexRegister {
+  using Parts = ComplexParts<T>;
+  using Self = ComplexRegister;
+
+  Batch<T> parts;
+
+  explicit ComplexRegister(Batch<T> all_parts) : parts(all_parts) {}
+  explicit ComplexRegister(math::Complex<T> z) : parts(Parts::pairs(z.re, z.im)) {}
+  explicit operator ComplexBatch<T>() const { return Parts::joined(parts); }
+
+  friend Self operator+(Self a, Self b) { return Self(a.parts + b.parts); }
+  friend Self operator-(Self a, Self b) { return Self(a.parts - b.parts); }
+  friend Self operator*(Self a, Self b) { return Self(Parts::product(a.parts, b.parts)); }
+  friend auto operator<(Self a, Self b) { return Parts::real(a.parts) < Parts::real(b.parts); }
+  friend auto operator>(Self a, Self b) { return b < a; }
+
+  friend Self select(typename Batch<T>::batch_bool_type mask, Self a, Self b) {
+    return Self(select(mask, a.parts, b.parts));
+  }
+
+  friend Self size_of_parts(Self z) { return Self(abs(z.parts) + Parts::swapped(abs(z.parts))); }
+  friend Self scaled_by_real(Self z, Self factor) {
+    return Self(z.parts * Parts::real(factor.parts));
+  }
+};
+
+template <HasSimdParts T, std::size_t N>
+ComplexRegister<T> in_register(PortableBatch<math::Complex<T>, N> z) {
+  return ComplexRegister<T>(ComplexParts<T>::of(z));
+}
 
 template <class Op, template <class> class... Ops>
 concept OneOf = (std::same_as<Op, Ops<typename Op::Input>> || ...);
