@@ -109,7 +109,9 @@ template <class T>
 struct Maximum : OnReals<T> {
   template <class V>
   NDFUSE_FN V operator()(V a, V b) const {
-    if constexpr (std::integral<T>) {
+    if constexpr (std::integral<T> && Simd<V>) {
+      return max(a, b);
+    } else if constexpr (std::integral<T>) {
       return select(a < b, b, a);
     } else if constexpr (Simd<V> && extremes_keep_first_nan) {
       return select(b != b, b, max(a, b));
@@ -123,7 +125,9 @@ template <class T>
 struct Minimum : OnReals<T> {
   template <class V>
   NDFUSE_FN V operator()(V a, V b) const {
-    if constexpr (std::integral<T>) {
+    if constexpr (std::integral<T> && Simd<V>) {
+      return min(a, b);
+    } else if constexpr (std::integral<T>) {
       return select(b < a, b, a);
     } else if constexpr (Simd<V> && extremes_keep_first_nan) {
       return select(b != b, b, min(a, b));

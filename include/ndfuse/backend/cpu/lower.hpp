@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <ndfuse/backend/cpu/kernels/call_kernel.hpp>
+#include <ndfuse/backend/cpu/kernels/extremes_kernel.hpp>
 #include <ndfuse/backend/cpu/kernels/map_kernel.hpp>
 #include <ndfuse/backend/cpu/kernels/reduce_kernel.hpp>
 #include <ndfuse/expr/tree.hpp>
@@ -104,19 +105,32 @@ template <math::TakesBatches Function, class... Inputs>
 struct Lower<Call<Function, Inputs...>>
     : LowerApply<typename Function::Output, Function, Lower<Inputs>...> {};
 
+// A reduction's kernels include the segment that feeds it, if one does.
+template <class Reducer, class Input>
+inline constexpr const KernelTable* kernels_to_reduce = [] {
+  if constexpr (std::derived_from<Lower<Input>, LowerAsInput<Input>>) {
+    return &reduce_kernels<Reducer>;
+  } else {
+    return &map_reduce_kernels<Reducer, typename Lower<Input>::Evaluator>;
+  }
+}();
+
+template <template <class> class Extreme, class Narrow>
+  requires std::integral<typename Narrow::value_type> && (sizeof(typename Narrow::value_type) < 4)
+inline constexpr const KernelTable* kernels_to_reduce<math::FirstExtreme<std::int32_t, Extreme>,
+                                                      Call<math::Convert<std::int32_t>, Narrow>> =
+    &extremes_kernels<typename Narrow::value_type, std::int32_t, Extreme>;
+
+template <class T, template <class> class Extreme, class Element>
+inline constexpr const KernelTable*
+    kernels_to_reduce<math::FirstExtreme<T, Extreme>, Leaf<Element>> =
+        &extremes_kernels<T, T, Extreme>;
+
 template <class Reducer, class Input>
 struct Lower<Reduce<Reducer, Input>> : LowerAsInput<Reduce<Reducer, Input>> {
-  static constexpr const KernelTable* kernels() {
-    if constexpr (std::derived_from<Lower<Input>, LowerAsInput<Input>>) {
-      return &reduce_kernels<Reducer>;
-    } else {
-      return &map_reduce_kernels<Reducer, typename Lower<Input>::Evaluator>;
-    }
-  }
-
   static constexpr const Lowering* inputs[] = {&Lower<Input>::value};
-  static constexpr Lowering value{kernels(), inputs, sizeof(typename Reducer::Input),
-                                  Reducer::results};
+  static constexpr Lowering value{kernels_to_reduce<Reducer, Input>, inputs,
+                                  sizeof(typename Reducer::Input), Reducer::results};
 };
 
 // Its function takes an element, and then each result for the row.

@@ -27,7 +27,7 @@ struct MapCall {
   const Slot* slot_table;
   const int* inputs;  // Indices into slot_table.
   const std::byte* parameters;
-  std::byte* out;
+  std::byte* out;  // Null, with a stride of 0, if a reduction takes the rows unstored.
   index_t out_row_stride;
   index_t rows;
   index_t columns;
@@ -49,7 +49,9 @@ struct ReduceCall {
   const std::byte* parameters;
   StatePlanes out;
   index_t rows;
-  index_t columns;  // Along the rows this may be less than a batch, and the rest is padding.
+  // These may be fewer than a batch. Along the rows, the rest is then padding. Down the columns,
+  // the rows are then packed, with no gaps between them.
+  index_t columns;
 
   bool finish;  // The tile holds all that is reduced, so store results rather than states.
   bool splat;   // Along the rows, give each row a whole batch, as a map reads it.
@@ -98,7 +100,12 @@ struct KernelTable {
   void (*reduce_columns)(const ReduceCall&) = nullptr;
   void (*map_and_reduce_rows)(const MapCall&, const ReduceCall&) = nullptr;
   void (*merge)(const MergeCall&) = nullptr;
+  // Whether the first `count` states are final, whatever elements follow, as a true `any` is.
+  bool (*is_settled)(const std::byte* states, index_t count) = nullptr;
   int planes = 0;
+  // If this is not 0, map_and_reduce_rows can do without storing the map's rows, provided that they
+  // have so many columns, and that no input of the map is constant along them.
+  index_t least_unstored = 0;
 };
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

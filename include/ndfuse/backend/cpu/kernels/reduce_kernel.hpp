@@ -4,27 +4,55 @@
 
 #include <ndfuse/backend/cpu/kernels/kernel_table.hpp>
 #include <ndfuse/backend/cpu/kernels/map_kernel.hpp>
+#include <ndfuse/backend/cpu/kernels/packed_columns.hpp>
 #include <ndfuse/backend/cpu/kernels/rows.hpp>
+#include <ndfuse/functors/reducers/reducers.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 template <class Reducer>
 NDFUSE_FLATTEN NDFUSE_NOINLINE void reduce_rows(const ReduceCall& call);
 
+// A reducer that reads each element once, and combines them with one op.
+template <class Reducer>
+concept SingleFold = requires { typename Reducer::Combine; };
+
+// `any`, `all` and the extremes of bools. One element that is not the identity settles the result.
+template <class Reducer>
+concept FoldOfBools = SingleFold<Reducer> && std::same_as<typename Reducer::Input, bool>;
+
+template <class T, T Value>
+bool all_states_equal(const std::byte* states, index_t count) {
+  bool equal = true;
+  for (index_t index = 0; equal && index < count; ++index) {
+    equal = read_parameters<T>(states + index * size_of<T>) == Value;
+  }
+  return equal;
+}
+
 template <class Reducer>
 class ReduceKernel {
  public:
   static void along_rows(const ReduceCall& call) {
+    if constexpr (FoldOfBools<Reducer>) {
+      if (call.columns > 4 * lanes_of<T> && !call.splat) {
+        search_rows(call);
+        return;
+      }
+    }
     reduce_source(call, StoredRows<T>{call.input->data, call.input->row_stride});
   }
+
+  template <class Evaluator>
+  static constexpr bool takes_unstored_rows = SingleFold<Reducer> && !Evaluator::reads_statistic;
 
   // Evaluates an expression and reduces its rows in one loop. This is the only function here that
   // is compiled for each expression, rather than for each reducer.
   template <class Evaluator>
   NDFUSE_FLATTEN static void map_and_reduce_rows(const MapCall& map, const ReduceCall& reduce) {
     CallReader reader{map.slot_table, map.inputs, map.parameters};
-    const ComputedRows<T, Evaluator> source{Evaluator(reader), Prefetcher(map), map.out,
-                                            map.out_row_stride};
+    const ComputedRows<T, Evaluator, !takes_unstored_rows<Evaluator>> source{
+        Evaluator(reader), Prefetcher(map), map.out, map.out_row_stride};
     if (source.evaluator.is_usual()) {
       reduce_source(reduce, source);
     } else {
@@ -69,6 +97,16 @@ class ReduceKernel {
  private:
   using T = lane_t<typename Reducer::Input>;
 
+  // Reads each row of bools only as far as the first that settles it.
+  static void search_rows(const ReduceCall& call) {
+    constexpr T settling = 1 - Reducer::identity();
+    for (index_t row = 0; row < call.rows; ++row) {
+      const std::byte* const elements = call.input->data + row * call.input->row_stride;
+      const bool found = position_of_bool<settling != 0>(elements, call.columns) < call.columns;
+      call.out.data[row] = std::byte{found ? settling : Reducer::identity()};
+    }
+  }
+
   // Reduces rows `begin` to `end`, `Rows` at a time, and merges them into the states of the earlier
   // rows. The last batch of columns may overlap its neighbour in the input, but has a state of its
   // own.
@@ -85,25 +123,28 @@ class ReduceKernel {
     }
   }
 
+  // Results that are to be splatted wait at the end of their planes until all the rows are reduced.
+  // So the square root or division of one batch of rows overlaps the fold of the next.
   template <class Source>
   static void reduce_source(const ReduceCall& call, const Source& source) {
     const auto reducer = read_parameters<Reducer>(call.parameters);
     const ReduceCall local = call;
+    const index_t dense_offset =
+        local.splat ? local.rows * batch_bytes - round_up(local.rows, lanes_of<T>) * size_of<T> : 0;
     for (index_t first = 0; first < local.rows; first += lanes_of<T>) {
       const AlongLanes<T, Source> rows{
           {}, source, first, smaller(local.rows - first, lanes_of<T>), local.columns};
-      constexpr int planes = larger(Reducer::states, Reducer::results);
-      T outcome[to_size(planes)][Batch<T>::size];
-      const StatePlanes lanes =
-          local.splat ? StatePlanes{reinterpret_cast<std::byte*>(outcome), batch_bytes}
-                      : StatePlanes{local.out.data + first * size_of<T>, local.out.stride};
-      store_outcome(reducer, reducer.accumulate(rows), local.columns, local.finish, lanes, 0);
-      for (int plane = 0; local.splat && plane < Reducer::results; ++plane) {
-        std::byte* const out = local.out.data + plane * local.out.stride + first * batch_bytes;
-        NDFUSE_ROLLED
-        for (index_t row = 0; row < rows.rows; ++row) {
-          store_batch(out + row * batch_bytes, Batch<T>(outcome[plane][row]));
-        }
+      store_outcome(reducer, reducer.accumulate(rows), local.columns, local.finish, local.out,
+                    dense_offset + first * size_of<T>);
+    }
+    const index_t splat_rows = local.splat ? local.rows : 0;
+    NDFUSE_ROLLED
+    for (index_t row = 0; row < splat_rows; ++row) {
+      NDFUSE_UNROLL
+      for (int index = 0; index < Reducer::results; ++index) {
+        std::byte* const plane = local.out.data + index * local.out.stride;
+        const T result = read_parameters<T>(plane + dense_offset + row * size_of<T>);
+        store_batch(plane + row * batch_bytes, Batch<T>(result));
       }
     }
   }
@@ -144,21 +185,34 @@ NDFUSE_FLATTEN NDFUSE_NOINLINE void reduce_rows(const ReduceCall& call) {
 }
 
 template <class Reducer>
-NDFUSE_FLATTEN void reduce_columns(const ReduceCall& call) {
-  ReduceKernel<Reducer>::down_columns(call);
-}
-
-template <class Reducer>
-NDFUSE_FLATTEN void merge_states(const MergeCall& call) {
+NDFUSE_FLATTEN NDFUSE_NOINLINE void merge_states(const MergeCall& call) {
   ReduceKernel<Reducer>::merge(call);
 }
 
 template <class Reducer>
-inline constexpr KernelTable reduce_kernels{.copy = copy_items<size_of<typename Reducer::Input>>,
-                                            .reduce_rows = reduce_rows<Reducer>,
-                                            .reduce_columns = reduce_columns<Reducer>,
-                                            .merge = merge_states<Reducer>,
-                                            .planes = larger(Reducer::states, Reducer::results)};
+NDFUSE_FLATTEN NDFUSE_NOINLINE void reduce_columns(const ReduceCall& call) {
+  using T = lane_t<typename Reducer::Input>;
+  if constexpr (Reducer::states == 1) {
+    if (call.columns < lanes_of<T>) {
+      reduce_packed_columns(call, size_of<T>, reduce_columns<Reducer>, merge_states<Reducer>);
+      return;
+    }
+  }
+  ReduceKernel<Reducer>::down_columns(call);
+}
+
+template <class Reducer>
+inline constexpr KernelTable reduce_kernels = [] {
+  KernelTable kernels{.copy = copy_items<size_of<typename Reducer::Input>>,
+                      .reduce_rows = reduce_rows<Reducer>,
+                      .reduce_columns = reduce_columns<Reducer>,
+                      .merge = merge_states<Reducer>,
+                      .planes = larger(Reducer::states, Reducer::results)};
+  if constexpr (FoldOfBools<Reducer>) {
+    kernels.is_settled = all_states_equal<lane_t<bool>, 1 - Reducer::identity()>;
+  }
+  return kernels;
+}();
 
 // The kernels of a reduction whose input is an elementwise expression, which is fused into its
 // loop.
@@ -166,6 +220,9 @@ template <class Reducer, class Evaluator>
 inline constexpr KernelTable map_reduce_kernels = [] {
   KernelTable kernels = reduce_kernels<Reducer>;
   kernels.map_and_reduce_rows = ReduceKernel<Reducer>::template map_and_reduce_rows<Evaluator>;
+  if constexpr (ReduceKernel<Reducer>::template takes_unstored_rows<Evaluator>) {
+    kernels.least_unstored = lanes_of<lane_t<typename Reducer::Input>>;
+  }
   return kernels;
 }();
 

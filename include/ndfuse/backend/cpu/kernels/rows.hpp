@@ -11,97 +11,14 @@
 #pragma once
 
 #include <array>
-#include <bit>
-#include <cstdint>
 
+#include <ndfuse/backend/cpu/kernels/folds.hpp>
 #include <ndfuse/backend/cpu/kernels/map_kernel.hpp>
+#include <ndfuse/backend/cpu/simd/search.hpp>
 #include <ndfuse/backend/cpu/simd/shuffles.hpp>
 #include <ndfuse/functors/elementwise.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
-
-template <class V, int N>
-math::Values<V, N> splat_values(typename V::value_type value) {
-  math::Values<V, N> values;
-  NDFUSE_UNROLL
-  for (int index = 0; index < N; ++index) {
-    values[index] = V(value);
-  }
-  return values;
-}
-
-template <class Combine, class V, int N>
-math::Values<V, N> combine_values(Combine combine, math::Values<V, N> a,
-                                  const math::Values<V, N>& b) {
-  NDFUSE_UNROLL
-  for (int index = 0; index < N; ++index) {
-    a[index] = combine(a[index], b[index]);
-  }
-  return a;
-}
-
-// The most batches that are accumulated in sequence, before pairwise summation takes over. With
-// twice as many, a long sum of equal floats misses the bound in docs/internals/accuracy.md.
-inline constexpr index_t fold_block = 64;
-
-// Calls step(values, i) for `count` positions i from `first` on, `Stride` apart. It keeps several
-// independent accumulators to hide the latency of a step, and combines them lane by lane at the
-// end.
-template <class V, int N, index_t Stride, class Combine, class Step>
-math::Values<V, N> fold_batches(index_t first, index_t count, Combine combine,
-                                typename V::value_type identity, Step step) {
-  constexpr index_t chains = N == 1 ? 4 : 2;
-  const index_t rest = count <= chains ? first : first + (count & -chains) * Stride;
-  auto total = splat_values<V, N>(identity);
-  if (rest != first) {
-    math::Values<V, N> chain[to_size(chains)];
-    NDFUSE_UNROLL
-    for (auto& values : chain) {
-      values = total;
-    }
-    for (index_t at = first; at < rest; at += chains * Stride) {
-      NDFUSE_UNROLL
-      for (index_t index = 0; index < chains; ++index) {
-        step(chain[index], at + index * Stride);
-      }
-    }
-    total = combine_values(combine, chain[0], chain[1]);
-    if constexpr (chains == 4) {
-      total = combine_values(combine, total, combine_values(combine, chain[2], chain[3]));
-    }
-  }
-  NDFUSE_ROLLED
-  for (index_t at = rest; at < first + count * Stride; at += Stride) {
-    step(total, at);
-  }
-  return total;
-}
-
-// Pairwise summation: calls fold(first, length) for each block of the `count` batches, and combines
-// the results in a binary tree, so that the rounding error grows with the logarithm of the count.
-// `pending` is a stack of finished subtrees, which merge as the bits of a binary counter carry:
-//
-//   after block 0:  b0
-//   after block 1:  b0+b1
-//   after block 2:  b0+b1, b2
-//   after block 3:  (b0+b1)+(b2+b3)
-template <class V, int N, class Combine, class Fold>
-math::Values<V, N> fold_blocks(index_t count, Combine combine, Fold fold) {
-  math::Values<V, N> pending[16];  // Tiles have far fewer than 2^16 blocks.
-  int depth = 0;
-  for (index_t block = 0;; ++block) {
-    const index_t left = count - block * fold_block;
-    const bool is_last = left <= fold_block;
-    auto total = fold(block * fold_block, smaller(left, fold_block));
-    for (index_t carry = block; depth > 0 && (carry % 2 == 1 || is_last); carry /= 2) {
-      total = combine_values(combine, pending[--depth], total);
-    }
-    if (is_last) {
-      return total;
-    }
-    pending[depth++] = total;
-  }
-}
 
 template <class T>
 inline constexpr auto lane_numbers = [] {
@@ -141,8 +58,9 @@ struct StoredRows {
 };
 
 // A source that evaluates an expression as its rows are folded, so that the fold's arithmetic
-// overlaps the wait for the operands. It also stores the rows, for whatever else uses them.
-template <class T, class Evaluator>
+// overlaps the wait for the operands. It also stores the rows for whatever else uses them, unless
+// `data` is null.
+template <class T, class Evaluator, bool AlwaysStores>
 struct ComputedRows {
   Evaluator evaluator;
   Prefetcher prefetcher;
@@ -166,7 +84,9 @@ struct ComputedRows {
       prefetcher.fetch(offset);
     }
     const Batch<T> batch = evaluator.template at<true>(column);
-    store_batch(row_data + offset, batch);
+    if (AlwaysStores || row_data != nullptr) {
+      store_batch(row_data + offset, batch);
+    }
     return batch;
   }
 
@@ -205,26 +125,8 @@ struct AlongLanes : LanePerRow<T> {
     T found[V::size];
     wanted.store_unaligned(found);
     for (index_t row = 0; row < rows; ++row) {
-      const auto* elements =
-          reinterpret_cast<const T*>(stored.data + (first_row + row) * stored.row_stride);
-      const V target(found[row]);
-      const auto hits = [&](index_t at) {
-        return math::is_sought(V::load_unaligned(elements + at), target);
-      };
-      constexpr index_t lanes = lanes_of<T>;
-      index_t column = 0;
-      while (column + 2 * lanes <= count && !this->any(hits(column) || hits(column + lanes))) {
-        column += 2 * lanes;
-      }
-      // The match is in the next two batches, which may overlap. Their masks are joined, since a
-      // branch on which batch has it would be mispredicted.
-      const index_t last = larger<index_t>(count - lanes, 0);
-      const index_t first = smaller(column, last);
-      const index_t second = smaller(column + lanes, last);
-      static_assert(lanes <= 32);
-      const std::uint64_t bits = lane_bits(hits(first)) | lane_bits(hits(second))
-                                                              << (second - first);
-      found[row] = static_cast<T>(first + std::countr_zero(bits));
+      const std::byte* const elements = stored.data + (first_row + row) * stored.row_stride;
+      found[row] = static_cast<T>(position_in_row(elements, count, found[row]));
     }
     return V::load_unaligned(found);
   }
@@ -234,23 +136,21 @@ struct AlongLanes : LanePerRow<T> {
                                                            V given) const {
     T givens[V::size];
     given.store_unaligned(givens);
-    return fold_blocks<V, N>(count / lanes_of<T>, combine, [&](index_t first, index_t batches) {
-      V unjoined[to_size(N)][V::size];
-      fold_rows<N>(combine, identity, step, givens, first * lanes_of<T>, batches, unjoined);
-      math::Values<V, N> totals;
-      NDFUSE_UNROLL
-      for (int index = 0; index < N; ++index) {
-        totals[index] = join_rows(combine, unjoined[index], rows);
-      }
-      return totals;
-    });
+    V unjoined[to_size(N)][V::size];
+    fold_rows<N>(combine, identity, step, givens, unjoined);
+    math::Values<V, N> totals;
+    NDFUSE_UNROLL
+    for (int index = 0; index < N; ++index) {
+      totals[index] = join_rows(combine, unjoined[index], rows);
+    }
+    return totals;
   }
 
  private:
   // This is separate from `sample_mean`, since nvcc rejects this body in an NDFUSE_HOST_CALLEE.
   [[nodiscard]] V mean_of_first_batches() const {
     constexpr index_t most = larger<index_t>(LanePerRow<T>::sample_size / lanes_of<T>, 1);
-    const index_t batches = count < most * lanes_of<T> ? 1 : most;
+    const index_t batches = count < 2 * most * lanes_of<T> ? 1 : most;
     Source elements = source;
     V sums[V::size];
     NDFUSE_ROLLED
@@ -265,18 +165,35 @@ struct AlongLanes : LanePerRow<T> {
     return join_rows(math::Add<T>{}, sums, rows) * V(1 / static_cast<T>(batches * lanes_of<T>));
   }
 
-  // Folds one block of batches of each row, and the row's tail if this is the last block. It is not
-  // inlined, so that it has all the registers: an address that is spilled delays the next row's
-  // loads.
+  // Folds each row to a batch. It is not inlined, so that it has all the registers: an address that
+  // is spilled delays the next row's loads. For the same reason, short rows have a loop of their
+  // own.
   template <int N, class Combine, class Step>
   NDFUSE_FLATTEN NDFUSE_NOINLINE void fold_rows(Combine combine, T identity, Step step,
-                                                const T* givens, index_t first, index_t batches,
-                                                V (*unjoined)[V::size]) const {
+                                                const T* givens, V (*unjoined)[V::size]) const {
     constexpr index_t lanes = lanes_of<T>;
-    const index_t rest = count - first - batches * lanes;
-    // The tail is one more batch, which ends where the row does. Its `repeated` lanes, which were
-    // folded already, are ignored. In a row shorter than a batch, those lanes are padding.
-    const index_t last = rest > 0 && rest < lanes ? larger<index_t>(count - lanes, 0) : -1;
+    constexpr index_t short_batches = 8;
+    const auto batches = static_cast<index_t>(to_size(count) / V::size);
+    if (batches <= short_batches) {
+      fold_each_row<N>(step, givens, unjoined, [=](auto take) {
+        return fold_in_sequence<lanes>(splat_values<V, N>(identity), 0, batches, take);
+      });
+    } else {
+      fold_each_row<N>(step, givens, unjoined, [=](auto take) {
+        return fold_batches<V, N, lanes>(batches, combine, identity, take);
+      });
+    }
+  }
+
+  // `fold_whole` folds the whole batches of a row. The tail is one more batch, which ends where the
+  // row does. Its `repeated` lanes, which were folded already, are ignored. In a row shorter than a
+  // batch, those lanes are padding.
+  template <int N, class Step, class FoldWhole>
+  void fold_each_row(Step step, const T* givens, V (*unjoined)[V::size],
+                     FoldWhole fold_whole) const {
+    constexpr index_t lanes = lanes_of<T>;
+    const index_t rest = count & (lanes - 1);
+    const index_t last = rest > 0 ? larger<index_t>(count - lanes, 0) : -1;
     const V numbers = V::load_unaligned(lane_numbers<T>.data());
     const auto repeated = count < lanes ? numbers > V(static_cast<T>(rest - 1))
                                         : numbers < V(static_cast<T>(lanes - rest));
@@ -289,7 +206,7 @@ struct AlongLanes : LanePerRow<T> {
       const auto take = [&, given = V(givens[row])](auto& values, index_t column) {
         step(values, elements.read(column), given);
       };
-      auto values = fold_batches<V, N, lanes>(first, batches, combine, identity, take);
+      auto values = fold_whole(take);
       if (last >= 0) {
         auto stepped = values;
         take(stepped, last);
@@ -327,9 +244,10 @@ struct DownLanes : LanePerRow<T> {
 
   [[nodiscard]] NDFUSE_HOST_CALLEE V find(V wanted) const {
     V found(T{0});
+    V position(static_cast<T>(count));
     for (index_t row = count - 1; row >= 0; --row) {
-      const auto hit = math::is_sought(load_batch<V>(data + row * stride), wanted);
-      found = select(hit, V(static_cast<T>(row)), found);
+      position = position - V(T{1});
+      found = select(math::is_sought(load_batch<V>(data + row * stride), wanted), position, found);
     }
     return found;
   }
@@ -337,11 +255,8 @@ struct DownLanes : LanePerRow<T> {
   template <int N, class Combine, class Step>
   [[nodiscard]] NDFUSE_HOST_CALLEE math::Values<V, N> fold(Combine combine, T identity, Step step,
                                                            V given) const {
-    const auto take = [&](auto& values, index_t row) {
+    return fold_batches<V, N, 1>(count, combine, identity, [&](auto& values, index_t row) {
       step(values, load_batch<V>(data + row * stride), given);
-    };
-    return fold_blocks<V, N>(count, combine, [&](index_t first, index_t rows) {
-      return fold_batches<V, N, 1>(first, rows, combine, identity, take);
     });
   }
 };

@@ -3,7 +3,8 @@
 
 #include <string>
 
-#include <ndfuse/backend/cpu/kernels/kernel_table.hpp>
+#include <ndfuse/backend/cpu/passes/instruction.hpp>
+#include <ndfuse/backend/cpu/passes/spared_buffers.hpp>
 #include <ndfuse/backend/cpu/passes/tiling.hpp>
 #include <ndfuse/backend/cpu/simd/simd.hpp>
 #include <ndfuse/backend/cpu/threads/threads.hpp>
@@ -11,27 +12,6 @@
 #include <ndfuse/plan/pass.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
-
-// How one value is held during a tile.
-struct Instruction {
-  int id;
-  int operand;  // Its number in the loop plan, or -1.
-  // Where it is written, if it is a target; otherwise null.
-  const Operand* destination;
-  bool buffered;       // In scratch memory; otherwise an array used where it lies.
-  bool one_row;        // Every row is the same, so only one is held.
-  bool splat;          // Every column is the same, so a row is one batch.
-  bool keeps_states;   // A reduction that is a target and no input, so it may be taken in chunks.
-  bool streams;        // A map that is stored around the cache.
-  bool nested;         // An array that is never stored. The pass computes each tile of it.
-  index_t offset;      // Of its buffer in the scratch memory, or of its states in a level.
-  index_t row_stride;  // In bytes.
-  index_t plane;       // The size of its buffer; for a reduction, of each result's.
-};
-
-inline const KernelTable& kernels_of(const Value& value) {
-  return *static_cast<const KernelTable*>(value.kernels);
-}
 
 class NestedPlan;
 class Staging;
@@ -56,8 +36,8 @@ class Program {
         graph(source.graph()),
         plan(source.domain(), source.axes()),
         lanes(most_lanes()),
-        tiling(with_operands(), source, lanes) {
-    padded = plan.size(0, tiling.columns().end) < lanes;
+        tiling(with_operands(), source, lanes, has_one_state()) {
+    padded = !tiling.is_packed() && tiling.row_length() < lanes;
     classify();
     for (Instruction& instruction : instructions) {
       plan_write(instruction);
@@ -72,6 +52,15 @@ class Program {
 
   [[nodiscard]] bool along_rows() const {
     return tiling.direction() == Tiling::Direction::along_rows;
+  }
+
+  // Whether one kernel can compute a map and reduce its rows. A map that is the same in every row
+  // is better computed only once.
+  [[nodiscard]] bool may_join(const Instruction& map, const Value& reduction) const {
+    const bool is_repeated = map.one_row && tiling.rows().begin < tiling.rows().end;
+    return along_rows() && !padded && !is_repeated && graph[map.id].type == Value::Type::map &&
+           reduction.is_reduction() && graph.inputs(reduction).front() == map.id &&
+           kernels_of(reduction).map_and_reduce_rows != nullptr;
   }
 
   // In elements, times the kernels that each goes through.
@@ -132,7 +121,7 @@ class Program {
 
  public:
   Tiling tiling;
-  InlineVector<Instruction, 32> instructions;  // Inputs come before what reads them.
+  Instructions instructions;
   bool padded = false;  // The columns are fewer than `lanes`, so every array is staged.
   bool fits = false;
   bool stream = false;    // Some target is stored around the cache.
@@ -160,13 +149,24 @@ class Program {
     return batch_bytes / smallest;
   }
 
+  [[nodiscard]] bool has_one_state() const {
+    bool one_state = true;
+    for (const Target& target : pass.targets()) {
+      one_state = one_state && kernels_of(graph[target.id]).planes == 1;
+    }
+    return one_state && pass.reduces();
+  }
+
   void classify_array(Instruction& instruction, bool needs_columns) const {
     const LoopRange rows = tiling.rows();
     const index_t row_step =
         rows.begin < rows.end ? plan.stride(instruction.operand, rows.begin) : 0;
-    const bool even_rows = moves_evenly(instruction.operand, rows, row_step);
+    const bool packed = tiling.is_packed();
+    const bool even_rows =
+        moves_evenly(instruction.operand, rows, packed ? plan.extent(0) : row_step);
     instruction.one_row = even_rows && row_step == 0;
-    instruction.splat = !needs_columns && moves_evenly(instruction.operand, tiling.columns(), 0);
+    instruction.splat =
+        !needs_columns && !packed && moves_evenly(instruction.operand, tiling.columns(), 0);
     instruction.buffered = padded || !even_rows ||
                            !moves_evenly(instruction.operand, tiling.columns(), 1) ||
                            graph[instruction.id].type == Value::Type::position;
@@ -202,7 +202,8 @@ class Program {
       } else if (instruction.operand >= 0) {
         classify_array(instruction, is_target || reduced[id]);
       } else {
-        instruction.splat = !reduced[id];
+        instruction.one_row = !tiling.is_packed();
+        instruction.splat = !reduced[id] && !tiling.is_packed();
         for (const int input : graph.inputs(value)) {
           instruction.one_row = instruction.one_row && instructions[instruction_of[input]].one_row;
           instruction.splat = instruction.splat && instructions[instruction_of[input]].splat;
@@ -214,7 +215,15 @@ class Program {
     for (const Target& target : pass.targets()) {
       instructions[instruction_of[target.id]].destination = &target.destination;
     }
+    for (int next = 1; next < instructions.size(); ++next) {
+      const Value& reduction = graph[instructions[next].id];
+      if (may_join(instructions[next - 1], reduction)) {
+        spared_buffers().leave_unstored(instructions[next - 1], reduction);
+      }
+    }
   }
+
+  SparedBuffers spared_buffers() { return {pass, tiling, instructions}; }
 
   // If a map overwrites an array that later kernels may read, it waits in a buffer until they have
   // run. Streaming saves reading the destination before it is overwritten, and loses if the
@@ -232,36 +241,42 @@ class Program {
     target.buffered = is_read && target.id != pass.end() - 1;
     target.streams = !is_read && !pass.uses(target.id) && may_stream(target);
     stream = stream || target.streams;
+    if (!is_read && !target.streams && pass.targets().size() == 1) {
+      spared_buffers().lend_destination(target);
+    }
   }
 
   // If several kernels go over a tile, it must stay in the L1 cache, and so must the parts of the
   // arrays that they read and write meanwhile.
   [[nodiscard]] TileBudget tile_budget() const {
-    // Beyond the cache, short turns of reading and of writing keep both directions of memory busy.
-    const index_t cache_budget = index_t{prefetch && !pass.reduces() ? 6 : 32} * 1024;
+    constexpr index_t cache_budget = index_t{32} * 1024;
     constexpr index_t touched_once = index_t{16} * 1024;
     constexpr index_t transposing_budget = index_t{32} * 1024;
     index_t bytes = 0;
     index_t buffered_bytes = 0;
-    bool one_state = pass.reduces();
+    index_t widest_array = 1;
+    const bool one_state = has_one_state();
     for (const Instruction& instruction : instructions) {
       const Value& value = graph[instruction.id];
       const bool is_result =
           value.type == Value::Type::reduction || value.type == Value::Type::sibling;
-      one_state =
-          one_state && (instruction.destination == nullptr || kernels_of(value).planes == 1);
+      if (value.is_strided()) {
+        widest_array = larger(widest_array, value.operand.item_size);
+      }
       if (!instruction.splat && !is_result) {
         buffered_bytes += instruction.buffered ? value.operand.item_size : 0;
-        bytes += value.operand.item_size * (int{instruction.buffered} +
-                                            int{instruction.operand >= 0 && !instruction.one_row});
+        bytes += value.operand.item_size *
+                 (int{instruction.buffered} +
+                  int{instruction.operand >= 0 && !instruction.one_row && !instruction.borrows});
       }
     }
     const bool is_unbuffered = buffered_bytes == 0 && pass.first_fused() < 0;
     const bool is_alone = pass.targets().size() == 1;
     // Several reductions take the chunks that each would take alone, and so round as it would.
     if (is_unbuffered && (is_alone || pass.reduces())) {
-      const bool is_read_once = is_alone && along_rows() && one_state;
-      return {is_read_once ? 4 * touched_once : touched_once, touched_once, one_state};
+      const bool is_read_once = tiling.is_packed() || (is_alone && one_state && along_rows());
+      const index_t chunk = touched_once * larger<index_t>(4 / widest_array, 1);
+      return {is_read_once ? 4 * chunk : touched_once, chunk, one_state};
     }
     // Long runs on both sides of a transpose matter more than the L1 cache does.
     if (tiling.direction() == Tiling::Direction::none && buffered_bytes > 0 &&
@@ -280,8 +295,10 @@ class Program {
     // No map reads a reduction that keeps states, so it needs only an element for each row.
     const index_t splat_bytes = instruction.keeps_states ? item_size : batch_bytes;
     // The rows of a nested array have no gaps, so that it is filled in long runs.
-    const index_t row_bytes =
+    const index_t padded_bytes =
         round_up(larger(tiling.widest(), lanes) * item_size, instruction.nested ? 1 : cache_line);
+    const bool packed = tiling.is_packed() && !instruction.one_row;
+    const index_t row_bytes = packed ? tiling.widest() * item_size : padded_bytes;
     const index_t pitch = instruction.splat ? splat_bytes : row_bytes;
     instruction.row_stride = instruction.one_row ? 0 : pitch;
     instruction.plane =

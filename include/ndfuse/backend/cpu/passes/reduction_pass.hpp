@@ -49,6 +49,18 @@ class StateStack {
     return counts_[0];
   }
 
+  // After collapse(), turns the states of `count` elements into results, if the other elements were
+  // skipped because the states were settled. Merging settled states changes nothing, so a copy of
+  // them stands for those elements.
+  NDFUSE_COMPACT void complete(index_t count) {
+    if (count < total_) {
+      std::memcpy(states_ + program_.state_bytes, states_, to_size(program_.state_bytes));
+      push(count);
+      push(total_ - count);
+      collapse();
+    }
+  }
+
   // Computes the chunks of a tile from `first` up to `end`, and collapses them. The stack must be
   // on this worker's tile and states.
   NDFUSE_COMPACT index_t reduce(Worker& worker, index_t tile, index_t first, index_t end) {
@@ -56,18 +68,35 @@ class StateStack {
       worker.locate(tile, chunk);
       const index_t count = program_.along_rows() ? tile_.columns : tile_.rows;
       worker.compute(depth_, count == total_);
+      const bool is_last = chunk + 1 == end || is_settled();
       push(count);
+      if (is_last) {
+        break;
+      }
     }
-    return collapse();
+    const index_t count = collapse();
+    if (end - first == program_.tiling.chunks()) {
+      complete(count);
+    }
+    return count;
   }
 
  private:
+  [[nodiscard]] index_t results() const {
+    return program_.along_rows() ? tile_.rows : tile_.columns;
+  }
+
+  // Whether the states at next() make the later chunks needless. A pass with several targets always
+  // reads them all.
+  [[nodiscard]] bool is_settled() const {
+    const auto test = kernels_of(program_.graph[program_.pass.target()]).is_settled;
+    return test != nullptr && program_.pass.targets().size() == 1 && test(next(), results());
+  }
+
   NDFUSE_COMPACT void merge_top() {
     --depth_;
     const index_t earlier = counts_[depth_ - 1];
     const index_t later = counts_[depth_];
-    const index_t results =
-        program_.along_rows() ? tile_.rows : larger(tile_.columns, program_.lanes);
     for (const Instruction& instruction : program_.instructions) {
       if (instruction.keeps_states) {
         const Value& reduction = program_.graph[instruction.id];
@@ -77,7 +106,7 @@ class StateStack {
                                      {top, instruction.plane},
                                      earlier,
                                      later,
-                                     results * reduction.operand.item_size,
+                                     results() * reduction.operand.item_size,
                                      earlier + later == total_});
       }
     }
@@ -162,7 +191,7 @@ class ReductionPass {
         std::memcpy(&count, partial + bytes, sizeof count);
         stack.push(count);
       }
-      stack.collapse();
+      stack.complete(stack.collapse());
       write_results(located, stack.next());
     }
   }

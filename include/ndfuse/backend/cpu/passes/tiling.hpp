@@ -1,6 +1,8 @@
 // Cuts a loop nest into tiles that stay in the L1 cache.
 #pragma once
 
+#include <bit>
+
 #include <ndfuse/backend/cpu/kernels/kernel_table.hpp>
 #include <ndfuse/plan/loop_plan.hpp>
 #include <ndfuse/plan/pass.hpp>
@@ -41,9 +43,16 @@ class Tiling {
   static constexpr index_t short_row = 16;
 
   // Chooses the loops of each side. `lanes` is the fewest columns that a kernel can take.
-  NDFUSE_COMPACT Tiling(LoopPlan& plan, const Pass& pass, index_t lanes)
+  // `one_state` says that every target is a reduction with one state.
+  NDFUSE_COMPACT Tiling(LoopPlan& plan, const Pass& pass, index_t lanes, bool one_state)
       : plan_(plan), whole_(pass.first_fused() >= 0), lanes_(lanes) {
-    if (whole_ || pass.reduces()) {
+    plan_.merge();
+    if (one_state && !whole_ && has_long_narrow_columns()) {
+      packed_ = true;
+      direction_ = Direction::down_columns;
+      columns_ = {0, 1};
+      rows_ = {1, 2};
+    } else if (whole_ || pass.reduces()) {
       arrange_reduction();
     } else {
       arrange_map();
@@ -60,6 +69,8 @@ class Tiling {
     }
     if (direction_ == Direction::along_rows) {
       cut_along_rows(budget);
+    } else if (packed_) {
+      cut_packed(budget.elements);
     } else if (budget.read_in_bands && size(columns_) > 2 * lanes_) {
       cut_for_bands();
     } else {
@@ -91,9 +102,14 @@ class Tiling {
     return found;
   }
 
+  // Whether the rows of a tile are shorter than a batch, and are held with no gaps between them.
+  // Maps then see the tile as one long row.
+  [[nodiscard]] bool is_packed() const { return packed_; }
+
   [[nodiscard]] Direction direction() const { return direction_; }
   [[nodiscard]] LoopRange columns() const { return columns_; }
   [[nodiscard]] LoopRange rows() const { return rows_; }
+  [[nodiscard]] index_t row_length() const { return size(columns_); }  // Before it is cut.
   [[nodiscard]] index_t widest() const { return widest_; }
   [[nodiscard]] index_t tallest() const { return tallest_; }
 
@@ -166,8 +182,12 @@ class Tiling {
     return taken;
   }
 
+  [[nodiscard]] bool has_long_narrow_columns() const {
+    return plan_.rank() > 1 && !plan_.is_reduced(0) && plan_.is_reduced(1) &&
+           plan_.extent(0) < lanes_ && plan_.size(0, 2) >= least_tile;
+  }
+
   void arrange_map() {
-    plan_.merge();
     columns_ = take({0, plan_.rank()}, lanes_);
     for (int operand = 0; operand < plan_.operands(); ++operand) {
       if (const int loop = plan_.transposed_loop(operand); loop >= columns_.end && loop > 0) {
@@ -218,24 +238,45 @@ class Tiling {
   // A fused pass takes fewer rows, because it holds a batch for each statistic of each row.
   void cut_along_rows(const TileBudget& budget) {
     const index_t least_rows = whole_ ? 1 : smaller(size(rows_), wanted_rows());
-    widest_ =
-        cut_side(columns_, whole_ ? size(columns_) : columns_for(budget.chunk, least_rows), lanes_);
+    widest_ = cut_side(columns_, whole_ ? size(columns_) : columns_for(budget.chunk, least_rows),
+                       least_side);
     const index_t rows = smaller(budget.elements / widest_, whole_ ? least_side : 4 * least_side);
     tallest_ = cut_side(rows_, larger(rows, least_rows), 1);
+  }
+
+  // The kernel takes rows in groups of a power of two.
+  void cut_packed(index_t elements) {
+    widest_ = cut_side(columns_, lanes_, 1);
+    const index_t least_rows = divide_up(2 * lanes_, widest_);
+    const auto rows = std::bit_floor(to_size(larger(elements / widest_, 2 * least_rows)));
+    tallest_ = cut_side(rows_, static_cast<index_t>(rows), least_rows);
   }
 
   // A reduction in bands reads its input once, so only its row of states has to stay in the cache.
   void cut_for_bands() {
     constexpr index_t most_columns = 4096;
     widest_ = cut_side(columns_, most_columns, lanes_);
-    const index_t bands = divide_up(4 * most_columns, widest_);
+    const index_t bands = divide_up(8 * most_columns, widest_);
     tallest_ = cut_side(rows_, smaller(bands * RowBands::rows, RowBands::most_rows), 1);
+  }
+
+  // A fused pass down the columns holds all the rows. If they are transposed in and out, the tile
+  // is narrow, so that the next one is prefetched in short bursts. If they are read where they lie,
+  // it may spill into the L2 cache, so that each row is a run that the processor prefetches.
+  [[nodiscard]] index_t columns_across(index_t elements, index_t rows) const {
+    const index_t columns = columns_for(elements, rows);
+    if (!whole_) {
+      return columns;
+    }
+    return transposes()
+               ? smaller(columns, 5 * least_side)
+               : larger(columns, smaller(columns_for(16 * elements, rows), 4 * least_side));
   }
 
   // For a map, or a reduction down the columns.
   void cut_across(index_t elements) {
     const index_t least_rows = whole_ ? size(rows_) : smaller(size(rows_), wanted_rows());
-    widest_ = cut_side(columns_, columns_for(elements, least_rows), lanes_);
+    widest_ = cut_side(columns_, columns_across(elements, least_rows), lanes_);
     const index_t most_down = rows_share_cache_sets() ? cache_ways : elements;
     const index_t most_rows = direction_ == Direction::down_columns ? most_down : least_side;
     tallest_ = cut_side(rows_, larger(smaller(elements / widest_, most_rows), least_rows), 1);
@@ -284,6 +325,7 @@ class Tiling {
 
   LoopPlan& plan_;
   bool whole_;
+  bool packed_ = false;
   bool sliding_ = false;
   index_t lanes_;
   Direction direction_ = Direction::none;

@@ -23,8 +23,8 @@ class Worker {
     }
     slots_.extend(program.pass.end());
     for (const Instruction& instruction : program.instructions) {
-      slots_[instruction.id] = {buffer(instruction), instruction.row_stride,
-                                instruction.splat ? 0 : ~index_t{0}};
+      slots_[instruction.id] = {instruction.unstored ? nullptr : buffer(instruction),
+                                instruction.row_stride, instruction.splat ? 0 : ~index_t{0}};
       const Value::Type type = graph_[instruction.id].type;
       if (instruction.destination != nullptr && !instruction.keeps_states) {
         (instruction.buffered ? scattered_ : direct_).push_back({&instruction, 0, 0, 0});
@@ -182,10 +182,8 @@ class Worker {
     const KernelTable& kernels = kernels_of(value);
     const int input = graph_.inputs(value).front();
     const Instruction* const last = kernels_.size() > 0 ? last_kernel().map_instruction : nullptr;
-    const bool joins = program_.along_rows() && !program_.padded && last != nullptr &&
-                       last->id == input && !last->one_row &&
-                       last_kernel().map_and_reduce == nullptr &&
-                       kernels.map_and_reduce_rows != nullptr;
+    const bool joins = last != nullptr && last_kernel().map_and_reduce == nullptr &&
+                       program_.may_join(*last, value);
     Kernel& kernel = joins ? last_kernel() : add_kernel();
     kernel.map_and_reduce = joins ? kernels.map_and_reduce_rows : nullptr;
     kernel.reduce = program_.along_rows() ? kernels.reduce_rows : kernels.reduce_columns;
@@ -196,13 +194,17 @@ class Worker {
   }
 
   void resize(Kernel& kernel) const {
-    if (const Instruction* const instruction = kernel.map_instruction) {
+    const bool packed = program_.tiling.is_packed();
+    if (kernel.map_instruction != nullptr && packed) {
+      kernel.map_call.rows = 1;
+      kernel.map_call.columns = tile_.rows * tile_.columns;
+    } else if (const Instruction* const instruction = kernel.map_instruction) {
       kernel.map_call.rows = instruction->one_row ? 1 : tile_.rows;
       kernel.map_call.columns =
           instruction->splat ? batch_bytes / graph_[instruction->id].operand.item_size : width();
     }
     kernel.reduce_call.rows = tile_.rows;
-    kernel.reduce_call.columns = program_.along_rows() ? tile_.columns : width();
+    kernel.reduce_call.columns = program_.along_rows() || packed ? tile_.columns : width();
   }
 
   // The last kernel, and any map that runs with a reduction, prefetch the next tile of two arrays.

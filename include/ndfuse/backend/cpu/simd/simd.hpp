@@ -113,8 +113,8 @@ auto apply_to_lanes(Op op, const Batches&... batches) {
   return op(batches...);
 }
 
-template <class T>
-std::uint64_t lane_bits(const xsimd::batch_bool<T>& mask) {
+template <class T, class Arch>
+std::uint64_t lane_bits(const xsimd::batch_bool<T, Arch>& mask) {
   return mask.mask();
 }
 
