@@ -43,9 +43,15 @@ struct Moments {
   NDFUSE_FN Values<V, states> merge(Values<V, states> a, index_t a_count, Values<V, states> b,
                                     index_t b_count) const {
     const T share = static_cast<T>(b_count) / static_cast<T>(a_count + b_count);
-    const V weight(static_cast<T>(a_count) * share);
+    return joined(a, b, V(share), V(static_cast<T>(a_count) * share));
+  }
+
+  // Chan's formula. `share` is b's part of the total count, and `weight` is that times a's count.
+  template <class V>
+  NDFUSE_FN static Values<V, states> joined(Values<V, states> a, Values<V, states> b, V share,
+                                            V weight) {
     const V gap = (b[mean] - a[mean]) + (b[mean_error] - a[mean_error]);
-    auto state = normalized(a[mean], fma(gap, V(share), a[mean_error]),
+    auto state = normalized(a[mean], fma(gap, share, a[mean_error]),
                             fma(gap * weight, gap, a[squares] + b[squares]));
     if (any(overflowed(state))) {
       const V small_gap = gap * V(shrink);
@@ -74,6 +80,16 @@ struct Moments {
     return {rounded, correction - (rounded - estimate), sum_of_squares, V(T{0})};
   }
 
+  // The size of a row is one integer, or a Stat if the row leaves some of its elements out.
+  template <class Stat, class Size>
+  NDFUSE_FN static Stat inverse_of(Size size) {
+    if constexpr (std::integral<Size>) {
+      return Stat(1 / static_cast<T>(size));
+    } else {
+      return Stat(T{1}) / size;
+    }
+  }
+
   // Computes a row's state. With `Shrunk`, the elements are scaled down so that no square
   // overflows.
   template <bool Shrunk, class Row>
@@ -85,7 +101,7 @@ struct Moments {
       values[0] = values[0] + deviation;
       values[1] = fma(deviation, deviation, values[1]);
     };
-    const Stat inverse_count(1 / static_cast<T>(row.size()));
+    const Stat inverse_count = inverse_of<Stat>(row.size());
     Stat estimate = Shrunk ? Stat(T{0}) : row.sample_mean();
     for (int tries_left = Shrunk ? 2 : 1;; --tries_left) {
       const auto sums = row.template fold<2>(Add<T>{}, T{0}, add_deviation, estimate);
@@ -121,12 +137,16 @@ struct Variance : Moments<T> {
 
   template <class V>
   NDFUSE_FN Values<V, 1> finish(Values<V, 4> state, index_t count) const {
+    return {divided(state, V(larger(static_cast<T>(count) - ddof, T{0})))};
+  }
+
+  template <class V>
+  NDFUSE_FN static V divided(Values<V, 4> state, V divisor) {
     using Base = Moments<T>;
-    const V divisor(larger(static_cast<T>(count) - ddof, T{0}));
     const auto wide = Base::overflowed(state);
     const V unit = select(wide, V(Base::grow), V(T{1}));
     const V variance = select(wide, state[Base::scaled_squares], state[Base::squares]) / divisor;
-    return {Root ? sqrt(variance) * unit : variance * unit * unit};
+    return Root ? sqrt(variance) * unit : variance * unit * unit;
   }
 };
 
