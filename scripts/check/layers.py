@@ -12,7 +12,7 @@ from pathlib import Path
 ORDER = """
     core core/memory
     shape
-    functors functors/math functors/reducers functors/random functors/linalg
+    functors functors/math functors/reducers functors/random functors/statistics functors/linalg
     expr
     plan plan/fft plan/solvers
     backend/cpu/simd backend/cpu/threads backend/cpu/kernels backend/cpu/passes
@@ -22,7 +22,7 @@ ORDER = """
     array
     ops/common ops/elementwise ops/reduce ops/nn ops/index ops/sort ops/shape ops/linalg
     ops/random ops/custom
-    ops/einsum ops/fft ops/solvers
+    ops/einsum ops/fft ops/statistics ops/solvers
     dynamic
     io/file io/common io/npy io/npz io/safetensors io/csv io/print
     interop/common interop/dlpack interop/mdspan interop/python

@@ -95,6 +95,7 @@ extern "C" const char* ndfuse_entries() {
     add_products();
     add_reductions();
     add_selection();
+    add_statistics();
     std::string text;
     for (const auto& entry : table()) {
       text += entry.first + ' ';

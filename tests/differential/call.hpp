@@ -99,6 +99,7 @@ void add_normalization();
 void add_products();
 void add_reductions();
 void add_selection();
+void add_statistics();
 
 }  // namespace differential
 
