@@ -23,6 +23,11 @@ target_compile_options(ndfuse_beside_numpy PRIVATE -O2)
 target_link_libraries(ndfuse_beside_numpy PRIVATE ${library} ndfuse::npz ndfuse_warnings)
 set_target_properties(ndfuse_beside_numpy PROPERTIES PREFIX "")
 
+# What statistics/beside_scipy.py loads.
+add_library(ndfuse_beside_scipy MODULE EXCLUDE_FROM_ALL statistics/functions.cpp)
+target_link_libraries(ndfuse_beside_scipy PRIVATE ${library} ndfuse_warnings)
+set_target_properties(ndfuse_beside_scipy PROPERTIES PREFIX "")
+
 # What files/beside_python.py runs.
 add_executable(ndfuse_timed_load EXCLUDE_FROM_ALL files/timed_load.cpp)
 target_link_libraries(ndfuse_timed_load PRIVATE ${library} ndfuse::csv ndfuse::safetensors
