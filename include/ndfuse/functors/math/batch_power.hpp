@@ -2,8 +2,7 @@
 //
 // The product multiplies the logarithm's error by y, so every step carries some ten bits more than
 // the type has, in a second word. Only the last addition rounds by much, which makes the result
-// exact whenever it can be represented, as in 10^3. Each function has a table of 16 entries, since
-// that many fit in registers.
+// exact whenever it can be represented, as in 10^3. Each function has a table of 16 entries.
 #pragma once
 
 #include <bit>
@@ -11,6 +10,7 @@
 
 #include <ndfuse/functors/contraction.hpp>
 #include <ndfuse/functors/math/logarithm.hpp>
+#include <ndfuse/functors/math/sixteenths.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
@@ -33,85 +33,25 @@ inline constexpr DoubleWord<double> logs_of_sixteenths[] = {
     {-0x1.41d8fe84672aep-1, -0x1.9192f30bd1806p-55},
     {-0x1.52a2d265bc5abp-1, 0x1.1883750ea4d0ap-57}};
 
-// 2^(k / 16), for k from 0 to 15.
-inline constexpr DoubleWord<double> sixteenths_of_octave[] = {
-    {0x1.0000000000000p+0, 0},
-    {0x1.0b5586cf9890fp+0, 0x1.8a62e4adc610bp-54},
-    {0x1.172b83c7d517bp+0, -0x1.19041b9d78a76p-55},
-    {0x1.2387a6e756238p+0, 0x1.9b07eb6c70573p-54},
-    {0x1.306fe0a31b715p+0, 0x1.6f46ad23182e4p-55},
-    {0x1.3dea64c123422p+0, 0x1.ada0911f09ebcp-55},
-    {0x1.4bfdad5362a27p+0, 0x1.d4397afec42e2p-56},
-    {0x1.5ab07dd485429p+0, 0x1.6324c054647adp-54},
-    {0x1.6a09e667f3bcdp+0, -0x1.bdd3413b26456p-54},
-    {0x1.7a11473eb0187p+0, -0x1.41577ee04992fp-55},
-    {0x1.8ace5422aa0dbp+0, 0x1.6e9f156864b27p-54},
-    {0x1.9c49182a3f090p+0, 0x1.c7c46b071f2bep-56},
-    {0x1.ae89f995ad3adp+0, 0x1.7a1cd345dcc81p-54},
-    {0x1.c199bdd85529cp+0, 0x1.11065895048ddp-55},
-    {0x1.d5818dcfba487p+0, 0x1.2ed02d75b3707p-55},
-    {0x1.ea4afa2a490dap+0, -0x1.e9c23179c2893p-54}};
-
 template <std::floating_point T>
-struct PowerTables {
+struct LogTable {
   // The high words of logarithms end so early that n log(2) + log(16 / k) is exact.
   static constexpr DoubleWord<T> shortened(DoubleWord<double> value) {
     constexpr double unit = sizeof(T) == sizeof(float) ? 0x1p-16 : 0x1p-42;
-    const double high = static_cast<double>(static_cast<std::int64_t>(value.high / unit)) * unit;
-    return {static_cast<T>(high), static_cast<T>(value.high - high + value.low)};
+    const double kept = static_cast<double>(static_cast<std::int64_t>(value.high / unit)) * unit;
+    return {static_cast<T>(kept), static_cast<T>(value.high - kept + value.low)};
   }
 
-  constexpr PowerTables() {
+  constexpr LogTable() {
     for (int k = 0; k < 16; ++k) {
-      log_high[k] = shortened(logs_of_sixteenths[k]).high;
-      log_low[k] = shortened(logs_of_sixteenths[k]).low;
-      exp_high[k] = constant_in<T>(sixteenths_of_octave[k]).high;
-      exp_low[k] = constant_in<T>(sixteenths_of_octave[k]).low;
+      high[k] = shortened(logs_of_sixteenths[k]).high;
+      low[k] = shortened(logs_of_sixteenths[k]).low;
     }
   }
 
-  alignas(64) T log_high[16] = {};
-  T log_low[16] = {};
-  T exp_high[16] = {};
-  T exp_low[16] = {};
+  alignas(64) T high[16] = {};
+  T low[16] = {};
   DoubleWord<T> octave = shortened(log_of_two<double>);
-};
-
-// Rounds a small number to a multiple of 1/16, whose numerator modulo 16 picks an entry of a table.
-template <Simd V>
-class Sixteenths {
- public:
-  using T = typename V::value_type;
-
-  // The sum's ULP is 1/16, which leaves the numerator in its lowest bits.
-  explicit Sixteenths(V x) : sum_(rounded(x + V(offset))) {}
-
-  [[nodiscard]] V value() const { return sum_ - V(offset); }
-
-  [[nodiscard]] V entry_of(const T* table) const {
-    using Index = signed_t<sizeof(T)>;
-    const auto index = bitwise_cast<Index>(sum_);
-#if defined(__AVX512F__) && !defined(__CUDACC__)
-    if constexpr (sizeof(V) == 64 && is_float_batch<V>) {
-      return _mm512_maskz_permutexvar_ps(0xFFFF, index, V::load_unaligned(table));
-    } else if constexpr (sizeof(V) == 64) {
-      return _mm512_permutex2var_pd(V::load_unaligned(table), index, V::load_unaligned(table + 8));
-    }
-#endif
-#if defined(__AVX2__) && !defined(__CUDACC__)
-    if constexpr (sizeof(V) == 32 && is_float_batch<V>) {
-      return _mm256_blendv_ps(_mm256_permutevar8x32_ps(V::load_unaligned(table), index),
-                              _mm256_permutevar8x32_ps(V::load_unaligned(table + 8), index),
-                              bitwise_cast<T>(index << 28));
-    }
-#endif
-    return V::gather(table, index & Index{15});
-  }
-
- private:
-  static constexpr T offset = 3 * power_of_two<T>(std::numeric_limits<T>::digits - 6);
-
-  V sum_;
 };
 
 // x^y for an x that is positive and normal. It needs FMA.
@@ -141,7 +81,7 @@ class PositivePower {
  private:
   using T = typename V::value_type;
 
-  static constexpr PowerTables<T> tables{};
+  static constexpr LogTable<T> table{};
 
   struct Words {
     V high;
@@ -182,9 +122,9 @@ class PositivePower {
     const V cube = r * r * r;
     scaled_cube_ = y * cube;
     const Words first =
-        ordered_sum(fma(n, V(tables.octave.high), reciprocal.entry_of(tables.log_high)), r);
+        ordered_sum(fma(n, V(table.octave.high), reciprocal.entry_of(table.high)), r);
     const Words second = ordered_sum(first.high, square);
-    const V errors = fma(n, V(tables.octave.low), reciprocal.entry_of(tables.log_low)) +
+    const V errors = fma(n, V(table.octave.low), reciprocal.entry_of(table.low)) +
                      fms(half, r, square) + (first.low + second.low);
     // The odd and the even terms are summed apart, which halves the wait.
     const V tail = fnma(r, series<inverse, 4, is_float_batch<V> ? 6 : 12, 2>(r * r),
@@ -194,12 +134,13 @@ class PositivePower {
 
   // z = (n + k / 16) log(2) + s, so exp(z) = 2^n 2^(k / 16) exp(s).
   static V exponential_of(Words z) {
-    const Sixteenths<V> octaves(z.high * splat<V>(std::numbers::log2e));
-    const V s = fnma(octaves.value(), V(log_of_two<T>.high), z.high) +
-                fnma(octaves.value(), V(log_of_two<T>.low), z.low);
+    const Sixteenths<V> octaves(z.high, splat<V>(std::numbers::log2e));
+    // xsimd's fnma would round twice on Arm.
+    const V s = fma(octaves.value(), V(-log_of_two<T>.high), z.high) +
+                fma(octaves.value(), V(-log_of_two<T>.low), z.low);
     const V growth = fma(s * s, series<inverse_factorial, 2, is_float_batch<V> ? 4 : 7>(s), s);
-    const V step = octaves.entry_of(tables.exp_high);
-    return times_power_of_two(step + fma(step, growth, octaves.entry_of(tables.exp_low)),
+    const V step = octaves.entry_of(sixteenth_powers<T>.high);
+    return times_power_of_two(step + fma(step, growth, octaves.entry_of(sixteenth_powers<T>.low)),
                               floor(octaves.value()));
   }
 

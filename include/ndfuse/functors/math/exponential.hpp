@@ -15,6 +15,7 @@
 #include <numbers>
 
 #include <ndfuse/functors/math/complex_functions.hpp>
+#include <ndfuse/functors/math/sixteenths.hpp>
 
 #if defined(__AVX2__) && !defined(__CUDACC__)
 #include <immintrin.h>
@@ -66,13 +67,6 @@ NDFUSE_FN V series(V x) {
   } else {
     return fma(series<Coefficient, First + Step, Last, Step>(x), x, V(coefficient));
   }
-}
-
-// A constant, given as the sum of two doubles, as the sum of two T.
-template <std::floating_point T>
-constexpr DoubleWord<T> constant_in(DoubleWord<double> value) {
-  const auto high = static_cast<T>(value.high);
-  return {high, static_cast<T>(value.high - high + value.low)};
 }
 
 template <std::floating_point T>
@@ -189,16 +183,6 @@ NDFUSE_FN V at_most(V x, V bound) {
 
 #if defined(__AVX512F__) && !defined(__CUDACC__)
 
-// 2^(i / 16).
-template <class T>
-inline constexpr T sixteenth_powers[] = {
-    T(0x1.0000000000000p+0), T(0x1.0b5586cf9890fp+0), T(0x1.172b83c7d517bp+0),
-    T(0x1.2387a6e756238p+0), T(0x1.306fe0a31b715p+0), T(0x1.3dea64c123422p+0),
-    T(0x1.4bfdad5362a27p+0), T(0x1.5ab07dd485429p+0), T(0x1.6a09e667f3bcdp+0),
-    T(0x1.7a11473eb0187p+0), T(0x1.8ace5422aa0dbp+0), T(0x1.9c49182a3f090p+0),
-    T(0x1.ae89f995ad3adp+0), T(0x1.c199bdd85529cp+0), T(0x1.d5818dcfba487p+0),
-    T(0x1.ea4afa2a490dap+0)};
-
 // exp(x) for x <= 0, with n in sixteenths. The fraction of 2^n is looked up in a register, and r is
 // so small that the polynomial is half as long.
 template <Simd V>
@@ -207,19 +191,13 @@ V exponential_by_table(V x) {
   const V least = splat<V>(is_float_batch<V> ? -104 : -746);
   const auto kept = (!(x < least)).data;
   x = at_least(x, least);
-  // The ULP of `offset` is 1 / 16, so the lowest bits of the sum are the index.
-  const V offset(power_of_two<T>(Exponent<V>::digits - 6) * 3);
-  const V sum = rounded(fma(x, splat<V>(std::numbers::log2e), offset));
-  const ExpSplit<V> split(x, sum - offset);
-  const auto index = bitwise_cast<unsigned_t<sizeof(T)>>(sum);
-  const V first = V::load_unaligned(sixteenth_powers<T>);
+  const Sixteenths<V> octaves(x, splat<V>(std::numbers::log2e));
+  const ExpSplit<V> split(x, octaves.value());
+  const V power = octaves.entry_of(sixteenth_powers<T>.high);
   if constexpr (is_float_batch<V>) {
-    const V power = _mm512_maskz_permutexvar_ps(0xFFFF, index, first);
     const V rest = series<inverse_factorial, 1, 3>(split.r);
     return _mm512_maskz_scalef_ps(kept, fma(power * split.r, rest, power), split.n);
   } else {
-    const V power =
-        _mm512_permutex2var_pd(first, index, V::load_unaligned(sixteenth_powers<T> + V::size));
     const V rest = series<inverse_factorial, 1, 7>(split.r);
     return _mm512_maskz_scalef_pd(kept, fma(power * split.r, rest, power), split.n);
   }

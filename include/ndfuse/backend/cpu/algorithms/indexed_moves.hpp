@@ -8,6 +8,7 @@
 #include <ndfuse/backend/cpu/simd/vector_loop.hpp>
 #include <ndfuse/backend/cpu/threads/work_items.hpp>
 #include <ndfuse/plan/algorithms.hpp>
+#include <ndfuse/shape/dim_functions.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 

@@ -62,11 +62,11 @@ Batch<T> moduli_of(const math::Complex<T>* numbers) {
   const V root = sqrt(squares);
   const V root_squared = math::rounded(root * root);
   const V a_squared = math::rounded(a * a);
-  const V excess =
-      fnma(b, b, root_squared - a_squared) + (fms(root, root, root_squared) - fms(a, a, a_squared));
+  const V shortfall =
+      fma(b, b, a_squared - root_squared) + (fms(a, a, a_squared) - fms(root, root, root_squared));
   const auto vanishes = a + b == V(0);
   const auto usual = squares >= V(math::range_step<T, -5>) && squares <= V(math::range_step<T, 7>);
-  const V modulus = root - excess / select(vanishes, V(1), root + root);
+  const V modulus = root + shortfall / select(vanishes, V(1), root + root);
   const auto careful = [](T x, T y) { return std::hypot(x, y); };
   return math::with_fallback(modulus, !(usual || vanishes), careful, re, im);
 }
