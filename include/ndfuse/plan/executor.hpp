@@ -96,7 +96,7 @@ class Executor {
   ~Executor() = default;
 
   // Memory that lasts as long as the executor.
-  std::byte* temporary(index_t bytes) {
+  NDFUSE_COMPACT std::byte* temporary(index_t bytes) {
     if (report_ != nullptr) {
       report_->add_temporary(bytes);
       return nullptr;

@@ -11,7 +11,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // Copies a block of any rank, given the byte strides of both sides. Add axes innermost first.
 class BoxCopy {
  public:
-  void add_axis(index_t extent, index_t to_stride, index_t from_stride) {
+  NDFUSE_COMPACT void add_axis(index_t extent, index_t to_stride, index_t from_stride) {
     if (extent <= 1) {
       return;
     }
@@ -24,7 +24,8 @@ class BoxCopy {
     }
   }
 
-  void run(const KernelTable& kernels, index_t item_size, std::byte* to, std::byte* from) {
+  NDFUSE_COMPACT void run(const KernelTable& kernels, index_t item_size, std::byte* to,
+                          std::byte* from) {
     while (rank_ < 2) {
       axes_[rank_++] = {1, 0, 0, 0};
     }
@@ -51,7 +52,7 @@ class BoxCopy {
   };
 
   // Counts through the axes after the first two, as an odometer does.
-  NDFUSE_COMPACT void run_planes(const KernelTable& kernels, std::byte* to, std::byte* from) {
+  void run_planes(const KernelTable& kernels, std::byte* to, std::byte* from) {
     Strided target{to, axes_[1].to_stride, axes_[0].to_stride};
     Strided source{from, axes_[1].from_stride, axes_[0].from_stride};
     while (true) {

@@ -40,7 +40,8 @@ inline void copy_parameters(std::byte* to, const Node& node) {
 //   add_input(node, lowering)
 //   add_row(reduction, lowering)    the input of the reduction, and then each of its results
 template <class Collector>
-void collect_segment(const Node& node, const Lowering& lowering, Collector& collector) {
+NDFUSE_COMPACT void collect_segment(const Node& node, const Lowering& lowering,
+                                    Collector& collector) {
   if (node.parameter_size != 0) {
     collector.add_parameters(node);
   }

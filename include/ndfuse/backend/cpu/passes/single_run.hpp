@@ -222,18 +222,8 @@ class SingleRun {
 
   // Strides are in bytes.
   template <std::size_t Size>
-  NDFUSE_COMPACT static void copy_each(std::byte* to, index_t to_stride, const std::byte* from,
-                                       index_t from_stride, index_t count) {
-    if (to_stride == index_t{Size}) {
-      copy_unrolled<Size>(to, Size, from, from_stride, count);
-    } else {
-      copy_unrolled<Size>(to, to_stride, from, from_stride, count);
-    }
-  }
-
-  template <std::size_t Size>
-  static void copy_unrolled(std::byte* to, index_t to_stride, const std::byte* from,
-                            index_t from_stride, index_t count) {
+  static void copy_each(std::byte* to, index_t to_stride, const std::byte* from,
+                        index_t from_stride, index_t count) {
     index_t item = 0;
     for (; item + 4 <= count; item += 4) {
       NDFUSE_UNROLL

@@ -204,8 +204,8 @@ class SingleTile {
   }
 
   // With `for_maps`, the results lie as statistic() says. Otherwise they are dense.
-  StatePlanes reduce(const Node& node, const Lowering& lowering, const Slot& elements,
-                     bool for_maps) {
+  NDFUSE_COMPACT StatePlanes reduce(const Node& node, const Lowering& lowering,
+                                    const Slot& elements, bool for_maps) {
     const KernelTable& kernels = kernels_of(lowering);
     const index_t dense_bytes = (is_transposed_ ? width_ : rows_) * lowering.item_size;
     const index_t plane =
@@ -223,7 +223,7 @@ class SingleTile {
   }
 
   // Those that are staged have been read before anything is written.
-  [[nodiscard]] bool may_clobber_arrays(const Region& destination) const {
+  [[nodiscard]] NDFUSE_COMPACT bool may_clobber_arrays(const Region& destination) const {
     for (const Region* array : shape_.arrays()) {
       if (shape_.meets_destination(*array) && is_read_in_place(*array) &&
           write_may_clobber(destination, *array, true)) {
