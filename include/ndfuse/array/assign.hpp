@@ -8,6 +8,7 @@
 
 #include <ndfuse/array/to_node.hpp>
 #include <ndfuse/array/write.hpp>
+#include <ndfuse/expr/update_tree.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
@@ -123,6 +124,15 @@ NDFUSE_COMPACT void write_formula(const char* operation, const NDArray<T, D, P>&
       write_through_temporary<T, P>(formula, {numbers, place});
     }
   });
+}
+
+// Computes `array = op(array, operand)`, where `evaluate` is for that whole formula.
+template <class T, class D>
+NDFUSE_COMPACT void write_update(const char* operation, const NDArray<T, D, Cpu>& array,
+                                 const Node& operand, Evaluate evaluate,
+                                 std::span<const index_t> operand_shape) {
+  const UpdateTree tree([&](Region& numbers) { describe_components(array, numbers); }, operand);
+  write_formula(operation, array, {tree.root(), evaluate}, operand_shape);
 }
 
 template <class From, class To>

@@ -14,11 +14,13 @@
 // NOLINTBEGIN(bugprone-macro-parentheses)
 
 // Evaluating a formula into a new array, and into one that exists.
-#define NDFUSE_STATEMENTS(how, T, D)                                               \
-  how NDArray<T, D, Cpu> allocate_array<T>(const char*, const D&, const Cpu&);     \
-  how NDArray<T, D, Cpu> evaluate_formula<T>(ErasedFormula, const D&, const Cpu&); \
-  how void write_formula(const char*, const NDArray<T, D, Cpu>&, ErasedFormula,    \
-                         std::span<const index_t>);
+#define NDFUSE_STATEMENTS(how, T, D)                                                   \
+  how NDArray<T, D, Cpu> allocate_array<T>(const char*, const D&, const Cpu&);         \
+  how NDArray<T, D, Cpu> evaluate_formula<T>(ErasedFormula, const D&, const Cpu&);     \
+  how void write_formula(const char*, const NDArray<T, D, Cpu>&, ErasedFormula,        \
+                         std::span<const index_t>);                                    \
+  how void write_update(const char*, const NDArray<T, D, Cpu>&, const Node&, Evaluate, \
+                        std::span<const index_t>);
 
 #define NDFUSE_STATEMENTS_OF_ANY_RANK(how, T) \
   NDFUSE_STATEMENTS(how, T, DDim)             \

@@ -95,6 +95,9 @@ class Ref {
     }
   }
 
+  // Forgets the object, and leaves its count as it is.
+  void release() noexcept { counted_ = nullptr; }
+
   [[nodiscard]] T* get() const { return counted_; }
   T& operator*() const { return *counted_; }
   T* operator->() const { return counted_; }

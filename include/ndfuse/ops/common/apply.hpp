@@ -2,6 +2,7 @@
 // function and an operator.
 #pragma once
 
+#include <span>
 #include <utility>
 
 #include <ndfuse/ops/common/componentwise.hpp>
@@ -76,10 +77,27 @@ auto with_shape(E&& expression, const D& shape) {
                    expression.place());
 }
 
+// Whether `target op operand` is a host formula that needs no conversion of the target's numbers or
+// of its result.
+template <template <class> class Op, class Target, class X, class T = value_of<Target>>
+concept UpdatesWithoutConversion =
+    std::same_as<Target, NDArray<T, dim_of<Target>, Cpu>> && !HasComponents<Target, X> &&
+    (!Expression<X> || std::same_as<place_of<X>, Cpu>) && std::same_as<common_t<Target, X>, T> &&
+    std::same_as<compute_t<T>, T> && std::same_as<typename Op<T>::Input, T>;
+
 // Computes `target = target op operand`, elementwise and in place.
 template <template <class> class Op, class Target, class X>
 void update(const char* operation, const Target& target, X&& operand) {
-  if constexpr (Array<Target>) {
+  if constexpr (UpdatesWithoutConversion<Op, Target, X>) {
+    using T = value_of<Target>;
+    std::span<const index_t> shape;
+    if constexpr (Expression<X>) {
+      shape = operand.shape();
+    }
+    const auto tree = to_input<T>(operation, std::forward<X>(operand));
+    using Tree = Map<Op<T>, Leaf<T>, std::remove_const_t<decltype(tree)>>;
+    write_update(operation, target, *tree.node, evaluate_tree<Tree, Cpu>, shape);
+  } else if constexpr (Array<Target>) {
     assign_to(operation, target, apply_op<Op>(operation, target, std::forward<X>(operand)));
   } else {
     target.assign(operand);  // This fails with a message that explains why.

@@ -78,6 +78,19 @@ TEST_CASE("an outer product of a column and a row of its own destination") {
   }
 }
 
+TEST_CASE("an update leaves its operand usable, even one that is computed first") {
+  const Floats x = {{1, 2}, {3, 4}};
+  const Floats y = {{1, 2}, {10, 20}};
+  const auto sums = nd::sum(y, 1, nd::keepdims).transpose();
+  x += sums;
+  x *= sums;
+  CHECK_THAT(read(x), Equals({2, 2}, {12, 960, 18, 1020}));
+  CHECK_THAT(read(sums), Equals({1, 2}, {3, 30}));
+  CHECK_THROWS_AS(x.slice(0) += y, nd::ShapeError);
+  y -= 1;
+  CHECK_THROWS_AS(x += sums, nd::Error);
+}
+
 TEST_CASE("a reversed run of each size of element") {
   test::Random random(44);
   for (const Index length : {15, 63, 64, 65, 200, 1000}) {
