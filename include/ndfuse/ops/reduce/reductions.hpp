@@ -43,6 +43,8 @@ struct NonzeroReduction {
   }
 };
 
+using CountNonzero = NonzeroReduction<math::Sum, total_t>;
+
 // The position of the largest or the smallest element: argmax or argmin.
 template <template <class> class Extreme>
 struct ArgReduction {
@@ -118,7 +120,17 @@ NDFUSE_REDUCTION(logsumexp, detail::PlainReduction<detail::math::LogSumExp, deta
 
 /// `nd::all` is called in the same way.
 NDFUSE_REDUCTION(any, detail::NonzeroReduction<detail::math::AnyTrue, std::type_identity_t>)
-NDFUSE_REDUCTION(count_nonzero, detail::NonzeroReduction<detail::math::Sum, detail::total_t>)
+NDFUSE_REDUCTION(count_nonzero, detail::CountNonzero)
+
+// A sum would widen each flag to 64 bits, so those of a whole mask on the host are counted as bits.
+template <Array A>
+  requires std::same_as<detail::value_of<A>, bool> && std::same_as<detail::place_of<A>, Cpu>
+[[nodiscard]] index_t count_nonzero(A&& mask) {
+  if (mask.size() == 0 || !mask.is_contiguous()) {
+    return detail::reduce("count_nonzero", detail::CountNonzero{}, mask);
+  }
+  return detail::PackedFlags(detail::lanes_in(mask), mask.size()).count();
+}
 
 }  // namespace NDFUSE_BUILD
 }  // namespace ndfuse

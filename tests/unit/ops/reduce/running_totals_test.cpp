@@ -143,6 +143,8 @@ TEST_CASE("a mask selects in order, whatever its length, density and alignment")
         const auto part = nd::range(first, first + length);
         CHECK_BITS(nd::masked_select(x.slice(part), mask.slice(part)), values);
         CHECK_BITS(nd::flatnonzero(mask.slice(part)), positions);
+        CHECK(nd::count_nonzero(mask.slice(part)) == std::ssize(positions));
+        CHECK(nd::count_nonzero(nd::flip(mask.slice(part))) == std::ssize(positions));
       }
     }
   }
