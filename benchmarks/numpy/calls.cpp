@@ -1,4 +1,4 @@
-// The C interface through which beside_numpy.py lists the calls and makes them.
+// The C interface through which time_calls.py lists the calls and makes them.
 #include <map>
 #include <utility>
 

@@ -1,4 +1,4 @@
-// ndfuse's side of beside_numpy.py: a table of calls, by name and dtype, on arrays that NumPy owns.
+// ndfuse's side of time_calls.py: a table of calls, by name and dtype, on arrays that NumPy owns.
 #pragma once
 
 #include <complex>

@@ -1,4 +1,4 @@
-"""The calls that beside_numpy.py times: their arguments at any size, and NumPy's form of each."""
+"""The calls that time_calls.py times: their arguments at any size, and NumPy's form of each."""
 
 import dataclasses
 import functools
