@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <type_traits>
 
@@ -23,6 +24,12 @@ struct Slot {
 
 inline constexpr index_t all_columns = ~index_t{0};  // The usual mask.
 
+// Where an array has its next tile. The address is an integer, since it may lie outside the array.
+struct NextTile {
+  std::uintptr_t address;
+  index_t row_stride;
+};
+
 struct MapCall {
   const Slot* slot_table;
   const int* inputs;  // Indices into slot_table.
@@ -31,9 +38,8 @@ struct MapCall {
   index_t out_row_stride;
   index_t rows;
   index_t columns;
-  // Up to two arrays whose next rows the loop should prefetch. Unused entries are null.
-  const Slot* upcoming[2];
-  bool stream;  // Use non-temporal stores. No input overlaps `out`.
+  const NextTile* upcoming;  // Null, or two tiles for the loop to prefetch, which may be the same.
+  bool stream;               // Use non-temporal stores. No input overlaps `out`.
 };
 
 // A reducer's states or results, stored as a structure of arrays. Each field, such as the mean or

@@ -137,40 +137,56 @@ class Apply {
   Children<Inputs...> inputs_;
 };
 
+// Returns the condition, and tells the compiler which value to lay out the code for.
+template <bool Expected>
+bool usually(bool condition) {
+#if defined(__GNUC__)
+  return __builtin_expect(long{condition}, long{Expected}) != 0;
+#else
+  return condition;
+#endif
+}
+
 // Fetches the next tile of two arrays, a line for each batch that a loop computes of this one.
 class Prefetcher {
  public:
-  explicit Prefetcher(const MapCall& call) : call_(&call) {}
+  explicit Prefetcher(const MapCall& call) : upcoming_(call.upcoming) {}
 
   void start_row(index_t row) {
-    if (call_->upcoming[0] != nullptr) {
-      first_ = row_of(*call_->upcoming[0], call_->rows + row);
-      second_ = row_of(*call_->upcoming[1], call_->rows + row);
+    if (upcoming_ != nullptr) {
+      first_ = row_of(upcoming_[0], row);
+      second_ = row_of(upcoming_[1], row);
     }
   }
 
+  // `Expected` says that the loop usually has something to fetch.
+  template <bool Expected>
   void fetch(index_t offset) const {
-    if (first_ != 0) {
-      prefetch(first_ + to_size(offset));
+    if (usually<!Expected>(first_ == 0)) {
+      return;
     }
+    prefetch(first_ + to_size(offset));
     if (second_ != first_) {
       prefetch(second_ + to_size(offset));
     }
   }
 
  private:
-  static std::uintptr_t row_of(const Slot& slot, index_t row) {
-    return reinterpret_cast<std::uintptr_t>(slot.data) +
-           static_cast<std::uintptr_t>(row * slot.row_stride);
+  static std::uintptr_t row_of(const NextTile& tile, index_t row) {
+    return tile.address + static_cast<std::uintptr_t>(row * tile.row_stride);
   }
 
-  const MapCall* call_;
+  const NextTile* upcoming_;
   std::uintptr_t first_ = 0;
   std::uintptr_t second_ = 0;
 };
 
 // The forms of the loop. A test in it would slow the usual one, which runs from the cache.
 enum class Loop : std::uint8_t { usual, beyond_cache, masked };
+
+// Each form of the loop has two copies of the arithmetic, so a longer segment gets fewer forms.
+template <class Evaluator>
+inline constexpr bool has_usual_form = Evaluator::operations < 8 && Evaluator::long_functions < 4;
 
 template <class Stored, Loop Form, class Evaluator>
 void map_tile(Evaluator& evaluator, const MapCall& call) {
@@ -183,6 +199,7 @@ void map_tile(Evaluator& evaluator, const MapCall& call) {
   const index_t out_row_stride = call.out_row_stride;
   const index_t rows = call.rows;
   constexpr bool may_stream = Form != Loop::usual && std::same_as<T, Stored>;
+  constexpr bool mostly_streams = Form == Loop::beyond_cache && has_usual_form<Evaluator>;
   const bool stream = may_stream && call.stream;
   const index_t last = call.columns - lanes_of<T>;
   Prefetcher prefetcher(call);
@@ -190,15 +207,15 @@ void map_tile(Evaluator& evaluator, const MapCall& call) {
   for (index_t row = 0; row < rows; ++row) {
     std::byte* const out = first_out + row * out_row_stride;
     const auto store = [out](index_t column, const V& batch, bool streamed) {
-      if (streamed) [[unlikely]] {  // A streamed loop waits for memory, so a jump costs it nothing.
+      if (usually<mostly_streams>(streamed)) {
         store_streaming(reinterpret_cast<T*>(out) + column, batch);
       } else {
         Storage<T, Stored>::store(out + column * size_of<Stored>, batch);
       }
     };
     evaluator.start_row(row);
-    // After a fold, this loop's input is in the L1 cache and memory would stand idle.
-    if constexpr (Form == Loop::beyond_cache && Evaluator::reads_statistic) {
+    // After a fold or a transpose, this loop's input is in the cache and memory would stand idle.
+    if constexpr (Form == Loop::beyond_cache) {
       prefetcher.start_row(row);
     }
     // The last batch ends with the row and may overlap the one before, so there is no scalar tail.
@@ -209,10 +226,10 @@ void map_tile(Evaluator& evaluator, const MapCall& call) {
     const index_t first_streamed = stream ? aligned : last;
     for (index_t column = 0, next = aligned == 0 ? lanes_of<T> : aligned; column < last;
          column = next, next += lanes_of<T>) {
-      prefetcher.fetch(column * size_of<Stored>);
+      prefetcher.fetch<Evaluator::reads_statistic>(column * size_of<Stored>);
       store(column, evaluator.template at<usual>(column), may_stream && column >= first_streamed);
     }
-    prefetcher.fetch(last * size_of<Stored>);
+    prefetcher.fetch<Evaluator::reads_statistic>(last * size_of<Stored>);
     store(last, tail, stream && last % lanes_of<T> == aligned);
   }
 }
@@ -237,10 +254,6 @@ void map_tile_compactly(Evaluator& evaluator, const MapCall& call) {
   }
 }
 
-// Each form of the loop has two copies of the arithmetic, so a longer segment gets fewer forms.
-template <class Evaluator>
-inline constexpr bool has_usual_form = Evaluator::operations < 8 && Evaluator::long_functions < 4;
-
 // The forms other than the usual one are out of line, so that a small call does not set them up.
 template <class Evaluator, class Stored>
 NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map_in_any_form(const MapCall& call) {
@@ -262,7 +275,7 @@ NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map_in_any_form(const MapCall& call) {
 template <class Evaluator, class Stored = typename Evaluator::V::value_type>
 NDFUSE_FLATTEN NDFUSE_NOINLINE void run_map(const MapCall& call) {
   if constexpr (has_usual_form<Evaluator>) {
-    if (!call.stream && call.upcoming[0] == nullptr) [[likely]] {
+    if (!call.stream && call.upcoming == nullptr) [[likely]] {
       CallReader reader{call.slot_table, call.inputs, call.parameters};
       Evaluator evaluator(reader);
       if (evaluator.is_usual()) [[likely]] {

@@ -81,7 +81,7 @@ struct ComputedRows {
   [[nodiscard]] Batch<T> read(index_t column) const {
     const index_t offset = column * size_of<T>;
     if constexpr (Evaluator::reads_statistic) {
-      prefetcher.fetch(offset);
+      prefetcher.fetch<true>(offset);
     }
     const Batch<T> batch = evaluator.template at<true>(column);
     if (AlwaysStores || row_data != nullptr) {

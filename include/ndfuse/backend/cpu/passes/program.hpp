@@ -42,7 +42,7 @@ class Program {
     for (Instruction& instruction : instructions) {
       plan_write(instruction);
     }
-    prefetch = stream && along_rows();
+    prefetch = stream && (along_rows() || transposes_blocks());
     fits = tiling.cut(tile_budget());
     if (fits) {
       place_buffers();
@@ -155,6 +155,12 @@ class Program {
       one_state = one_state && kernels_of(graph[target.id]).planes == 1;
     }
     return one_state && pass.reduces();
+  }
+
+  // Whether this is a map that transposes more than a few channels.
+  [[nodiscard]] bool transposes_blocks() const {
+    return tiling.direction() == Tiling::Direction::none && tiling.transposes() &&
+           plan.extent(tiling.rows().begin) >= 16;
   }
 
   void classify_array(Instruction& instruction, bool needs_columns) const {
@@ -278,10 +284,11 @@ class Program {
       const index_t chunk = touched_once * larger<index_t>(4 / widest_array, 1);
       return {is_read_once ? 4 * chunk : touched_once, chunk, one_state};
     }
-    // Long runs on both sides of a transpose matter more than the L1 cache does.
-    if (tiling.direction() == Tiling::Direction::none && buffered_bytes > 0 &&
-        tiling.transposes() && plan.extent(tiling.rows().begin) >= 16) {
-      return {transposing_budget / buffered_bytes};
+    // Long runs on both sides of a transpose matter more than the L1 cache does. But a loop can
+    // prefetch a transposed tile only if that is square.
+    if (buffered_bytes > 0 && transposes_blocks()) {
+      return {prefetch ? Tiling::least_side * Tiling::least_side
+                       : transposing_budget / buffered_bytes};
     }
     // A stored reduction reads its arrays once, so only its buffers count.
     const bool chunked = pass.first_fused() < 0 && pass.reduces() && along_rows();

@@ -41,6 +41,7 @@ class Tiling {
 
   // Below this, joining the lanes of each row costs more than transposing.
   static constexpr index_t short_row = 16;
+  static constexpr index_t least_side = 64;
 
   // Chooses the loops of each side. `lanes` is the fewest columns that a kernel can take.
   // `one_state` says that every target is a reduction with one state.
@@ -152,7 +153,6 @@ class Tiling {
   }
 
  private:
-  static constexpr index_t least_side = 64;
   // A smaller tile of short rows costs more to set up than to compute, so it takes in more loops
   // even if its arrays must then be staged.
   static constexpr index_t least_tile = 256;

@@ -79,6 +79,9 @@ class Worker {
     for (Source& source : staged_) {
       stage(source);
     }
+    for (int index = 0; prefetched_[0] != nullptr && index < 2; ++index) {
+      upcoming_[index] = next_tile(*prefetched_[index]);
+    }
     for (Kernel& kernel : kernels_) {
       if (kernel.map_instruction != nullptr) {
         kernel.map_call.out = const_cast<std::byte*>(slots_[kernel.map_instruction->id].data);
@@ -209,18 +212,44 @@ class Worker {
 
   // The last kernel, and any map that runs with a reduction, prefetch the next tile of two arrays.
   void choose_prefetches() {
-    const Slot* upcoming[2] = {};
-    for (const Source& source : direct_) {
-      if (!source.instruction->one_row && source.instruction->destination == nullptr) {
-        upcoming[1] = &slots_[source.instruction->id];
-        upcoming[0] = upcoming[0] == nullptr ? upcoming[1] : upcoming[0];
+    const auto choose = [&](const Instruction& array) {
+      if (graph_[array.id].type == Value::Type::array && !array.one_row && !array.nested) {
+        prefetched_[1] = &array;
+        prefetched_[0] = prefetched_[0] == nullptr ? &array : prefetched_[0];
       }
+    };
+    for (const Source& source : staged_) {
+      if (!program_.along_rows() &&
+          program_.plan.transposed_loop(source.instruction->operand) > 0) {
+        choose(*source.instruction);
+      }
+    }
+    for (const Source& source : direct_) {
+      choose(*source.instruction);
     }
     for (Kernel& kernel : kernels_) {
-      if (&kernel == &last_kernel() || kernel.map_and_reduce != nullptr) {
-        std::memcpy(kernel.map_call.upcoming, upcoming, sizeof upcoming);
+      if (prefetched_[0] != nullptr &&
+          (&kernel == &last_kernel() || kernel.map_and_reduce != nullptr)) {
+        kernel.map_call.upcoming = upcoming_;
       }
     }
+  }
+
+  // A fused pass goes down its rows, and a transposing one along them. The lines of a transposed
+  // array are the columns of the tile.
+  [[nodiscard]] NextTile next_tile(const Instruction& array) const {
+    const Operand& elements = graph_[array.id].operand;
+    const auto after = [](const std::byte* data, index_t bytes) {
+      return reinterpret_cast<std::uintptr_t>(data) + static_cast<std::uintptr_t>(bytes);
+    };
+    if (array.buffered) {
+      const index_t line = program_.plan.stride(array.operand, 0) * elements.item_size;
+      const index_t offset = Staging(program_, tile_, array).offset() * elements.item_size;
+      return {after(elements.data, offset + tile_.columns * line), line};
+    }
+    const index_t step =
+        program_.along_rows() ? tile_.rows * array.row_stride : tile_.columns * elements.item_size;
+    return {after(slots_[array.id].data, step), array.row_stride};
   }
 
   NDFUSE_COMPACT void stage(Source& source) const {
@@ -250,6 +279,8 @@ class Worker {
   std::byte* scratch_ = stack_;
   std::unique_ptr<Producers, void (*)(Producers*)> producers_;
   Tile tile_;
+  const Instruction* prefetched_[2] = {};
+  NextTile upcoming_[2];
   InlineVector<Slot, inline_slots> slots_;
   InlineVector<Source, inline_instructions> direct_;
   InlineVector<Source, inline_instructions> staged_;
