@@ -14,6 +14,14 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
+// How many functions as long as exp or sin an op takes.
+template <class Op>
+inline constexpr int long_functions_in = 0;
+
+template <class Op>
+  requires(Op::long_functions > 0)
+inline constexpr int long_functions_in<Op> = Op::long_functions;
+
 struct TreeTraits {
   // It is made of reductions and constants alone, and so is likely to have one value for each row.
   bool is_statistic = false;
@@ -22,11 +30,15 @@ struct TreeTraits {
   bool groups_on_cuda = false;
   // How many Reduce nodes lie on a path from the root, at most. It counts the root itself.
   int reduction_depth = 0;
+  int long_functions = 0;  // In its ops, apart from those below a Reduce.
 
   friend constexpr TreeTraits operator+(TreeTraits a, TreeTraits b) {
-    return {a.is_statistic && b.is_statistic, a.has_reductions || b.has_reductions,
-            a.groupings + b.groupings, a.groups_on_cuda || b.groups_on_cuda,
-            larger(a.reduction_depth, b.reduction_depth)};
+    return {a.is_statistic && b.is_statistic,
+            a.has_reductions || b.has_reductions,
+            a.groupings + b.groupings,
+            a.groups_on_cuda || b.groups_on_cuda,
+            larger(a.reduction_depth, b.reduction_depth),
+            a.long_functions + b.long_functions};
   }
 };
 
@@ -59,7 +71,9 @@ struct Position {
 template <class Op, class... Inputs>
 struct Map {
   using value_type = typename Op::Input;
-  static constexpr TreeTraits traits = (Inputs::traits + ...);
+  static constexpr TreeTraits traits =
+      (TreeTraits{.is_statistic = true, .long_functions = long_functions_in<Op>} + ... +
+       Inputs::traits);
 
   NodeRef node;
 };

@@ -8,6 +8,7 @@
 #include <ndfuse/backend/cpu/algorithms/scan.hpp>
 #include <ndfuse/backend/cpu/lower.hpp>
 #include <ndfuse/backend/cpu/passes/executor.hpp>
+#include <ndfuse/backend/cpu/repeated_parts.hpp>
 #include <ndfuse/backend/cpu/user_loops.hpp>
 #include <ndfuse/plan/backend.hpp>
 
@@ -21,7 +22,8 @@ template <class Reducer, class Input>
 inline constexpr bool may_nest<Reduce<Reducer, Input>> = Input::traits.reduction_depth > 0;
 
 template <class Tree>
-inline constexpr RootLowering lowered_root{&Lower<Tree>::value, root_copy_kernels<Tree>,
+inline constexpr RootLowering lowered_root{&Lower<typename WithPartsCut<Tree>::type>::value,
+                                           root_copy_kernels<Tree>,
                                            may_nest<Tree> ? attempt_nested : nullptr};
 
 template <>

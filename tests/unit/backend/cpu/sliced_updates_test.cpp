@@ -113,6 +113,28 @@ TEST_CASE("a function in place computes each element of a row's last block once"
   }
 }
 
+TEST_CASE("a costly part that a formula repeats, or only seems to") {
+  test::Random random(47);
+  for (const Index rows : {2, 100}) {
+    const Floats x = test::array(random.values({rows, 70}));
+    const Floats y = test::array(random.values({rows, 70}));
+    // Each operator rounds once, so a stored part gives the same bits.
+    const auto shares = [](const auto& part, const auto& whole) {
+      return read(part / nd::sum(whole, 1, nd::keepdims));
+    };
+    CHECK_THAT(shares(nd::exp(x), nd::exp(x)),
+               Equals(shares(nd::eval(nd::exp(x)), nd::eval(nd::exp(x)))));
+    CHECK_THAT(shares(nd::exp(x), nd::exp(y)),
+               Equals(shares(nd::eval(nd::exp(x)), nd::eval(nd::exp(y)))));
+
+    const auto wave = [](const Floats& phase) { return nd::exp(nd::sin(phase) * nd::cos(phase)); };
+    const Floats first = wave(x);
+    const Floats second = wave(y);
+    x.assign((wave(x) - wave(y)) * wave(x));
+    CHECK_THAT(read(x), Equals(read((first - second) * first)));
+  }
+}
+
 TEST_CASE("few rows times a matrix have the bits that they have among many") {
   test::Random random(46);
   for (const Index depth : {17, 18, 33, 800}) {

@@ -10,6 +10,7 @@
 #include <ndfuse/backend/cpu/simd/narrow_storage.hpp>
 #include <ndfuse/backend/cpu/simd/simd.hpp>
 #include <ndfuse/core/children.hpp>
+#include <ndfuse/expr/tree.hpp>
 #include <ndfuse/functors/elementwise.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
@@ -95,13 +96,6 @@ class Splat {
  private:
   V batch_;
 };
-
-template <class Op>
-inline constexpr int long_functions_in = 0;
-
-template <class Op>
-  requires(Op::long_functions > 0)
-inline constexpr int long_functions_in<Op> = Op::long_functions;
 
 template <class T, class Op, class... Inputs>
 class Apply {
