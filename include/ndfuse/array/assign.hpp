@@ -15,7 +15,9 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // It throws if no array can have the shape.
 template <class T, class D>
 index_t bytes_of_array(const char* operation, const D& shape) {
-  check_shape(operation, shape);
+  if (shape.rank() > 1 || (shape.rank() == 1 && to_size(shape[0]) > to_size(max_elements))) {
+    check_shape(operation, shape);
+  }
   if constexpr (Compound<T>) {
     check_shape(operation, shape_of_components<T>(shape));
   }

@@ -100,6 +100,7 @@ struct ViewDescription : Counted {
     set_rank(strides, new_shape.rank());
     index_t count = 1;
     for (int axis = new_shape.rank() - 1; axis >= 0; --axis) {
+      NDFUSE_KEEP_BRANCH;  // A call of memmove would take longer than these few steps.
       shape[axis] = new_shape[axis];
       strides[axis] = count;
       count *= new_shape[axis];
@@ -116,13 +117,13 @@ struct ViewDescription : Counted {
 
 static_assert(sizeof(ViewDescription) <= SmallBlocks::bytes);
 
-inline Ref<ViewDescription> new_description(const void* data, Owner&& owner) {
+inline Ref<ViewDescription> new_description(const void* data, Owner&& owner,
+                                            ThreadState& thread = this_thread_state()) {
   const auto free = [](Counted* counted) noexcept {
     static_cast<ViewDescription*>(counted)->~ViewDescription();
     this_thread_state().small_blocks.give(counted);
   };
-  void* const memory = this_thread_state().small_blocks.take();
-  return Ref(::new (memory) ViewDescription(free, data, std::move(owner)));
+  return Ref(::new (thread.small_blocks.take()) ViewDescription(free, data, std::move(owner)));
 }
 
 NDFUSE_COMPACT inline Ref<ViewDescription> describe_view(const void* data, Owner&& owner,
@@ -174,9 +175,10 @@ class Handle<DDim> {
   ~Handle() = default;
 
   NDFUSE_COMPACT static Handle allocate(index_t bytes, const DDim& shape) {
-    Buffer buffer = allocate_host(bytes);
+    ThreadState& thread = this_thread_state();
+    Buffer buffer = allocate_host(bytes, thread);
     Handle handle;
-    handle.description_ = new_description(buffer.data, std::move(buffer.owner));
+    handle.description_ = new_description(buffer.data, std::move(buffer.owner), thread);
     handle.description_->set_row_major_layout(shape);
     return handle;
   }

@@ -307,12 +307,23 @@ class NDArray : public detail::ArrayViewMethods<NDArray<T, D, P>, D>,
                                D(shape()));
     }
     index_t offset = 0;
-    for (int axis = 0; axis < index.rank(); ++axis) {
+    const auto add_axis = [&](int axis) {
       const index_t position = index[axis];
       if constexpr (Checked) {
-        detail::checked_index("at", position, shape(), axis);
+        offset += strides()[axis] * detail::checked_index("at", position, shape(), axis);
+      } else {
+        offset += strides()[axis] * (position < 0 ? position + shape()[axis] : position);
       }
-      offset += strides()[axis] * (position < 0 ? position + shape()[axis] : position);
+    };
+    if constexpr (Index::static_rank == dynamic_rank) {
+      for (int axis = 0; axis < index.rank(); ++axis) {
+        add_axis(axis);
+      }
+    } else {
+      NDFUSE_UNROLL
+      for (int axis = 0; axis < Index::static_rank; ++axis) {
+        add_axis(axis);
+      }
     }
     return host_data()[offset];
   }

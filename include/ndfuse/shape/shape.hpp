@@ -149,14 +149,21 @@ constexpr bool is_row_major(const D& shape, const D& strides) {
   return dense || expected == 0;
 }
 
+// It takes its numbers by value, so that its callers can keep them in registers.
+[[noreturn]] NDFUSE_COLD inline void fail_out_of_range(const char* operation, index_t index,
+                                                       std::span<const index_t> shape, int axis) {
+  fail<IndexError>(operation, ": index ", index, " is out of range for axis ", axis, " of shape ",
+                   shape);
+}
+
 // Maps -extent..extent-1 to 0..extent-1, as Python does.
 template <AnyDim D>
 constexpr index_t checked_index(const char* operation, index_t index, const D& shape, int axis) {
-  if (index < -shape[axis] || index >= shape[axis]) {
-    fail<IndexError>(operation, ": index ", index, " is out of range for axis ", axis, " of shape ",
-                     shape);
+  const index_t position = index < 0 ? index + shape[axis] : index;
+  if (to_size(position) >= to_size(shape[axis])) {
+    fail_out_of_range(operation, index, shape, axis);
   }
-  return index < 0 ? index + shape[axis] : index;
+  return position;
 }
 
 }  // namespace ndfuse::detail

@@ -74,17 +74,21 @@ NDFUSE_NOINLINE inline Buffer allocate_on_heap(index_t bytes) {
   return {data, Owner(::new (memory.data) HostBlock(memory.bytes))};
 }
 
-// The elements are not initialised. A few of them, such as the result of a dot product, take one of
-// the thread's small blocks, unless AddressSanitizer has to see where they end.
-NDFUSE_NOINLINE inline Buffer allocate_host(index_t bytes) {
+// A few elements, such as the result of a dot product, take one of the thread's small blocks,
+// unless AddressSanitizer has to see where they end.
+inline Buffer allocate_host(index_t bytes, ThreadState& thread) {
   constexpr index_t room = index_t{SmallBlocks::bytes} - size_of<Allocation> - cache_line;
   if (bytes > room || address_sanitizer_is_on || Allocation::has_orphans()) {
     return allocate_on_heap(bytes);
   }
   const auto free = [](Allocation* block) noexcept { thread_state.small_blocks.give(block); };
-  ThreadState& thread = this_thread_state();
   auto* const block = ::new (thread.small_blocks.take()) Allocation(free, thread);
   return {aligned_up(block + 1, cache_line), Owner(block)};
+}
+
+// The elements are not initialised.
+NDFUSE_NOINLINE inline Buffer allocate_host(index_t bytes) {
+  return allocate_host(bytes, this_thread_state());
 }
 
 }  // namespace ndfuse::detail

@@ -39,17 +39,11 @@ template <class A>
 concept MayBeHostVector = Array<A> && std::same_as<place_of<A>, Cpu> &&
                           std::convertible_to<Dim<1>, dim_of<A>> && !Compound<value_of<A>>;
 
-// Whether both are vectors, and the indices are few and in range. Describing such a selection would
-// take much longer than reading it.
+// Whether both are vectors, and the indices are few. Describing such a selection would take much
+// longer than reading it.
 template <class X, class I>
 bool takes_few(const X& x, const I& indices) {
-  constexpr index_t most_indices = 256;
-  bool takes = x.rank() == 1 && indices.rank() == 1 && indices.shape()[0] <= most_indices;
-  for (index_t item = 0; takes && item < indices.shape()[0]; ++item) {
-    const index_t index = saturated_index(indices.data()[item * indices.strides()[0]]);
-    takes = index >= -x.shape()[0] && index < x.shape()[0];
-  }
-  return takes;
+  return x.rank() == 1 && indices.rank() == 1 && indices.shape()[0] <= 256;
 }
 
 template <class D, class X, class I>
@@ -58,7 +52,7 @@ array_for<X, value_of<X>, D> take_few(const X& x, const I& indices) {
   auto values = allocate_array<value_of<X>>("take", D(count), Cpu{});
   for (index_t item = 0; item < count; ++item) {
     const index_t index = saturated_index(indices.data()[item * indices.strides()[0]]);
-    values.data()[item] = x.data()[(index < 0 ? index + x.shape()[0] : index) * x.strides()[0]];
+    values.data()[item] = x.data()[checked_index("take", index, x.shape(), 0) * x.strides()[0]];
   }
   Access::owner(values).set_temporary_copy(true);
   return values;
