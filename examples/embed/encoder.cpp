@@ -22,15 +22,7 @@ namespace {
 using Tensor = nd::NDArray<float, nd::DDim, Place>;
 using Ids = nd::NDArray<int, nd::DDim, Place>;
 using Mask = nd::NDArray<bool, nd::DDim, Place>;
-
-// The weights whose names start with a prefix.
-struct Weights {
-  const Checkpoint& checkpoint;
-  std::string prefix;
-
-  Weights operator/(const std::string& name) const { return {checkpoint, prefix + name + '.'}; }
-  Tensor operator[](const char* name) const { return checkpoint.tensor(prefix + name).to(Place{}); }
-};
+using Weights = examples::Weights<Checkpoint, Place>;
 
 // This and LayerNorm give lazy results, so each bias, activation, residual sum and norm joins the
 // pass of whatever uses it.

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <functional>
-#include <string>
 
 #include <ndfuse/ndfuse.hpp>
 
-namespace nd = ndfuse;
+#include "../common/weights.hpp"
 
 namespace embed {
 
@@ -19,7 +18,7 @@ struct Batch {
 };
 
 struct Checkpoint {
-  std::function<nd::NDArray<float>(const std::string& name)> tensor;
+  examples::ReadTensor tensor;
   int layers;
   int heads;
   double eps;

@@ -1,7 +1,6 @@
 // Reads a UTF-8 text file a line at a time.
 #pragma once
 
-#include <cerrno>
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
@@ -9,22 +8,11 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <system_error>
 
+#include "../common/files.hpp"
 #include "unicode.hpp"
 
 namespace embed {
-
-inline std::ifstream open_file(const std::filesystem::path& path) {
-  if (std::filesystem::is_directory(path)) {
-    throw std::runtime_error("'" + path.string() + "' is a folder, not a file");
-  }
-  std::ifstream file(path, std::ios::binary);
-  if (!file) {
-    throw std::system_error(errno, std::generic_category(), "cannot open '" + path.string() + "'");
-  }
-  return file;
-}
 
 struct Line {
   std::size_t number;  // From 1.
@@ -34,7 +22,8 @@ struct Line {
 // A line ends with LF, CR LF, CR or the file. A byte order mark is dropped.
 class LineReader {
  public:
-  explicit LineReader(const std::filesystem::path& path) : path_(path), file_(open_file(path)) {}
+  explicit LineReader(const std::filesystem::path& path)
+      : path_(path), file_(examples::open_file(path)) {}
 
   std::optional<Line> next() {
     constexpr int end = std::char_traits<char>::eof();

@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view usage = R"(usage: ndfuse_embed MODEL FILE QUERY [COUNT]
 
 Prints the COUNT lines of FILE (5 by default) that are nearest in meaning to QUERY, each after its
-cosine similarity and its number. MODEL is a folder that examples/embed/download.py has filled.
+cosine similarity and its number. MODEL is a folder that examples/download.py has filled.
 )";
 
 // 0 for a word that is not a count.

@@ -8,45 +8,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include <ndfuse/safetensors.hpp>
-
+#include "../common/model_folder.hpp"
 #include "model.hpp"
 
 namespace embed {
 namespace {
 
-// One of the model's JSON files.
-class Settings {
- public:
-  explicit Settings(const std::filesystem::path& path)
-      : name_("'" + path.string() + "'"),
-        values_(nlohmann::json::parse(open_file(path), nullptr, false)) {
-    if (!values_.is_object()) {
-      throw std::runtime_error(name_ + " is not a JSON object");
-    }
-  }
-
-  template <class T>
-  [[nodiscard]] T positive(const std::string& key) const {
-    const auto value = values_.find(key);
-    if (value == values_.end() || !value->is_number() || !(value->get<T>() > 0)) {
-      throw std::runtime_error(name_ + " needs a positive number for " + key);
-    }
-    return value->get<T>();
-  }
-
-  // A setting that is left out or null has the value that is wanted.
-  void require(const std::string& key, const nlohmann::json& wanted) const {
-    if (values_.contains(key) && !values_[key].is_null() && values_[key] != wanted) {
-      throw std::runtime_error(name_ + " has " + key + " = " + values_[key].dump() + ", and only " +
-                               wanted.dump() + " is supported");
-    }
-  }
-
- private:
-  std::string name_;
-  nlohmann::json values_;
-};
+using examples::Settings;
 
 void require_mean_pooling(const std::filesystem::path& folder) {
   const Settings pooling(folder / "1_Pooling" / "config.json");
@@ -56,7 +24,7 @@ void require_mean_pooling(const std::filesystem::path& folder) {
        {"cls_token", "max_tokens", "mean_sqrt_len_tokens", "weightedmean_tokens", "lasttoken"}) {
     pooling.require("pooling_mode_" + other, false);
   }
-  for (const auto& module : nlohmann::json::parse(open_file(folder / "modules.json"))) {
+  for (const auto& module : nlohmann::json::parse(examples::open_file(folder / "modules.json"))) {
     const std::string type = module.at("type");
     if (!type.ends_with("Transformer") && !type.ends_with("Pooling") &&
         !type.ends_with("Normalize")) {
@@ -71,12 +39,7 @@ constexpr std::size_t tokens_per_batch = 1024;
 }  // namespace
 
 Model load_model(const std::filesystem::path& folder) {
-  if (!std::filesystem::exists(folder / "config.json")) {
-    throw std::runtime_error("there is no model in '" + folder.string() +
-                             "'; examples/embed/download.py fetches one");
-  }
-  const Settings network(folder / "config.json");
-  network.require("model_type", "bert");
+  const Settings network = examples::read_config(folder, "bert");
   network.require("hidden_act", "gelu");
   network.require("position_embedding_type", "absolute");
   const Settings tokens(folder / "tokenizer_config.json");
@@ -86,13 +49,11 @@ Model load_model(const std::filesystem::path& folder) {
   require_mean_pooling(folder);
   const Settings sentences(folder / "sentence_bert_config.json");
 
-  const nd::Archive weights = nd::load_safetensors(folder / "model.safetensors");
   return {Tokenizer(folder / "vocab.txt", sentences.positive<std::size_t>("max_seq_length")),
-          make_encoder(
-              {.tensor = [&](const auto& name) { return weights.at(name).template as<float>(); },
-               .layers = network.positive<int>("num_hidden_layers"),
-               .heads = network.positive<int>("num_attention_heads"),
-               .eps = network.positive<double>("layer_norm_eps")})};
+          make_encoder({.tensor = examples::open_weights(folder),
+                        .layers = network.positive<int>("num_hidden_layers"),
+                        .heads = network.positive<int>("num_attention_heads"),
+                        .eps = network.positive<double>("layer_norm_eps")})};
 }
 
 Batch pad_batch(std::span<const Tokens> sentences) {

@@ -14,7 +14,7 @@ struct Model {
   Encoder encode;
 };
 
-// The weights are mapped, not read. Throws for anything but an uncased BERT with mean pooling.
+// Throws for anything but an uncased BERT with mean pooling.
 Model load_model(const std::filesystem::path& folder);
 
 Batch pad_batch(std::span<const Tokens> sentences);

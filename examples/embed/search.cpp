@@ -6,8 +6,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "../common/progress.hpp"
 #include "model.hpp"
-#include "progress.hpp"
 #include "search.hpp"
 
 namespace embed {
@@ -68,7 +68,7 @@ std::vector<Match> search(const std::filesystem::path& model_folder,
   }
   const auto target = embed_all(model, {&asked, 1}).slice(0);
 
-  Progress progress(count_lines(path));
+  examples::Progress progress("Searched", count_lines(path), "lines");
   LineReader reader(path);
   std::vector<Match> best;
   auto cut = std::ptrdiff_t{asked.was_cut};
