@@ -1,10 +1,25 @@
-// The arithmetic of linspace: evenly spaced numbers between two ends.
+// Numbers between two ends: any one of them, and the evenly spaced ones of linspace.
 #pragma once
 
 #include <ndfuse/functors/convert.hpp>
 #include <ndfuse/functors/double_word.hpp>
+#include <ndfuse/functors/elementwise.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
+
+// The value that is `share` of the way from `first` to `second`. At the start, or between equal
+// values, it does no arithmetic, so an infinity stays one.
+template <class T, class Share>
+NDFUSE_FN T blend(T first, T second, Share share) {
+  const T gap = second - first;
+  if (share != 0 && is_finite(gap)) [[likely]] {
+    return Add<T>{}(first, rounded(Multiply<T>{}(gap, static_cast<T>(share))));
+  }
+  if (share == 0 || first == second) {
+    return first;
+  }
+  return first * static_cast<T>(1 - share) + second * static_cast<T>(share);
+}
 
 // Computes (start (n - i) + stop i) / n in double-word precision, and rounds only at the end. So
 // ends of opposite sign and equal size give symmetric values with 0 in the middle, and a tenth of

@@ -1,27 +1,14 @@
-// Linear interpolation: between the knots of a table for interp, and between the elements of a
-// sorted row for quantiles. Each functor is one item of a back end's for_each.
+// Linear interpolation between the knots of a table, for interp. The functor is one item of a back
+// end's for_each.
 #pragma once
 
 #include <cmath>
 
 #include <ndfuse/functors/elementwise.hpp>
+#include <ndfuse/functors/interpolation.hpp>
 #include <ndfuse/functors/ordering.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
-
-// The value that is `share` of the way from `first` to `second`. At the start, or between equal
-// values, it does no arithmetic, so an infinity stays one.
-template <class T, class Share>
-NDFUSE_FN T blend(T first, T second, Share share) {
-  const T gap = second - first;
-  if (share != 0 && is_finite(gap)) [[likely]] {
-    return Add<T>{}(first, rounded(Multiply<T>{}(gap, static_cast<T>(share))));
-  }
-  if (share == 0 || first == second) {
-    return first;
-  }
-  return first * static_cast<T>(1 - share) + second * static_cast<T>(share);
-}
 
 // x modulo a positive period, from 0 to the period.
 template <class T>
@@ -104,45 +91,6 @@ struct PiecewiseLinear {
       return hint + count_leading(knots + hint + 1, reach - hint - 1, is_passed);
     }
     return lies_before(hint + 1) ? hint : count_leading(knots + 1, last - 1, is_passed);
-  }
-};
-
-// Each item computes a few quantiles of one row, by NumPy's method "linear". The rows are sorted,
-// so their NaNs come last.
-template <class T>
-struct QuantilesOfSorted {
-  static constexpr int most_levels = 16;
-
-  const lane_t<T>* sorted;
-  index_t rows;
-  index_t length;
-  bool skips_nan;
-  real_t<T>* results;  // One for each row, level after level.
-  int level_count;
-  Values<double, most_levels> levels;
-
-  NDFUSE_FN void operator()(index_t row) const {
-    const lane_t<T>* const elements = sorted + row * length;
-    const auto is_number = [](lane_t<T> x) { return !is_nan(convert<Wide>(x)); };
-    index_t count = length;
-    if (length != 0 && !is_number(load_lane(elements + length - 1))) {
-      count = skips_nan ? count_leading(elements, length, is_number) : 0;
-    }
-    for (int level = 0; level < level_count; ++level) {
-      const Wide value = count == 0 ? Wide{not_a_number<Wide>} : at(elements, count, levels[level]);
-      results[level * rows + row] = convert<real_t<T>>(value);
-    }
-  }
-
- private:
-  using Wide = compute_t<real_t<T>>;
-
-  NDFUSE_FN static Wide at(const lane_t<T>* elements, index_t count, double level) {
-    const double position = rounded(Multiply<double>{}(level, static_cast<double>(count - 1)));
-    const auto rank = static_cast<index_t>(position);
-    const Wide low = convert<Wide>(load_lane(elements + rank));
-    const Wide high = convert<Wide>(load_lane(elements + smaller(rank + 1, count - 1)));
-    return smaller(blend(low, high, position - static_cast<double>(rank)), high);
   }
 };
 

@@ -4,37 +4,35 @@
 #include <cmath>
 
 #include <ndfuse/array/factories.hpp>
+#include <ndfuse/functors/statistics/quantiles.hpp>
 #include <ndfuse/ops/sort/sorting.hpp>
 
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
-// Of each row, as NumPy's method "linear". Between equal values or at an exact position it does no
-// arithmetic, so an infinity stays one.
+inline void require_level(const char* operation, double q) {
+  if (!(q >= 0 && q <= 1)) {
+    fail<ValueError>(operation, ": q is ", q, ", and must be from 0 to 1");
+  }
+}
+
+// One quantile of each row. It selects the few elements that decide it, and sorts nothing.
 template <class T, class P>
 NDArray<real_t<T>, DDim, P> row_quantiles(const ConstArray<T, P>& rows, double q) {
-  using Wide = compute_t<typename math::OnFloats<T>::Input>;
-  const index_t length = rows.shape(1);
+  const index_t count = rows.shape(0);
   if (rows.size() == 0) {
-    return ndfuse::full<real_t<T>>(DDim(rows.shape(0)), std::nan(""), rows.place());
+    return ndfuse::full<real_t<T>>(DDim(count), std::nan(""), rows.place());
   }
-  const double position = q * static_cast<double>(length - 1);
-  const double share = position - std::floor(position);
-  const auto found = allocate_array<T>("quantile", DDim(3, rows.shape(0)), rows.place());
+  const auto position = math::QuantilePosition<T>::of(q, rows.shape(1));
+  const auto found = allocate_array<T>("quantile", DDim(3, count), rows.place());
   const auto dense = rows.contiguous();
-  select_ranked<ordered_lane_t<ConstArray<T, P>>, P>({dense.data(), rows.shape(0), length,
-                                                      static_cast<index_t>(position), found.data(),
+  select_ranked<ordered_lane_t<ConstArray<T, P>>, P>({dense.data(), count, rows.shape(1),
+                                                      position.rank, found.data(),
                                                       stored_place(rows.place())});
-  const auto wide = shared_or_converted<Wide>(found);
-  const auto low = wide.slice(0);
-  const auto high = wide.slice(share == 0 ? 0 : 1);
-  const auto last = wide.slice(2);
-  // The first form never decreases with q. The second is for a gap that overflows.
-  const auto gap = high - low;
-  const auto mixed = ndfuse::where(ndfuse::isfinite(gap), ndfuse::minimum(low + gap * share, high),
-                                   low * (1 - share) + high * share);
-  const auto between = ndfuse::where(low == high, low, ndfuse::eval(mixed));
-  return copy_as<real_t<T>>(ndfuse::where(ndfuse::isnan(last), last, between));
+  auto results = allocate_array<real_t<T>>("quantile", DDim(count), rows.place());
+  const math::QuantileOfRanked<T> item{position, lanes_in(found), count, results.data()};
+  Backend<P>::for_each(count, 4, item, rows.place());
+  return results;
 }
 
 struct Quantile {
@@ -42,9 +40,7 @@ struct Quantile {
 
   template <class X, class Request>
   auto operator()(const X& x, const Request& request) const {
-    if (!(q >= 0 && q <= 1)) {
-      fail<ValueError>("quantile: q is ", q, ", and must be from 0 to 1");
-    }
+    require_level(request.operation, q);
     return row_quantiles(reduced_axes_last(x, request.axes), q).reshape(request.shape);
   }
 };

@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <span>
 
-#include <ndfuse/functors/statistics/piecewise_linear.hpp>
+#include <ndfuse/functors/statistics/quantiles.hpp>
 #include <ndfuse/ops/sort/order_statistics.hpp>
 #include <ndfuse/ops/statistics/arguments.hpp>
 
@@ -18,9 +18,7 @@ NDArray<real_t<T>, DDim, P> quantiles_of_rows(const char* operation, const Const
                                               std::span<const double> levels, bool skips_nan) {
   using Item = math::QuantilesOfSorted<T>;
   for (const double level : levels) {
-    if (!(level >= 0 && level <= 1)) {
-      fail<ValueError>(operation, ": q is ", level, ", and must be from 0 to 1");
-    }
+    require_level(operation, level);
   }
   const index_t count = rows.shape(0);
   auto results = allocate_array<real_t<T>>(operation, DDim(levels.size(), count), rows.place());

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include <ndfuse/statistics.hpp>
@@ -150,4 +151,19 @@ TEST_CASE("several quantiles lie along a new first axis") {
   CHECK_THAT(test::read(nd::quantile(x.slice(0), levels.values)), Equals(expected));
   CHECK_ERROR(nd::quantile(x, {0.5, 1.5}), nd::ValueError, "quantile", "1.5");
   CHECK_ERROR(nd::nanquantile(x, no_value), nd::ValueError, "nanquantile", "nan");
+}
+
+TEST_CASE("one quantile and several agree at infinities, and where a gap overflows") {
+  const double huge = std::ldexp(1.0, 127);
+  const double endless = test::infinity;
+  const auto x = test::array(
+      {5, 2}, {1, endless, -endless, 1, endless, endless, -endless, endless, -huge, huge});
+  const std::pair<double, std::vector<double>> cases[] = {
+      {0, {1, -endless, endless, -endless, -huge}},
+      {0.25, {endless, -endless, endless, no_value, -huge / 2}},
+      {1, {endless, 1, endless, endless, huge}}};
+  for (const auto& [level, expected] : cases) {
+    CHECK_THAT(test::read(nd::quantile(x, level, 1)), Equals(Tensor{{5}, expected}));
+    CHECK_THAT(test::read(nd::quantile(x, {level}, 1)), Equals(Tensor{{1, 5}, expected}));
+  }
 }
