@@ -25,7 +25,9 @@ class RawArray(ctypes.Structure):
 
 Receiver = ctypes.CFUNCTYPE(None, ctypes.POINTER(RawArray))
 
-_library = ctypes.CDLL(os.environ["NDFUSE_LIBRARY"])
+# NumPy may have loaded MKL for the whole process, with the symbols of both LAPACK and FFTW. This
+# mode makes the library call those that it was linked to.
+_library = ctypes.CDLL(os.environ["NDFUSE_LIBRARY"], os.RTLD_DEEPBIND)
 _library.ndfuse_entries.restype = ctypes.c_char_p
 _library.ndfuse_call.restype = ctypes.c_char_p
 
