@@ -159,6 +159,11 @@ class ViewMethods {
 
   explicit operator bool() const = delete;  // Use nd::all, nd::any or nd::array_equal.
 
+  // It is explicit, or a call with an overload for numbers and one for arrays would be ambiguous.
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  explicit operator Number() const = delete;  // The number in an array of size 1 is its .item().
+
   // Spellings of NumPy's and PyTorch's, whose errors name ours.
   template <class... Arguments>
     requires(Expression<Arguments> || ...)
