@@ -19,6 +19,7 @@ GIVES(nd::fft::ihfft(x), Spectra);
 GIVES(nd::fft::fftn(z, nd::fft::AxesOptions{.axes = {1, 0}, .s = {4, 4}}), Spectra);
 GIVES(nd::fft::ifftn(z, {.axes = 0}), Spectra);
 GIVES(nd::fft::rfftn(x), Spectra);
+GIVES(nd::fft::rfftn(x, {.axes = nd::none, .s = nd::none}), Spectra);
 GIVES(nd::fft::irfftn(z), Array<float, 2>);
 GIVES(nd::fft::fft2(z), Spectra);
 GIVES(nd::fft::ifft2(z), Spectra);

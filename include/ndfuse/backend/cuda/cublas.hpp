@@ -14,12 +14,8 @@ namespace cuda_runtime {
 
 inline void check_cublas(cublasStatus_t status, const char* call) {
   if (status != CUBLAS_STATUS_SUCCESS) {
-    static_cast<void>(cudaGetLastError());  // The exception reports it, as in fail_call.
-    const cudaError_t code =
-        status == CUBLAS_STATUS_ALLOC_FAILED ? cudaErrorMemoryAllocation : cudaErrorUnknown;
-    throw CudaError(concatenate_text("cuda: ", call, " failed with ", cublasGetStatusName(status),
-                                     ": ", cublasGetStatusString(status)),
-                    static_cast<int>(code));
+    fail_library_call(call, status == CUBLAS_STATUS_ALLOC_FAILED, cublasGetStatusName(status), ": ",
+                      cublasGetStatusString(status));
   }
 }
 

@@ -5,7 +5,8 @@
 
 #include <ndfuse/core/error.hpp>
 #include <ndfuse/core/promotion.hpp>
-#include <ndfuse/shape/shape.hpp>
+#include <ndfuse/shape/axes.hpp>
+#include <ndfuse/shape/slice.hpp>
 
 namespace ndfuse::detail {
 
@@ -40,6 +41,18 @@ struct IntegerList {
   IntegerList(const List& list) : values(to_shape(list)) {}
 
   DDim values;
+};
+
+// One axis or a list of them. `nd::none` stands for all the axes, as Python's None does.
+struct AxesOption {
+  AxesOption(None /*none*/) {}
+  AxesOption(std::initializer_list<Extent> list) : values(make_ddim(list)), given(true) {}
+
+  template <ShapeLike List>
+  AxesOption(const List& list) : values(to_axis_list(list)), given(true) {}
+
+  DDim values;
+  bool given = false;
 };
 
 // A real option that accepts any type of number, with no narrowing error in braces.

@@ -40,7 +40,7 @@ NDArray<T, Dim<1>, P> bin_frequencies(const char* operation, index_t points, dou
 
 // Rolls each of the axes by half its extent, rounded down, forward or back.
 template <class X>
-array_for<X> roll_by_half(const char* operation, const X& x, const OptionalList& listed,
+array_for<X> roll_by_half(const char* operation, const X& x, const AxesOption& listed,
                           index_t direction) {
   DDim axes = listed.values;
   for (int axis = 0; !listed.given && axis < x.rank(); ++axis) {
@@ -75,15 +75,13 @@ template <detail::Floating T = double, detail::Place P = Cpu>
 
 /// Moves frequency 0 to the middle of each of the axes, by default of all.
 template <Expression X>
-[[nodiscard]] detail::array_for<X> fftshift(const X& x,
-                                            const detail::OptionalList& axes = detail::no_list) {
+[[nodiscard]] detail::array_for<X> fftshift(const X& x, const detail::AxesOption& axes = none) {
   return detail::roll_by_half("fftshift", x, axes, 1);
 }
 
 /// Undoes `fftshift`. The two differ along an axis of odd extent.
 template <Expression X>
-[[nodiscard]] detail::array_for<X> ifftshift(const X& x,
-                                             const detail::OptionalList& axes = detail::no_list) {
+[[nodiscard]] detail::array_for<X> ifftshift(const X& x, const detail::AxesOption& axes = none) {
   return detail::roll_by_half("ifftshift", x, axes, -1);
 }
 

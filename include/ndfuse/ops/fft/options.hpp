@@ -10,26 +10,6 @@
 #include <ndfuse/shape/axes.hpp>
 
 namespace ndfuse {
-namespace detail {
-
-// An IntegerList that may be left out. Empty braces are a list with nothing in it.
-struct OptionalList {
-  struct LeftOut {};
-
-  constexpr explicit OptionalList(LeftOut /*tag*/) noexcept : given(false) {}
-  OptionalList(std::initializer_list<Extent> list) : values(make_ddim(list)) {}
-
-  template <ShapeLike List>
-  OptionalList(const List& list) : values(to_shape(list)) {}
-
-  DDim values;
-  bool given = true;
-};
-
-inline constexpr OptionalList no_list(OptionalList::LeftOut{});
-
-}  // namespace detail
-
 namespace fft {
 
 /// Which direction is divided by n, the number of points in a transform.
@@ -51,9 +31,9 @@ struct Options {
 struct AxesOptions {
   detail::NamedFieldsOnly guard = {};
   /// By default all of them, or the last ones if `s` is given.
-  detail::OptionalList axes = detail::no_list;
+  detail::AxesOption axes = none;
   /// The number of points along each of those axes, or -1 for its default.
-  detail::OptionalList s = detail::no_list;
+  detail::AxesOption s = none;
   Norm norm = Norm::backward;
 };
 

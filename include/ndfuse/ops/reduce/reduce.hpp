@@ -24,18 +24,6 @@ struct KeepDims {
   constexpr explicit KeepDims(int /*not from braces*/) {}
 };
 
-// One axis or a list of them. `nd::none` stands for all the axes, as Python's None does.
-struct AxesOption {
-  AxesOption(None /*none*/) {}
-  AxesOption(std::initializer_list<Extent> list) : values(make_ddim(list)), given(true) {}
-
-  template <ShapeLike List>
-  AxesOption(const List& list) : values(to_axis_list(list)), given(true) {}
-
-  DDim values;
-  bool given = false;
-};
-
 // PyTorch's names for the options, which are refused.
 struct DimOptions {
   NamedFieldsOnly guard = {};

@@ -142,7 +142,7 @@ class MatrixCopier {
     for (index_t line = 0; line < block; ++line) {
       lines[line] = load_batch<V>(at(from, line, 0).data);
     }
-    transpose_lines(lines);
+    transpose_batches(lines);
     if (has_lower_corner != has_upper_corner) {
       // Both sides count from a block higher up, so that neither is negative.
       const V rows = lane_numbers(std::make_index_sequence<V::size>{}) + V(Bits{block});
@@ -157,31 +157,6 @@ class MatrixCopier {
     for (index_t line = 0; line < block; ++line) {
       marks = marked(marks, lines[line]);
       store_batch(at(to, 0, line).data, lines[line]);
-    }
-  }
-
-  // A shuffle pattern that exchanges runs of `Run` lanes between two batches. With runs of one
-  // lane, [a0 a1 a2 a3] and [b0 b1 b2 b3] give [a0 b0 a2 b2] and, with `Odd`, [a1 b1 a3 b3].
-  template <std::size_t Run, bool Odd>
-  struct Exchange {
-    static constexpr std::size_t source(std::size_t lane) {
-      return ((lane & Run) == 0 ? lane : V::size + lane - Run) + (Odd ? Run : 0);
-    }
-  };
-
-  // Transposes every square of 2 by 2 runs, for runs of 1, 2, 4... lanes.
-  template <std::size_t Run = 1>
-  static void transpose_lines(V* lines) {
-    if constexpr (Run < V::size) {
-      NDFUSE_UNROLL
-      for (std::size_t line = 0; line < V::size; ++line) {
-        if ((line & Run) == 0) {
-          const V first = lines[line];
-          lines[line] = shuffle_lanes<Exchange<Run, false>>(first, lines[line | Run]);
-          lines[line | Run] = shuffle_lanes<Exchange<Run, true>>(first, lines[line | Run]);
-        }
-      }
-      transpose_lines<2 * Run>(lines);
     }
   }
 

@@ -27,12 +27,8 @@ namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
 inline void check_cufft(cufftResult status, const char* call) {
   if (status != CUFFT_SUCCESS) {
-    static_cast<void>(cudaGetLastError());  // The exception reports it, as in fail_call.
-    const cudaError_t code =
-        status == CUFFT_ALLOC_FAILED ? cudaErrorMemoryAllocation : cudaErrorUnknown;
-    throw CudaError(
-        concatenate_text("cuda: ", call, " failed with cufftResult ", static_cast<int>(status)),
-        static_cast<int>(code));
+    cuda_runtime::fail_library_call(call, status == CUFFT_ALLOC_FAILED, "cufftResult ",
+                                    static_cast<int>(status));
   }
 }
 

@@ -27,6 +27,16 @@ namespace ndfuse::detail::cuda_runtime {
                   static_cast<int>(status));
 }
 
+// The same for a library such as cuBLAS, whose statuses are not the runtime's.
+template <class... Status>
+[[noreturn]] NDFUSE_COLD void fail_library_call(const char* call, bool is_out_of_memory,
+                                                const Status&... status) {
+  static_cast<void>(cudaGetLastError());
+  throw CudaError(
+      concatenate_text("cuda: ", call, " failed with ", status...),
+      static_cast<int>(is_out_of_memory ? cudaErrorMemoryAllocation : cudaErrorUnknown));
+}
+
 inline void check(cudaError_t status, const char* call) {
   if (status != cudaSuccess) {
     fail_call(status, call);

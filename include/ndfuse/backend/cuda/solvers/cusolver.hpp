@@ -24,12 +24,8 @@ namespace cuda_runtime {
 
 inline void check_cusolver(cusolverStatus_t status, const char* call) {
   if (status != CUSOLVER_STATUS_SUCCESS) {
-    static_cast<void>(cudaGetLastError());  // The exception reports it, as in fail_call.
-    const cudaError_t code =
-        status == CUSOLVER_STATUS_ALLOC_FAILED ? cudaErrorMemoryAllocation : cudaErrorUnknown;
-    throw CudaError(concatenate_text("cuda: cuSOLVER's ", call, " failed with status ",
-                                     static_cast<int>(status)),
-                    static_cast<int>(code));
+    fail_library_call(call, status == CUSOLVER_STATUS_ALLOC_FAILED, "cusolverStatus_t ",
+                      static_cast<int>(status));
   }
 }
 
@@ -40,12 +36,12 @@ class CusolverHandle {
     static std::map<int, Kept> all;
     Kept& kept = all[place.device];
     if (kept.handle == nullptr) {
-      check_cusolver(cusolverDnCreateParams(&kept_.parameters), "CreateParams");
-      check_cusolver(cusolverDnCreate(&kept_.handle), "Create");
+      check_cusolver(cusolverDnCreateParams(&kept_.parameters), "cusolverDnCreateParams");
+      check_cusolver(cusolverDnCreate(&kept_.handle), "cusolverDnCreate");
       kept = kept_;
     }
     kept_ = kept;
-    check_cusolver(cusolverDnSetStream(get(), stream_of(place)), "SetStream");
+    check_cusolver(cusolverDnSetStream(get(), stream_of(place)), "cusolverDnSetStream");
   }
 
   [[nodiscard]] cusolverDnHandle_t get() const { return kept_.handle; }
