@@ -13,16 +13,18 @@ ORDER = """
     core core/memory
     shape
     functors functors/math functors/reducers functors/random functors/statistics functors/linalg
+    functors/nn
     expr
-    plan plan/fft plan/solvers
+    plan plan/fft plan/solvers plan/nn
     backend/cpu/simd backend/cpu/threads backend/cpu/kernels backend/cpu/passes
-    backend/cpu/algorithms backend/cpu/products backend/cpu/fft backend/cpu/solvers backend/cpu
+    backend/cpu/algorithms backend/cpu/products backend/cpu/fft backend/cpu/solvers backend/cpu/nn
+    backend/cpu
     backend/cuda/runtime backend/cuda/kernels backend/cuda/algorithms backend/cuda/fft backend/cuda
-    backend/cuda/solvers
+    backend/cuda/solvers backend/cuda/nn
     array
     ops/common ops/elementwise ops/reduce ops/nn ops/index ops/sort ops/shape ops/linalg
     ops/random ops/custom
-    ops/einsum ops/fft ops/statistics ops/solvers
+    ops/einsum ops/fft ops/statistics ops/solvers ops/networks
     dynamic
     io/file io/common io/npy io/npz io/safetensors io/csv io/print
     interop/common interop/dlpack interop/mdspan interop/python

@@ -30,11 +30,11 @@ struct ProductSteps {
   }
 };
 
-// The first elements of the matrices in c = a b.
-template <class Lane>
+// The first elements of the matrices in c = a b. Some kernels take a b of a narrower type.
+template <class Lane, class B = Lane>
 struct ProductData {
   const Lane* a;
-  const Lane* b;
+  const B* b;
   Lane* c;
 
   friend NDFUSE_FN ProductData operator+(const ProductData& data, const ProductSteps& steps) {
@@ -131,6 +131,11 @@ struct Blas;
 //       The type in which it takes the arrays of a product of type T.
 //   bool run_without_plan<T>(const ArrayRef& a, const ArrayRef& b, const ArrayRef& c)
 //       Multiplies two vectors, which may be empty, or returns false to be given a plan for them.
+//   bool run_narrow<T, B>(const ProductPlan&)
+//       Multiplies by a b whose elements have the narrower type B, or returns false to be given
+//       slabs of its columns as T.
+//   index_t slab_elements
+//       How large such a slab should be.
 //
 // Integers come as unsigned ones.
 struct ProductPlan {

@@ -21,11 +21,11 @@ auto converted_tree(Tree tree) {
   }
 }
 
-// The formula a * b, in the type that elements of type T are computed in.
-template <class T>
+// The formula a * b, in the type that elements of type T are computed in. Those of b are of type B.
+template <class T, class B = T>
 auto product_tree(const ArrayRef& a, const ArrayRef& b) {
   auto left = converted_tree<compute_t<T>>(Leaf<T>{borrowed_node(a, size_of<T>)});
-  auto right = converted_tree<compute_t<T>>(Leaf<T>{borrowed_node(b, size_of<T>)});
+  auto right = converted_tree<compute_t<T>>(Leaf<B>{borrowed_node(b, size_of<B>)});
   return Map<math::Multiply<compute_t<T>>, decltype(left), decltype(right)>{
       make_sized_node<0>(Node::Kind::map, nullptr, left.node, right.node)};
 }
@@ -44,7 +44,7 @@ void write_sums(const ArrayRef& result, Terms terms, std::span<const index_t> sh
 
 // A product with a vector uses each element of the matrix once, so it is sum(a * b) over the depth.
 // A reduction sums pairwise, takes any strides, and shares one long sum among threads.
-template <class T, class P>
+template <class T, class P, class B = T>
 NDFUSE_COMPACT void multiply_by_reduction(const ProductPlan& plan) {
   const ProductLoop& kept = plan.matrix.rows.extent == 1 ? plan.matrix.columns : plan.matrix.rows;
   const Layout a = plan.layout_of(ProductPlan::a, kept, plan.matrix.depth);
@@ -54,7 +54,7 @@ NDFUSE_COMPACT void multiply_by_reduction(const ProductPlan& plan) {
     return ArrayRef{plan.data[which], layout.shape, layout.strides.data(), plan.places[which]};
   };
   write_sums<T, P>(array(ProductPlan::c, c),
-                   product_tree<T>(array(ProductPlan::a, a), array(ProductPlan::b, b)), a.shape,
+                   product_tree<T, B>(array(ProductPlan::a, a), array(ProductPlan::b, b)), a.shape,
                    last_axes(1));
 }
 

@@ -44,6 +44,17 @@ struct Library<ProductPlan, Cuda> {
     return false;
   }
 
+  static constexpr index_t slab_elements = index_t{1} << 22;
+
+  // cuBLAS takes no operands of two types.
+  template <class T, class B>
+  static bool run_narrow(const ProductPlan& plan) {
+    if (plan.matrix.has_vector()) {
+      multiply_by_reduction<T, Cuda, B>(plan);
+    }
+    return plan.matrix.has_vector();
+  }
+
   template <class T>
   static void run(ProductPlan& plan) {
     const MatrixLoops& loops = plan.matrix;

@@ -118,14 +118,73 @@ decltype(auto) factor_as(const X& x) {
   }
 }
 
-// The product as a new array of this shape, with elements of type factor_t.
-template <class HostBlas, class A, class B, class D, class P>
+// Whether an operand is stored in fewer bits than its product is computed in, as weights often are.
+template <class B, class T>
+concept NarrowFactor =
+    Array<B> &&
+    ((Half<value_of<B>> && std::same_as<T, float>) ||
+     (Integer<value_of<B>> && sizeof(value_of<B>) == 1 && std::same_as<T, std::int32_t>));
+
+// c = a b, where b is never widened as a whole: either a kernel widens its elements as it loads
+// them, or it goes a slab of columns at a time.
+template <class T, class HostBlas, class B, class P>
+void multiply_by_narrow(const ArrayRef& a, const ConstArray<B, P>& b, const ArrayRef& c) {
+  using Products = Library<ProductPlan, P>;
+  constexpr index_t most_small_elements = 4096;
+  constexpr index_t column_unit = 192;
+  const int last = b.rank() - 1;
+  const auto distinct = distinct_matrices(b);
+  if (last == 0 || distinct.size() <= most_small_elements || c.is_empty()) {
+    const auto widened = copy_as<T>(distinct);
+    multiply_as<T, P, HostBlas>(a, borrow(widened), c);
+    return;
+  }
+  if (Products::template run_narrow<T, B>(ProductPlan(a, borrow(b), c, nullptr))) {
+    return;
+  }
+  const index_t columns = b.shape()[last];
+  const index_t width =
+      round_up(divide_up(Products::slab_elements, distinct.size() / columns), column_unit);
+  // The copy keeps the order of the elements, so that it transposes nothing.
+  const int inner = b.strides()[last - 1] == 1 ? last - 1 : last;
+  const auto turned = [&](const auto& array) {
+    return view_of<DDim>(array, swapped(layout_of(array), inner, last));
+  };
+  DDim shape = make_ddim(c.shape);
+  for (index_t first = 0; first < columns; first += width) {
+    const index_t count = smaller(width, columns - first);
+    const auto slab = turned(copy_as<T>(turned(narrow_view(distinct, last, first, count))));
+    shape[c.rank() - 1] = count;
+    T* const start = static_cast<T*>(c.data) + first * c.stride(0);
+    multiply_as<T, P, HostBlas>(a, borrow(slab), {start, shape, c.strides, c.place});
+  }
+}
+
+// The product as a new array of this shape. The place must take products of type Wide.
+template <class Wide, class HostBlas, class A, class B, class D, class P>
 auto wide_product(const A& a, const B& b, const D& shape, const P& place) {
-  using Wide = factor_t<A, B>;
   auto result = allocate_array<Wide>("matmul", shape, place);
-  multiply_as<Wide, P, HostBlas>(borrow(factor_as<Wide>(a)), borrow(factor_as<Wide>(b)),
-                                 borrow(result));
+  if constexpr (NarrowFactor<B, Wide>) {
+    multiply_by_narrow<Wide, HostBlas, value_of<B>, P>(borrow(factor_as<Wide>(a)), b,
+                                                       borrow(result));
+  } else {
+    multiply_as<Wide, P, HostBlas>(borrow(factor_as<Wide>(a)), borrow(factor_as<Wide>(b)),
+                                   borrow(result));
+  }
   return result;
+}
+
+// The product with elements of type T.
+template <class T, class HostBlas, class A, class B>
+auto product_as(const A& a, const B& b) {
+  using Wide = typename Library<ProductPlan, place_of<A>>::template Element<T>;
+  const auto place = common_place("matmul", a.place(), b.place());
+  const auto shape = matmul_shape(a, b);
+  if constexpr (std::same_as<T, Wide>) {
+    return wide_product<Wide, HostBlas>(a, b, shape, place);
+  } else {
+    return ndfuse::eval(ndfuse::cast<T>(wide_product<Wide, HostBlas>(a, b, shape, place)));
+  }
 }
 
 template <class HostBlas, class A, class B, class T, class D, class P>
@@ -136,7 +195,8 @@ void write_product(const A& a, const B& b, const NDArray<T, D, P>& out) {
     fail<ShapeError>("matmul: the product of shapes ", a.shape(), " and ", b.shape(), " has shape ",
                      shape, ", but out has ", out.shape());
   }
-  if constexpr (std::same_as<T, factor_t<A, B>> && std::same_as<T, product_t<A, B>>) {
+  if constexpr (std::same_as<T, factor_t<A, B>> && std::same_as<T, product_t<A, B>> &&
+                !NarrowFactor<B, T>) {
     const auto& left = factor_as<T>(a);
     const auto& right = factor_as<T>(b);
     write_result("matmul", out, {borrow(left), borrow(right)}, [&](const ArrayRef& c) {
@@ -144,7 +204,8 @@ void write_product(const A& a, const B& b, const NDArray<T, D, P>& out) {
     });
   } else {
     assign_to("matmul", out,
-              ndfuse::cast<product_t<A, B>>(wide_product<HostBlas>(a, b, shape, out.place())));
+              ndfuse::cast<product_t<A, B>>(
+                  wide_product<factor_t<A, B>, HostBlas>(a, b, shape, out.place())));
   }
 }
 
@@ -156,14 +217,16 @@ inline namespace NDFUSE_BUILD {
 /// the left and a column on the right, and leaves no axis in the result.
 template <detail::OfNumbers A, detail::OfNumbers B, class HostBlas = detail::BlasOfThisFile>
 [[nodiscard]] auto matmul(const A& a, const B& b) {
-  using T = detail::product_t<A, B>;
-  const auto place = detail::common_place("matmul", a.place(), b.place());
-  const auto shape = detail::matmul_shape(a, b);
-  if constexpr (std::same_as<T, detail::factor_t<A, B>>) {
-    return detail::wide_product<HostBlas>(a, b, shape, place);
-  } else {
-    return ndfuse::eval(ndfuse::cast<T>(detail::wide_product<HostBlas>(a, b, shape, place)));
-  }
+  return detail::product_as<detail::product_t<A, B>, HostBlas>(a, b);
+}
+
+/// The product, summed in and returned as a wider type: `nd::matmul<std::int32_t>(a8, b8)`.
+template <detail::Scalar Sum, detail::OfNumbers A, detail::OfNumbers B,
+          class HostBlas = detail::BlasOfThisFile>
+[[nodiscard]] auto matmul(const A& a, const B& b) {
+  static_assert(std::same_as<detail::promote_t<Sum, detail::product_t<A, B>>, Sum>,
+                "ndfuse: the type of matmul's sums must hold the elements of both operands");
+  return detail::product_as<Sum, HostBlas>(a, b);
 }
 
 /// Writes the product to `out`, which has its shape, as `out.assign(matmul(a, b))` would. It may

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ndfuse/backend/cpu/products/blas.hpp>
+#include <ndfuse/backend/cpu/products/dot_kernel.hpp>
 #include <ndfuse/backend/cpu/products/gemm_kernel.hpp>
 #include <ndfuse/backend/cpu/products/gemv_kernel.hpp>
 #include <ndfuse/backend/cpu/products/small_kernels.hpp>
@@ -27,6 +28,17 @@ struct Library<ProductPlan, Cpu> {
     return true;
   }
 
+  static constexpr index_t slab_elements = index_t{1} << 19;
+
+  template <class T, class B>
+  static bool run_narrow(const ProductPlan& plan) {
+    const bool takes = DotTiles<T, B>::takes(plan.matrix);
+    if (takes) {
+      DotTiles<T, B>::run(plan);
+    }
+    return takes;
+  }
+
   template <class T>
   static void run(ProductPlan& plan) {
     if (plan.matrix.is_small() && !is_quicker_in_batches<T>(plan.matrix)) {
@@ -48,6 +60,12 @@ struct Library<ProductPlan, Cpu> {
       }
       if (plan.stack.count == 1 && takes_either_order<LongVectorProduct<T>>(plan)) {
         LongVectorProduct<T>::multiply(plan.matrix, plan.first_elements<T>());
+        return;
+      }
+    }
+    if constexpr (std::same_as<T, float>) {
+      if (!plan.matrix.has_vector() && takes_either_order<DotTiles<T>>(plan)) {
+        DotTiles<T>::run(plan);
         return;
       }
     }

@@ -18,6 +18,11 @@ Strided strided_items(const Lane* data, index_t row_stride, index_t column_strid
           column_stride * size_of<Lane>};
 }
 
+// The size of the fewest equal parts that are no larger than `most`.
+inline index_t even_share(index_t total, index_t most) {
+  return divide_up(total, divide_up(total, most));
+}
+
 // A run of evenly spaced matrices of the stack, or a block of the rows and columns of one.
 struct MatrixCall {
   const MatrixLoops& loops;
@@ -31,11 +36,11 @@ struct MatrixCall {
 using MatrixRoutine = void (*)(const MatrixCall&);
 
 // The routine that calls Multiply(call, data) for each matrix of a run.
-template <class Lane, auto Multiply>
+template <class Lane, auto Multiply, class B = Lane>
 void each_matrix(const MatrixCall& call) {
-  const ProductData<Lane> first{reinterpret_cast<const Lane*>(call.first.a),
-                                reinterpret_cast<const Lane*>(call.first.b),
-                                reinterpret_cast<Lane*>(call.first.c)};
+  const ProductData<Lane, B> first{reinterpret_cast<const Lane*>(call.first.a),
+                                   reinterpret_cast<const B*>(call.first.b),
+                                   reinterpret_cast<Lane*>(call.first.c)};
   for (index_t matrix = 0; matrix < call.count; ++matrix) {
     Multiply(call, first + call.steps * matrix);
   }
@@ -45,6 +50,7 @@ struct ProductKernel {
   MatrixRoutine routine;
   const void* settings = nullptr;
   index_t item_size;
+  index_t b_item_size = item_size;
   // A block's rows and columns start at multiples of these.
   index_t row_unit = 1;
   index_t column_unit = 1;
@@ -86,12 +92,12 @@ struct ProductGrid {
   }
 };
 
-inline int threads_for_product(const ProductPlan& plan) {
-  const auto rows = static_cast<double>(plan.matrix.rows.extent);
-  const auto columns = static_cast<double>(plan.matrix.columns.extent);
-  const auto depth = static_cast<double>(plan.matrix.depth.extent);
+inline int threads_for_product(const MatrixLoops& loops, index_t matrices) {
+  const auto rows = static_cast<double>(loops.rows.extent);
+  const auto columns = static_cast<double>(loops.columns.extent);
+  const auto depth = static_cast<double>(loops.depth.extent);
   // Each element is moved once, and a multiply-add costs a fraction of that.
-  const double work = static_cast<double>(plan.stack.count) *
+  const double work = static_cast<double>(matrices) *
                       (rows * columns * depth / 8 + (rows + columns) * depth + rows * columns);
   return threads_for(static_cast<index_t>(smaller(work, 1e18)));
 }
@@ -100,8 +106,10 @@ inline int threads_for_product(const ProductPlan& plan) {
 inline void run_kernel_at(const ProductPlan& plan, const ProductKernel& kernel,
                           const MatrixLoops& loops, const ProductSteps& start, std::byte* scratch,
                           index_t count = 1, const ProductSteps& steps = {}) {
-  kernel.routine({loops, plan.first_elements<std::byte>() + start * kernel.item_size, count, steps,
-                  kernel.settings, scratch});
+  const ProductSteps bytes{start.a * kernel.item_size, start.b * kernel.b_item_size,
+                           start.c * kernel.item_size};
+  kernel.routine(
+      {loops, plan.first_elements<std::byte>() + bytes, count, steps, kernel.settings, scratch});
 }
 
 NDFUSE_COMPACT inline void run_blocks_of_product(const ProductPlan& plan,
@@ -136,7 +144,7 @@ NDFUSE_COMPACT inline void run_blocks_of_product(const ProductPlan& plan,
 }
 
 NDFUSE_NOINLINE inline void share_product(const ProductPlan& plan, const ProductKernel& kernel) {
-  const int threads = kernel.takes_threads ? threads_for_product(plan) : 1;
+  const int threads = kernel.takes_threads ? threads_for_product(plan.matrix, plan.stack.count) : 1;
   if (threads == 1 && plan.stack.count == 1 && kernel.scratch_bytes == 0) {
     run_kernel_at(plan, kernel, plan.matrix, {}, nullptr);
     return;
