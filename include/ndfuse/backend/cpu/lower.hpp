@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <ndfuse/backend/cpu/kernels/call_kernel.hpp>
+#include <ndfuse/backend/cpu/kernels/constant_division.hpp>
 #include <ndfuse/backend/cpu/kernels/extremes_kernel.hpp>
 #include <ndfuse/backend/cpu/kernels/map_kernel.hpp>
 #include <ndfuse/backend/cpu/kernels/reduce_kernel.hpp>
