@@ -61,26 +61,24 @@ class ShortFloat {
 
   // Converts to float before the rounding to 16 bits. Rounding to nearest twice could turn a value
   // that is just off a 16-bit tie into an exact tie. So a wider number is "rounded to odd": it is
-  // truncated, and the last bit is set if anything was lost.
+  // truncated, and the last bit is set if anything was lost. It keeps 13 bits, which is two more
+  // than a float16 has, and so few that even a subnormal float holds them.
   template <class S>
   NDFUSE_FN static constexpr float to_float(S value) {
-    const auto nearest = static_cast<float>(value);
     if constexpr (std::same_as<S, float> || sizeof(S) <= 2) {
-      return nearest;
+      return static_cast<float>(value);
     } else {
       if constexpr (std::integral<S> && sizeof(S) == 8) {
         // A large 64-bit integer does not fit a double either, so it is first rounded to odd too.
+        const auto nearest = static_cast<float>(value);
         if (nearest >= 0x1p52F || nearest <= -0x1p52F) {
           value = (value & ~S{0x7FF}) | ((value & 0x7FF) != 0 ? 0x800 : 0);
           return to_float(static_cast<double>(value));
         }
       }
-      const auto exact = static_cast<double>(value);
-      const bool above = nearest > exact;
-      const bool below = nearest < exact;
-      const auto truncated =
-          std::bit_cast<std::uint32_t>(nearest) - std::uint32_t{exact > 0 ? above : below};
-      return std::bit_cast<float>(truncated | std::uint32_t{above || below});
+      constexpr std::uint64_t lost = (std::uint64_t{1} << (53 - 13)) - 1;
+      const auto bits = std::bit_cast<std::uint64_t>(static_cast<double>(value));
+      return static_cast<float>(std::bit_cast<double>((bits | ((bits & lost) + lost)) & ~lost));
     }
   }
 

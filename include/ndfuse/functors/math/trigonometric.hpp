@@ -109,6 +109,39 @@ V tangent(V x) {
   return with_fallback(odd(ratio, x), angle.unsure(), careful, x);
 }
 
+// The coefficients of a Chebyshev fit to (asin(s) - s) / s^3, in powers of s^2, for |s| <= 1/2.
+constexpr double arc_sine_coefficient(int power) {
+  constexpr double fit[] = {0.16666666666666669,  0.07499999999998433,  0.04464285714635543,
+                            0.030381944138531247, 0.02237217294214989,  0.017352392720869973,
+                            0.013971212973552933, 0.011479177415184906, 0.01032281435018578,
+                            0.005457506718640358, 0.01740087944269402,  -0.014851887071247204,
+                            0.028757851367421566};
+  return fit[power];
+}
+
+// For doubles, xsimd's acos takes two square roots and two divisions. This takes one square root:
+//
+//   acos(x) = pi / 2 - asin(x)                   for |x| <= 1/2
+//   acos(x) = 2 asin(sqrt((1 - x) / 2))          above that
+//   acos(x) = pi - 2 asin(sqrt((1 + x) / 2))     below
+template <Simd V>
+V arc_cosine(V x) {
+  if constexpr (is_float_batch<V>) {
+    return acos(x);
+  } else {
+    const auto central = abs(x) <= V(0.5);
+    const V z = select(central, x * x, fma(abs(x), V(-0.5), V(0.5)));
+    const V s = select(central, -x, odd(V(2) * sqrt(z), x));
+    const V fit = fma(z, series<arc_sine_coefficient, 1, 11, 2>(z * z),
+                      series<arc_sine_coefficient, 0, 12, 2>(z * z));
+    const V right_angles = select(central, V(1), select(x < V(0), V(2), V(0)));
+    const V high = right_angles * V(0x1.921fb54442d18p+0);
+    const V low = right_angles * V(0x1.1a62633145c07p-54);
+    const V sum = high + s;
+    return sum + fma(s * z, fit, ((high - sum) + s) + low);
+  }
+}
+
 // For doubles, xsimd's atan has an error of nearly 2 ULP. So they use atan(|x|) = atan(c) +
 // atan((|x| - c) / (1 + c |x|)), where c is 0, 0.5, 1, 2 or infinity, whichever is near |x|.
 template <Simd V>
@@ -202,7 +235,7 @@ NDFUSE_ELEMENTARY_OP(Sin, sin, sine)
 NDFUSE_ELEMENTARY_OP(Cos, cos, cosine)
 NDFUSE_ELEMENTARY_OP(Tan, tan, tangent)
 NDFUSE_ELEMENTARY_OP(Asin, asin, asin)
-NDFUSE_ELEMENTARY_OP(Acos, acos, acos)
+NDFUSE_ELEMENTARY_OP(Acos, acos, arc_cosine)
 NDFUSE_ELEMENTARY_OP(Atan, atan, arc_tangent)
 NDFUSE_ELEMENTARY_OP(Sinh, sinh, hyperbolic_sine)
 NDFUSE_ELEMENTARY_OP(Cosh, cosh, hyperbolic_cosine)

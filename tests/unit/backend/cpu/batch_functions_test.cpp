@@ -3,6 +3,7 @@
 #include <complex>
 #include <cstdint>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include <catch2/catch_template_test_macros.hpp>
@@ -115,6 +116,60 @@ TEST_CASE("64-bit integers of every size divide exactly") {
     CHECK_BITS(nd::eval(nd::floor_divide(a, upload(b))), quotients);
     CHECK_BITS(nd::eval(a % upload(b)), rests);
   }
+}
+
+// Python's a // b and a % b, with what NumPy gives for a divisor of 0 and for an overflow.
+template <class T>
+std::pair<T, T> floored_division(T a, T b) {
+  if (b == 0 || std::cmp_equal(b, -1)) {
+    return {b == 0 ? T{0} : static_cast<T>(0 - static_cast<std::uint64_t>(a)), T{0}};
+  }
+  const bool crosses = a % b != 0 && (a > 0) != (b > 0);
+  return {static_cast<T>(a / b - (crosses ? 1 : 0)), static_cast<T>(a % b + (crosses ? b : 0))};
+}
+
+TEMPLATE_TEST_CASE("integers divide exactly by one number of any size", "", std::uint8_t,
+                   std::int16_t, std::int32_t, std::int64_t, std::uint64_t) {
+  test::Random random(334);
+  // These are all the bytes, the neighbours of each power of two, and random numbers of each size.
+  auto numbers = generate<TestType>(257, [](Index at) { return at - 128; });
+  for (unsigned bit = 7; bit < 8 * sizeof(TestType); ++bit) {
+    const std::uint64_t power = std::uint64_t{1} << bit;
+    const auto any = static_cast<std::uint64_t>(random.between(0, static_cast<Index>(power - 1)));
+    for (const std::uint64_t size : {power - 1, power, power + 1, power + any}) {
+      numbers.insert(numbers.end(), {static_cast<TestType>(size), static_cast<TestType>(0 - size)});
+    }
+  }
+  const auto x = upload(numbers);
+  Index wrong = 0;
+  for (const TestType divisor : numbers) {
+    const auto quotients = nd::eval(nd::floor_divide(x, divisor));
+    const auto rests = nd::eval(x % divisor);
+    for (Index at = 0; at < x.size(); ++at) {
+      wrong += Index{std::pair(quotients(at), rests(at)) != floored_division(x(at), divisor)};
+    }
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("acos of doubles is within 1.1 ULP") {
+  test::Random random(335);
+  auto x = generate<double>(20'000, [&](Index at) {
+    const double small = std::ldexp(fraction(random), -static_cast<int>(random.between(0, 50)));
+    const double centres[] = {fraction(random), 0, 0.5, -0.5, 1, -1};
+    return centres[at % 2 == 0 ? 0 : at / 2 % 6] + small / 2;
+  });
+  x.insert(x.end(), {0.0, -0.0, 0.5, -0.5, 1, -1, HUGE_VAL, std::nan("")});
+  const auto exact = [&](Index at) { return std::acos(static_cast<long double>(x.data()[at])); };
+  CHECK(worst_error<double>(nd::acos(upload(x)), exact) < 1.1 + slack);
+}
+
+TEST_CASE("doubles saturate to unsigned 32-bit integers in batches and in the tail") {
+  const double numbers[] = {-1.5, -0.5, 2.9, 0x1p31 + 0.5, 0x1p32 - 1.5, 0x1p32, std::nan("")};
+  const std::uint32_t whole[] = {0, 0, 2, 1U << 31U, UINT32_MAX - 1, UINT32_MAX, 0};
+  const auto x = upload(generate<double>(59, [&](Index at) { return numbers[at % 7]; }));
+  CHECK_BITS(nd::eval(nd::cast<std::uint32_t>(x)),
+             generate<std::uint32_t>(59, [&](Index at) { return whole[at % 7]; }));
 }
 
 }  // namespace batch_functions

@@ -54,7 +54,7 @@ class CallKernel {
     const auto function = read_parameters<Function>(call.parameters);
     for (index_t row = 0; row < call.rows; ++row) {
       auto* const out = reinterpret_cast<Output*>(call.out + row * call.out_row_stride);
-      if constexpr (takes_runs<Function>) {
+      if constexpr (takes_runs<Function, Inputs...>) {
         run_whole(function, out, call.columns,
                   Row<Inputs>(call.slot_table[call.inputs[Index]], row)...);
       } else {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 
 #include <ndfuse/backend/cpu/simd/shuffles.hpp>
 #include <ndfuse/backend/cpu/simd/vector_loop.hpp>
@@ -12,14 +13,40 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-template <class Function>
+template <class Function, class... Inputs>
 inline constexpr bool takes_runs = false;
 
-template <class Lane, class Precedes>
-inline constexpr bool takes_runs<math::Search<Lane, Precedes>> = true;
+template <class Lane, class Precedes, class V>
+inline constexpr bool takes_runs<math::Search<Lane, Precedes>, V> = true;
 
-template <class T>
-inline constexpr bool takes_runs<math::Modulus<T>> = math::Simd<Batch<T>> && math::has_fma;
+template <class T, class Input>
+inline constexpr bool takes_runs<math::Modulus<T>, Input> = math::Simd<Batch<T>> && math::has_fma;
+
+template <std::integral To>
+inline constexpr bool takes_runs<math::Convert<To>, double> =
+    sizeof(To) == 4 && math::Simd<Batch<double>> && std::endian::native == std::endian::little;
+
+// Saturates as math::convert does, but with a minimum and a maximum, where a compiler's loop takes
+// three comparisons. Adding 1.5 * 2^52 to a whole number then leaves it in the lower 32 bits.
+template <std::integral To, std::floating_point From>
+void call_on_run(math::Convert<To> convert, lane_t<To>* out, index_t count, const From* numbers) {
+  using V = Batch<From>;
+  const auto words_at = [numbers](index_t first) {
+    // Without the barrier, g++ loads the batch twice, and then waits longer for memory.
+    const V x = math::rounded(V::load_unaligned(numbers + first));
+    const V inside = min(max(x, V(From{lowest<To>})), V(From{largest<To>}));
+    return bitwise_cast<lane_t<To>>(select(isnan(x), V(0), trunc(inside)) + V(0x1.8p52));
+  };
+  index_t done = 0;
+  for (; done + lanes_of<To> <= count; done += lanes_of<To>) {
+    const auto first = words_at(done);
+    const auto second = words_at(done + lanes_of<From>);
+    shuffle_lanes<OneChannel<2, 0>>(first, second).store_unaligned(out + done);
+  }
+  for (; done < count; ++done) {
+    math::store_lane(out + done, convert(numbers[done]));
+  }
+}
 
 // Each step of a binary search waits for memory, so many searches take their steps together. They
 // are the steps of math::count_leading.
