@@ -23,6 +23,10 @@ class SingleTile {
   // False, with nothing written, if the formula needs the planner.
   NDFUSE_COMPACT static bool run(const Node& root, const Lowering& lowering,
                                  const Region& destination) {
+    if (root.kind == Node::Kind::map && root.input_count == 1 &&
+        reduces_into(root.input(0), destination)) {
+      return run_map_of_reduction(root, lowering, destination);
+    }
     const bool root_reduces = root.kind == Node::Kind::reduction;
     if (root_reduces && !reduces_into(root, destination)) {
       return false;
@@ -62,6 +66,20 @@ class SingleTile {
  private:
   // A row node is two nodes, and takes a slot for its elements and one for each of a few results.
   static constexpr int most_slots = 2 * SingleTileShape::most_nodes;
+
+  // A function of a reduction's results alone, as argmax is of the positions that its reducer
+  // finds.
+  NDFUSE_COMPACT static bool run_map_of_reduction(const Node& root, const Lowering& lowering,
+                                                  const Region& destination) {
+    const Node& reduction = root.input(0);
+    SingleTileShape shape(reduction.operand, destination);
+    if (!shape.fit(reduction, lowering.input(0))) {
+      return false;
+    }
+    SingleTile tile(shape);
+    tile.write_mapped_reduction(root, lowering, destination);
+    return tile.fits_;
+  }
 
   explicit SingleTile(const SingleTileShape& shape)
       : shape_(shape),
@@ -262,6 +280,28 @@ class SingleTile {
         reduce(root, lowering, value(root.input(0), lowering.input(0), true), false);
     if (fits_) {
       std::memcpy(destination.data, results.data, to_size(shape_.outer * lowering.item_size));
+    }
+  }
+
+  void write_mapped_reduction(const Node& root, const Lowering& lowering,
+                              const Region& destination) {
+    const Node& reduction = root.input(0);
+    const Lowering& reduced = lowering.input(0);
+    const index_t size = reduced.item_size;
+    const index_t count = shape_.outer;
+    const index_t columns = larger(count, batch_bytes / smaller<index_t>(size, lowering.item_size));
+    std::byte* const results = allocate(columns * size);
+    std::byte* const out = allocate(columns * lowering.item_size);
+    const StatePlanes planes =
+        reduce(reduction, reduced, value(reduction.input(0), reduced.input(0), true), false);
+    if (fits_) {
+      // Padding repeats a real result, so that idle lanes meet nothing slow or invalid.
+      kernels_of(reduced).copy({results, 0, size}, {planes.data, 0, 0}, 1, columns);
+      std::memcpy(results, planes.data, to_size(count * size));
+      const Slot slot{results, 0, all_columns};
+      kernels_of(lowering).map(
+          {&slot, inputs_in_order<1>.data(), root.parameters(), out, 0, 1, columns, {}, false});
+      std::memcpy(destination.data, out, to_size(count * lowering.item_size));
     }
   }
 
