@@ -37,6 +37,12 @@ class JoinPlan {
 
   [[nodiscard]] bool is_empty() const { return axis_ < 0; }
   [[nodiscard]] const DDim& shape() const { return shape_; }
+  [[nodiscard]] int axis() const { return axis_; }
+
+  // The parts take turns in the result, and this many elements make one round of them.
+  [[nodiscard]] index_t run() const {
+    return reduced_count(shape_, last_axes(shape_.rank() - axis_));
+  }
 
   NDFUSE_COMPACT void add(const DDim& part) {
     const int rank = checked_rank(operation_, joined_rank(Kind, part.rank()));
@@ -71,8 +77,7 @@ class JoinPlan {
   // Where short runs of the parts alternate, each part writes to every cache line of the result.
   // It is then quicker to join them in this many slabs, each of which stays in the cache.
   [[nodiscard]] index_t slabs(index_t item_size) const {
-    const index_t run = reduced_count(shape_, last_axes(shape_.rank() - axis_)) * item_size;
-    return run > 256 ? 1 : larger<index_t>(product(shape_) * item_size >> 18, 1);
+    return run() * item_size > 256 ? 1 : larger<index_t>(product(shape_) * item_size >> 18, 1);
   }
 
  private:

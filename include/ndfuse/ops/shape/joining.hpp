@@ -3,9 +3,11 @@
 
 #include <complex>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <vector>
 
+#include <ndfuse/backend/cpu/kernels/interleave.hpp>
 #include <ndfuse/core/runtime_dtype.hpp>
 #include <ndfuse/ops/common/lists.hpp>
 #include <ndfuse/ops/common/options.hpp>
@@ -76,6 +78,50 @@ void write_slab(const char* operation, const Slot& slot, const X& part, index_t 
   }
 }
 
+// Whether an X is a host array whose bytes may be copied into a result of elements T.
+template <class X, class T>
+concept CopiesAs =
+    Array<X> && std::same_as<value_of<X>, T> && std::same_as<place_of<X>, Cpu> && Scalar<T>;
+
+// Copies a contiguous part that gives a long piece to each of the result's runs. memcpy does that
+// quicker than a formula's loop, whose stores would cross cache lines. False for any other part.
+template <class X, class T, class D, class P>
+bool copy_long_pieces(const X& part, NDArray<T, D, P>& result, index_t offset, index_t run) {
+  if constexpr (CopiesAs<X, T> && std::same_as<P, Cpu>) {
+    const index_t runs = run == 0 ? 0 : result.size() / run;
+    const index_t piece = runs < 2 ? 0 : part.size() / runs;
+    if (piece * size_of<T> >= 4096 && part.is_contiguous()) {
+      run_items(runs, piece, [=, from = part.data(), to = result.data() + offset](index_t number) {
+        std::memcpy(to + number * run, from + number * piece, to_size(piece) * sizeof(T));
+      });
+      return true;
+    }
+  }
+  return false;
+}
+
+// Joins a few contiguous arrays whose elements alternate in the result, as the channels of pixels
+// do. False, with nothing written, for any other parts.
+template <class List, class T, class D>
+bool join_as_channels(const List& list, index_t run, NDArray<T, D>& result) {
+  Channels channels;
+  bool fits = run >= 2 && run <= Channels::most && result.size() >= run * lanes_of<T>;
+  PartsOf<List>::each(list, [&]<class X>(const X& part) {
+    if constexpr (CopiesAs<X, T>) {
+      if (fits && part.is_contiguous() && part.size() * run == result.size()) {
+        channels.data[channels.count++] = reinterpret_cast<const std::byte*>(part.data());
+        return;
+      }
+    }
+    fits = false;
+  });
+  if (fits) {
+    interleave<unsigned_t<sizeof(T)>>(channels, result.size() / run,
+                                      reinterpret_cast<std::byte*>(result.data()));
+  }
+  return fits;
+}
+
 // Each part is evaluated straight into its place in the result.
 template <Join Kind, class List, AxisArgument Axis>
 auto join(const char* operation, const List& list, const Axis& axis) {
@@ -92,12 +138,20 @@ auto join(const char* operation, const List& list, const Axis& axis) {
   }
   using D = dim_t<joined_rank(Kind, First::static_rank)>;
   auto result = allocate_array<typename Parts::Element>(operation, D(plan.shape()), place);
+  if constexpr (CopiesAs<First, typename Parts::Element> && sizeof(value_of<First>) <= 8) {
+    if (plan.run() == plan.shape()[plan.axis()] && join_as_channels(list, plan.run(), result)) {
+      return result;
+    }
+  }
   const index_t slabs =
       std::same_as<place_of<First>, Cpu> ? plan.slabs(size_of<typename Parts::Element>) : 1;
   for (index_t slab = 0; slab < slabs; ++slab) {
     plan.rewind();
     Parts::each(list, [&](const auto& part) {
-      write_slab(operation, view_of<DDim>(result, plan.next_slot(part.shape())), part, slab, slabs);
+      const Layout slot = plan.next_slot(part.shape());
+      if (!copy_long_pieces(part, result, slot.offset, plan.run())) {
+        write_slab(operation, view_of<DDim>(result, slot), part, slab, slabs);
+      }
     });
   }
   return result;
