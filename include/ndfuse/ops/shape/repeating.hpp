@@ -37,6 +37,34 @@ NDArray<T, DDim, P> repeat_blocks(const char* operation, const ConstArray<T, P>&
   return result;
 }
 
+// The sum of a vector of counts, or -1 if one is negative or no array could hold that many.
+template <class P>
+index_t total_of_counts(const ConstArray<index_t, P>& counts) {
+  if constexpr (std::same_as<P, Cpu>) {
+    // A negative count is huge as an unsigned number. The sum cannot wrap around until it or a
+    // count has been huge.
+    const index_t* const first = counts.data();
+    const index_t stride = counts.strides()[0];
+    const index_t size = counts.size();
+    std::size_t total = 0;
+    std::size_t bits_seen = 0;
+    for (index_t position = 0; position < size; ++position) {
+      const auto count = static_cast<std::size_t>(first[position * stride]);
+      total += count;
+      bits_seen |= count | total;
+    }
+    const bool fits = bits_seen <= to_size(largest<index_t>) && total <= to_size(max_elements);
+    return fits ? static_cast<index_t>(total) : -1;
+  } else {
+    const index_t least = counts.size() == 0 ? 0 : (ndfuse::min)(counts);
+    if (least < 0 ||
+        ndfuse::sum(ndfuse::cast<double>(counts)) > static_cast<double>(max_elements)) {
+      return -1;
+    }
+    return ndfuse::sum(counts);
+  }
+}
+
 // Repeats each position along an axis by its own count. The counts add up to `total`.
 template <class T, class P>
 NDArray<T, DDim, P> repeat_each(const ConstArray<T, P>& x, const ConstArray<index_t, P>& counts,
@@ -110,13 +138,13 @@ template <Expression X, detail::Indices Counts>
                              axis.value, " of shape ", x.shape());
   }
   const detail::ConstArray<index_t, detail::place_of<X>> each = given.broadcast_to(length);
-  const index_t least = each.size() == 0 ? 0 : (ndfuse::min)(each);
-  if (least < 0 ||
-      ndfuse::sum(ndfuse::cast<double>(each)) > static_cast<double>(detail::max_elements)) {
-    detail::fail<ValueError>("repeat: the counts run from ", least, " to ", (ndfuse::max)(each),
+  const index_t total = detail::total_of_counts(each);
+  if (total < 0) {
+    detail::fail<ValueError>("repeat: the counts run from ", (ndfuse::min)(each), " to ",
+                             (ndfuse::max)(each),
                              ", and must be 0 or more with a sum that an array can hold");
   }
-  return detail::repeat_each(detail::evaluate_for_reading(x), each, ndfuse::sum(each), repeated);
+  return detail::repeat_each(detail::evaluate_for_reading(x), each, total, repeated);
 }
 
 /// Either of those, on all the elements in row-major order.

@@ -43,6 +43,15 @@ TEST_CASE("the channels of many pixels are reordered, and pixels are repeated") 
              generate<std::uint8_t>(6 * pixels, [&](Index at) { return channel(at / 6, at % 3); }));
 }
 
+TEST_CASE("counts that are negative, or whose sum is huge or wraps around, are refused") {
+  const auto x = upload(std::vector<float>{1, 2, 3});
+  const std::vector<Index> refused[] = {
+      {5, -1, 0}, {0, 0, Index{1} << 60}, {INT64_MAX, INT64_MAX, 3}};
+  for (const auto& counts : refused) {
+    CHECK_THROWS_AS(nd::repeat(x, upload(counts), 0), nd::ValueError);
+  }
+}
+
 TEST_CASE("each element is repeated by its own count, however long") {
   std::vector<Index> counts;
   std::vector<std::uint8_t> expected;
