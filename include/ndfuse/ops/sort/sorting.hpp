@@ -43,15 +43,46 @@ NDArray<T, DDim, P> reorder(const ConstArray<T, P>& x, const NDArray<index_t, DD
   return gather(x, Selection<P>{order.shape(), strides, order, {0, x.strides()[axis]}});
 }
 
+// Sorts each run of a row's columns that have equal real parts, by the imaginary parts.
+template <class Part>
+void break_ties_in_row(const Part* reals, const Part* imaginaries, index_t* columns, index_t length,
+                       math::OrderKey<Part> key_of) {
+  for (index_t first = 0, end = 1; end < length; first = end++) {
+    const auto key = key_of(reals[columns[first]]);
+    while (end < length && key_of(reals[columns[end]]) == key) {
+      ++end;
+    }
+    if (end - first > 1) {
+      ColumnSorter<Part>(imaginaries, length, key_of).sort_listed(columns + first, end - first);
+    }
+  }
+}
+
 // Complex numbers go by their real parts, and then by their imaginary ones. One with a NaN is last.
 template <Array A>
 array_for<A, index_t> element_order(const A& x, int axis, bool descending) {
   if constexpr (ComplexNumber<value_of<A>>) {
     using Part = part_t<value_of<A>>;
-    const auto first = sorting_order(copy_as<Part>(ndfuse::imag(x)), axis, descending);
-    const auto sorted = reorder(evaluate_for_reading(x), first, axis);
-    const auto reals = ndfuse::where(ndfuse::isnan(sorted), std::nan(""), ndfuse::real(sorted));
-    const auto second = sorting_order(copy_as<Part>(reals), axis, descending);
+    const auto reals_of = [](const ConstArray<value_of<A>, place_of<A>>& z) {
+      return copy_as<Part>(ndfuse::where(ndfuse::isnan(z), std::nan(""), ndfuse::real(z)));
+    };
+    const auto imaginaries = copy_as<Part>(ndfuse::imag(x));
+    if constexpr (std::same_as<place_of<A>, Cpu>) {
+      // Ties are usually few, so dense rows take one sort instead of two.
+      if (const index_t length = x.shape(axis); axis == x.rank() - 1 && x.size() != 0) {
+        const auto reals = reals_of(evaluate_for_reading(x));
+        auto order = sorting_order(reals, axis, descending);
+        run_items(x.size() / length, 4 * length, [&](index_t row) {
+          break_ties_in_row(reals.data() + row * length, imaginaries.data() + row * length,
+                            order.data() + row * length, length,
+                            math::OrderKey<Part>::sorting(descending));
+        });
+        return order;
+      }
+    }
+    const auto first = sorting_order(imaginaries, axis, descending);
+    const auto second =
+        sorting_order(reals_of(reorder(evaluate_for_reading(x), first, axis)), axis, descending);
     return reorder<index_t, place_of<A>>(first, second, axis);
   } else {
     return sorting_order(x, axis, descending);

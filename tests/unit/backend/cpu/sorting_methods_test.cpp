@@ -1,9 +1,11 @@
 // The host's ways of sorting against std::stable_sort, and the memory that each takes.
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <tuple>
 #include <vector>
 
 #include <catch2/catch_template_test_macros.hpp>
@@ -70,6 +72,39 @@ TEMPLATE_TEST_CASE("no pattern in a long row misleads its sort", "", float, std:
   }
 }
 
+TEST_CASE("a long row is in stable order with few distinct elements, and with one too many") {
+  test::Random random(325);
+  for (const Index distinct : {2, 128, 129}) {
+    CAPTURE(distinct);
+    check_every_order(generate<double>(20'001, [&](Index at) {
+      const Index label = at == 20'000 ? 0 : random.between(1, distinct - 1);
+      return std::sin(static_cast<double>(label));
+    }));
+  }
+}
+
+TEST_CASE("complex numbers with equal real parts go by their imaginary ones, along each axis") {
+  using Complex = std::complex<float>;
+  constexpr Index length = 90;
+  test::Random random(326);
+  const auto z = generate<Complex>(2 * length, [&](Index /*at*/) {
+    return Complex{static_cast<float>(random.between(-20, 20)),
+                   static_cast<float>(random.between(-1, 1))};
+  });
+  const auto rows = upload(z, {2, length});
+  for (const bool descending : {false, true}) {
+    auto order = generate<Index>(2 * length, [](Index at) { return at; });
+    std::ranges::stable_sort(order, {}, [&](Index at) {
+      const Complex number = descending ? -z.data()[at] : z.data()[at];
+      return std::tuple(at / length, number.real(), number.imag());
+    });
+    std::ranges::for_each(order, [](Index& at) { at %= length; });
+    CHECK_BITS(nd::argsort(rows, {.descending = descending}), order);
+    const auto down = nd::argsort(nd::transpose(rows), {.axis = 0, .descending = descending});
+    CHECK_BITS(nd::transpose(down).contiguous(), order);
+  }
+}
+
 TEST_CASE("keys are sorted by halving their bounds once sampling has been given up") {
   test::Random random(323);
   auto keys = generate<std::uint64_t>(
@@ -90,6 +125,9 @@ TEST_CASE("a row of 16-bit floats is sorted or counted, and keeps the signs of i
   check_every_order(generate<nd::float16>((1 << 18) + 1, [&](Index at) {
     return static_cast<float>(random.between(-3, 3)) * (at % 2 == 0 ? 0.25F : -0.0F);
   }));
+  // Neighbouring values have a narrow range of keys.
+  check_every_order(
+      generate<nd::float16>(1 << 18, [&](Index) { return random.between(1024, 1040); }));
 }
 
 TEST_CASE("threads share the search for the leading elements of one row") {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <numeric>
 
+#include <ndfuse/backend/cpu/algorithms/few_keys.hpp>
 #include <ndfuse/backend/cpu/algorithms/histogram.hpp>
 #include <ndfuse/backend/cpu/algorithms/quicksort.hpp>
 #include <ndfuse/core/memory/buffer.hpp>
@@ -47,7 +48,7 @@ class ColumnSorter {
         column_mask_((Word{1} << column_bits_) - 1) {}
 
   // Writes all the columns of the row, in order. A long row is first looked at, since one that is
-  // in order already or has a narrow range of keys needs no comparisons.
+  // in order already, or has a narrow range of keys or few of them, needs no comparisons.
   NDFUSE_NOINLINE void sort_all(index_t* columns, index_t length) const {
     const auto key_at = [row = row_, key_of = key_of_](index_t column) {
       return key_of(math::load_lane(row + column));
@@ -60,6 +61,9 @@ class ColumnSorter {
       const Extremes<Key> bounds = extremes_among<Key>(length, key_at);
       if (bounds.greatest - bounds.least < to_size(smaller<index_t>(length / 2, 1 << 16))) {
         place_by_counting(columns, length, bounds);
+        return;
+      }
+      if (length >= FewKeys<Key>::least_length && FewKeys<Key>::sort(columns, length, key_at)) {
         return;
       }
     }

@@ -74,6 +74,17 @@ void sort_values_by_counting(const SortTask<T>& task, index_t begin, index_t end
   const index_t length = task.rows.length;
   const KeyCounts<T> counts(task.key_of);
   for (index_t row = begin; row < end; ++row) {
+    if constexpr (sizeof(T) == 2 && has_partial_16_bits) {
+      // If a sample has a narrow range of keys, a few partitions are quicker than counting.
+      const Extremes<math::key_t<T>> sample =
+          extremes_among<math::key_t<T>>(1024, [&](index_t column) {
+            return task.key_of(math::load_lane(task.rows.row(row) + column * (length / 1024)));
+          });
+      if (sample.greatest - sample.least < 32) {
+        sort_values_by_keys(task, row, row + 1);
+        continue;
+      }
+    }
     T* const values = task.values + row * length;
     counts.count(task.rows.row(row), length);
     counts.write_sorted(values);
