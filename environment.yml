@@ -15,4 +15,5 @@ dependencies:
   - eigen=5
   - openblas
   - fftw=3.3=nompi*
+  - mpich
   - libutf8proc
