@@ -111,7 +111,7 @@ void scatter(const char* operation, const NDArray<T, D, P>& array, const Selecti
                                 values_beside<T, P>(operation, array, selection.shape, values));
     };
     write_array(operation, array, write,
-                [&](const Region& all) { announce_selection(all, selection); });
+                [&](const Region& whole) { announce_selection(whole, selection); });
   }
 }
 

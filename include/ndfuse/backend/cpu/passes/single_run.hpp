@@ -36,7 +36,12 @@ class SingleRun {
     if (run.gathered_count_ != 0 || !run.writes_directly_) {
       return run.call_in_strips(kernels_of(lowering));
     }
-    run.call_directly(kernels_of(lowering));
+    if (destination.count * destination.item_size >= least_aligned_bytes &&
+        bytes_to_align(destination.data, batch_bytes) != 0) [[unlikely]] {
+      run.call_aligned(kernels_of(lowering));
+    } else {
+      run.call(kernels_of(lowering), destination.data, destination.count);
+    }
     return true;
   }
 
@@ -51,22 +56,19 @@ class SingleRun {
 
   void add_input(const Node& node, const Lowering& lowering) {
     const Region& array = node.operand;
-    if (node.kind != Node::Kind::array || array.count != destination_.count || array.step == 0 ||
+    if (node.kind != Node::Kind::array || array.count != destination_.count ||
         slot_count_ == most_slots) [[unlikely]] {
       fits_ = false;
       return;
     }
-    const bool is_gathered = !array.is_dense() || is_short_;
-    if (is_gathered) {
-      gathered_[gathered_count_++] = {&array, &lowering, &slots_[slot_count_]};
-      gathered_item_sizes_ += array.item_size;
-    }
-    if (array.range.intersects(destination_.range) && !is_same_run(array, destination_) &&
-        (!is_gathered || has_strips())) [[unlikely]] {
+    // A kernel on one row has no use for a row stride, so it holds the step to the next column.
+    Slot& slot = slots_[slot_count_++];
+    slot = {array.data, array.item_size, all_columns};
+    if (!array.is_dense() || is_short_) [[unlikely]] {
+      add_gathered(array, lowering, slot);
+    } else if (array.range.intersects(destination_.range) && !is_same_run(array, destination_)) {
       check_overlap(array);
     }
-    // A kernel on one row has no use for a row stride, so it holds the step to the next column.
-    slots_[slot_count_++] = {array.data, is_gathered ? 0 : array.item_size, all_columns};
   }
 
   void add_row(const Node& /*reduction*/, const Lowering& /*lowering*/) { fits_ = false; }
@@ -134,6 +136,18 @@ class SingleRun {
     return batch_bytes >> std::countr_zero(to_size(destination_.item_size));
   }
 
+  NDFUSE_COMPACT void add_gathered(const Region& array, const Lowering& lowering, Slot& slot) {
+    slot.row_stride = 0;
+    gathered_[gathered_count_++] = {&array, &lowering, &slot};
+    gathered_item_sizes_ += array.item_size;
+    if (array.step == 0) {
+      fits_ = false;
+    } else if (has_strips() && array.range.intersects(destination_.range) &&
+               !is_same_run(array, destination_)) {
+      check_overlap(array);
+    }
+  }
+
   NDFUSE_NOINLINE void check_overlap(const Region& array) {
     if (!holds_result_ &&
         ((array.is_dense() && destination_.is_dense()) || may_share_memory(destination_, array))) {
@@ -155,15 +169,11 @@ class SingleRun {
 
   // A store across two cache lines takes twice as long, so a first call brings a long run to the
   // start of a batch.
-  void call_directly(const KernelTable& kernels) {
+  NDFUSE_COMPACT void call_aligned(const KernelTable& kernels) {
     const index_t size = destination_.item_size;
-    const index_t gap = bytes_to_align(destination_.data, batch_bytes);
-    index_t first = 0;
-    if (destination_.count * size >= least_aligned_bytes && gap != 0) {
-      first = (gap + batch_bytes) / size;
-      call(kernels, destination_.data, first);
-      advance(first);
-    }
+    const index_t first = (bytes_to_align(destination_.data, batch_bytes) + batch_bytes) / size;
+    call(kernels, destination_.data, first);
+    advance(first);
     call(kernels, destination_.data + first * size, destination_.count - first);
   }
 
