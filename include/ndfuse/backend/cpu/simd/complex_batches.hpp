@@ -40,7 +40,12 @@ struct ComplexParts {
 
   static V conjugate(V z) { return z ^ pairs(T{0}, -T{0}); }
 
-  static V product(V a, V b) { return fma(real(a), b, imaginary(a) * times_i(b)); }
+  // Without the barriers, g++ loads each operand twice, and then waits longer for memory.
+  static V product(V a, V b) {
+    a = math::rounded(a);
+    b = math::rounded(b);
+    return fma(real(a), b, imaginary(a) * times_i(b));
+  }
 
   static V quotient(V a, V b) {
     const auto is_moderate = [](V size) {
