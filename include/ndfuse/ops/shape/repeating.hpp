@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ndfuse/backend/cpu/algorithms/repeat.hpp>
+#include <ndfuse/backend/cpu/kernels/interleave.hpp>
 #include <ndfuse/ops/reduce/cumulative.hpp>
 #include <ndfuse/ops/shape/sequences.hpp>
 #include <ndfuse/ops/sort/sorting.hpp>
@@ -33,6 +34,15 @@ NDArray<T, DDim, P> repeat_blocks(const char* operation, const ConstArray<T, P>&
     }
   }
   auto result = allocate_array<T>(operation, shape, x.place());
+  if constexpr (std::same_as<P, Cpu> && Scalar<T> && sizeof(T) <= 8) {
+    // A few copies of each element are the array interleaved with itself.
+    if (count >= 2 && count <= Channels::most && x.size() >= lanes_of<T> && x.is_contiguous()) {
+      const auto* const elements = reinterpret_cast<const std::byte*>(x.data());
+      interleave<unsigned_t<sizeof(T)>>({{elements, elements, elements, elements}, count}, x.size(),
+                                        reinterpret_cast<std::byte*>(result.data()));
+      return result;
+    }
+  }
   result.reshape(DDim(outer, count, inner)).assign(x.reshape(DDim(outer, 1, inner)));
   return result;
 }

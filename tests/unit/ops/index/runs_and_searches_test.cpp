@@ -41,6 +41,11 @@ TEST_CASE("the channels of many pixels are reordered, and pixels are repeated") 
                  2 * pixels, [&](Index at) { return channel(at / 2, at % 2 == 0 ? 2 : 0); }));
   CHECK_BITS(nd::repeat(x, 2, 0),
              generate<std::uint8_t>(6 * pixels, [&](Index at) { return channel(at / 6, at % 3); }));
+  for (Index count = 1; count <= 5; ++count) {
+    CHECK_BITS(nd::repeat(x, count, 1), generate<std::uint8_t>(3 * pixels * count, [&](Index at) {
+                 return at / count % 251;
+               }));
+  }
 }
 
 TEST_CASE("counts that are negative, or whose sum is huge or wraps around, are refused") {
