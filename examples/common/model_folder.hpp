@@ -18,7 +18,7 @@ namespace examples {
 class Settings {
  public:
   explicit Settings(const std::filesystem::path& path)
-      : name_("'" + path.string() + "'"),
+      : name_(std::string("'").append(path.string()).append("'")),
         values_(nlohmann::json::parse(open_file(path), nullptr, false)) {
     if (!values_.is_object()) {
       throw std::runtime_error(name_ + " is not a JSON object");
