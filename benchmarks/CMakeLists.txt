@@ -33,10 +33,13 @@ add_executable(ndfuse_timed_load EXCLUDE_FROM_ALL files/timed_load.cpp)
 target_link_libraries(ndfuse_timed_load PRIVATE ${library} ndfuse::csv ndfuse::safetensors
                                                 ndfuse_warnings)
 
-# What heavy/heavy_calls.py loads.
+# What heavy/heavy_calls.py and heavy/layer_calls.py load.
 add_library(ndfuse_timed_einsum MODULE EXCLUDE_FROM_ALL heavy/einsum.cpp)
 target_link_libraries(ndfuse_timed_einsum PRIVATE ${library} ndfuse_warnings)
 set_target_properties(ndfuse_timed_einsum PROPERTIES PREFIX "")
+add_library(ndfuse_timed_nn MODULE EXCLUDE_FROM_ALL heavy/nn.cpp)
+target_link_libraries(ndfuse_timed_nn PRIVATE ${library} ndfuse_warnings)
+set_target_properties(ndfuse_timed_nn PROPERTIES PREFIX "")
 if(TARGET ndfuse::fft)
   add_library(ndfuse_timed_fft MODULE EXCLUDE_FROM_ALL heavy/fft.cpp)
   target_link_libraries(ndfuse_timed_fft PRIVATE ${library} ndfuse::fft ndfuse_warnings)

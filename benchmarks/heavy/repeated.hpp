@@ -1,4 +1,4 @@
-// What the libraries that heavy_calls.py loads have in common.
+// What the libraries that the scripts here load have in common.
 #pragma once
 
 #include <cstdint>

@@ -7,7 +7,9 @@
 #include <ndfuse/ndfuse.hpp>
 #include <ndfuse/ops/networks/attention.hpp>
 #include <ndfuse/ops/networks/convolution.hpp>
+#include <ndfuse/ops/networks/interpolate.hpp>
 #include <ndfuse/ops/networks/linear.hpp>
+#include <ndfuse/ops/networks/pooling.hpp>
 
 #if NDFUSE_EVALUATES_CUDA
 #include <ndfuse/backend/cuda/nn/attention.hpp>

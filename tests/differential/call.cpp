@@ -91,6 +91,7 @@ extern "C" const char* ndfuse_entries() {
     add_linalg();
     add_logic();
     add_manipulation();
+    add_networks();
     add_normalization();
     add_products();
     add_reductions();

@@ -95,6 +95,7 @@ void add_fourier();
 void add_linalg();
 void add_logic();
 void add_manipulation();
+void add_networks();
 void add_normalization();
 void add_products();
 void add_reductions();

@@ -104,10 +104,10 @@ auto convolution_of(const char* operation, int axes, const ConvOptions& options,
                     const Weight& weight, const Bias&... bias) {
   using T = layer_result_t<X, Weight, Bias...>;
   using Wide = compute_t<T>;
-  auto sums = convolve_images<Wide, place_of<X>>(operation, axes, shared_or_converted<Wide>(x),
-                                                 shared_or_converted<Wide>(weight), options);
-  return array_for<X, T>(finished<T>(
-      std::move(sums), bias_of_filters(operation, axes, bias, DDim(weight.shape()))...));
+  const auto sums = convolve_images<Wide, place_of<X>>(
+      operation, axes, shared_or_converted<Wide>(x), shared_or_converted<Wide>(weight), options);
+  return array_for<X, T>(
+      finished<T>(sums, bias_of_filters(operation, axes, bias, DDim(weight.shape()))...));
 }
 
 }  // namespace detail::inline NDFUSE_BUILD

@@ -13,7 +13,7 @@ using layer_result_t = typename math::OnFloats<common_t<Xs...>>::Input;
 
 // The sums are a new array, which becomes the result if it has the type.
 template <class T, Array Sums>
-auto finished(Sums sums) {
+auto finished(const Sums& sums) {
   if constexpr (std::same_as<value_of<Sums>, T>) {
     return sums;
   } else {
@@ -22,7 +22,7 @@ auto finished(Sums sums) {
 }
 
 template <class T, Array Sums, class Bias>
-auto finished(Sums sums, const Bias& bias) {
+auto finished(const Sums& sums, const Bias& bias) {
   if constexpr (std::same_as<value_of<Sums>, T>) {
     sums += bias;
     return sums;

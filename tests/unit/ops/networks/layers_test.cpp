@@ -40,6 +40,7 @@ double& element_of(Tensor& tensor, const std::array<Index, 4>& index) {
 
 std::vector<std::array<Index, 4>> indices_of(const Shape& shape) {
   std::vector<std::array<Index, 4>> indices;
+  indices.reserve(static_cast<std::size_t>(test::count(shape)));
   for (Index at = 0; at < test::count(shape); ++at) {
     indices.push_back({at / shape[3] / shape[2] / shape[1], at / shape[3] / shape[2] % shape[1],
                        at / shape[3] % shape[2], at % shape[3]});
@@ -138,7 +139,7 @@ TEST_CASE("linear multiplies by a transposed weight of any precision") {
                                                    {16, 65, 70},
                                                    {30, 65, 90},
                                                    {9, 2100, 60},
-                                                   {2, 9, 60'001}}) {
+                                                   {33, 130, 4300}}) {
     const auto x = often_contiguous(random, {rows, inputs});
     const Tensor weight = random.values({outputs, inputs}, whole_numbers);
     const Equals is_product(times_transpose(x.values, weight));
@@ -292,3 +293,39 @@ TEST_CASE("attention refuses shapes that do not fit") {
               "(3, 5, 4)");
   CHECK_ERROR(nd::scaled_dot_product_attention(x, x, x, x), nd::ShapeError, name, "mask");
 }
+
+#if defined(NDFUSE_TEST_CUDA)
+// Arrays that outgrow a device's real limits are too large for a test, so it lowers them.
+TEST_CASE("a device takes convolutions by tiles, and attention by blocks of queries") {
+  namespace detail = nd::detail;
+  using detail::borrow;
+  test::Random random(205);
+  const auto x = test::sample(random, {3, 2, 5, 4}, {-2, 2, 1});
+  const Tensor filters = random.values({10, 1, 2, 2}, whole_numbers);
+  const auto weight = array(filters);
+  const detail::Spatial input("conv2d", 2, borrow(x.array));
+  for (const Index elements : {1, 40, 200}) {
+    const auto out = array(test::filled({3, 10, 4, 3}, test::not_a_number));
+    const detail::ConvolutionPlan plan{
+        .input = input.images<void>(),
+        .weights = weight.data(),
+        .result = out.data(),
+        .places = {},
+        .windows = detail::convolution_windows(input, borrow(weight), {.groups = 2}),
+        .groups = 2,
+        .filters = 5};
+    detail::Library<detail::ConvolutionPlan, nd::Cuda>::run<float>(plan, elements);
+    CHECK_THAT(read(out), Equals(convolved(x.values, filters, {5, 2, 1, 0, 1}, {4, 2, 1, 0, 1})));
+  }
+  const auto mask = test::sample(random, {1, 2, 5, 5});
+  for (const bool is_causal : {false, true}) {
+    const auto out = array(test::filled(x.values.shape, test::not_a_number));
+    const auto plan = detail::plan_attention(
+        {borrow(x.array), borrow(x.array), borrow(x.array), borrow(mask.array), borrow(out)},
+        {.is_causal = is_causal});
+    detail::Library<detail::AttentionPlan, nd::Cuda>::run<float>(plan, is_causal ? 10 : 60);
+    CHECK_THAT(read(out),
+               Equals(attended(x.values, x.values, x.values, mask.values, is_causal), {0, 4e-6}));
+  }
+}
+#endif

@@ -51,6 +51,19 @@ class WindowTile {
     }
   }
 
+  // Divides each result by the product of a number for its row and one for its column.
+  template <class OfRow, class OfColumn>
+  void divide(const OfRow& of_row, const OfColumn& of_column) {
+    T factors[to_size(lanes)];
+    for (index_t lane = 0; lane < lanes; ++lane) {
+      factors[lane] = static_cast<T>(lane < columns_ ? of_column(column_ + lane) : 1);
+    }
+    for (index_t row = 0; row < rows_; ++row) {
+      results_[row] =
+          results_[row] / (V::load_unaligned(factors) * V(static_cast<T>(of_row(row_ + row))));
+    }
+  }
+
   // The plane is contiguous.
   void store(T* plane) const {
     for (index_t row = 0; row < rows_; ++row) {

@@ -27,11 +27,14 @@ class DotTiles {
   static constexpr index_t block_elements = (index_t{512} << 10) / size_of<T>;
 
  public:
-  // With more rows, packing b costs less than adding up the lanes of every sum.
+  // With more rows, packing b costs less than adding up the lanes of every sum. That point comes
+  // later if b would have to be widened first.
   static bool takes(const MatrixLoops& loops) {
     const index_t depth = loops.depth.extent;
+    const index_t most_rows =
+        std::same_as<T, B> ? smaller<index_t>(depth / 8, 32) : smaller(depth, most_depth) / 4;
     return loops.depth.steps.a == 1 && loops.depth.steps.b == 1 && depth >= 4 * lanes &&
-           depth <= 64 * most_depth && loops.rows.extent <= smaller(depth, most_depth) / 4 &&
+           depth <= 64 * most_depth && loops.rows.extent <= most_rows &&
            loops.columns.extent >= larger(loops.rows.extent, tile_columns);
   }
 

@@ -52,9 +52,9 @@ class BlockedProduct {
     const auto depth = static_cast<double>(loops.depth.extent);
     const double passes = static_cast<double>(divide_up(loops.depth.extent, most_depth));
     return rows * columns * depth * parts * parts / (2 * lanes) +
-           columns * depth * (loops.columns.steps.b == 1 ? 0.25 : 0.75) +
+           columns * depth * (loops.columns.steps.b == 1 ? 0.25 : 0.5) +
            rows * depth * (loops.depth.steps.a == 1 ? 0 : 1) +
-           rows * columns * passes * (loops.columns.steps.c == 1 ? 0 : 1.5);
+           rows * columns * passes * (loops.columns.steps.c == 1 ? 0 : 4);
   }
 
   // Chooses the blocks for products of this depth, with up to this many columns.
@@ -220,24 +220,27 @@ class BlockedProduct {
     }
   }
 
-  // Stores a tile at an edge of c, or where the columns of c are not dense.
+  // Stores a tile at an edge of c, or where the columns of c are not dense. Single elements go a
+  // column at a time, since those of one row may all compete for one set of the cache.
   static void scatter(const Real* tile, index_t rows, index_t columns, const MatrixLoops block,
                       Real* c, bool adds) {
-    for (index_t row = 0; row < rows; ++row) {
-      index_t lane = 0;
-      for (; block.columns.steps.c == 1 && lane + lanes <= columns * parts; lane += lanes) {
-        using V = typename Tile::V;
-        Real* const to = c + row * block.rows.steps.c * parts + lane;
+    using V = typename Tile::V;
+    constexpr math::Add<part_t<T>> add{};
+    const index_t stride = block.rows.steps.c * parts;
+    index_t lane = 0;
+    for (; block.columns.steps.c == 1 && lane + lanes <= columns * parts; lane += lanes) {
+      for (index_t row = 0; row < rows; ++row) {
+        Real* const to = c + row * stride + lane;
         const V sum = V::load_unaligned(tile + row * tile_width + lane);
-        (adds ? apply_to_lanes(math::Add<part_t<T>>{}, V::load_unaligned(to), sum) : sum)
-            .store_unaligned(to);
+        (adds ? apply_to_lanes(add, V::load_unaligned(to), sum) : sum).store_unaligned(to);
       }
-      for (; lane < columns * parts; ++lane) {
-        Real* const to = c +
-                         (row * block.rows.steps.c + lane / parts * block.columns.steps.c) * parts +
-                         lane % parts;
+    }
+    for (; lane < columns * parts; ++lane) {
+      for (index_t row = 0; row < rows; ++row) {
+        Real* const to =
+            c + row * stride + lane / parts * block.columns.steps.c * parts + lane % parts;
         const Real sum = tile[row * tile_width + lane];
-        math::store_lane(to, adds ? math::Add<part_t<T>>{}(math::load_lane(to), sum) : sum);
+        math::store_lane(to, adds ? add(math::load_lane(to), sum) : sum);
       }
     }
   }

@@ -40,6 +40,11 @@ struct Library<AttentionPlan, Cuda> {
   template <class T>
   static void run(const AttentionPlan& plan, index_t most_elements = block_elements) {
     const index_t per_query = plan.stack.count * plan.keys;
+    if (plan.stack.count > 1 && most_elements / per_query < smaller(plan.queries, least_queries)) {
+      run<T>(half_of_heads<T>(plan, 0), most_elements);
+      run<T>(half_of_heads<T>(plan, 1), most_elements);
+      return;
+    }
     const index_t most = smaller(larger<index_t>(most_elements / per_query, 1), plan.queries);
     cuda_engine::run_in_order(plan.place(), plan.places, [&] {
       const Buffer buffer =
@@ -53,6 +58,27 @@ struct Library<AttentionPlan, Cuda> {
   }
 
  private:
+  // Each block reads all the keys and values, so with fewer queries it is better to take fewer
+  // heads.
+  static constexpr index_t least_queries = 256;
+
+  // Cuts the outermost loop of the stack in two.
+  template <class T>
+  static AttentionPlan half_of_heads(AttentionPlan plan, int half) {
+    auto& loop = plan.stack.loops[plan.stack.rank - 1];
+    const index_t first = half == 0 ? 0 : loop.extent / 2;
+    const index_t extent = half == 0 ? loop.extent / 2 : loop.extent - first;
+    for (int which = 0; which < AttentionPlan::arrays; ++which) {
+      const index_t size = which == AttentionPlan::mask && plan.has_boolean_mask ? 1 : size_of<T>;
+      void*& data = plan.matrices[which].data;
+      data = static_cast<std::byte*>(data) + first * loop.steps.of[which] * size;
+    }
+    plan.stack.count = plan.stack.count / loop.extent * extent;
+    loop.extent = extent;
+    plan.stack.rank -= extent == 1 ? 1 : 0;
+    return plan;
+  }
+
   template <class T>
   static void run_block(const AttentionPlan& plan, index_t first, index_t queries, T* scores,
                         T* weights) {
