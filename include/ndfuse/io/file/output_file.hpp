@@ -48,6 +48,14 @@ class OutputFile final : public ByteSink {
     return position;
   }
 
+  /// Gives the temporary file a name, so that other processes can write parts of it. It needs
+  /// `WriteOrder::seeking`.
+  std::filesystem::path temporary_path() {
+    std::filesystem::path path;
+    translating_errors([&] { path = temporary_->name(); });
+    return path;
+  }
+
   [[nodiscard]] const std::string& label() const { return label_; }
 
   void commit() override {

@@ -37,9 +37,7 @@ inline void require_rank(const std::string& label, const DDim& shape, const Want
 }
 
 template <class B = Build>
-DArray read_npy(ByteSource& source, const WantedArray* wanted) {
-  const NpyHeader header = read_npy_header(source);
-  require_rank(source.label(), header.shape, wanted);
+DArray read_npy_elements(ByteSource& source, const NpyHeader& header, const WantedArray* wanted) {
   return in_file_order(header, [&](const DDim& shape) {
     if (wanted == nullptr || wanted->dtype == header.type.dtype) {
       return read_array(source, header.type, shape);
@@ -47,6 +45,13 @@ DArray read_npy(ByteSource& source, const WantedArray* wanted) {
     return read_converted_array<B>(source, header.type, shape, wanted->dtype,
                                    wanted->converter_from(header.type.dtype));
   });
+}
+
+template <class B = Build>
+DArray read_npy(ByteSource& source, const WantedArray* wanted) {
+  const NpyHeader header = read_npy_header(source);
+  require_rank(source.label(), header.shape, wanted);
+  return read_npy_elements<B>(source, header, wanted);
 }
 
 template <class B>

@@ -178,6 +178,14 @@ using contracted_dim_t =
               ? dynamic_rank
               : larger(A::static_rank + B::static_rank - 2 * Count, 0)>;
 
+template <class A, class B>
+void check_vecdot(const A& a, const B& b, index_t axis) {
+  const int from_end = shared_axis("vecdot", a.shape(), b.shape(), axis);
+  if (a.shape(from_end) != b.shape(from_end)) {
+    fail<ShapeError>("vecdot: shapes ", a.shape(), " and ", b.shape(), " differ along axis ", axis);
+  }
+}
+
 }  // namespace detail::inline NDFUSE_BUILD
 
 inline namespace NDFUSE_BUILD {
@@ -187,11 +195,7 @@ inline namespace NDFUSE_BUILD {
 template <detail::OfNumbers A, detail::OfNumbers B>
 [[nodiscard]] auto vecdot(A&& a, B&& b, const VecdotOptions& options = {}) {
   const index_t axis = options.axis.value_or(-1);
-  const int from_end = detail::shared_axis("vecdot", a.shape(), b.shape(), axis);
-  if (a.shape(from_end) != b.shape(from_end)) {
-    detail::fail<ShapeError>("vecdot: shapes ", a.shape(), " and ", b.shape(),
-                             " differ along axis ", axis);
-  }
+  detail::check_vecdot(a, b, axis);
   if constexpr (detail::ComplexNumber<detail::value_of<A>>) {
     return detail::sum_of_products(ndfuse::conj(std::forward<A>(a)), std::forward<B>(b), axis);
   } else {

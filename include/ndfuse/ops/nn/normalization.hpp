@@ -85,20 +85,28 @@ auto norm_trailing_axes(const char* operation, Reducer reducer, AxisOption first
       std::forward<Parameters>(parameters)...);
 }
 
+template <class T>
+math::Standardize<T> layer_norm_reducer(const LayerNormOptions& options) {
+  return {{}, checked_eps<T>("layer_norm", options.eps)};
+}
+
+template <class T>
+math::RmsNormalize<T> rms_norm_reducer(const RmsNormOptions& options) {
+  const auto eps =
+      checked_eps<double>("rms_norm", options.eps.value_or(std::numeric_limits<T>::epsilon()));
+  return {{2, static_cast<T>(std::sqrt(eps))}};
+}
+
 template <class... Xs>
 auto layer_norm_of(const LayerNormOptions& options, Xs&&... operands) {
-  using T = norm_compute_t<Xs...>;
-  const math::Standardize<T> reducer{{}, checked_eps<T>("layer_norm", options.eps)};
-  return norm_trailing_axes("layer_norm", reducer, options.axis, std::forward<Xs>(operands)...);
+  return norm_trailing_axes("layer_norm", layer_norm_reducer<norm_compute_t<Xs...>>(options),
+                            options.axis, std::forward<Xs>(operands)...);
 }
 
 template <class... Xs>
 auto rms_norm_of(const RmsNormOptions& options, Xs&&... operands) {
-  using T = norm_compute_t<Xs...>;
-  const auto eps =
-      checked_eps<double>("rms_norm", options.eps.value_or(std::numeric_limits<T>::epsilon()));
-  const math::RmsNormalize<T> reducer{{2, static_cast<T>(std::sqrt(eps))}};
-  return norm_trailing_axes("rms_norm", reducer, options.axis, std::forward<Xs>(operands)...);
+  return norm_trailing_axes("rms_norm", rms_norm_reducer<norm_compute_t<Xs...>>(options),
+                            options.axis, std::forward<Xs>(operands)...);
 }
 
 template <class T>
@@ -118,20 +126,34 @@ auto unit_rows(const char* operation, X&& x, index_t axis, RealOption p, RealOpt
   return map_rows(operation, std::forward<X>(x), reducer, axes);
 }
 
+struct NormReduction {
+  RealOption p;
+
+  template <class X, class Request>
+  auto operator()(X&& x, const Request& request) const {
+    if constexpr (ComplexNumber<value_of<X>>) {
+      return (*this)(ndfuse::abs(std::forward<X>(x)), request);
+    } else {
+      if (p.value < 0 || p.value > largest<double>) {
+        request.require_elements(x);
+      }
+      return apply_reducer<norm_result_t<X>>(checked_norm<norm_compute_t<X>>("norm", p, 0),
+                                             std::forward<X>(x), request);
+    }
+  }
+};
+
+template <class D, class X>
+ReductionRequest<D> norm_request(const X& x, const NormOptions& options, bool keep) {
+  const AxisSet axes =
+      options.axis.given ? one_axis("norm", options.axis.value, x.rank()) : last_axes(x.rank());
+  return {"norm", axes, keep, reduced_shape(x.shape(), axes, keep)};
+}
+
 template <class D, class X>
 auto norm_of(X&& x, const NormOptions& options, bool keep) {
-  if constexpr (ComplexNumber<value_of<X>>) {
-    return norm_of<D>(ndfuse::abs(std::forward<X>(x)), options, keep);
-  } else {
-    const AxisSet axes =
-        options.axis.given ? one_axis("norm", options.axis.value, x.rank()) : last_axes(x.rank());
-    const ReductionRequest<D> request{"norm", axes, keep, reduced_shape(x.shape(), axes, keep)};
-    if (options.p.value < 0 || options.p.value > largest<double>) {
-      request.require_elements(x);
-    }
-    return apply_reducer<norm_result_t<X>>(checked_norm<norm_compute_t<X>>("norm", options.p, 0),
-                                           std::forward<X>(x), request);
-  }
+  const auto request = norm_request<D>(x, options, keep);
+  return NormReduction{options.p}(std::forward<X>(x), request);
 }
 
 }  // namespace detail::inline NDFUSE_BUILD

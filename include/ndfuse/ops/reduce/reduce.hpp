@@ -230,42 +230,46 @@ auto reduced_axes_last(const X& x, AxisSet axes) {
 //
 // `{.axis = 1}` fits both option structs. The overload for AxisOptions is the more specialised, so
 // it is chosen, and the result keeps a static rank.
-#define NDFUSE_AXES_IN_BRACES(name, parameters, arguments)                                     \
-  template <Expression X, class... Options>                                                    \
-  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, detail::NoAxes /*axes*/,                  \
-                           const Options&... options) {                                        \
-    return (ndfuse::name)(NDFUSE_UNWRAP arguments, Dim<0>{}, options...);                      \
-  }                                                                                            \
-  template <Expression X, class... Options>                                                    \
-  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, const AxisOptions& one,                   \
-                           const Options&... options) {                                        \
-    return (ndfuse::name)(NDFUSE_UNWRAP arguments, one.axis.value, options...);                \
-  }                                                                                            \
-  template <Expression X, class... Options>                                                    \
-  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, const detail::AxisPair& axes,             \
-                           const Options&... options) {                                        \
-    return (ndfuse::name)(NDFUSE_UNWRAP arguments, axes.list(), options...);                   \
-  }                                                                                            \
-  template <Expression X, std::size_t N, class... Options>                                     \
-    requires(N > 2)                                                                            \
-  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, const detail::Extent(&axes)[N],           \
-                           const Options&... options) {                                        \
-    return (ndfuse::name)(NDFUSE_UNWRAP arguments, detail::to_dim(axes), options...);          \
-  }                                                                                            \
-  template <Expression X, std::same_as<ReduceOptions> Named = ReduceOptions, class... Options> \
-  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, const Named& named,                       \
-                           const Options&... options) {                                        \
-    return (ndfuse::name)(NDFUSE_UNWRAP arguments, detail::ByName{named}, options...);         \
-  }                                                                                            \
-  template <Expression X>                                                                      \
-  void(name)(NDFUSE_UNWRAP parameters, const detail::DimOptions&)                              \
+#define NDFUSE_AXES_IN_BRACES_OF(Operand, name, parameters, arguments)                      \
+  template <Operand X, class... Options>                                                    \
+  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, detail::NoAxes /*axes*/,               \
+                           const Options&... options) {                                     \
+    return (ndfuse::name)(NDFUSE_UNWRAP arguments, Dim<0>{}, options...);                   \
+  }                                                                                         \
+  template <Operand X, class... Options>                                                    \
+  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, const AxisOptions& one,                \
+                           const Options&... options) {                                     \
+    return (ndfuse::name)(NDFUSE_UNWRAP arguments, one.axis.value, options...);             \
+  }                                                                                         \
+  template <Operand X, class... Options>                                                    \
+  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, const detail::AxisPair& axes,          \
+                           const Options&... options) {                                     \
+    return (ndfuse::name)(NDFUSE_UNWRAP arguments, axes.list(), options...);                \
+  }                                                                                         \
+  template <Operand X, std::size_t N, class... Options>                                     \
+    requires(N > 2)                                                                         \
+  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, const detail::Extent(&axes)[N],        \
+                           const Options&... options) {                                     \
+    return (ndfuse::name)(NDFUSE_UNWRAP arguments, detail::to_dim(axes), options...);       \
+  }                                                                                         \
+  template <Operand X, std::same_as<ReduceOptions> Named = ReduceOptions, class... Options> \
+  [[nodiscard]] auto(name)(NDFUSE_UNWRAP parameters, const Named& named,                    \
+                           const Options&... options) {                                     \
+    return (ndfuse::name)(NDFUSE_UNWRAP arguments, detail::ByName{named}, options...);      \
+  }                                                                                         \
+  template <Operand X>                                                                      \
+  void(name)(NDFUSE_UNWRAP parameters, const detail::DimOptions&)                           \
       NDFUSE_REFUSED("the options are {.axis = 1, .keepdims = true}");
 
 // Defines the overloads of a public reduction. The name is in parentheses so that a function-like
 // macro, such as max, does not expand.
-#define NDFUSE_REDUCTION(name, ...)                                              \
-  template <Expression X, class... Options>                                      \
+#define NDFUSE_REDUCTION_OF(Operand, name, ...)                                  \
+  template <Operand X, class... Options>                                         \
   [[nodiscard]] auto(name)(X && x, const Options&... options) {                  \
     return detail::reduce(#name, __VA_ARGS__{}, std::forward<X>(x), options...); \
   }                                                                              \
-  NDFUSE_AXES_IN_BRACES(name, (X && x), (std::forward<X>(x)))
+  NDFUSE_AXES_IN_BRACES_OF(Operand, name, (X && x), (std::forward<X>(x)))
+
+// `Operand` above is the concept that X must satisfy. These are for arrays and formulas.
+#define NDFUSE_AXES_IN_BRACES(...) NDFUSE_AXES_IN_BRACES_OF(Expression, __VA_ARGS__)
+#define NDFUSE_REDUCTION(name, ...) NDFUSE_REDUCTION_OF(Expression, name, __VA_ARGS__)

@@ -117,6 +117,14 @@ NDArray<index_t, D, P> search_each(const Search& search, Tree sought, const D& s
   return evaluate_node(make_call(search, std::move(sought)), shape, place);
 }
 
+template <AnyDim D>
+void check_topk_count(Extent k, int axis, const D& shape) {
+  if (k.value < 0 || k.value > shape[axis]) {
+    fail<IndexError>("topk: k is ", k.value, ", which is out of range for axis ", axis,
+                     " of shape ", shape);
+  }
+}
+
 }  // namespace detail::inline NDFUSE_BUILD
 
 inline namespace NDFUSE_BUILD {
@@ -153,10 +161,7 @@ template <Expression X>
   detail::require_numbers<detail::value_of<X>>();
   using Result = TopkResult<detail::array_for<X>, detail::array_for<X, index_t>>;
   const int axis = detail::checked_axis("topk", options.axis.value_or(-1), x.rank());
-  if (k.value < 0 || k.value > x.shape(axis)) {
-    detail::fail<IndexError>("topk: k is ", k.value, ", which is out of range for axis ", axis,
-                             " of shape ", x.shape());
-  }
+  detail::check_topk_count(k, axis, x.shape());
   auto leading = detail::leading_elements<detail::TopkPlan>(
       "topk", detail::stored_as<detail::value_of<X>>(x), axis, options.largest, k.value);
   return Result{std::move(leading.values), std::move(leading.positions)};

@@ -28,7 +28,7 @@ class SingleTile {
       return run_map_of_reduction(root, lowering, destination);
     }
     const bool root_reduces = root.kind == Node::Kind::reduction;
-    if (root_reduces && !reduces_into(root, destination)) {
+    if (root_reduces && (lowering.results > 1 || !reduces_into(root, destination))) {
       return false;
     }
     SingleTileShape shape(root_reduces ? root.operand : destination, destination);
