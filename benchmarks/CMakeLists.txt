@@ -46,6 +46,11 @@ if(TARGET ndfuse::fft)
   set_target_properties(ndfuse_timed_fft PROPERTIES PREFIX "")
 endif()
 
+if(TARGET ndfuse::mpi)
+  add_executable(ndfuse_mpi_benchmarks EXCLUDE_FROM_ALL mpi/main.cpp)
+  target_link_libraries(ndfuse_mpi_benchmarks PRIVATE ${library} ndfuse::mpi ndfuse_warnings)
+endif()
+
 # matmul beside direct calls of a BLAS. One file is built without it, for the built-in kernel.
 if(TARGET ndfuse::blas)
   add_library(ndfuse_built_in_matmul OBJECT EXCLUDE_FROM_ALL matmul/built_in.cpp)

@@ -13,4 +13,4 @@ set(ndfuse_nanobind_needs ${ndfuse_dlpack_needs})
 
 # The components whose library is never downloaded. Each has a file <component>.cmake, which defines
 # ndfuse_add_<component>_target and, for when that finds nothing, ndfuse_<component>_advice.
-set(ndfuse_system_components blas fft linalg)
+set(ndfuse_system_components blas fft linalg mpi)

@@ -56,7 +56,7 @@ def main() -> int:
     names = public_names(arguments.tool, arguments.source, arguments.flags)
     code = "".join(path.read_text(encoding="utf-8") for path in arguments.record.glob("*.?pp"))
     code = re.sub(r"//.*|std::\w+", "", code)
-    used = {f"nd::{name}" for name in re.findall(r"nd::(?:fft::|linalg::)?(\w+)", code)}
+    used = {f"nd::{name}" for name in re.findall(r"nd::(?:fft::|linalg::|mpi::)?(\w+)", code)}
     used |= set(re.findall(r"(?:(?<!nd)::|\.)(\w+)", code))
     if "nd::NDArray" not in names:
         print("clang-query found no public names")

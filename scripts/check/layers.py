@@ -28,6 +28,7 @@ ORDER = """
     dynamic
     io/file io/common io/npy io/npz io/safetensors io/csv io/print
     interop/common interop/dlpack interop/mdspan interop/python
+    mpi
     precompiled
 """
 LEVELS = {folder: level for level, folder in enumerate([*ORDER.split(), ""])}

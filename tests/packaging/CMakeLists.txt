@@ -2,7 +2,8 @@
 
 add_library(ndfuse_all_components INTERFACE)
 target_link_libraries(ndfuse_all_components INTERFACE ndfuse_all_formats ndfuse::dlpack
-                                                      ndfuse::mdspan $<TARGET_NAME_IF_EXISTS:ndfuse::fft>)
+                                                      ndfuse::mdspan $<TARGET_NAME_IF_EXISTS:ndfuse::fft>
+                                                      $<TARGET_NAME_IF_EXISTS:ndfuse::mpi>)
 
 # Makes `target` compile each of the headers as the only line of a source file, with the ndfuse of
 # `library`. scripts/check/headers builds these.
@@ -31,6 +32,9 @@ file(GLOB_RECURSE private_headers RELATIVE ${folder} CONFIGURE_DEPENDS ${folder}
 list(FILTER private_headers EXCLUDE REGEX "^(interop/python/|nanobind.hpp|implementation.hpp)")
 if(NOT TARGET ndfuse::fft)
   list(FILTER private_headers EXCLUDE REGEX "fft")
+endif()
+if(NOT TARGET ndfuse::mpi)
+  list(FILTER private_headers EXCLUDE REGEX "^mpi")
 endif()
 set(public_headers ${private_headers})
 list(FILTER public_headers EXCLUDE REGEX /)

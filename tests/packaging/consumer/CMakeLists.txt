@@ -32,6 +32,13 @@ if("linalg" IN_LIST COMPONENTS)
   add_test(NAME linalg COMMAND linalg)
 endif()
 
+if("mpi" IN_LIST COMPONENTS AND MODE STREQUAL "precompiled")
+  add_executable(shards shards.cpp)
+  target_link_libraries(shards PRIVATE ndfuse::${MODE} ndfuse::mpi)
+  add_test(NAME shards COMMAND shards)
+  set_tests_properties(shards PROPERTIES TIMEOUT 120)
+endif()
+
 if(COMPONENTS)
   add_executable(components components.cpp)
   list(TRANSFORM COMPONENTS PREPEND ndfuse::)

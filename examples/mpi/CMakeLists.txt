@@ -1,0 +1,6 @@
+if(TARGET ndfuse::mpi AND NOT NDFUSE_BUILD_CUDA)
+  foreach(name heat nearest)
+    add_executable(ndfuse_mpi_${name} ${name}.cpp)
+    target_link_libraries(ndfuse_mpi_${name} PRIVATE ndfuse::precompiled ndfuse::mpi ndfuse_warnings)
+  endforeach()
+endif()

@@ -1,0 +1,249 @@
+// How a mistake on one rank becomes an error on all of them, and not a hang.
+//
+// Every collective call first does all that can fail, and then reduces one packet of a fixed size.
+// A rank that fails sends its packet from the handler, so the packets always pair up:
+//
+//   rank 0   compute, allocate ── packet ──┐             ┌── throw
+//                                          ├─ Allreduce ─┤
+//   rank 1   compute, throw ───── packet ──┘             └── throw
+//
+// Messages whose sizes depend on shapes come only after the packets have shown that the ranks agree
+// on those shapes. A small reduction travels in the packet itself, and needs no other message.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <exception>
+#include <new>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <ndfuse/mpi/communicator.hpp>
+#include <ndfuse/shape/dim.hpp>
+
+namespace ndfuse::detail {
+
+// A hash, by FNV-1a, of all that the ranks must agree on.
+class CallSignature {
+ public:
+  explicit CallSignature(const char* operation) : operation_(operation) { add_text(operation); }
+
+  CallSignature& add(index_t number) {
+    hash_ = (hash_ ^ static_cast<std::uint64_t>(number)) * 0x100000001b3U;
+    return *this;
+  }
+
+  CallSignature& add_text(std::string_view text) {
+    for (const char letter : text) {
+      add(letter);
+    }
+    return *this;
+  }
+
+  CallSignature& add_extents(std::span<const index_t> extents) {
+    for (const index_t extent : extents) {
+      add(extent);
+    }
+    return add(to_index(extents.size()));
+  }
+
+  // The error shows the last shape that is added so.
+  CallSignature& add_shape(const DDim& shape) {
+    shape_ = shape;
+    return add_extents(shape);
+  }
+
+  [[nodiscard]] std::uint64_t hash() const { return hash_; }
+
+  [[noreturn]] void fail_to_agree(int rank) const {
+    fail<ShapeError>(operation_, ": the ranks disagree; rank ", rank, " has shape ", shape_,
+                     ", and another has a different shape, element type, argument or call");
+  }
+
+ private:
+  const char* operation_;
+  std::uint64_t hash_ = 0xcbf29ce484222325U;
+  DDim shape_;
+};
+
+struct AgreementPacket {
+  static constexpr int nobody = -1;
+
+  std::int32_t failed_rank = nobody;  // The lowest that failed.
+  std::int32_t signatures_differ = 0;
+  std::uint64_t signature = 0;
+  std::byte payload[packet_bytes - 16] = {};
+};
+
+static_assert(sizeof(AgreementPacket) == packet_bytes);
+
+// Merges the data of lower ranks into that of higher ones.
+using MergeBytes = void (*)(const std::byte* earlier, std::byte* later);
+
+inline void merge_nothing(const std::byte* /*earlier*/, std::byte* /*later*/) {}
+
+// An MPI_User_function for one packet.
+template <MergeBytes MergePayloads>
+void merge_packets(void* lower, void* higher, int* /*count*/, MPI_Datatype* /*type*/) {
+  AgreementPacket earlier;
+  AgreementPacket later;
+  std::memcpy(&earlier, lower, packet_bytes);
+  std::memcpy(&later, higher, packet_bytes);
+  if (earlier.failed_rank != AgreementPacket::nobody) {
+    later.failed_rank = earlier.failed_rank;
+  }
+  if (earlier.signatures_differ != 0 || earlier.signature != later.signature) {
+    later.signatures_differ = 1;
+  }
+  if (later.failed_rank == AgreementPacket::nobody && later.signatures_differ == 0) {
+    MergePayloads(earlier.payload, later.payload);
+  }
+  std::memcpy(higher, &later, packet_bytes);
+}
+
+// Reduces one item in place. The op is declared not to commute, so MPI keeps the order of the
+// ranks.
+inline void reduce_in_rank_order(const Communicator& ranks, void* item, MPI_Datatype type,
+                                 MPI_User_function* merge) {
+  if (ranks.size > 1) {
+    MPI_Op op = MPI_OP_NULL;
+    MPI_Op_create(merge, 0, &op);
+    MPI_Allreduce(MPI_IN_PLACE, item, 1, type, op, ranks.handle);
+    MPI_Op_free(&op);
+  }
+}
+
+// An exception in a form that can be sent.
+class ErrorReport {
+ public:
+  void describe(const std::exception_ptr& failure) {
+    try {
+      std::rethrow_exception(failure);
+    } catch (const std::bad_alloc&) {
+      kind_ = Kind::memory;
+    } catch (const std::exception& error) {
+      std::strncpy(text_, error.what(), sizeof text_ - 1);
+      classify(error);
+    } catch (...) {
+      std::strncpy(text_, "an exception that is no std::exception", sizeof text_ - 1);
+    }
+  }
+
+  [[nodiscard]] bool is_foreign() const { return kind_ == Kind::foreign; }
+
+  [[noreturn]] void raise(int rank) const {
+    if (kind_ == Kind::memory) {
+      throw std::bad_alloc();
+    }
+    const std::string text = std::string(text_) + " (on rank " + std::to_string(rank) + ")";
+    switch (kind_) {
+      case Kind::shape:
+        throw ShapeError(text);
+      case Kind::index:
+        throw IndexError(text);
+      case Kind::type:
+        throw TypeError(text);
+      case Kind::value:
+        throw ValueError(text);
+      case Kind::io:
+        throw IoError(text);
+      case Kind::cuda:
+        throw CudaError(text, cuda_code_);
+      default:
+        throw Error(text);
+    }
+  }
+
+ private:
+  enum class Kind : std::int32_t { foreign, memory, error, shape, index, type, value, io, cuda };
+
+  void classify(const std::exception& error) {
+    mark<Error>(error, Kind::error);
+    mark<ShapeError>(error, Kind::shape);
+    mark<IndexError>(error, Kind::index);
+    mark<TypeError>(error, Kind::type);
+    mark<ValueError>(error, Kind::value);
+    mark<IoError>(error, Kind::io);
+    if (const auto* const on_device = mark<CudaError>(error, Kind::cuda)) {
+      cuda_code_ = on_device->code();
+    }
+  }
+
+  template <class Exception>
+  const Exception* mark(const std::exception& error, Kind kind) {
+    const auto* const match = dynamic_cast<const Exception*>(&error);
+    kind_ = match != nullptr ? kind : kind_;
+    return match;
+  }
+
+  Kind kind_ = Kind::foreign;
+  std::int32_t cuda_code_ = 0;
+  char text_[1016] = {};
+};
+
+[[noreturn]] inline void throw_on_every_rank(const Communicator& ranks, const CallSignature& call,
+                                             int failed_rank, const std::exception_ptr& failure) {
+  if (failed_rank == AgreementPacket::nobody) {
+    call.fail_to_agree(ranks.rank);
+  }
+  ErrorReport report;
+  if (failed_rank == ranks.rank) {
+    report.describe(failure);
+  }
+  MPI_Bcast(&report, sizeof report, MPI_BYTE, failed_rank, ranks.handle);
+  if (failed_rank == ranks.rank && report.is_foreign()) {
+    std::rethrow_exception(failure);
+  }
+  report.raise(failed_rank);
+}
+
+// Reduces the packet. If any rank has failed, all throw the error of the lowest such rank.
+inline void exchange_packets(Communicator& ranks, const CallSignature& call,
+                             AgreementPacket& packet, MPI_User_function* merge,
+                             std::exception_ptr failure = nullptr) {
+  if (ranks.unreported) {
+    failure = std::exchange(ranks.unreported, nullptr);
+  }
+  packet.failed_rank = failure ? ranks.rank : AgreementPacket::nobody;
+  packet.signature = call.hash();
+  reduce_in_rank_order(ranks, &packet, ranks.packet_type, merge);
+  if (packet.failed_rank != AgreementPacket::nobody || packet.signatures_differ != 0) {
+    try {
+      throw_on_every_rank(ranks, call, packet.failed_rank, failure);
+    } catch (...) {
+      ranks.reported = std::current_exception();
+      throw;
+    }
+  }
+}
+
+// Returns once every rank has come here with the same signature and no error, or else throws on
+// all.
+inline void agree(Communicator& ranks, const CallSignature& call,
+                  const std::exception_ptr& failure = nullptr) {
+  AgreementPacket packet;
+  exchange_packets(ranks, call, packet, merge_packets<merge_nothing>, failure);
+}
+
+// Runs the body of a collective call. If it throws on this rank alone, the others hear of it at
+// their next exchange of packets. So a body must not throw after its last exchange.
+template <class Body>
+auto collectively(Communicator& ranks, const char* operation, Body body) {
+  if (mpi_has_ended()) {
+    fail<Error>(operation, ": MPI_Finalize has been called");
+  }
+  ranks.reported = nullptr;
+  try {
+    return body();
+  } catch (...) {
+    if (std::current_exception() != ranks.reported) {
+      agree(ranks, CallSignature(operation), std::current_exception());
+    }
+    throw;
+  }
+}
+
+}  // namespace ndfuse::detail
