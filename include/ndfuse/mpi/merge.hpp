@@ -10,6 +10,7 @@
 #include <cstring>
 #include <vector>
 
+#include <ndfuse/core/runtime_dtype.hpp>
 #include <ndfuse/functors/reducers/reducers.hpp>
 #include <ndfuse/mpi/sharded.hpp>
 #include <ndfuse/ops/common/apply.hpp>

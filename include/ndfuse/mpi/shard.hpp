@@ -107,11 +107,11 @@ struct Shard {
     }
     shape = whole;
     if constexpr (std::same_as<std::remove_cvref_t<Part>, Local>) {
-      local.emplace(std::forward<Part>(part));
+      static_cast<void>(local.emplace(std::forward<Part>(part)));
     } else if constexpr (may_be_precomputed<Local>) {
-      precomputed.emplace(part);
+      static_cast<void>(precomputed.emplace(part));
     } else {
-      local.emplace(part);
+      static_cast<void>(local.emplace(part));
     }
   }
 
