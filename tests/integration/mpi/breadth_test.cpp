@@ -14,7 +14,7 @@ namespace sharded {
 TEST_CASE("every reduction of floats") {
   constexpr double tolerance = 2e-5;
   for (int seed = 1; seed < 4; ++seed) {
-    const auto x = random_floats({14, 3, 2}, seed);
+    const auto x = random_floats({14, 35, 2}, seed);
     x.slice(nd::range(9), 0).fill(seed == 3 ? std::numeric_limits<float>::quiet_NaN() : 0.F);
     const auto s = split(x, seed);
     for (const nd::DDim& axes : {nd::DDim(0), nd::DDim(0, 2)}) {
@@ -37,7 +37,7 @@ TEST_CASE("every reduction of floats") {
       CHECK_ALIKE(nanargmax, axes);
       CHECK_ALIKE(nanargmin, axes);
     }
-    CHECK_ALIKE(sum, {0, 1});
+    CHECK_ALIKE(mean, {0, 1});
     CHECK_ALIKE(all, {.axis = 0});
     CHECK_ALIKE(var, {.axis = {0, 1}, .ddof = 1, .keepdims = true});
     for (const double p : {2.0, 1.0, 0.0, 3.0, -1.0, std::numeric_limits<double>::infinity()}) {
@@ -89,7 +89,7 @@ void check_element_type(const Plain<T>& x, double tolerance) {
 }
 
 TEST_CASE("integers, 16-bit floats and complex numbers") {
-  const auto x = random_floats({12, 3}, 4);
+  const auto x = random_floats({12, 35}, 4);
   check_element_type<std::int8_t>(nd::cast<std::int8_t>(x * 40), 1e-12);
   check_element_type<nd::float16>(nd::cast<nd::float16>(x), 1e-3);
   check_element_type<std::complex<float>>(nd::make_complex(x, nd::flip(x)), 1e-5);

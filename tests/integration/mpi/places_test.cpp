@@ -56,7 +56,7 @@ TEST_CASE("a variance merges the states of uneven and empty shards") {
   for (int seed = 0; seed < 4; ++seed) {
     const ShortMessages parts(seed == 3);
     // The mean is so far from 0 that merging sums of squares would lose every digit.
-    const Plain<float> whole = random_floats({seed == 2 ? 9000 : 23, 3, 2}, seed) + 4096.F;
+    const Plain<float> whole = random_floats({seed == 2 ? 2000 : 23, 19, 2}, seed) + 4096.F;
     const auto s = split(whole, seed);
     for (const nd::DDim& axes : {nd::DDim(0), nd::DDim(0, 2), nd::DDim(0, 1, 2), nd::DDim(1)}) {
       CAPTURE(seed, axes);
