@@ -33,7 +33,10 @@ bool is_avx_kernel_instruction(const std::uint8_t* code) {
       table == 1 && (opcode == 0x58 || opcode == 0x59 || opcode == 0x5C || opcode == 0x5E);
   const bool is_fused_multiply_add = table == 2 && opcode >= 0x96 && opcode <= 0xBF;
   const bool interleaves_high_lanes = table == 1 && (opcode == 0x15 || opcode == 0x6A);
-  return (is_256_bits && (is_arithmetic || is_fused_multiply_add)) || interleaves_high_lanes;
+  const bool crosses_halves = (table == 2 && (opcode == 0x16 || opcode == 0x36)) ||
+                              (table == 3 && (opcode == 0x06 || opcode == 0x46));
+  return (is_256_bits && (is_arithmetic || is_fused_multiply_add || crosses_halves)) ||
+         interleaves_high_lanes;
 }
 
 // While the trap flag is set, the processor raises SIGTRAP after every instruction.
