@@ -41,13 +41,13 @@ auto sharded_rows(const char* operation, const Reducer& reducer, AxisSet axes, O
   };
   using Result = decltype(broadcast_locally(operation, checked, x, parameters...));
   const RowSplit& split = common_split(operation, x, parameters...);
-  if (!split_of(x).is_crossed_by(axes, x.rank())) {
+  if (!split.is_crossed_by(axes, x.rank())) {
     return broadcast_locally(operation, checked, x, parameters...);
   }
   const auto rows_and_results = collectively(split.ranks(), operation, [&] {
     require_aligned(operation, x, parameters...);
     check();
-    const auto rows = shard_of(x).array();
+    const auto rows = rows_beside(shard_of(x).array(), split, x.is_replicated());
     return std::pair(rows, reduce_across(split.ranks(), operation, reducer, rows, axes));
   });
   using Local = std::remove_cvref_t<decltype(shard_of(std::declval<Result>()).formula())>;

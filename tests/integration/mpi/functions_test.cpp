@@ -52,6 +52,14 @@ TEST_CASE("reductions and rows along axis 0 cross the shards") {
   }
 }
 
+TEST_CASE("a replicated row is normalised whole, though its weight is split") {
+  const auto x = random_floats({1, 11}, 1);
+  const auto w = random_floats({11}, 2);
+  const auto replicated = nd::sum(split(x, 0), 0);
+  const auto weight = nd::mpi::scatter(MPI_COMM_WORLD, w);
+  CHECK(matches(nd::layer_norm(replicated, weight, w), nd::layer_norm(x.slice(0), w, w), 1e-5));
+}
+
 TEST_CASE("an array with no rows reduces as a plain one does") {
   const auto s = nd::mpi::zeros<float>(MPI_COMM_WORLD, {0, 3});
   CHECK(nd::sum(s) == 0);
