@@ -42,6 +42,8 @@ template <class X>
 auto topk_across(const X& x, index_t k, const TopkOptions& options) {
   const RowSplit& split = split_of(x);
   const auto candidates = collectively(split.ranks(), "topk", [&] {
+    require_aligned("topk", x);
+    check_topk_count(k, 0, x.shape());
     const auto own = sharded_topk_result(x, split_of_candidates(split, k), x.shape(), [&] {
       auto best = ndfuse::topk(shard_of(x).array(), smaller(k, split.own_count()), options);
       best.indices += split.own_start();
@@ -144,7 +146,6 @@ template <detail::ShardedExpression X>
       return ndfuse::topk(detail::shard_of(x).array(), k, options);
     });
   }
-  detail::check_topk_count(k, axis, x.shape());
   return detail::topk_across(x, k.value, options);
 }
 

@@ -51,6 +51,16 @@ TEST_CASE("an error in local work waits for the next collective call") {
   CHECK(matches(s, x));
 }
 
+TEST_CASE("topk tells every rank of a bad count, and of an error in its operand") {
+  const auto s = split(random_floats({10, 4}, 1), 2);
+  CHECK_THROWS_AS(nd::topk(s, is_last_rank() ? 11 : 2, 0), nd::IndexError);
+  const index_t rows = is_last_rank() ? index_t{1} << 54 : 1;
+  const auto vast =
+      nd::mpi::from_local(MPI_COMM_WORLD, nd::broadcast_to(random_floats({4}, 1), {rows, 4}));
+  const Sharded<float> bad = vast + random_floats({is_last_rank() ? 3 : 4}, 2);
+  CHECK_THROWS_AS(nd::topk(bad, 2, 0), nd::ShapeError);
+}
+
 TEST_CASE("a plain operand with as many rows as one shard is no operand of the whole") {
   const auto s = nd::mpi::from_local(MPI_COMM_WORLD, random_floats({3, 2}, 1));
   if (rank_count() > 1) {
