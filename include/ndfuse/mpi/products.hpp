@@ -82,7 +82,14 @@ template <detail::ShardedExpression A, detail::AnyExpression B,
     }
     return detail::product_as<detail::product_t<A, B>, HostBlas>(left, right);
   };
-  return detail::call_locally("matmul", multiply, a, b);
+  auto product = detail::call_locally("matmul", multiply, a, b);
+  if (detail::shard_of(product).failure && b.rank() == 1) {
+    // Its rank must be that on the other ranks, since it decides which later calls are collective.
+    const DDim shape = detail::reduced_shape(DDim(a.shape()), detail::last_axes(1), false);
+    return detail::make_shards("matmul", detail::split_of(product), shape, a.place(),
+                               [&] { return detail::shard_of(product).formula(); });
+  }
+  return product;
 }
 
 /// The product of a vector or a matrix that every rank holds with sharded rows is replicated.

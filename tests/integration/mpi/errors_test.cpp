@@ -61,6 +61,13 @@ TEST_CASE("topk tells every rank of a bad count, and of an error in its operand"
   CHECK_THROWS_AS(nd::topk(bad, 2, 0), nd::ShapeError);
 }
 
+TEST_CASE("a failed product with a vector has lost its last axis, as on the other ranks") {
+  const auto s = split(random_floats({10, 4}, 1), 2);
+  const auto scores = nd::matmul(s, random_floats({is_last_rank() ? 3 : 4}, 2));
+  CHECK(scores.shape() == nd::DDim(10));
+  CHECK_THROWS_AS(nd::topk(scores, 3), nd::ShapeError);
+}
+
 TEST_CASE("a plain operand with as many rows as one shard is no operand of the whole") {
   const auto s = nd::mpi::from_local(MPI_COMM_WORLD, random_floats({3, 2}, 1));
   if (rank_count() > 1) {
