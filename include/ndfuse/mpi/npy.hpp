@@ -98,12 +98,14 @@ class PartOfFile final : public ByteSink {
 
 // Rank 0 creates a temporary file, all write their rows into it, and rank 0 puts it in place.
 template <class A>
-void save_rows(Communicator& ranks, const NativePath& path, const A& rows, const DDim& shape,
+void save_rows(const RowSplit& split, const NativePath& path, const A& rows, const DDim& shape,
                index_t start, bool writes) {
   constexpr const char* name = "save_npy";
+  Communicator& ranks = split.ranks();
   const DType dtype = DArray(rows).dtype();
   const std::string header = format_npy_header({{dtype}, false, shape}, name);
-  const auto call = CallSignature(name).add_text(header).add_shape(shape);
+  CallSignature call(name);
+  split.sign(call.add_text(header).add_shape(shape));
 
   constexpr std::size_t longest_path = 4096;
   NativePath::value_type temporary[longest_path] = {};
@@ -166,7 +168,7 @@ void save_npy(Path&& path, const X& x) {
     const auto rows = detail::for_saving(detail::shard_of(x).array());
     const DDim shape =
         x.is_replicated() ? DDim(rows.shape()) : detail::with_rows(DDim(rows.shape()), x.shape(0));
-    detail::save_rows(ranks, detail::native_path(path), rows, shape, x.offset(),
+    detail::save_rows(detail::split_of(x), detail::native_path(path), rows, shape, x.offset(),
                       !x.is_replicated() || ranks.rank == 0);
   });
 }

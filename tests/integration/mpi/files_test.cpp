@@ -86,6 +86,18 @@ TEST_CASE("a save that fails on one rank leaves the old file, and no other") {
   CHECK(std::distance(std::filesystem::directory_iterator(folder), {}) == 1);
 }
 
+TEST_CASE("ranks that save arrays with different splits leave the old file") {
+  const auto path = new_folder() / "x.npy";
+  const auto old = random_floats({4, 2}, 1);
+  const auto on_last = split(old, 0);
+  const auto on_first = split(old, 1);
+  nd::mpi::save_npy(path, on_last);
+  if (rank_count() > 1) {
+    CHECK_THROWS_AS(nd::mpi::save_npy(path, is_last_rank() ? on_first : on_last), nd::ShapeError);
+  }
+  CHECK(holds_bytes_of(path, old));
+}
+
 // The test of examples/mpi/nearest.cpp reads these files.
 TEST_CASE("points on a spiral", "[.spiral]") {
   const auto points = nd::empty<float>({42, 2});
