@@ -26,7 +26,7 @@ Random::Random(std::uint64_t seed) : engine_(seed + 1000 * seed_from_environment
 
 // The standard distributions differ between libraries.
 Index Random::between(Index low, Index high) {
-  return low + static_cast<Index>(engine_() % static_cast<std::uint64_t>(high - low + 1));
+  return low + static_cast<Index>(engine_() % (static_cast<std::uint64_t>(high - low) + 1));
 }
 
 bool Random::one_in(Index chances) { return between(1, chances) == 1; }
