@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <ndfuse/array/ndarray.hpp>
+#include <ndfuse/core/attributes.hpp>
 #include <ndfuse/expr/views.hpp>
 
 namespace ndfuse::detail {
@@ -43,7 +44,8 @@ namespace sealed {
 // A formula: a tree with its shape and place. It keeps its operands alive, and reads them when it
 // is evaluated.
 template <class Tree, class D, class P>
-class [[nodiscard]] Lazy : public ViewMethods<Lazy<Tree, D, P>, D>, public FormulaMethodAdvice {
+class NDFUSE_NODISCARD_ASSIGNABLE Lazy : public ViewMethods<Lazy<Tree, D, P>, D>,
+                                         public FormulaMethodAdvice {
   using Root = typename Tree::Root;
 
  public:

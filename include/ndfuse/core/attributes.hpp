@@ -47,6 +47,14 @@
 #define NDFUSE_REFUSED(advice) = delete
 #endif
 
+// Marks a class whose values are pointless to discard, but may be assigned. nvcc would warn of each
+// assignment, since it takes the reference that operator= returns for a discarded value.
+#if defined(__NVCC__)
+#define NDFUSE_NODISCARD_ASSIGNABLE
+#else
+#define NDFUSE_NODISCARD_ASSIGNABLE [[nodiscard]]
+#endif
+
 // Marks a global variable that must have one instance across all the shared libraries of a process.
 #if defined(__GNUC__) && !defined(_WIN32)
 #define NDFUSE_VISIBLE __attribute__((visibility("default")))
