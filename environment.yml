@@ -12,6 +12,7 @@ dependencies:
   - fast_float>=8
   - dlpack=1
   - mdspan
+  - fmt
   - eigen=5
   - openblas
   - fftw=3.3=nompi*

@@ -7,6 +7,7 @@ dependencies:
   - python=3.12
   - numpy=2
   - pytorch-cpu=2
+  - pybind11=3
   - pip
   - pip:
       - nanobind>=3,<4
