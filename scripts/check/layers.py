@@ -1,4 +1,5 @@
-"""Checks that the library's folders are small, and include one another in one direction only."""
+"""Checks that the library's folders are small, include one another in one direction only, and
+leave throwing and catching to one header."""
 
 import argparse
 import posixpath
@@ -35,6 +36,16 @@ LEVELS = {folder: level for level, folder in enumerate([*ORDER.split(), ""])}
 MOST_HEADERS = 20
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
 
+# What -fno-exceptions and -fno-rtti refuse. Python's binding libraries need both anyway.
+KEYWORD = re.compile(r"\b(?:throw|try|catch|dynamic_cast|typeid)\b")
+COMMENT_OR_LITERAL = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
+MAY_THROW = ("core/exceptions.hpp", "interop/python/", "nanobind.hpp", "pybind11.hpp")
+
+
+def bare_keywords(root: Path, header: str) -> list[str]:
+    code = COMMENT_OR_LITERAL.sub(" ", (root / header).read_text(encoding="utf-8"))
+    return [] if header.startswith(MAY_THROW) else sorted(set(KEYWORD.findall(code)))
+
 
 def included_by(root: Path, header: str) -> Iterator[str]:
     """What `header` includes, with the library's own headers all spelled "ndfuse/..."."""
@@ -66,6 +77,10 @@ def find_faults(root: Path) -> list[str]:
         if source not in LEVELS:
             faults.append(f"{header}: the folder {source}/ has no level")
             continue
+        faults += [
+            f"{header}: use the functions of core/exceptions.hpp in place of {keyword}"
+            for keyword in bare_keywords(root, header)
+        ]
         for name in included_by(root, header):
             library, _, inner = name.partition("/")
             if library == "xsimd":

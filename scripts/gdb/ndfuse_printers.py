@@ -70,7 +70,7 @@ def format_element(value: gdb.Value) -> str:
 def readable_type(element: gdb.Type) -> gdb.Type:
     """A Vec or a Mat as a C array, since a program may have debug information only for its name."""
     name = element.strip_typedefs().tag or ""
-    compound = re.fullmatch(r"ndfuse::(?:Vec|Mat)<(.+?)((?:, \d+)+)>", name)
+    compound = re.fullmatch(r"ndfuse\w*::(?:Vec|Mat)<(.+?)((?:, \d+)+)>", name)
     if compound is None:
         return element
     kind = gdb.lookup_type(compound[1])
@@ -161,10 +161,10 @@ def format_array(value: gdb.Value, title: str, kind: gdb.Type | str, cuda: gdb.V
 def format_ndarray(value: gdb.Value) -> str:
     element = readable_type(plain_type(value).template_argument(0))
     place = value["place_"]
-    on_device = str(plain_type(place)) == "ndfuse::Cuda"
+    on_device = str(plain_type(place)).endswith("::Cuda")
     name = str(plain_type(value).template_argument(0))
     for fraction, half in (("10", "float16"), ("7", "bfloat16")):
-        name = name.replace(f"ndfuse::detail::sealed::ShortFloat<{fraction}>", half)
+        name = re.sub(rf"ndfuse\w*::detail::sealed::ShortFloat<{fraction}>", half, name)
     return format_array(value, f"NDArray<{name}>", element, place if on_device else None)
 
 
@@ -208,7 +208,7 @@ def find_printer(value: gdb.Value) -> Printer | None:
     if plain_type(value).code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
         value = value.referenced_value()
     for pattern, formatter in FORMATTERS.items():
-        if re.match(f"ndfuse::(?:{pattern})", plain_type(value).tag or ""):
+        if re.match(f"ndfuse(?:_without_exceptions)?::(?:{pattern})", plain_type(value).tag or ""):
             return Printer(formatter, value)
     return None
 

@@ -103,15 +103,15 @@ void require_broadcasts(const char* operation, std::span<const index_t> source, 
 }
 
 // A user's function may throw when some elements have been written. Memory runs out before any is.
-inline bool evaluate_in_place(ErasedFormula formula, const Destination& destination) {
-  try {
-    return evaluate_node(formula.root, formula.evaluate, destination);
-  } catch (const std::bad_alloc&) {
-    throw;
-  } catch (...) {
-    announce_write(destination.elements);
-    throw;
+NDFUSE_COLD inline void announce_failed_write(const Region& elements) {
+  if (!holds_exception<std::bad_alloc>(std::current_exception())) {
+    announce_write(elements);
   }
+}
+
+inline bool evaluate_in_place(ErasedFormula formula, const Destination& destination) {
+  return on_exception([&] { return evaluate_node(formula.root, formula.evaluate, destination); },
+                      [&] { announce_failed_write(destination.elements); });
 }
 
 template <class T, class D, class P>

@@ -6,6 +6,7 @@
 #include <string>
 
 #include <ndfuse/core/config.hpp>
+#include <ndfuse/core/exceptions.hpp>
 #include <ndfuse/core/text.hpp>
 
 namespace ndfuse {
@@ -65,7 +66,7 @@ namespace detail {
 
 template <class Exception>
 [[noreturn]] NDFUSE_COLD void throw_error(std::initializer_list<TextPart> parts) {
-  throw Exception(join_text(parts));
+  throw_exception(Exception(join_text(parts)));
 }
 
 // Throws an error whose text is the parts, joined as by `concatenate_text`.

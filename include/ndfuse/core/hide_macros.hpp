@@ -1,6 +1,16 @@
-// Hides the macros of system headers whose names ndfuse or its dependencies use for other things.
-// Each public header includes this file first and restore_macros.hpp last. It is meant to be
-// included many times, so it has no include guard.
+// Hides the macros of system headers whose names ndfuse or its dependencies use for other things,
+// and chooses the library's namespace. Each public header includes this file first and
+// restore_macros.hpp last. It is meant to be included many times, so it has no include guard.
+
+// The linker keeps one copy of each inline function, so a file that expects an exception could get
+// the copy that aborts. Without exceptions, the whole library is therefore in another namespace,
+// for which users have `ndfuse` as an alias.
+#pragma push_macro("ndfuse")
+#if !defined(__cpp_exceptions) && !defined(ndfuse)
+namespace ndfuse_without_exceptions {}
+namespace ndfuse = ndfuse_without_exceptions;
+#define ndfuse ndfuse_without_exceptions
+#endif
 
 // <windows.h>
 #pragma push_macro("min")

@@ -1,5 +1,6 @@
 // Restores the macros that hide_macros.hpp hid. Like that file, it has no include guard.
 
+#pragma pop_macro("ndfuse")
 #pragma pop_macro("min")
 #pragma pop_macro("max")
 #pragma pop_macro("near")

@@ -120,63 +120,52 @@ inline void reduce_in_rank_order(const Communicator& ranks, void* item, MPI_Data
 class ErrorReport {
  public:
   void describe(const std::exception_ptr& failure) {
-    try {
-      std::rethrow_exception(failure);
-    } catch (const std::bad_alloc&) {
-      kind_ = Kind::memory;
-    } catch (const std::exception& error) {
+    std::strncpy(text_, "an exception that is no std::exception", sizeof text_ - 1);
+    visit_exception<std::exception>(failure, [&](const std::exception& error) {
       std::strncpy(text_, error.what(), sizeof text_ - 1);
-      classify(error);
-    } catch (...) {
-      std::strncpy(text_, "an exception that is no std::exception", sizeof text_ - 1);
-    }
+    });
+    visit_exception<CudaError>(failure, [&](const CudaError& error) { cuda_code_ = error.code(); });
+    mark<std::bad_alloc>(failure, Kind::memory);
+    mark<Error>(failure, Kind::error);
+    mark<ShapeError>(failure, Kind::shape);
+    mark<IndexError>(failure, Kind::index);
+    mark<TypeError>(failure, Kind::type);
+    mark<ValueError>(failure, Kind::value);
+    mark<IoError>(failure, Kind::io);
+    mark<CudaError>(failure, Kind::cuda);
   }
 
   [[nodiscard]] bool is_foreign() const { return kind_ == Kind::foreign; }
 
   [[noreturn]] void raise(int rank) const {
     if (kind_ == Kind::memory) {
-      throw std::bad_alloc();
+      throw_exception(std::bad_alloc());
     }
     const std::string text = std::string(text_) + " (on rank " + std::to_string(rank) + ")";
     switch (kind_) {
       case Kind::shape:
-        throw ShapeError(text);
+        throw_exception(ShapeError(text));
       case Kind::index:
-        throw IndexError(text);
+        throw_exception(IndexError(text));
       case Kind::type:
-        throw TypeError(text);
+        throw_exception(TypeError(text));
       case Kind::value:
-        throw ValueError(text);
+        throw_exception(ValueError(text));
       case Kind::io:
-        throw IoError(text);
+        throw_exception(IoError(text));
       case Kind::cuda:
-        throw CudaError(text, cuda_code_);
+        throw_exception(CudaError(text, cuda_code_));
       default:
-        throw Error(text);
+        throw_exception(Error(text));
     }
   }
 
  private:
   enum class Kind : std::int32_t { foreign, memory, error, shape, index, type, value, io, cuda };
 
-  void classify(const std::exception& error) {
-    mark<Error>(error, Kind::error);
-    mark<ShapeError>(error, Kind::shape);
-    mark<IndexError>(error, Kind::index);
-    mark<TypeError>(error, Kind::type);
-    mark<ValueError>(error, Kind::value);
-    mark<IoError>(error, Kind::io);
-    if (const auto* const on_device = mark<CudaError>(error, Kind::cuda)) {
-      cuda_code_ = on_device->code();
-    }
-  }
-
   template <class Exception>
-  const Exception* mark(const std::exception& error, Kind kind) {
-    const auto* const match = dynamic_cast<const Exception*>(&error);
-    kind_ = match != nullptr ? kind : kind_;
-    return match;
+  void mark(const std::exception_ptr& failure, Kind kind) {
+    kind_ = holds_exception<Exception>(failure) ? kind : kind_;
   }
 
   Kind kind_ = Kind::foreign;
@@ -211,12 +200,8 @@ inline void exchange_packets(Communicator& ranks, const CallSignature& call,
   packet.signature = call.hash();
   reduce_in_rank_order(ranks, &packet, ranks.packet_type, merge);
   if (packet.failed_rank != AgreementPacket::nobody || packet.signatures_differ != 0) {
-    try {
-      throw_on_every_rank(ranks, call, packet.failed_rank, failure);
-    } catch (...) {
-      ranks.reported = std::current_exception();
-      throw;
-    }
+    on_exception([&] { throw_on_every_rank(ranks, call, packet.failed_rank, failure); },
+                 [&] { ranks.reported = std::current_exception(); });
   }
 }
 
@@ -236,14 +221,11 @@ auto collectively(Communicator& ranks, const char* operation, Body body) {
     fail<Error>(operation, ": MPI_Finalize has been called");
   }
   ranks.reported = nullptr;
-  try {
-    return body();
-  } catch (...) {
+  return on_exception(body, [&] {
     if (std::current_exception() != ranks.reported) {
       agree(ranks, CallSignature(operation), std::current_exception());
     }
-    throw;
-  }
+  });
 }
 
 }  // namespace ndfuse::detail

@@ -220,7 +220,7 @@ void write_shard(const char* operation, const mpi::Shards<Local>& target, const 
   if (target.is_replicated() && is_split(source)) {
     fail<ShapeError>(operation, ": the target is replicated, and the source is split; gather it");
   }
-  try {
+  const std::exception_ptr failure = capture_exception([&] {
     require_aligned(operation, target, source);
     if constexpr (AnyExpression<X>) {
       require_broadcasts(operation, source.shape(), target.shape());
@@ -229,10 +229,9 @@ void write_shard(const char* operation, const mpi::Shards<Local>& target, const 
       write(shard_of(target).formula(), own_rows<AsArray::value>(source, split, target.rank()));
     };
     in_fitting_form(split, write_rows, source);
-  } catch (...) {
-    if (!ranks.unreported) {
-      ranks.unreported = std::current_exception();
-    }
+  });
+  if (!ranks.unreported) {
+    ranks.unreported = failure;
   }
 }
 

@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <memory>
 #include <string>
-#include <system_error>
 
 #include <ndfuse/io/npy/npy_impl.hpp>
 #include <ndfuse/mpi/distribute.hpp>
@@ -63,36 +62,20 @@ class RowsOfFile final : public ByteSource {
 // Writes into a file that another rank has created, from a position on.
 class PartOfFile final : public ByteSink {
  public:
-  PartOfFile(const std::string& label, const NativePath& path, index_t position) : label_(label) {
-    translating_errors([&] {
-      file_ = FileHandle::open(path, O_WRONLY);
-      file_.seek(position, SEEK_SET);
-    });
+  PartOfFile(const std::string& label, const NativePath& path, index_t position)
+      : file_(FileHandle::open(write_failure(label), path, O_WRONLY)) {
+    file_.seek(position, SEEK_SET);
   }
 
-  void write(const void* bytes, std::size_t count) override {
-    translating_errors([&] { file_.write(bytes, count); });
-  }
+  void write(const void* bytes, std::size_t count) override { file_.write(bytes, count); }
 
   // Another machine renames the file, so these bytes must have left this one.
   void commit() override {
-    translating_errors([&] {
-      file_.sync();
-      file_.close();
-    });
+    file_.sync();
+    file_.close();
   }
 
  private:
-  template <class Action>
-  void translating_errors(Action action) const {
-    try {
-      action();
-    } catch (const std::system_error& failure) {
-      fail<IoError>(label_, " cannot be written: ", failure.code().message());
-    }
-  }
-
-  std::string label_;
   FileHandle file_;
 };
 

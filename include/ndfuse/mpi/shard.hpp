@@ -128,10 +128,8 @@ template <class Local, class Fill>
 Shard<Local> attempt_shard(const RowSplit& split, const DDim& likely_shape,
                            const place_of<Local>& place, Fill fill) {
   Shard<Local> shard{.split = split, .place = place};
-  try {
-    fill(shard);
-  } catch (...) {
-    shard.failure = std::current_exception();
+  if (const std::exception_ptr failure = capture_exception([&] { fill(shard); })) {
+    shard.failure = failure;
     if (Local::static_rank == dynamic_rank || Local::static_rank == likely_shape.rank()) {
       shard.shape = dim_of<Local>(likely_shape);
     }

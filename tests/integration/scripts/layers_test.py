@@ -78,6 +78,16 @@ class LayersTest(unittest.TestCase):
             faults_with({"misc/helper.hpp": ""}), ["misc/helper.hpp: the folder misc/ has no level"]
         )
 
+    def test_bare_throw_or_catch(self) -> None:
+        advice = "shape/dim.hpp: use the functions of core/exceptions.hpp in place of "
+        code = """f('"', "//"); try { throw 1; } catch (...) { g("x"); }"""
+        self.assertEqual(
+            faults_with({"shape/dim.hpp": code, "core/exceptions.hpp": code}),
+            [advice + "catch", advice + "throw", advice + "try"],
+        )
+        prose = 'try_open("try again"); // may throw\n/* catch\n */'
+        self.assertEqual(faults_with({"shape/dim.hpp": prose}), [])
+
     def test_second_user_of_xsimd(self) -> None:
         self.assertEqual(
             faults_with({"backend/cpu/loop.hpp": "#include <xsimd/xsimd.hpp>"}),

@@ -45,7 +45,12 @@ class Owner {
 
   template <class Deleter>
   [[nodiscard]] Deleter* deleter() const {
+#if defined(__cpp_rtti)
     return std::get_deleter<Deleter>(pointer());
+#else
+    static_assert(sizeof(Deleter) == 0, "ndfuse: this header cannot be built with -fno-rtti");
+    return nullptr;
+#endif
   }
 
   [[nodiscard]] bool is_temporary_copy() const {

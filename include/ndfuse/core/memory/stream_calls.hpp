@@ -21,6 +21,8 @@ struct StreamCalls {
   // If another library is capturing the stream into a CUDA graph, all of this thread's work is
   // recorded into that graph for as long as the returned Owner lives.
   Owner (*join_capture)(const Cuda& place);
+  // Whether a deleter must make none of these calls, because the program is ending.
+  bool (*must_skip_calls)() noexcept;
 };
 
 // Any file that evaluates on a device sets this pointer as the program starts. Bindings that are

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <new>
 
+#include <ndfuse/core/exceptions.hpp>
 #include <ndfuse/core/memory/buffer.hpp>
 
 namespace ndfuse::detail {
@@ -16,7 +17,7 @@ inline constexpr index_t fewest_zeroed_bytes = index_t{4} << 20;
 NDFUSE_NOINLINE inline Buffer allocate_zeroed(index_t bytes) {
   void* const memory = std::calloc(to_size(size_of<Allocation> + cache_line + bytes), 1);
   if (memory == nullptr) {
-    throw std::bad_alloc();
+    throw_exception(std::bad_alloc());
   }
   std::byte* const data = aligned_up(static_cast<Allocation*>(memory) + 1, cache_line);
 #if defined(MADV_HUGEPAGE)

@@ -79,7 +79,7 @@ class ExportedTensor {
   // another. So the array's stream must wait for those first.
   ~ExportedTensor() {
     ignoring_errors([this] {
-      if (!crosses_streams(place_, consumer_)) {
+      if (!crosses_streams(place_, consumer_) || lent_calls->must_skip_calls()) {
         return;
       }
       const Cuda place = place_.cuda();

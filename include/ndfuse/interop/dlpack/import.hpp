@@ -29,7 +29,7 @@ bool is_readable([[maybe_unused]] const Managed& managed) {
 template <class Managed>
 void wait_for_kernels(const Managed& managed, CUstream_st* stream) noexcept {
   if (lent_calls != nullptr && is_readable(managed) &&
-      is_cuda_memory(managed.dl_tensor.device.device_type)) {
+      is_cuda_memory(managed.dl_tensor.device.device_type) && !lent_calls->must_skip_calls()) {
     ignoring_errors(
         [&] { lent_calls->synchronize_stream({device_of(managed.dl_tensor), stream}); });
   }

@@ -94,15 +94,5 @@ inline AnyPlace place_from(const char* operation, const DLTensor& tensor, CUstre
   return Cpu{};
 }
 
-// Runs a call within a deleter, which has no way to report a failure. A CUDA error that persists is
-// reported by the next call that is checked.
-template <class Call>
-void ignoring_errors(Call call) noexcept {
-  try {
-    call();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-  }
-}
-
 }  // namespace detail
 }  // namespace ndfuse

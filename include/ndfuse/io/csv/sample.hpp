@@ -88,32 +88,30 @@ struct CsvSample {
     CsvTokenizer tokenizer(text, dialect);
     bool follows_gap = false;
     index_t rows_of_numbers = expects_header ? -1 : 0;
-    try {
-      for (CsvRecord record; rows_of_numbers < larger<index_t>(options.max_rows.value, 1) &&
-                             tokenizer.read(record, expects_header && rows.empty());) {
-        if (record.is_empty(expects_header && rows.empty())) {
-          follows_gap = follows_gap || record.comment.empty();
-          continue;
-        }
-        CsvSampleRow& row = rows.emplace_back(describe(record, options, parser));
-        // In a header the comment mark is plain text, so a likely header is split again. That is
-        // not done where a row such as "Al,# unknown" could be data with a missing value.
-        const bool may_be_header =
-            rows_of_numbers <= 0 && row.has_name() && !row.has_number() &&
-            (expects_header || !options.missing.text || !options.columns.given);
-        if (may_be_header && !record.comment.empty()) {
-          CsvRecord header;
-          CsvTokenizer(record.text, dialect).read(header, true);
-          row = describe(header, options, parser);
-        }
-        row.line = record.line;
-        row.follows_gap = follows_gap;
-        follows_gap = false;
-        rows_of_numbers += row.has_number() || (expects_header && rows.size() == 1) ? 1 : 0;
+    // The sample may end within quotes. The rows before those still count.
+    for (CsvRecord record; rows_of_numbers < larger<index_t>(options.max_rows.value, 1) &&
+                           tokenizer.read(record, expects_header && rows.empty());) {
+      if (record.is_empty(expects_header && rows.empty())) {
+        follows_gap = follows_gap || record.comment.empty();
+        continue;
       }
-    } catch (const IoError&) {
-      // The sample may end within quotes. The rows before those still count.
-      return;
+      CsvSampleRow& row = rows.emplace_back(describe(record, options, parser));
+      // In a header the comment mark is plain text, so a likely header is split again. That is
+      // not done where a row such as "Al,# unknown" could be data with a missing value.
+      const bool may_be_header =
+          rows_of_numbers <= 0 && row.has_name() && !row.has_number() &&
+          (expects_header || !options.missing.text || !options.columns.given);
+      if (may_be_header && !record.comment.empty()) {
+        CsvRecord header;
+        if (!CsvTokenizer(record.text, dialect).read(header, true)) {
+          return;
+        }
+        row = describe(header, options, parser);
+      }
+      row.line = record.line;
+      row.follows_gap = follows_gap;
+      follows_gap = false;
+      rows_of_numbers += row.has_number() || (expects_header && rows.size() == 1) ? 1 : 0;
     }
   }
 

@@ -29,7 +29,7 @@ class CsvTokenizer {
   }
 
   /// Splits text without copying it. The character after its end must be a line end, as it is for
-  /// the result of `look_ahead`.
+  /// the result of `look_ahead`. A faulty quote is no error here, but ends the text.
   CsvTokenizer(std::string_view text, const CsvDialect& dialect)
       : next_(text.data()), end_(text.data() + text.size()), exhausted_(true) {
     use(dialect);
@@ -96,6 +96,9 @@ class CsvTokenizer {
     while (!(exhausted_ && next_ == end_)) {
       if (split(record)) {
         return true;
+      }
+      if (source_ == nullptr) {
+        return false;
       }
       refill();
     }
@@ -266,10 +269,7 @@ class CsvTokenizer {
       close = std::find(close + 2, end_, '"');
     }
     if (close == end_) {
-      if (exhausted_) {
-        fail_quote(record, "is never closed");
-      }
-      return nullptr;
+      return exhausted_ ? refuse_quote(record, "is never closed") : nullptr;
     }
     const index_t lines_before = quoted_lines_;
     for (const char* at = start; at != close; ++at) {
@@ -282,14 +282,18 @@ class CsvTokenizer {
     }
     // This must be an error, or two stray quotes would silently swallow all rows between them.
     if (quoted_lines_ != lines_before) {
-      fail_quote(record, "is closed on a later line, in the middle of a field");
+      return refuse_quote(record, "is closed on a later line, in the middle of a field");
     }
     return take_plain(start, close, record);
   }
 
-  [[noreturn]] void fail_quote(const CsvRecord& record, const char* problem) const {
-    fail<IoError>(source_ != nullptr ? source_->label() : "", " line ", line_ + quoted_lines_,
-                  ", column ", record.offset + record.fields.size() + 1, ": a quote ", problem);
+  // Throws, or returns null for text that has no source.
+  const char* refuse_quote(const CsvRecord& record, const char* problem) const {
+    if (source_ == nullptr) {
+      return nullptr;
+    }
+    fail<IoError>(source_->label(), " line ", line_ + quoted_lines_, ", column ",
+                  record.offset + record.fields.size() + 1, ": a quote ", problem);
   }
 
   ByteSource* source_ = nullptr;

@@ -7,8 +7,6 @@
 #include <cstdint>
 #include <cstdio>
 #include <string>
-#include <string_view>
-#include <system_error>
 #include <utility>
 
 #include <fcntl.h>
@@ -23,14 +21,11 @@
 #endif
 
 #include <ndfuse/core/integers.hpp>
+#include <ndfuse/io/file/file_errors.hpp>
 #include <ndfuse/io/file/filesystem.hpp>
 #include <ndfuse/io/file/windows_calls.hpp>
 
 namespace ndfuse::detail {
-
-inline std::error_code last_system_error() { return {errno, std::generic_category()}; }
-
-[[noreturn]] inline void throw_system_error() { throw std::system_error(last_system_error()); }
 
 /// Makes a system call again for as long as a signal interrupts it.
 template <class Call>
@@ -51,17 +46,17 @@ struct FileVersion {
   bool operator==(const FileVersion&) const = default;
 };
 
-/// Owns a descriptor, which child programs do not inherit. A call that fails throws
-/// std::system_error, and the caller turns that into an IoError that names the file.
+/// Owns a descriptor, which child programs do not inherit. A call that fails throws an IoError,
+/// which begins with the handle's context.
 class FileHandle {
  public:
   FileHandle() = default;
-  explicit FileHandle(int descriptor) : descriptor_(descriptor) {}
   FileHandle(const FileHandle&) = delete;
   FileHandle& operator=(const FileHandle&) = delete;
-  FileHandle(FileHandle&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  FileHandle(FileHandle&& other) noexcept { *this = std::move(other); }
   FileHandle& operator=(FileHandle&& other) noexcept {
     std::swap(descriptor_, other.descriptor_);
+    context_.swap(other.context_);
     return *this;
   }
   ~FileHandle() {
@@ -72,41 +67,45 @@ class FileHandle {
 
   /// Takes the flags and permissions of POSIX's `open`. On failure the handle is not open, and the
   /// cause is in `errno`.
-  static FileHandle try_open(const std::filesystem::path& path, int flags,
-                             [[maybe_unused]] unsigned permissions = 0) {
+  static FileHandle try_open(const std::string& context, const std::filesystem::path& path,
+                             int flags, [[maybe_unused]] unsigned permissions = 0) {
+    FileHandle file;
+    file.set_context(context);
 #ifdef _WIN32
     // A new file inherits its folder's access list, which may be wider than the old file's. So
     // nobody else is allowed to open it while it is being written.
     const int sharing = (flags & O_CREAT) != 0 ? _SH_DENYRW : _SH_DENYNO;
-    int descriptor = -1;
-    ::_wsopen_s(&descriptor, path.c_str(), flags | _O_BINARY | _O_NOINHERIT, sharing,
+    ::_wsopen_s(&file.descriptor_, path.c_str(), flags | _O_BINARY | _O_NOINHERIT, sharing,
                 _S_IREAD | _S_IWRITE);
-    return FileHandle(descriptor);
 #else
-    return FileHandle(retry_on_interrupt(
-        [&] { return ::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, permissions); }));
+    file.descriptor_ = retry_on_interrupt(
+        [&] { return ::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, permissions); });
 #endif
+    return file;
   }
 
-  static FileHandle open(const std::filesystem::path& path, int flags) {
-    FileHandle file = try_open(path, flags);
-    if (!file.is_open()) {
-      throw_system_error();
-    }
+  static FileHandle open(const std::string& context, const std::filesystem::path& path, int flags) {
+    FileHandle file = try_open(context, path, flags);
+    file.checked(file.descriptor_);
     return file;
   }
 
   /// Returns a second handle to an open file. The two share one position.
-  static FileHandle duplicate(int descriptor) {
+  static FileHandle duplicate(const std::string& context, int descriptor) {
+    FileHandle file;
+    file.set_context(context);
 #ifdef _WIN32
-    return FileHandle(checked(::_dup(descriptor)));
+    file.descriptor_ = file.checked(::_dup(descriptor));
 #else
-    return FileHandle(checked(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0)));
+    file.descriptor_ = file.checked(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
 #endif
+    return file;
   }
 
   [[nodiscard]] bool is_open() const { return descriptor_ >= 0; }
   [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] const std::string& context() const { return context_; }
+  void set_context(const std::string& context) { context_ = context; }
 
 #ifdef _WIN32
   [[nodiscard]] void* windows_handle() const {
@@ -190,7 +189,7 @@ class FileHandle {
 #endif
     if (retry_on_interrupt([&] { return ::fsync(descriptor_); }) != 0 && errno != EINVAL &&
         errno != ENOTSUP && errno != ENOSYS) {
-      throw_system_error();
+      fail_system_call(context_, last_system_error());
     }
 #endif
   }
@@ -199,7 +198,7 @@ class FileHandle {
   /// then.
   void close() {
     if (close_descriptor(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) {
-      throw_system_error();
+      fail_system_call(context_, last_system_error());
     }
   }
 
@@ -208,9 +207,9 @@ class FileHandle {
   static constexpr std::size_t largest_transfer = std::size_t{1} << 30U;
 
   template <class Result>
-  static Result checked(Result result) {
+  Result checked(Result result) const {
     if (result < 0) {
-      throw_system_error();
+      fail_system_call(context_, last_system_error());
     }
     return result;
   }
@@ -229,7 +228,7 @@ class FileHandle {
     if (::ReadFile(windows_handle(), destination, static_cast<unsigned long>(count), &done,
                    reinterpret_cast<_OVERLAPPED*>(&overlapped)) == 0 &&
         ::GetLastError() != end_of_file) {
-      throw std::system_error(last_windows_error());
+      fail_system_call(context_, last_windows_error());
     }
     return done;
   }
@@ -258,25 +257,7 @@ class FileHandle {
 #endif
 
   int descriptor_ = -1;
+  std::string context_;
 };
-
-inline std::string quote_path(const std::filesystem::path& path) {
-  std::string text = "'";
-#ifdef _WIN32
-  text += reinterpret_cast<const char*>(path.u8string().c_str());
-#else
-  text += path.native();
-#endif
-  text += '\'';
-  return text;
-}
-
-/// Returns the text that begins an error about a file, such as `load_npy: 'x.npy'`.
-inline std::string file_label(std::string_view operation, const std::filesystem::path& path) {
-  std::string label(operation);
-  label += ": ";
-  label += quote_path(path);
-  return label;
-}
 
 }  // namespace ndfuse::detail

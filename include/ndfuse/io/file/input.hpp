@@ -77,11 +77,11 @@ class StreamSource final : public ByteSource {
 
  private:
   std::size_t take(char* destination, std::uint64_t count) {
-    try {
-      return to_size(stream_.sgetn(destination, static_cast<std::streamsize>(count)));
-    } catch (const std::ios::failure& error) {
-      fail<IoError>(label(), " cannot be read: ", error.what());
-    }
+    return try_catch<std::ios::failure>(
+        [&] { return to_size(stream_.sgetn(destination, static_cast<std::streamsize>(count))); },
+        [&](const std::ios::failure& error) -> std::size_t {
+          fail<IoError>(label(), " cannot be read: ", error.what());
+        });
   }
 
   std::streambuf& stream_;

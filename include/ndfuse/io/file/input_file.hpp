@@ -23,11 +23,12 @@ class InputFile final : public ByteSource {
   template <class = void>
   InputFile(std::string_view operation, const std::filesystem::path& path)
       : ByteSource(file_label(operation, path)) {
+    const std::string context = label() + " cannot be read";
     // The type is checked before opening, because opening a pipe waits for a writer.
     std::error_code error;
     const std::filesystem::file_status status = std::filesystem::status(path, error);
     if (error) {
-      fail_to_read(error);
+      fail_system_call(context, error);
     }
     if (std::filesystem::is_directory(status)) {
       fail<IoError>(label(), " is a folder, not a file");
@@ -35,12 +36,8 @@ class InputFile final : public ByteSource {
     if (!std::filesystem::is_regular_file(status)) {
       fail<IoError>(label(), " is a pipe or a device, not a regular file");
     }
-    try {
-      file_ = std::make_shared<FileHandle>(FileHandle::open(path, O_RDONLY));
-      version_ = file_->version();
-    } catch (const std::system_error& failure) {
-      fail_to_read(failure.code());
-    }
+    file_ = std::make_shared<FileHandle>(FileHandle::open(context, path, O_RDONLY));
+    version_ = file_->version();
   }
 
   /// Reads the same open file as `other`, even if its path now names a different one.
@@ -55,12 +52,8 @@ class InputFile final : public ByteSource {
 
   std::size_t read_some(void* destination, std::size_t count) override {
     count = static_cast<std::size_t>(available(count));
-    try {
-      if (file_->read_at(position_, destination, count) != count) {
-        fail<IoError>(label(), " was truncated after it was opened");
-      }
-    } catch (const std::system_error& failure) {
-      fail_to_read(failure.code());
+    if (file_->read_at(position_, destination, count) != count) {
+      fail<IoError>(label(), " was truncated after it was opened");
     }
     position_ += count;
     return count;
@@ -69,12 +62,8 @@ class InputFile final : public ByteSource {
   /// Throws if the file was written to since it was opened. The bytes that were read could then be
   /// a mixture of the old and the new contents.
   void verify() override {
-    try {
-      if (file_->version() != version_) {
-        fail<IoError>(label(), " was changed after it was opened; load it again");
-      }
-    } catch (const std::system_error& failure) {
-      fail_to_read(failure.code());
+    if (file_->version() != version_) {
+      fail<IoError>(label(), " was changed after it was opened; load it again");
     }
   }
 
@@ -87,10 +76,6 @@ class InputFile final : public ByteSource {
   [[nodiscard]] const FileHandle& handle() const { return *file_; }
 
  private:
-  [[noreturn]] void fail_to_read(const std::error_code& error) const {
-    fail<IoError>(label(), " cannot be read: ", error.message());
-  }
-
   std::shared_ptr<const FileHandle> file_;
   FileVersion version_;
   std::uint64_t position_ = 0;

@@ -33,51 +33,30 @@ class OutputFile final : public ByteSink {
  public:
   OutputFile(std::string_view operation, const std::filesystem::path& path,
              WriteOrder order = WriteOrder::sequential)
-      : label_(file_label(operation, path)) {
-    translating_errors([&] { open(path, order); });
+      : label_(file_label(operation, path)), context_(write_failure(label_)) {
+    open(path, order);
   }
 
-  void write(const void* bytes, std::size_t count) override {
-    translating_errors([&] { destination().write(bytes, count); });
-  }
+  void write(const void* bytes, std::size_t count) override { destination().write(bytes, count); }
 
   /// Moves as `std::fseek` does, and gives the new position. It needs `WriteOrder::seeking`.
-  std::int64_t seek(std::int64_t offset, int origin) {
-    std::int64_t position = 0;
-    translating_errors([&] { position = destination().seek(offset, origin); });
-    return position;
-  }
+  std::int64_t seek(std::int64_t offset, int origin) { return destination().seek(offset, origin); }
 
   /// Gives the temporary file a name, so that other processes can write parts of it. It needs
   /// `WriteOrder::seeking`.
-  std::filesystem::path temporary_path() {
-    std::filesystem::path path;
-    translating_errors([&] { path = temporary_->name(); });
-    return path;
-  }
+  std::filesystem::path temporary_path() { return temporary_->name(); }
 
   [[nodiscard]] const std::string& label() const { return label_; }
 
   void commit() override {
-    translating_errors([&] {
-      if (stream_.is_open()) {
-        finish_stream();
-      } else {
-        finish_file();
-      }
-    });
-  }
-
- private:
-  template <class Action>
-  void translating_errors(Action action) const {
-    try {
-      action();
-    } catch (const std::system_error& failure) {
-      fail<IoError>(label_, " cannot be written: ", failure.code().message());
+    if (stream_.is_open()) {
+      finish_stream();
+    } else {
+      finish_file();
     }
   }
 
+ private:
   [[nodiscard]] const FileHandle& destination() const {
     return temporary_ ? temporary_->file() : stream_;
   }
@@ -86,13 +65,13 @@ class OutputFile final : public ByteSink {
     std::error_code error;
     const std::filesystem::file_status status = std::filesystem::status(path, error);
     if (error && status.type() != std::filesystem::file_type::not_found) {
-      throw std::system_error(error);
+      fail_system_call(context_, error);
     }
     if (std::filesystem::is_directory(status)) {
       fail<IoError>(label_, " is a folder, not a file");
     }
-    target_ = follow_links(path);
-    stream_ = open_if_stream(target_, status);
+    target_ = follow_links(context_, path);
+    stream_ = open_if_stream(context_, target_, status);
     if (!stream_.is_open()) {
       open_old_file();
       create_temporary();
@@ -104,9 +83,9 @@ class OutputFile final : public ByteSink {
   /// Opens the file that will be replaced, if there is one. This is what makes a save to a
   /// read-only file fail, since a rename needs only permission to change the folder.
   void open_old_file() {
-    FileHandle file = FileHandle::try_open(target_, O_WRONLY);
+    FileHandle file = FileHandle::try_open(context_, target_, O_WRONLY);
     if (!file.is_open() && errno != ENOENT) {
-      throw_system_error();
+      fail_system_call(context_, last_system_error());
     }
     old_file_ = std::move(file);
   }
@@ -116,29 +95,35 @@ class OutputFile final : public ByteSink {
       create_temporary_elsewhere();
       return;
     }
-    try {
-      temporary_ = std::make_unique<Temporary>(
-          folder_of(target_),
-          old_file_.is_open() ? Temporary::private_permissions : Temporary::default_permissions);
+    const std::error_code error = try_create_temporary(
+        folder_of(target_),
+        old_file_.is_open() ? Temporary::private_permissions : Temporary::default_permissions);
+    if (!error) {
       is_beside_target_ = true;
-    } catch (const std::system_error& failure) {
-      if (!old_file_.is_open() || !is_replacement_denied(failure.code())) {
-        fail<IoError>(label_, " cannot be written, as no file can be created in its folder: ",
-                      failure.code().message());
-      }
+    } else if (old_file_.is_open() && is_replacement_denied(error)) {
       create_temporary_elsewhere();
+    } else {
+      fail_system_call(context_ + ", as no file can be created in its folder", error);
     }
   }
 
   /// Creates the temporary file in a system folder. /var/tmp is tried first, because it is on a
   /// disk and survives a restart, which /tmp often does not.
   void create_temporary_elsewhere() {
-    constexpr unsigned permissions = Temporary::private_permissions;
-    try {
-      temporary_ = std::make_unique<Temporary>("/var/tmp", permissions);
-    } catch (const std::system_error&) {
-      temporary_ = std::make_unique<Temporary>(std::filesystem::temp_directory_path(), permissions);
+    std::error_code error = try_create_temporary("/var/tmp", Temporary::private_permissions);
+    if (error) {
+      const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
+      error = error ? error : try_create_temporary(folder, Temporary::private_permissions);
     }
+    if (error) {
+      fail_system_call(context_, error);
+    }
+  }
+
+  std::error_code try_create_temporary(const std::filesystem::path& folder, unsigned permissions) {
+    std::error_code error;
+    temporary_ = std::make_unique<Temporary>(context_, folder, permissions, error);
+    return error;
   }
 
   /// Whether the error says that the folder may not be changed, or that the file is a mount point,
@@ -186,12 +171,13 @@ class OutputFile final : public ByteSink {
 #endif
     const std::error_code error = replacement.move_to(target_);
     if (error && !(old_file_.is_open() && is_replacement_denied(error))) {
-      throw std::system_error(error);
+      fail_system_call(context_, error);
     }
     return !error;
   }
 
   std::string label_;
+  std::string context_;  // The start of an error that the system reports.
   std::filesystem::path target_;
   FileHandle stream_;
   FileHandle old_file_;

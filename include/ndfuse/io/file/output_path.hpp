@@ -50,7 +50,7 @@ std::optional<DescriptorPath> as_descriptor_path(
 /// Resolves symbolic links. Unlike `std::filesystem::canonical`, it follows a link whose target
 /// does not exist yet, and it stops at a path that names a descriptor.
 template <class = void>
-std::filesystem::path follow_links(std::filesystem::path path) {
+std::filesystem::path follow_links(const std::string& context, std::filesystem::path path) {
   constexpr int max_links = 64;
   for (int links = 0; links < max_links; ++links) {
     std::error_code not_a_link;
@@ -60,24 +60,24 @@ std::filesystem::path follow_links(std::filesystem::path path) {
     }
     path = path.parent_path() / next;
   }
-  throw std::system_error(std::make_error_code(std::errc::too_many_symbolic_link_levels));
+  fail_system_call(context, std::make_error_code(std::errc::too_many_symbolic_link_levels));
 }
 
 /// Opens the target if it is a pipe, a device, or a descriptor that was opened for output. Those
 /// have no old contents to replace, and are written directly. For any other target, the handle that
 /// is returned is not open.
 template <class = void>
-FileHandle open_if_stream(const std::filesystem::path& target,
+FileHandle open_if_stream(const std::string& context, const std::filesystem::path& target,
                           const std::filesystem::file_status& status) {
   const bool is_special = std::filesystem::is_other(status);
 #ifndef _WIN32
   if (const std::optional<DescriptorPath> named = as_descriptor_path(target)) {
     if (!named->is_ours) {
-      return FileHandle::open(target, O_WRONLY | O_APPEND);
+      return FileHandle::open(context, target, O_WRONLY | O_APPEND);
     }
     // The descriptor is duplicated, because opening its path again would write from byte 0, over
     // what the program has already written there.
-    FileHandle file = FileHandle::duplicate(named->descriptor);
+    FileHandle file = FileHandle::duplicate(context, named->descriptor);
     const int flags = ::fcntl(file.descriptor(), F_GETFL);
     if (is_special || named->descriptor <= STDERR_FILENO || (flags & O_APPEND) != 0 ||
         (flags & O_ACCMODE) == O_WRONLY) {
@@ -87,7 +87,7 @@ FileHandle open_if_stream(const std::filesystem::path& target,
     }
   }
 #endif
-  return is_special ? FileHandle::open(target, O_WRONLY) : FileHandle();
+  return is_special ? FileHandle::open(context, target, O_WRONLY) : FileHandle();
 }
 
 }  // namespace ndfuse::detail

@@ -21,7 +21,7 @@ namespace ndfuse::detail {
 template <class = void>
 bool is_mapped([[maybe_unused]] const FileHandle& file) {
 #ifdef __linux__
-  const FileHandle maps = FileHandle::try_open("/proc/self/maps", O_RDONLY);
+  const FileHandle maps = FileHandle::try_open(file.context(), "/proc/self/maps", O_RDONLY);
   std::string lines;
   for (bool has_more = maps.is_open(); has_more;) {
     constexpr std::size_t chunk = 1U << 16U;
@@ -54,7 +54,7 @@ void reserve_space([[maybe_unused]] const FileHandle& file, [[maybe_unused]] std
 #ifdef FALLOC_FL_KEEP_SIZE
   if (::fallocate(file.descriptor(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size)) != 0 &&
       (errno == ENOSPC || errno == EDQUOT)) {
-    throw_system_error();
+    fail_system_call(file.context(), last_system_error());
   }
 #endif
 }
@@ -68,7 +68,7 @@ void reserve_space([[maybe_unused]] const FileHandle& file, [[maybe_unused]] std
 ///     3. copy the rest                      not loadable   new
 ///     4. copy the first bytes               new            new, until its owner removes it
 template <class = void>
-void overwrite(const FileHandle& old_file, TemporaryFile<>& replacement, const std::string& label) {
+void overwrite(FileHandle& old_file, TemporaryFile<>& replacement, const std::string& label) {
   if (is_mapped(old_file)) {
     fail<IoError>(label,
                   " can only be overwritten in place by this user, which would change the arrays "
@@ -77,9 +77,13 @@ void overwrite(const FileHandle& old_file, TemporaryFile<>& replacement, const s
   const std::uint64_t size = replacement.file().version().size;
   reserve_space(old_file, size);
   replacement.file().sync();
-  const std::string backup = quote_path(replacement.name());
+  const std::string context =
+      concatenate_text(label, " was only partly overwritten; the new contents are whole in ",
+                       quote_path(replacement.name()));
   sync_folder(replacement.folder());
-  try {
+  old_file.set_context(context);
+  replacement.set_context(context);
+  const auto copy = [&] {
     const std::string invalid_magic(static_cast<std::size_t>(smaller<std::uint64_t>(size, 8)),
                                     '\xFF');
     old_file.write(invalid_magic.data(), invalid_magic.size());
@@ -90,11 +94,8 @@ void overwrite(const FileHandle& old_file, TemporaryFile<>& replacement, const s
     old_file.seek(0, SEEK_SET);
     replacement.copy_to(old_file, 0, invalid_magic.size());
     old_file.sync();
-  } catch (const std::system_error& failure) {
-    replacement.keep();
-    fail<IoError>(label, " was only partly overwritten: ", failure.code().message(),
-                  "; the new contents are whole in ", backup);
-  }
+  };
+  on_exception(copy, [&] { replacement.keep(); });
 }
 
 }  // namespace ndfuse::detail

@@ -49,7 +49,7 @@ class DeferredSignals {
 /// opened.
 inline void sync_folder([[maybe_unused]] const std::filesystem::path& folder) {
 #ifndef _WIN32
-  const FileHandle list = FileHandle::try_open(folder, O_RDONLY);
+  const FileHandle list = FileHandle::try_open({}, folder, O_RDONLY);
   if (list.is_open()) {
     ::fsync(list.descriptor());
   }
@@ -57,22 +57,26 @@ inline void sync_folder([[maybe_unused]] const std::filesystem::path& folder) {
 }
 
 /// Where Linux supports O_TMPFILE, the file has no name until it needs one, so nothing is left
-/// behind if the process is killed. Failures throw std::system_error.
+/// behind if the process is killed.
 template <class = void>
 class TemporaryFile {
  public:
   static constexpr unsigned private_permissions = 0600;
   static constexpr unsigned default_permissions = 0666;  ///< The umask narrows these.
 
-  TemporaryFile(const std::filesystem::path& folder, unsigned permissions) : folder_(folder) {
+  /// Sets `error` if no file can be created in the folder. Later failures throw, with `context`.
+  TemporaryFile(const std::string& context, const std::filesystem::path& folder,
+                unsigned permissions, std::error_code& error)
+      : folder_(folder) {
+    error.clear();
 #ifdef O_TMPFILE
-    file_ = FileHandle::try_open(folder_, O_TMPFILE | O_RDWR, permissions);
+    file_ = FileHandle::try_open(context, folder_, O_TMPFILE | O_RDWR, permissions);
     if (file_.is_open() && ::access(path_of_descriptor().c_str(), F_OK) == 0) {
       return;
     }
 #endif
-    claim_unique_name([&](const std::filesystem::path& candidate) {
-      file_ = FileHandle::try_open(candidate, O_RDWR | O_CREAT | O_EXCL, permissions);
+    error = claim_unique_name([&](const std::filesystem::path& candidate) {
+      file_ = FileHandle::try_open(context, candidate, O_RDWR | O_CREAT | O_EXCL, permissions);
       return file_.is_open();
     });
   }
@@ -89,11 +93,15 @@ class TemporaryFile {
 
   [[nodiscard]] const FileHandle& file() const { return file_; }
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  void set_context(const std::string& context) { file_.set_context(context); }
 
   /// Gives the file a name, if it has none yet.
   const std::filesystem::path& name() {
     if (name_.empty()) {
-      claim_unique_name([&](const std::filesystem::path& candidate) { return link_as(candidate); });
+      const auto link = [&](const std::filesystem::path& candidate) { return link_as(candidate); };
+      if (const std::error_code error = claim_unique_name(link)) {
+        fail_system_call(file_.context(), error);
+      }
     }
     return name_;
   }
@@ -103,7 +111,8 @@ class TemporaryFile {
 #ifdef _WIN32
     file_.close();  // An open file cannot be renamed.
 #else
-    FileHandle::duplicate(file_.descriptor()).close();  // Closing reports writes that failed late.
+    // Closing reports writes that failed late.
+    FileHandle::duplicate(file_.context(), file_.descriptor()).close();
 #endif
     std::error_code error;
     if (!name_.empty() || !link_as(target)) {
@@ -125,7 +134,7 @@ class TemporaryFile {
     for (std::uint64_t offset = begin; offset < end; offset += chunk) {
       bytes.resize(static_cast<std::size_t>(smaller(chunk, end - offset)));
       if (file_.read_at(offset, bytes.data(), bytes.size()) != bytes.size()) {
-        throw std::system_error(std::make_error_code(std::errc::io_error));
+        fail_system_call(file_.context(), std::make_error_code(std::errc::io_error));
       }
       destination.write(bytes.data(), bytes.size());
     }
@@ -149,7 +158,7 @@ class TemporaryFile {
   /// which is what keeps concurrent saves apart; the clock only makes retries rare. The names do
   /// not include the target's, because that may already be as long as a name can be.
   template <class Create>
-  void claim_unique_name(Create create) {
+  std::error_code claim_unique_name(Create create) {
     constexpr std::uint64_t max_attempts = 1000;
     const auto ticks = static_cast<std::uint64_t>(
         std::filesystem::file_time_type::clock::now().time_since_epoch().count());
@@ -158,10 +167,10 @@ class TemporaryFile {
           folder_ / (".ndfuse-" + std::to_string(ticks + attempt) + ".tmp");
       if (create(candidate)) {
         name_.swap(candidate);
-        return;
+        return {};
       }
       if (errno != EEXIST || attempt == max_attempts) {
-        throw_system_error();
+        return last_system_error();
       }
     }
   }

@@ -7,6 +7,8 @@
 
 #include <zip.h>
 
+#include <ndfuse/core/exceptions.hpp>
+
 namespace ndfuse::detail {
 
 struct ZipReleaser {
@@ -59,12 +61,14 @@ class ZipCallback {
     if (command == ZIP_SOURCE_ERROR) {
       return zip_error_to_data(&self.error_, data, length);
     }
-    try {
-      return self.handle_command(command, data, static_cast<std::size_t>(length));
-    } catch (...) {
-      self.failure_ = std::current_exception();
+    zip_int64_t result = 0;
+    const std::exception_ptr failure = capture_exception(
+        [&] { result = self.handle_command(command, data, static_cast<std::size_t>(length)); });
+    if (failure) {
+      self.failure_ = failure;
       return self.report_error(ZIP_ER_INTERNAL);
     }
+    return result;
   }
 
   std::exception_ptr& failure_;

@@ -211,13 +211,26 @@ class SafetensorsHeaderReader final : public nlohmann::json_sax<nlohmann::json> 
   bool has_metadata_ = false;
 };
 
+/// The JSON library reports bad UTF-8 only by an exception. But it can also drop or replace the bad
+/// bytes, and those two results agree only if there are none.
+inline void require_utf8(const std::string& text) {
+  using Handler = nlohmann::json::error_handler_t;
+  const nlohmann::json value = text;
+  if (value.dump(-1, ' ', false, Handler::ignore) != value.dump(-1, ' ', false, Handler::replace)) {
+    fail<ValueError>("save_safetensors: names and metadata must be UTF-8, and ", quote_name(text),
+                     " is not");
+  }
+}
+
 /// Returns the header for arrays that will be written in this order. It is padded with spaces so
 /// that the data after it is aligned.
 inline std::string format_safetensors_header(const std::vector<NamedArray>& arrays,
                                              const Metadata& metadata) {
   nlohmann::json header = nlohmann::json::object();
-  if (!metadata.empty()) {
-    header[std::string(safetensors_metadata_key)] = metadata;
+  for (const auto& [key, value] : metadata) {
+    require_utf8(key);
+    require_utf8(value);
+    header[std::string(safetensors_metadata_key)][key] = value;
   }
   index_t offset = 0;
   for (const auto& [name, array] : arrays) {
@@ -231,17 +244,13 @@ inline std::string format_safetensors_header(const std::vector<NamedArray>& arra
     if (name == safetensors_metadata_key) {
       fail<ValueError>("save_safetensors: the format reserves the name ", quote_name(name));
     }
+    require_utf8(name);
     const index_t begin = std::exchange(offset, offset + array.size() * itemsize(dtype));
     header[name] = {{"dtype", known->first},
                     {"shape", vectorize(array.shape())},
                     {"data_offsets", {begin, offset}}};
   }
-  std::string text;
-  try {
-    text = header.dump();
-  } catch (const nlohmann::json::type_error& error) {
-    fail<ValueError>("save_safetensors: names and metadata must be UTF-8: ", error.what());
-  }
+  std::string text = header.dump();
   text.resize(to_size(round_up(std::ssize(text), 8)), ' ');
   if (text.size() > safetensors_header_limit) {
     fail<ValueError>("save_safetensors: the header would take ", text.size(),

@@ -1,6 +1,7 @@
 // Tells the live formulas about a scatter, and only those that read an element that it wrote.
 #pragma once
 
+#include <exception>
 #include <new>
 
 #include <ndfuse/ops/index/offsets.hpp>
@@ -47,15 +48,16 @@ NDFUSE_NOINLINE void announce_selection(const Region& array, const Selection<P>&
       return;
     }
   }
-  try {
+  const std::exception_ptr failure = capture_exception([&] {
     const Selection<Cpu> on_host{selection.shape, selection.strides, selection.indices.to(Cpu{}),
                                  selection.scale};
     mark_selected_blocks(array, on_host.with_values({}));
-  } catch (const std::bad_alloc&) {
+  });
+  if (failure) {
     announce_write(array);
-  } catch (...) {
-    announce_write(array);
-    throw;
+    if (!holds_exception<std::bad_alloc>(failure)) {
+      std::rethrow_exception(failure);
+    }
   }
 }
 

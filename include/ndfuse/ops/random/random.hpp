@@ -229,13 +229,11 @@ class Generator {  // NOLINT(cppcoreguidelines-special-member-functions): a move
   template <class Work>
   auto numbered(const Work& work) {
     const std::uint64_t call = calls_++;
-    try {
-      return work(detail::RandomCall{seed_, call});
-    } catch (...) {
+    const auto give_back = [&] {
       std::uint64_t next = call + 1;
       calls_.compare_exchange_strong(next, call);
-      throw;
-    }
+    };
+    return detail::on_exception([&] { return work(detail::RandomCall{seed_, call}); }, give_back);
   }
 
   template <class Distribution, class D, class P>

@@ -100,8 +100,8 @@ struct MatrixProblems {
     }
     const std::string matrix =
         index.rank() == 0 ? "the matrix" : concatenate_text("matrix ", index, " of the stack");
-    throw linalg::LinAlgError(
-        concatenate_text(operation, ": ", matrix, causes[static_cast<int>(fault)]), index);
+    throw_exception(linalg::LinAlgError(
+        concatenate_text(operation, ": ", matrix, causes[static_cast<int>(fault)]), index));
   }
 };
 

@@ -20,7 +20,8 @@
 #include <pthread.h>
 #endif
 
-namespace ndfuse::detail {
+// Files that are built with and without exceptions have this namespace in common.
+namespace ndfuse_process_wide {
 
 // The shared libraries of a process have one FFTW between them, so they share these too. A thread
 // that takes both takes the first one first.
@@ -44,6 +45,10 @@ inline bool hold_fftw_across_forks() noexcept {
 
 NDFUSE_VISIBLE inline const bool holds_fftw_across_forks = hold_fftw_across_forks();
 #endif
+
+}  // namespace ndfuse_process_wide
+
+namespace ndfuse::detail {
 
 inline namespace NDFUSE_BUILD {
 
@@ -97,7 +102,7 @@ class FftwPlan {
   FftwPlan(const LineBatch& batch, void* from, void* to) : kind_(batch.kind) {
     const typename Calls::Axis line{batch.length, batch.from.stride, batch.to.stride};
     const typename Calls::Axis loop{batch.count, batch.from.distance, batch.to.distance};
-    const std::scoped_lock lock(fftw_planner_mutex);
+    const std::scoped_lock lock(ndfuse_process_wide::fftw_planner_mutex);
     // The plan's tables will serve every thread, so they must not depend on this one's rounding.
     std::fenv_t callers;
     std::fegetenv(&callers);
@@ -124,7 +129,7 @@ class FftwPlan {
   FftwPlan& operator=(const FftwPlan&) = delete;
 
   ~FftwPlan() {
-    const std::scoped_lock lock(fftw_planner_mutex);
+    const std::scoped_lock lock(ndfuse_process_wide::fftw_planner_mutex);
     Calls::destroy(plan_);
   }
 
@@ -193,7 +198,7 @@ class FftwPlans {
   // The cache is never destroyed, for the same reason. It is not locked while a plan is made, so
   // two threads may each make the same one; the spare one ages out.
   NDFUSE_NOINLINE static Shared fetch(const FftwKey& key, void* from, void* to) {
-    std::unique_lock lock(fftw_cache_mutex);
+    std::unique_lock lock(ndfuse_process_wide::fftw_cache_mutex);
     static auto* const cache = new Cache;
     Shared plan = cache->find(key);
     if (plan == nullptr) {

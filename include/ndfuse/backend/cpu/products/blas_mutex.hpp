@@ -7,7 +7,8 @@
 #include <pthread.h>
 #endif
 
-namespace ndfuse::detail {
+// Files that are built with and without exceptions have this namespace in common.
+namespace ndfuse_process_wide {
 
 // Such a library has no locks by default, and two calls at once spoil
 // each other's buffers. So the user's threads take turns in it. A fork waits for its turn too, or
@@ -25,4 +26,8 @@ inline std::mutex& sequential_blas_mutex() {
   return mutex;
 }
 
+}  // namespace ndfuse_process_wide
+
+namespace ndfuse::detail {
+using ndfuse_process_wide::sequential_blas_mutex;
 }  // namespace ndfuse::detail

@@ -37,11 +37,8 @@ void share_lane_groups(const Plan& plan) {
   const index_t share = divide_up(groups, threads);
   std::vector<std::exception_ptr> errors(to_size(threads));
   parallel_for(threads, threads, [&](index_t begin, index_t end) {
-    try {
-      run_lane_groups<Group>(plan, begin * share, smaller(end * share, groups));
-    } catch (...) {
-      errors[to_size(begin)] = std::current_exception();
-    }
+    errors[to_size(begin)] = capture_exception(
+        [&] { run_lane_groups<Group>(plan, begin * share, smaller(end * share, groups)); });
   });
   for (const std::exception_ptr& error : errors) {
     if (error) {

@@ -8,6 +8,7 @@
 
 #include <ndfuse/backend/cpu/threads/floating_mode.hpp>
 #include <ndfuse/backend/cpu/threads/forks.hpp>
+#include <ndfuse/core/exceptions.hpp>
 #include <ndfuse/core/integers.hpp>
 
 #if defined(_OPENMP)
@@ -80,14 +81,15 @@ void parallel_for_with_barrier(index_t count, [[maybe_unused]] int threads,
         return count / shares * at + smaller(at, count % shares);
       };
       AllocationBarrier barrier(may_allocate ? &cancelled : nullptr);
-      try {
+      const std::exception_ptr failure = capture_exception([&] {
         if (share < count) {
           body(edge(share), edge(share + 1), barrier);
         }
         barrier.wait();
-      } catch (...) {
+      });
+      if (failure) {
 #pragma omp critical(ndfuse_error)
-        error = error ? error : std::current_exception();
+        error = error ? error : failure;
         barrier.cancel();
       }
     }

@@ -22,9 +22,10 @@ namespace ndfuse::detail::cuda_runtime {
   } else if (status == cudaErrorStreamCaptureInvalidated) {
     cause = "an earlier call was one that a CUDA graph cannot record. ";
   }
-  throw CudaError(concatenate_text("cuda: ", cause, call, " failed with ", cudaGetErrorName(status),
-                                   ": ", cudaGetErrorString(status)),
-                  static_cast<int>(status));
+  throw_exception(
+      CudaError(concatenate_text("cuda: ", cause, call, " failed with ", cudaGetErrorName(status),
+                                 ": ", cudaGetErrorString(status)),
+                static_cast<int>(status)));
 }
 
 // The same for a library such as cuBLAS, whose statuses are not the runtime's.
@@ -32,9 +33,9 @@ template <class... Status>
 [[noreturn]] NDFUSE_COLD void fail_library_call(const char* call, bool is_out_of_memory,
                                                 const Status&... status) {
   static_cast<void>(cudaGetLastError());
-  throw CudaError(
-      concatenate_text("cuda: ", call, " failed with ", status...),
-      static_cast<int>(is_out_of_memory ? cudaErrorMemoryAllocation : cudaErrorUnknown));
+  throw_exception(
+      CudaError(concatenate_text("cuda: ", call, " failed with ", status...),
+                static_cast<int>(is_out_of_memory ? cudaErrorMemoryAllocation : cudaErrorUnknown)));
 }
 
 inline void check(cudaError_t status, const char* call) {
@@ -49,6 +50,13 @@ inline void ignore(cudaError_t status) noexcept {
   if (status != cudaSuccess) {
     static_cast<void>(cudaGetLastError());
   }
+}
+
+// A static array may be dropped after the runtime has been unloaded. Its deleter ignores the errors
+// that follow, and without exceptions it must ask this first.
+inline bool must_skip_calls() noexcept {
+  int device = 0;
+  return !has_exceptions && cudaGetDevice(&device) == cudaErrorCudartUnloading;
 }
 
 // Returns the one object of this type in the process. It is never destroyed, since static arrays
@@ -145,9 +153,9 @@ class DeviceScope {
   NDFUSE_NOINLINE void enter(int device) {
     const int count = device_count();
     if (device < 0 || device >= count) {
-      throw CudaError(
+      throw_exception(CudaError(
           concatenate_text("cuda: there is no device ", device, "; this machine has ", count),
-          static_cast<int>(cudaErrorInvalidDevice));
+          static_cast<int>(cudaErrorInvalidDevice)));
     }
     auto& driver = process_wide<Driver>();
     check(driver.push_context(driver.primary_context(device)), "cuCtxPushCurrent");

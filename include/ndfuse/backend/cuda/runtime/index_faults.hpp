@@ -122,7 +122,7 @@ class IndexWatches {
     });
     is_empty_ = watches_.empty();
     if (!fault.empty()) {
-      throw IndexError(fault);
+      throw_exception(IndexError(fault));
     }
   }
 

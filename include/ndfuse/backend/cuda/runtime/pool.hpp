@@ -193,7 +193,8 @@ struct DeviceDeleter {
   }
 
   void operator()(void* data) const noexcept {
-    try {
+    // If this fails, the memory is lost.
+    ignoring_errors([&] {
       if (array_keeper != nullptr) {
         // A kernel of the graph may have the address from an accessor that was made earlier.
         keep_in_graph(data);
@@ -202,8 +203,7 @@ struct DeviceDeleter {
       } else {
         free(data);
       }
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the memory is lost.
-    }
+    });
   }
 
  private:
@@ -216,11 +216,11 @@ struct DeviceDeleter {
 
   // The default stream is the current device's, so the device must be set for it.
   void free(void* data) const {
-    std::optional<DeviceScope> scope;
-    try {
-      scope.emplace(place.device);
-    } catch (const CudaError&) {  // NOLINT(bugprone-empty-catch): freeing may still succeed.
+    if (must_skip_calls()) {
+      return;
     }
+    std::optional<DeviceScope> scope;
+    ignoring_errors([&] { scope.emplace(place.device); });  // Freeing may still succeed.
     const OutsideCapture allowed;
     ignore(pooled ? cudaFreeAsync(data, own_stream(place)) : cudaFree(data));
   }

@@ -17,7 +17,8 @@
 namespace ndfuse::detail::cuda_runtime {
 
 [[noreturn]] NDFUSE_COLD inline void fail_to_capture(const std::string& what) {
-  throw CudaError("capture: " + what, static_cast<int>(cudaErrorStreamCaptureUnsupported));
+  throw_exception(
+      CudaError("capture: " + what, static_cast<int>(cudaErrorStreamCaptureUnsupported)));
 }
 
 // The work that one stream records. It lasts as long as the graph.

@@ -38,9 +38,9 @@ inline Owner join_capture(const Cuda& place) {
 }
 
 inline bool lend_stream_calls() noexcept {
-  static constexpr StreamCalls calls{wait_for,    wait_on_host,  synchronize_device,
-                                     device_of,   open_to_peers, DeviceDeleter::mark_shared,
-                                     join_capture};
+  static constexpr StreamCalls calls{wait_for,     wait_on_host,   synchronize_device,
+                                     device_of,    open_to_peers,  DeviceDeleter::mark_shared,
+                                     join_capture, must_skip_calls};
   lent_calls = &calls;
   return true;
 }

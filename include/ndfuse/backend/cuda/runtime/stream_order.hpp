@@ -13,18 +13,18 @@ void run_in_order(const Cuda& place, const Places& others, Work work) {
   for (const Cuda& other : others) {
     wait_for(place, other);
   }
-  try {
+  const auto run = [&] {
     work();
     for (const Cuda& other : others) {
       wait_for(other, place);
     }
-  } catch (...) {
+  };
+  on_exception(run, [&] {
     // Kernels may be under way, and nothing holds the other streams back.
     if (array_keeper == nullptr && !is_capturing(own_stream(place))) {
       ignore(cudaStreamSynchronize(own_stream(place)));
     }
-    throw;
-  }
+  });
 }
 
 }  // namespace ndfuse::detail::cuda_runtime
