@@ -15,6 +15,7 @@ from pathlib import Path
 
 import torch
 from formula_library import Formula
+from instructions.chart import draw
 from instructions.listing import Instruction, Resources, disassemble, read_resources
 from instructions.thread import ARGUMENTS_OFFSET, Launch, Thread
 from suites import WORKLOADS
@@ -98,23 +99,23 @@ def record(workload: Workload, library: Path, resources: dict[str, Resources]) -
 def totals(recording: Recording, programs: dict[str, list[Instruction]]) -> tuple[float, float]:
     """The instructions of all threads of all launches, and the bytes that they load and store."""
     executed = moved = 0.0
-    draw = random.Random(0)
+    chance = random.Random(0)
     for launch in recording.launches:
         share = launch.blocks * launch.threads / SAMPLED_THREADS
         for sample in range(SAMPLED_THREADS):
             # The samples are spread evenly over the threads of a block.
-            place = int((sample + draw.random()) * launch.threads / SAMPLED_THREADS)
-            thread = Thread(launch, draw.randrange(launch.blocks), place, recording.read)
+            place = int((sample + chance.random()) * launch.threads / SAMPLED_THREADS)
+            thread = Thread(launch, chance.randrange(launch.blocks), place, recording.read)
             thread.run(programs[launch.kernel])
             executed += thread.executed * share
             moved += thread.moved_bytes * share
     return executed, moved
 
 
-def judge(
+def measure(
     recording: Recording, programs: dict[str, list[Instruction]], resources: dict[str, Resources]
-) -> list[str]:
-    """Prints the workload's row, and returns a line if it has too many instructions."""
+) -> float:
+    """Prints the workload's row, and returns its instructions for each byte."""
     name = recording.workload.name
     per_byte, traffic = (total / recording.least_bytes for total in totals(recording, programs))
     used = [resources[launch.kernel] for launch in recording.launches]
@@ -122,14 +123,14 @@ def judge(
         f"{name:36} {per_byte:12.1f} {traffic:8.2f} {len(used):9} "
         f"{max(each.registers for each in used):10} {sum(each.spilled_bytes for each in used):8}"
     )
-    limit = OVER_THE_LIMIT.get(name, LIMIT)
-    return [f"{name} is not under {limit} instructions a byte"] if per_byte >= limit else []
+    return per_byte
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="with formulas.so, its objects and their logs")
     parser.add_argument("pattern", nargs="?", default="", help="selects by suite/family/name")
+    parser.add_argument("--chart", type=Path, help="the SVG file to draw the counts in")
     arguments = parser.parse_args()
 
     resources = read_resources(arguments.folder)
@@ -144,8 +145,16 @@ def main() -> int:
 
     faults = [] if recordings else ["No workload matches the pattern"]
     print(f"{'':36} instr./byte  traffic  launches  registers  spilled")
+    families: dict[str, list[float]] = {}
     for recording in recordings:
-        faults += judge(recording, programs, resources)
+        workload = recording.workload
+        per_byte = measure(recording, programs, resources)
+        families.setdefault(workload.family, []).append(per_byte)
+        limit = OVER_THE_LIMIT.get(workload.name, LIMIT)
+        if per_byte >= limit:
+            faults.append(f"{workload.name} is not under {limit} instructions a byte")
+    if arguments.chart:
+        draw(families, LIMIT, arguments.chart)
     faults += [f"{name} spills" for name, used in resources.items() if used.spilled_bytes]
     print("\n".join(faults) or f"None of the {len(resources)} kernels spills")
     return 1 if faults else 0
