@@ -85,6 +85,7 @@ struct DenseRows {
   index_t count;
   index_t length;
 
+  // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): only a plan's results may be null.
   [[nodiscard]] NDFUSE_FN const T* row(index_t index) const { return data + index * length; }
 };
 

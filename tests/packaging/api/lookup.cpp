@@ -26,4 +26,15 @@ static_assert(!FindsPrivate<nd::float16>);
 static_assert(!FindsPrivate<nd::Mat<nd::bfloat16, 2, 2>>);
 static_assert(!FindsPrivate<nd::LayerNormOptions>);
 
+// Nor does a public one take the call of another library, whose type only mentions one of ndfuse's.
+template <class T>
+struct Text {};
+
+template <class T, class... Rest>
+constexpr int concat(const Text<T>& /*first*/, const Rest&... /*rest*/) {
+  return 1;
+}
+
+static_assert(concat(Text<nd::Cpu>{}, Text<int>{}) == 1);
+
 }  // namespace record::lookup

@@ -16,8 +16,12 @@
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
+// A range or a std::tuple. Anything else is left to other libraries' functions of the same names,
+// which argument-dependent lookup brings together with these.
 template <class List>
-concept ListOfParts = !Expression<List>;
+concept ListOfParts =
+    !Expression<List> &&
+    (requires(const List& list) { std::begin(list); } || requires { std::tuple_size<List>::value; });
 
 // An array, a formula or a number, with its type erased. It borrows the operand. Here and below,
 // `Delay` is always void, and keeps a file that joins nothing from compiling this.

@@ -83,7 +83,7 @@ NDArray<T, DDim, P> repeat_each(const ConstArray<T, P>& x, const ConstArray<inde
     DDim shape = x.shape();
     shape[axis] = total;
     auto result = allocate_array<T>("repeat", shape, x.place());
-    if (result.size() != 0) {
+    if (total != 0 && result.size() != 0) {
       const index_t inner = reduced_count(shape, last_axes(x.rank() - 1 - axis));
       repeat_on_host<size_of<T>>({x.contiguous().data(), result.data(), counts.contiguous().data(),
                                   result.size() / (total * inner), x.shape(axis), total, inner});

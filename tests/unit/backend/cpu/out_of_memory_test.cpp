@@ -47,10 +47,10 @@ TEST_CASE("no memory for a temporary leaves the destination as it was") {
   CHECK(starve(large, [&] { large += large.transpose(); }) >= 1);
   CHECK(nd::array_equal(large, nd::eye<float>(200, 200, 1) + nd::eye<float>(200, 200, -1)));
 
-  const auto rows = nd::eval(nd::arange<float>(200).reshape({2, 100}));
-  CHECK(starve(rows, [&] { rows -= nd::mean(rows, 0); }) >= 1);
-  CHECK(std::ranges::count(rows.slice(0), -50.0F) == 100);
-  CHECK(std::ranges::count(rows.slice(1), 50.0F) == 100);
+  const auto pair = nd::eval(nd::arange<float>(200).reshape({2, 100}));
+  CHECK(starve(pair, [&] { pair -= nd::mean(pair, 0); }) >= 1);
+  CHECK(std::ranges::count(pair.slice(0), -50.0F) == 100);
+  CHECK(std::ranges::count(pair.slice(1), 50.0F) == 100);
 }
 
 TEST_CASE("no thread writes if another has no memory for its rows") {

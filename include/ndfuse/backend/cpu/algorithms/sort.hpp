@@ -105,6 +105,7 @@ template <class T>
 void sort_columns(const SortTask<T>& task, index_t begin, index_t end) {
   const index_t length = task.rows.length;
   for (index_t row = begin; row < end; ++row) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): this task asks for positions.
     index_t* const columns = task.positions + row * length;
     ColumnSorter<T>(task.rows.row(row), length, task.key_of).sort_all(columns, length);
     if (task.values != nullptr) {
