@@ -48,9 +48,7 @@ NDFUSE_VISIBLE inline const bool holds_fftw_across_forks = hold_fftw_across_fork
 
 }  // namespace ndfuse_process_wide
 
-namespace ndfuse::detail {
-
-inline namespace NDFUSE_BUILD {
+namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 // FFTW has each function once for each precision, under another prefix.
 template <class Real>
@@ -211,5 +209,4 @@ class FftwPlans {
   }
 };
 
-}  // namespace NDFUSE_BUILD
-}  // namespace ndfuse::detail
+}  // namespace ndfuse::detail::inline NDFUSE_BUILD
