@@ -79,12 +79,13 @@ template void save_csv_array(const OutputArgument&, const DArray&, const SaveCsv
 #endif
 
 #if defined(NDFUSE_WITH_NPZ)
-template Archive open_npz<>(const std::filesystem::path&, index_t);
-template void save_npz_arrays<>(const std::filesystem::path&, NamedArrays&, bool);
+template Archive open_npz<>(const InputArgument&, index_t);
+template void save_npz_arrays<>(const OutputArgument&, NamedArrays&, bool);
 #endif
 
 #if defined(NDFUSE_WITH_SAFETENSORS)
-template Archive open_safetensors<>(const std::filesystem::path&, TensorAccess);
+template Archive open_safetensors<>(const InputArgument&);
+template Archive map_safetensors<>(const std::filesystem::path&);
 template void save_safetensors_arrays<>(const OutputArgument&, NamedArrays&, const Metadata&);
 #endif
 

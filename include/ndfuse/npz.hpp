@@ -3,6 +3,7 @@
 
 #include <ndfuse/core/hide_macros.hpp>
 
+#include <ndfuse/io/file/filesystem.hpp>
 #include <ndfuse/io/npz/npz.hpp>
 #include <ndfuse/ndfuse.hpp>
 
@@ -26,24 +27,30 @@ inline namespace NDFUSE_BUILD {
 ///
 ///     nd::NDArray<float> x = nd::load_npz("data.npz").at("x").as<float>();
 ///
+/// The input is a path; a `std::istream`, which is read to its end; or a
+/// `std::span<const std::byte>`. The archive keeps its own copy of the last two.
+///
 /// Throws IoError for a file that cannot be read or is not an archive of .npy files.
-[[nodiscard]] inline Archive load_npz(const std::filesystem::path& path,
-                                      const LoadNpzOptions& options = {}) {
-  return detail::open_npz(path, options.max_decompressed_bytes.value);
+template <detail::Input Source>
+[[nodiscard]] Archive load_npz(Source&& input, const LoadNpzOptions& options = {}) {
+  return detail::open_npz(detail::input_argument(std::forward<Source>(input)),
+                          options.max_decompressed_bytes.value);
 }
 
 /// Saves arrays, views or expressions' results under their names.
 ///
 ///     nd::save_npz("data.npz", {{"x", x}, {"y", x + 1}}, {.compress = true});
 ///
+/// The output is a path, a `std::ostream` or a `std::vector<std::byte>`.
+///
 /// The arrays may also be a map, another range of pairs, or an Archive. One from `load_npz` is
 /// copied a chunk at a time, and keeps its other members, such as a meta.json.
 ///
 /// Throws IoError if the file cannot be written, and then leaves any old file whole; TypeError for
 /// bfloat16; and ValueError for a name that is repeated or not UTF-8.
-template <std::convertible_to<std::filesystem::path> Path>
-void save_npz(const Path& path, detail::NamedArrays arrays, const SaveNpzOptions& options = {}) {
-  detail::save_npz_arrays(path, arrays, options.compress);
+template <detail::Output Target>
+void save_npz(Target&& output, detail::NamedArrays arrays, const SaveNpzOptions& options = {}) {
+  detail::save_npz_arrays(detail::output_argument(output), arrays, options.compress);
 }
 
 }  // namespace NDFUSE_BUILD

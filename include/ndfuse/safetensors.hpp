@@ -13,9 +13,13 @@ namespace ndfuse::inline NDFUSE_BUILD {
 ///     const nd::Archive model = nd::load_safetensors("model.safetensors");
 ///     nd::NDArray<float> weight = model.at("weight").as<float>();
 ///
+/// The input is a path; a `std::istream`, which is left just after the last tensor; or a
+/// `std::span<const std::byte>`. The archive keeps its own copy of the last two.
+///
 /// Throws IoError for a file that cannot be read or breaks the format.
-[[nodiscard]] inline Archive load_safetensors(const std::filesystem::path& path) {
-  return detail::open_safetensors(path, detail::TensorAccess::read);
+template <detail::Input Source>
+[[nodiscard]] Archive load_safetensors(Source&& input) {
+  return detail::open_safetensors(detail::input_argument(std::forward<Source>(input)));
 }
 
 /// Maps a file read-only, so that pages are read only as they are touched, and processes share
@@ -27,7 +31,7 @@ namespace ndfuse::inline NDFUSE_BUILD {
 /// The file must not be rewritten in place while its arrays are in use. Throws as
 /// `load_safetensors` does.
 [[nodiscard]] inline Archive mmap_safetensors(const std::filesystem::path& path) {
-  return detail::open_safetensors(path, detail::TensorAccess::mapped);
+  return detail::map_safetensors(path);
 }
 
 /// Saves arrays, views or expressions' results under their names, in row-major order.

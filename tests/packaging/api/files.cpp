@@ -57,7 +57,16 @@ GIVES(nd::load_npz("x.npz", nd::LoadNpzOptions{.max_decompressed_bytes = 1}), nd
 GIVES(nd::load_safetensors("x.safetensors"), nd::Archive);
 GIVES(nd::mmap_safetensors("x.safetensors"), nd::Archive);
 GIVES(archive.contains("x"), bool);
+GIVES(archive.count("x"), std::size_t);
 GIVES(archive.empty(), bool);
+GIVES(archive["x"], nd::DArray);
+GIVES(archive.begin(), nd::Archive::iterator);
+GIVES(archive.end(), nd::Archive::const_iterator);
+GIVES(archive.find("x"), nd::Archive::iterator);
+GIVES(*archive.begin(), const nd::Archive::value_type);
+GIVES(nd::load_npz(bytes), nd::Archive);
+GIVES(nd::load_safetensors(bytes), nd::Archive);
+GIVES(nd::save_npz(bytes, archive), void);
 GIVES(archive.names(), const std::vector<std::string>&);
 GIVES(archive.metadata(), const nd::Metadata&);
 GIVES(nd::save_npy("x.npy", x + 1), void);

@@ -1,7 +1,9 @@
 // A program that uses the components for files and for exchange.
+#include <cstddef>
 #include <exception>
 #include <iostream>
 #include <sstream>
+#include <vector>
 
 #include <ndfuse/csv.hpp>
 #include <ndfuse/dlpack.hpp>
@@ -18,10 +20,15 @@
 namespace nd = ndfuse;
 
 int main() try {
-  nd::save_npz("x.npz", {{"x", nd::load_csv(std::istringstream("1,2"))}});
-  nd::save_safetensors("x.safetensors", nd::load_npz("x.npz"));
-  const nd::DArray x =
-      nd::from_dlpack(nd::to_dlpack(nd::load_safetensors("x.safetensors").at("x")));
+  std::stringstream stream;
+  std::vector<std::byte> bytes;
+  nd::save_npz(stream, {{"x", nd::load_csv(std::istringstream("1,2"))}});
+  nd::save_safetensors(bytes, nd::load_npz(stream));
+  nd::save_npz("x.npz", nd::load_safetensors(bytes));
+  nd::DArray x;
+  for (const auto& [name, array] : nd::load_npz("x.npz")) {
+    x = nd::from_dlpack(nd::to_dlpack(array));
+  }
   const auto row = nd::from_mdspan(nd::to_mdspan<2>(x.as<const double>()));
   return nd::matmul(row, nd::ones<double>({2, 5}))(0, 4) == 3 && row(0, 1) == 2 ? 0 : 1;
 } catch (const std::exception& error) {

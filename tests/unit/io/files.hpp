@@ -8,9 +8,11 @@
 #include <iterator>
 #include <random>
 #include <span>
+#include <streambuf>
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 #include <catch2/catch_test_macros.hpp>
 
@@ -52,6 +54,17 @@ class ScratchFolder {
 
  private:
   std::filesystem::path path_;
+};
+
+/// Bytes to read as from a pipe, which cannot seek.
+class Unseekable : public std::streambuf {
+ public:
+  explicit Unseekable(std::string bytes) : bytes_(std::move(bytes)) {
+    setg(bytes_.data(), bytes_.data(), bytes_.data() + bytes_.size());
+  }
+
+ private:
+  std::string bytes_;
 };
 
 /// A file that NumPy or safetensors wrote, for a TEST_CASE_ON_OUTSIDE_DATA.

@@ -1,19 +1,23 @@
 // Collections of named arrays: what the .npz and safetensors loaders return, and their savers take.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <set>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include <ndfuse/dynamic/darray.hpp>
+#include <ndfuse/io/common/archive_iterator.hpp>
 #include <ndfuse/io/file/byte_stream.hpp>
 #include <ndfuse/io/file/file_text.hpp>
 
@@ -43,9 +47,15 @@ struct ZipContents {
 /// An open file of named arrays, each of which is read only when it is asked for.
 ///
 /// A copy shares the file, and threads and forked processes may share an archive. Arrays outlive
-/// it.
+/// it. A loop visits the arrays in the file's order, and reads each when it reaches it:
+///
+///     for (const auto& [name, array] : nd::load_npz("data.npz")) { ... }
 class Archive {
  public:
+  using value_type = detail::NamedArray;
+  using iterator = detail::sealed::ArchiveIterator;
+  using const_iterator = iterator;
+
   /// An archive with no arrays.
   Archive() = default;
 
@@ -57,10 +67,23 @@ class Archive {
     if (found == positions_.end()) {
       fail_to_find(name);
     }
-    return read_(found->second);
+    return read_(found->second).second;
+  }
+
+  /// The same as `at`.
+  [[nodiscard]] DArray operator[](std::string_view name) const { return at(name); }
+
+  [[nodiscard]] iterator begin() const { return {read_, 0}; }
+  [[nodiscard]] iterator end() const { return {{}, size()}; }
+
+  /// Gives `end()` for a name that is not there. It reads nothing.
+  [[nodiscard]] iterator find(std::string_view name) const {
+    const auto found = positions_.find(name);
+    return found == positions_.end() ? end() : iterator(read_, found->second);
   }
 
   [[nodiscard]] bool contains(std::string_view name) const { return positions_.contains(name); }
+  [[nodiscard]] std::size_t count(std::string_view name) const { return positions_.count(name); }
   [[nodiscard]] std::size_t size() const { return names_.size(); }
   [[nodiscard]] bool empty() const { return names_.empty(); }
 
@@ -78,7 +101,7 @@ class Archive {
 
   // `read(i)` loads the array that is called `names[i]`.
   Archive(detail::Access /*key*/, std::string label, std::vector<std::string> names,
-          std::function<DArray(std::size_t)> read, Metadata metadata,
+          detail::ReadNamedArray read, Metadata metadata,
           std::function<detail::ZipContents()> list_zip = {})
       : label_(std::move(label)),
         names_(std::move(names)),
@@ -108,14 +131,12 @@ class Archive {
   std::string label_ = "at: the archive";
   std::vector<std::string> names_;
   std::map<std::string, std::size_t, std::less<>> positions_;
-  std::function<DArray(std::size_t)> read_;
+  detail::ReadNamedArray read_;
   Metadata metadata_;
   std::function<detail::ZipContents()> list_zip_;
 };
 
 namespace detail {
-
-using NamedArray = std::pair<std::string, DArray>;
 
 /// The argument of a saver. It converts from braces, a map or another range of pairs, or an
 /// Archive.
@@ -123,8 +144,13 @@ struct NamedArrays {
   NamedArrays(std::initializer_list<NamedArray> list) : items(list) {}
 
   template <class Range, class B = Build>
-    requires requires(const Range& range) { NamedArray(*std::begin(range)); }
-  NamedArrays(const Range& range) : items(std::begin(range), std::end(range)) {}
+    requires(!std::derived_from<std::remove_cvref_t<Range>, Archive>) &&
+            requires(Range& range) { NamedArray(*std::begin(range)); }
+  NamedArrays(Range&& range) {
+    for (auto&& item : range) {
+      items.emplace_back(item);
+    }
+  }
 
   NamedArrays(const Archive& archive)
       : metadata(archive.metadata()), list_zip(archive.list_zip_), unread_(archive) {}
@@ -132,9 +158,7 @@ struct NamedArrays {
   /// Adds the arrays of an Archive to `items`. A saver that can copy their bytes has no need to.
   void read_archive() {
     const Archive archive = std::exchange(unread_, {});
-    for (const std::string& name : archive.names()) {
-      items.emplace_back(name, archive.at(name));
-    }
+    items.insert(items.end(), archive.begin(), archive.end());
   }
 
   void require_distinct_names(const char* operation) const {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -46,16 +45,15 @@ class ArrayChunks {
   std::vector<A> pending_;  // A stack of the views that are still to be written.
 };
 
-inline std::span<const std::byte> bytes_of(const DArray& chunk) {
-  return {static_cast<const std::byte*>(chunk.data()),
-          to_size(chunk.size() * itemsize(chunk.dtype()))};
+inline std::size_t byte_count(const DArray& array) {
+  return to_size(array.size() * itemsize(array.dtype()));
 }
 
 template <class A>
 void write_elements(ByteSink& sink, const A& array) {
   ArrayChunks<A> chunks(array);
   for (DArray chunk = chunks.next(); chunk.size() != 0; chunk = chunks.next()) {
-    sink.write(chunk.data(), bytes_of(chunk).size());
+    sink.write(chunk.data(), byte_count(chunk));
   }
 }
 

@@ -309,8 +309,8 @@ class CsvReader {
   index_t table_line_;  // The first line after the title.
   CsvMissing missing_;
 
-  std::size_t min_field_count_ =
-      0;  // The fewest fields in any row so far, counting the empty ones at its end.
+  // The fewest fields in any row so far, counting the empty ones at its end.
+  std::size_t min_field_count_ = 0;
   std::vector<std::size_t> chosen_;
   bool counts_from_end_ = false;
   bool reads_first_column_ = true;

@@ -79,6 +79,7 @@ struct InputArgument {
   NativePath path = {};
   std::istream* stream = nullptr;
   std::span<const std::byte> bytes = {};
+  std::vector<std::byte>* movable = nullptr;  ///< The owner of `bytes`, if it is an rvalue.
 };
 
 /// What a saver writes. It is not open yet, so the saver can check its other arguments first.
@@ -90,9 +91,11 @@ struct OutputArgument {
 };
 
 template <class X>
-InputArgument input_argument(X& input) {
+InputArgument input_argument(X&& input) {
   if constexpr (PathOrString<X&>) {
     return {.path = detail::native_path(input)};
+  } else if constexpr (std::same_as<X, std::vector<std::byte>>) {
+    return {.medium = Medium::memory, .bytes = input, .movable = &input};
   } else if constexpr (std::convertible_to<X&, std::span<const std::byte>>) {
     return {.medium = Medium::memory, .bytes = input};
   } else {

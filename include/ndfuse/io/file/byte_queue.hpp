@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include <ndfuse/core/integers.hpp>
@@ -12,13 +14,13 @@ namespace ndfuse::detail {
 
 /// The bytes are kept in separate blocks. So growing copies nothing, and each block is freed as
 /// soon as it has been popped.
-template <class Block = std::vector<char>>
+template <class Block = std::vector<std::byte>>
 class ByteQueue {
  public:
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
   void push(const void* bytes, std::size_t count) {
-    const auto* next = static_cast<const char*>(bytes);
+    const auto* next = static_cast<const std::byte*>(bytes);
     size_ += count;
     while (count > 0) {
       if (first_ == blocks_.size() || blocks_.back().size() == blocks_.back().capacity()) {
@@ -31,6 +33,42 @@ class ByteQueue {
       const std::size_t part = smaller(count, block.capacity() - block.size());
       block.insert(block.end(), next, next + part);
       next += part;
+      count -= part;
+    }
+  }
+
+  /// Pushes up to `count` bytes from `read(destination, most)`, which returns 0 at their end.
+  template <class Read>
+  void push_from(std::uint64_t count, const Read& read) {
+    Block chunk;
+    while (count > 0) {
+      chunk.resize(static_cast<std::size_t>(smaller<std::uint64_t>(count, 1U << 16U)));
+      const std::size_t part = read(chunk.data(), chunk.size());
+      push(chunk.data(), part);
+      count = part == 0 ? 0 : count - part;
+    }
+  }
+
+  /// Adds a block without copying it.
+  void adopt(Block&& block) {
+    size_ += block.size();
+    blocks_.push_back(std::move(block));
+  }
+
+  /// Calls `visit` with each contiguous part of a range of the bytes, in order. The range is cut
+  /// short at the queue's end.
+  template <class Visit>
+  void for_each_part(std::uint64_t offset, std::uint64_t count, const Visit& visit) {
+    offset += taken_;
+    for (std::size_t index = first_; index < blocks_.size() && count > 0; ++index) {
+      const std::span<std::byte> block(blocks_[index]);
+      const auto skipped = static_cast<std::size_t>(smaller<std::uint64_t>(offset, block.size()));
+      const auto part =
+          static_cast<std::size_t>(smaller<std::uint64_t>(count, block.size() - skipped));
+      if (part != 0) {
+        visit(block.subspan(skipped, part));
+      }
+      offset -= skipped;
       count -= part;
     }
   }

@@ -49,8 +49,8 @@ class StreamSource final : public ByteSource {
   // If the stream cannot seek, the only way to count its bytes is to read them. They then wait in a
   // queue for `read_some`.
   std::uint64_t available(std::uint64_t wanted) override {
-    constexpr std::uint64_t chunk = 1U << 16U;
-    if (wanted > chunk && ahead_.size() == 0) {
+    constexpr std::uint64_t worth_seeking = 1U << 16U;
+    if (wanted > worth_seeking && ahead_.size() == 0) {
       const std::streamoff here = stream_.pubseekoff(0, std::ios::cur, std::ios::in);
       const std::streamoff end =
           here < 0 ? here : std::streamoff{stream_.pubseekoff(0, std::ios::end, std::ios::in)};
@@ -59,14 +59,8 @@ class StreamSource final : public ByteSource {
         return smaller(wanted, static_cast<std::uint64_t>(larger(end, here) - here));
       }
     }
-    std::string bytes(static_cast<std::size_t>(smaller(wanted, chunk)), '\0');
-    while (ahead_.size() < wanted) {
-      const std::size_t count = take(bytes.data(), smaller(wanted - ahead_.size(), chunk));
-      if (count == 0) {
-        break;
-      }
-      ahead_.push(bytes.data(), count);
-    }
+    ahead_.push_from(wanted - smaller(wanted, ahead_.size()),
+                     [&](void* to, std::size_t count) { return take(to, count); });
     return smaller(wanted, ahead_.size());
   }
 
@@ -76,9 +70,10 @@ class StreamSource final : public ByteSource {
   }
 
  private:
-  std::size_t take(char* destination, std::uint64_t count) {
+  std::size_t take(void* destination, std::size_t count) {
+    auto* const text = static_cast<char*>(destination);
     return try_catch<std::ios::failure>(
-        [&] { return to_size(stream_.sgetn(destination, static_cast<std::streamsize>(count))); },
+        [&] { return to_size(stream_.sgetn(text, static_cast<std::streamsize>(count))); },
         [&](const std::ios::failure& error) -> std::size_t {
           fail<IoError>(label(), " cannot be read: ", error.what());
         });

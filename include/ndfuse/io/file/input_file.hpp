@@ -7,22 +7,20 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 #include <ndfuse/core/error.hpp>
-#include <ndfuse/core/integers.hpp>
 #include <ndfuse/io/file/byte_stream.hpp>
 #include <ndfuse/io/file/file_handle.hpp>
 #include <ndfuse/io/file/filesystem.hpp>
 
 namespace ndfuse::detail {
 
-/// Several InputFile objects may share one open file. Each has its own position, so threads and
-/// forked processes do not disturb each other.
-class InputFile final : public ByteSource {
+class InputFile final : public SeekableSource {
  public:
   template <class = void>
   InputFile(std::string_view operation, const std::filesystem::path& path)
-      : ByteSource(file_label(operation, path)) {
+      : SeekableSource(file_label(operation, path)) {
     const std::string context = label() + " cannot be read";
     // The type is checked before opening, because opening a pipe waits for a writer.
     std::error_code error;
@@ -40,23 +38,13 @@ class InputFile final : public ByteSource {
     version_ = file_->version();
   }
 
-  /// Reads the same open file as `other`, even if its path now names a different one.
-  InputFile(const InputFile& other, std::uint64_t start)
-      : ByteSource(other.label()), file_(other.file_), version_(other.version_) {
-    seek(start);
-  }
+  InputFile(const std::string& source_label, std::shared_ptr<const FileHandle> file,
+            const FileVersion& version)
+      : SeekableSource(source_label), file_(std::move(file)), version_(version) {}
 
-  std::uint64_t available(std::uint64_t wanted) override {
-    return smaller(wanted, size() - position_);
-  }
-
-  std::size_t read_some(void* destination, std::size_t count) override {
-    count = static_cast<std::size_t>(available(count));
-    if (file_->read_at(position_, destination, count) != count) {
-      fail<IoError>(label(), " was truncated after it was opened");
-    }
-    position_ += count;
-    return count;
+  /// Reads the same open file, even if its path now names a different one.
+  [[nodiscard]] std::unique_ptr<SeekableSource> share() const override {
+    return std::make_unique<InputFile>(label(), file_, version_);
   }
 
   /// Throws if the file was written to since it was opened. The bytes that were read could then be
@@ -68,17 +56,19 @@ class InputFile final : public ByteSource {
   }
 
   /// The size that the file had when it was opened.
-  [[nodiscard]] std::uint64_t size() const { return version_.size; }
-
-  [[nodiscard]] std::uint64_t position() const { return position_; }
-  void seek(std::uint64_t offset) { position_ = smaller(offset, size()); }
+  [[nodiscard]] std::uint64_t size() const override { return version_.size; }
 
   [[nodiscard]] const FileHandle& handle() const { return *file_; }
 
  private:
+  void read_at(std::uint64_t offset, void* destination, std::size_t count) const override {
+    if (file_->read_at(offset, destination, count) != count) {
+      fail<IoError>(label(), " was truncated after it was opened");
+    }
+  }
+
   std::shared_ptr<const FileHandle> file_;
   FileVersion version_;
-  std::uint64_t position_ = 0;
 };
 
 }  // namespace ndfuse::detail

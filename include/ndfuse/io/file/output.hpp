@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <ostream>
 #include <string>
 #include <utility>
@@ -18,6 +19,10 @@ template <class Bytes = std::vector<std::byte>>
 class MemorySink final : public ByteSink {
  public:
   explicit MemorySink(Bytes& target) : target_(target) {}
+
+  void reserve(std::uint64_t count) override {
+    bytes_.reserve(bytes_.size() + static_cast<std::size_t>(count));
+  }
 
   void write(const void* bytes, std::size_t count) override {
     const auto* const first = static_cast<const std::byte*>(bytes);

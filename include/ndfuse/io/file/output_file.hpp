@@ -29,7 +29,7 @@ enum class WriteOrder { sequential, seeking };
 /// before that, the target stays as it was. A pipe or a device is written directly, unless the
 /// format needs to seek.
 template <class Temporary = TemporaryFile<>>
-class OutputFile final : public ByteSink {
+class OutputFile final : public SeekableSink {
  public:
   OutputFile(std::string_view operation, const std::filesystem::path& path,
              WriteOrder order = WriteOrder::sequential)
@@ -39,14 +39,14 @@ class OutputFile final : public ByteSink {
 
   void write(const void* bytes, std::size_t count) override { destination().write(bytes, count); }
 
-  /// Moves as `std::fseek` does, and gives the new position. It needs `WriteOrder::seeking`.
-  std::int64_t seek(std::int64_t offset, int origin) { return destination().seek(offset, origin); }
+  /// It needs `WriteOrder::seeking`.
+  std::int64_t seek(std::int64_t offset, int origin) override {
+    return destination().seek(offset, origin);
+  }
 
   /// Gives the temporary file a name, so that other processes can write parts of it. It needs
   /// `WriteOrder::seeking`.
   std::filesystem::path temporary_path() { return temporary_->name(); }
-
-  [[nodiscard]] const std::string& label() const { return label_; }
 
   void commit() override {
     if (stream_.is_open()) {

@@ -18,13 +18,6 @@ namespace ndfuse::detail {
 /// This is NumPy's own limit. The header of any array that we can load takes under 400 bytes.
 inline constexpr std::size_t npy_header_limit = 10000;
 
-inline std::string read_npy_header_bytes(ByteSource& source, std::size_t count) {
-  if (source.available(count) < count) {
-    fail<IoError>(source.label(), " is truncated: it ends inside its header");
-  }
-  return read_text(source, count);
-}
-
 /// Checks the magic string and the version, and gives the length of the text that follows.
 inline std::size_t read_npy_preamble(ByteSource& source) {
   const std::string start = read_text(source, npy_magic.size());
@@ -35,7 +28,7 @@ inline std::size_t read_npy_preamble(ByteSource& source) {
     fail<IoError>(source.label(),
                   " is not a .npy file: ", description != nullptr ? description : unknown);
   }
-  const std::string version = read_npy_header_bytes(source, 2);
+  const std::string version = read_header_bytes(source, 2);
   const int major_version = static_cast<unsigned char>(version[0]);
   const int minor_version = static_cast<unsigned char>(version[1]);
   if (major_version < 1 || major_version > 3 || minor_version != 0) {
@@ -43,7 +36,7 @@ inline std::size_t read_npy_preamble(ByteSource& source) {
                   "; versions 1.0, 2.0 and 3.0 can be loaded");
   }
   const std::uint64_t length =
-      little_endian_number(read_npy_header_bytes(source, major_version == 1 ? 2 : 4));
+      little_endian_number(read_header_bytes(source, major_version == 1 ? 2 : 4));
   if (length > npy_header_limit) {
     fail<IoError>(source.label(), " has a header of ", length, " bytes, above the limit of ",
                   npy_header_limit);
@@ -54,7 +47,7 @@ inline std::size_t read_npy_preamble(ByteSource& source) {
 /// Reads the header, and checks that the source is long enough for all the elements. It leaves
 /// `source` at the first of them.
 inline NpyHeader read_npy_header(ByteSource& source) {
-  const std::string text = read_npy_header_bytes(source, read_npy_preamble(source));
+  const std::string text = read_header_bytes(source, read_npy_preamble(source));
   const NpyHeader header = NpyDictionaryParser(text, source.label()).parse();
   const std::uint64_t bytes = checked_bytes(header.shape, header.type.dtype, source.label());
   if (const std::uint64_t found = source.available(bytes); found < bytes) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
 
 #include <ndfuse/io/common/mapping.hpp>
@@ -90,6 +91,8 @@ struct NpyContents {
     header = format_npy_header({{DArray(array).dtype()}, fortran_order, array.shape()}, context);
   }
 
+  [[nodiscard]] std::uint64_t size() const { return header.size() + byte_count(elements); }
+
   std::string header;
   A elements;
 };
@@ -98,6 +101,7 @@ template <class A>
 void save_npy_array(const OutputArgument& output, const A& array) {
   const NpyContents<A> contents(array, "save_npy");
   with_sink("save_npy", output, [&](ByteSink& sink) {
+    sink.reserve(contents.size());
     sink.write(contents.header.data(), contents.header.size());
     write_elements(sink, contents.elements);
   });

@@ -2,15 +2,15 @@
 #pragma once
 
 #include <ndfuse/io/common/archive.hpp>
-#include <ndfuse/io/file/filesystem.hpp>
+#include <ndfuse/io/file/arguments.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 template <class B = Build>
-Archive open_npz(const std::filesystem::path& path, index_t max_decompressed_bytes);
+Archive open_npz(const InputArgument& input, index_t max_decompressed_bytes);
 
 template <class B = Build>
-void save_npz_arrays(const std::filesystem::path& path, NamedArrays& arrays, bool compress);
+void save_npz_arrays(const OutputArgument& output, NamedArrays& arrays, bool compress);
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
 

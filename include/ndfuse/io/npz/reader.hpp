@@ -28,31 +28,33 @@ inline bool is_array_member(std::string_view name) {
 class NpzReader {
  public:
   /// Reads the archive's directory, and no member.
-  static Archive open(const std::filesystem::path& path, std::uint64_t max_unpacked_bytes) {
-    const auto reader = std::make_shared<NpzReader>(path, max_unpacked_bytes);
-    std::vector<std::string> names;
-    for (const zip_stat_t& member : reader->arrays_) {
-      const std::string_view name = member.name;
-      names.emplace_back(name.substr(0, name.size() - npz_member_suffix.size()));
-    }
-    return Access::make<Archive>(
-        reader->file_.label(), std::move(names),
-        [reader](std::size_t index) { return reader->read(reader->arrays_[index]); }, Metadata{},
-        [reader] { return list_contents(reader); });
-  }
-
-  NpzReader(const std::filesystem::path& path, std::uint64_t max_unpacked_bytes)
-      : file_("load_npz", path), max_unpacked_bytes_(max_unpacked_bytes) {
-    const std::string start = read_text(file_, 32);
+  static Archive open(SeekableSource& source, std::uint64_t max_unpacked_bytes) {
+    const std::string start = read_text(source, 32);
     if (!start.starts_with("PK")) {
       const char* const description = describe_file(start);
-      fail<IoError>(file_.label(), " is not an .npz file: ",
+      fail<IoError>(source.label(), " is not an .npz file: ",
                     description != nullptr ? description : "it is not a ZIP archive");
     }
-    slots_[0].reader = std::make_unique<ZipReader>(file_);
+    source.available(UINT64_MAX);  // The directory is at the end, so all of a stream is needed.
+    const auto reader = std::make_shared<NpzReader>(source, max_unpacked_bytes);
+    std::vector<std::string> names;
+    for (const zip_stat_t& member : reader->arrays_) {
+      names.push_back(array_name(member));
+    }
+    const auto read_member = [reader](std::size_t index) {
+      const zip_stat_t& member = reader->arrays_[index];
+      return NamedArray(array_name(member), reader->read(member));
+    };
+    return Access::make<Archive>(reader->file_->label(), std::move(names), read_member, Metadata{},
+                                 [reader] { return list_contents(reader); });
+  }
+
+  NpzReader(const SeekableSource& source, std::uint64_t max_unpacked_bytes)
+      : file_(source.share()), max_unpacked_bytes_(max_unpacked_bytes) {
+    slots_[0].reader = std::make_unique<ZipReader>(*file_);
     read_directory(*slots_[0].reader);
     if (arrays_.empty() && !others_.empty()) {
-      fail<IoError>(file_.label(), " is a ZIP archive with no .npy file in it");
+      fail<IoError>(file_->label(), " is a ZIP archive with no .npy file in it");
     }
   }
 
@@ -62,6 +64,11 @@ class NpzReader {
     std::unique_ptr<ZipReader> reader;
   };
 
+  static std::string array_name(const zip_stat_t& member) {
+    const std::string_view name = member.name;
+    return std::string(name.substr(0, name.size() - npz_member_suffix.size()));
+  }
+
   /// Lists the members. Their names point into `reader`, which must outlive them.
   void read_directory(ZipReader& reader) {
     zip_t* const archive = reader.archive();
@@ -69,7 +76,7 @@ class NpzReader {
     for (zip_int64_t index = 0; index < count; ++index) {
       zip_stat_t member{};
       if (zip_stat_index(archive, static_cast<zip_uint64_t>(index), 0, &member) != 0) {
-        reader.fail_to_read(file_.label(), " is damaged: ", zip_strerror(archive));
+        reader.fail_to_read(file_->label(), " is damaged: ", zip_strerror(archive));
       }
       (is_array_member(member.name) ? arrays_ : others_).push_back(member);
     }
@@ -88,10 +95,10 @@ class NpzReader {
       fail<IoError>(label, " is packed by method ", member.comp_method,
                     "; only stored and deflated members can be loaded");
     }
-    if (member.comp_size > file_.size() ||
+    if (member.comp_size > file_->size() ||
         member.size / (deflated ? best_deflate_ratio : 1) > member.comp_size) {
       fail<IoError>(label, " is damaged: it claims ", member.size, " bytes, packed into ",
-                    member.comp_size, ", in a file of ", file_.size());
+                    member.comp_size, ", in a file of ", file_->size());
     }
     if (deflated && member.size > max_unpacked_bytes_) {
       fail<IoError>(label, " unpacks to ", member.size, " bytes, above the limit of ",
@@ -100,7 +107,7 @@ class NpzReader {
   }
 
   [[nodiscard]] std::string label_of(const zip_stat_t& member) const {
-    return file_.label() + ": the member " + quote_name(member.name);
+    return file_->label() + ": the member " + quote_name(member.name);
   }
 
   /// Loads an array, through any ZipReader that no other thread is using. It never waits for a
@@ -109,9 +116,9 @@ class NpzReader {
     const std::string label = label_of(member);
     check_size(label, member);
     const auto read_with = [&](Slot& slot) {
-      file_.verify();
+      file_->verify();
       if (!slot.reader) {
-        slot.reader = std::make_unique<ZipReader>(file_);
+        slot.reader = std::make_unique<ZipReader>(*file_);
       }
       ZipMemberSource source(label, *slot.reader, member);
       return read_npy(source, nullptr);
@@ -127,8 +134,8 @@ class NpzReader {
 
   /// The arrays come first. The members share one ZipReader, which nobody else uses.
   static ZipContents list_contents(const std::shared_ptr<NpzReader>& self) {
-    self->file_.verify();
-    const auto zip = std::make_shared<ZipReader>(self->file_);
+    self->file_->verify();
+    const auto zip = std::make_shared<ZipReader>(*self->file_);
     ZipContents contents{{}, self->comment_};
     for (const auto* const members : {&self->arrays_, &self->others_}) {
       for (const zip_stat_t& member : *members) {
@@ -142,7 +149,7 @@ class NpzReader {
     return contents;
   }
 
-  InputFile file_;
+  std::unique_ptr<SeekableSource> file_;
   std::uint64_t max_unpacked_bytes_;
   std::array<Slot, 64> slots_;
   std::vector<zip_stat_t> arrays_;

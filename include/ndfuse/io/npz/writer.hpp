@@ -1,9 +1,10 @@
 // Writes an .npz file. libzip calls back for each member's bytes, and to write the archive's.
 #pragma once
 
+#include <algorithm>
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <deque>
 #include <exception>
 #include <memory>
@@ -13,7 +14,7 @@
 #include <vector>
 
 #include <ndfuse/io/common/archive.hpp>
-#include <ndfuse/io/file/output_file.hpp>
+#include <ndfuse/io/file/byte_stream.hpp>
 #include <ndfuse/io/npy/npy_impl.hpp>
 #include <ndfuse/io/npz/reader.hpp>
 #include <ndfuse/io/npz/zip.hpp>
@@ -23,7 +24,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 /// Receives the archive's bytes. It tells libzip that no archive exists yet, so libzip never reads.
 class ZipTarget final : public ZipCallback {
  public:
-  ZipTarget(OutputFile<>& file, std::exception_ptr& failure) : ZipCallback(failure), file_(file) {}
+  ZipTarget(SeekableSink& file, std::exception_ptr& failure) : ZipCallback(failure), file_(file) {}
 
  private:
   zip_int64_t handle_command(zip_source_cmd_t command, void* data, std::size_t length) override {
@@ -47,7 +48,7 @@ class ZipTarget final : public ZipCallback {
     }
   }
 
-  OutputFile<>& file_;
+  SeekableSink& file_;
 };
 
 /// A member whose size is known beforehand, and whose bytes are produced in chunks.
@@ -92,9 +93,7 @@ template <class A>
 class NpyMember final : public ZipMember {
  public:
   NpyMember(const NpyContents<A>& contents, std::exception_ptr& failure)
-      : ZipMember(contents.header.size() + bytes_of(contents.elements).size(), failure),
-        header_(contents.header),
-        chunks_(contents.elements) {}
+      : ZipMember(contents.size(), failure), header_(contents.header), chunks_(contents.elements) {}
 
  private:
   std::span<const std::byte> next_chunk() override {
@@ -102,7 +101,7 @@ class NpyMember final : public ZipMember {
       return std::as_bytes(std::span(header_));
     }
     chunk_ = chunks_.next();
-    return bytes_of(chunk_);
+    return {static_cast<const std::byte*>(chunk_.data()), byte_count(chunk_)};
   }
 
   std::string header_;
@@ -170,8 +169,9 @@ inline void add_npz_member(zip_t* archive, const std::string& name, ZipCallback&
 }
 
 template <class A>
-void write_npz(OutputFile<>& file, const std::vector<std::pair<std::string, A>>& arrays,
-               const ZipContents& copied, bool compress) {
+void write_npz(SeekableSink& file, const std::string& label,
+               const std::vector<std::pair<std::string, A>>& arrays, const ZipContents& copied,
+               bool compress) {
   // The callbacks must outlive the archive.
   std::exception_ptr failure;
   ZipTarget target(file, failure);
@@ -180,7 +180,7 @@ void write_npz(OutputFile<>& file, const std::vector<std::pair<std::string, A>>&
   ZipError error;
   ZipHandle<zip_t> archive = open_zip(target.make_source(), ZIP_CREATE | ZIP_TRUNCATE, error);
   if (!archive) {
-    fail<IoError>(file.label(), " cannot be written: ", zip_error_strerror(&error));
+    fail<IoError>(label, " cannot be written: ", zip_error_strerror(&error));
   }
   zip_set_archive_flag(archive.get(), ZIP_AFL_CREATE_OR_KEEP_FILE_FOR_EMPTY_ARCHIVE, 1);
   for (const auto& [name, array] : arrays) {
@@ -193,7 +193,7 @@ void write_npz(OutputFile<>& file, const std::vector<std::pair<std::string, A>>&
   if (copied.comment.size() > UINT16_MAX ||
       zip_set_archive_comment(archive.get(), copied.comment.c_str(),
                               static_cast<zip_uint16_t>(copied.comment.size())) != 0) {
-    fail<IoError>(file.label(), " cannot be given the archive's comment");
+    fail<IoError>(label, " cannot be given the archive's comment");
   }
   if (zip_close(archive.get()) == 0) {
     [[maybe_unused]] const zip_t* const freed_by_closing = archive.release();
@@ -202,7 +202,7 @@ void write_npz(OutputFile<>& file, const std::vector<std::pair<std::string, A>>&
     std::rethrow_exception(failure);
   }
   if (archive) {
-    fail<IoError>(file.label(), " cannot be written: ", zip_strerror(archive.get()));
+    fail<IoError>(label, " cannot be written: ", zip_strerror(archive.get()));
   }
 }
 

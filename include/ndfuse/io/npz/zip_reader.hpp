@@ -6,11 +6,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <string>
 #include <utility>
 
 #include <ndfuse/io/file/byte_stream.hpp>
-#include <ndfuse/io/file/input_file.hpp>
 #include <ndfuse/io/npz/zip.hpp>
 
 namespace ndfuse::detail {
@@ -19,11 +19,12 @@ namespace ndfuse::detail {
 /// use it at a time.
 class ZipReader final : public ZipCallback {
  public:
-  explicit ZipReader(const InputFile& file) : ZipCallback(failure_of_file_), file_(file, 0) {
+  explicit ZipReader(const SeekableSource& file)
+      : ZipCallback(failure_of_file_), file_(file.share()) {
     ZipError error;
     archive_ = open_zip(make_source(), ZIP_RDONLY, error);
     if (!archive_) {
-      fail_to_read(file_.label(), " is truncated or damaged: ", zip_error_strerror(&error));
+      fail_to_read(file_->label(), " is truncated or damaged: ", zip_error_strerror(&error));
     }
   }
   ZipReader(const ZipReader&) = delete;
@@ -32,7 +33,7 @@ class ZipReader final : public ZipCallback {
   ~ZipReader() override { archive_.reset(); }
 
   [[nodiscard]] zip_t* archive() const { return archive_.get(); }
-  void verify() { file_.verify(); }
+  void verify() { file_->verify(); }
 
   /// Throws for a libzip call that failed. If the real cause is that the file could not be read or
   /// has changed, the error says that instead.
@@ -50,18 +51,18 @@ class ZipReader final : public ZipCallback {
       case ZIP_SOURCE_SUPPORTS:
         return ZIP_SOURCE_SUPPORTS_SEEKABLE;
       case ZIP_SOURCE_STAT:
-        return report_size(data, file_.size());
+        return report_size(data, file_->size());
       case ZIP_SOURCE_READ:
-        return static_cast<zip_int64_t>(file_.read_some(data, length));
+        return static_cast<zip_int64_t>(file_->read_some(data, length));
       case ZIP_SOURCE_TELL:
-        return static_cast<zip_int64_t>(file_.position());
+        return static_cast<zip_int64_t>(file_->position());
       case ZIP_SOURCE_SEEK: {
         const zip_int64_t offset =
-            zip_source_seek_compute_offset(file_.position(), file_.size(), data, length, nullptr);
+            zip_source_seek_compute_offset(file_->position(), file_->size(), data, length, nullptr);
         if (offset < 0) {
           return report_error(ZIP_ER_SEEK, EINVAL);
         }
-        file_.seek(static_cast<std::uint64_t>(offset));
+        file_->seek(static_cast<std::uint64_t>(offset));
         return 0;
       }
       default:
@@ -70,7 +71,7 @@ class ZipReader final : public ZipCallback {
   }
 
   std::exception_ptr failure_of_file_;
-  InputFile file_;
+  std::unique_ptr<SeekableSource> file_;
   ZipHandle<zip_t> archive_;
 };
 

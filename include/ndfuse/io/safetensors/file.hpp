@@ -23,58 +23,63 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 class SafetensorsFile {
  public:
   /// Parses the header and checks every tensor's size and offsets. It reads none of the tensors.
-  static Archive open(InputFile& input, bool maps) {
+  /// `to_map` is null, or else is the input, as a file.
+  static Archive open(SeekableSource& input, const InputFile* to_map) {
     const std::string& label = input.label();
     SafetensorsHeader header = SafetensorsHeaderReader::parse(read_header_text(input), label);
     const auto file = std::make_shared<SafetensorsFile>();
     file->label_ = label;
     file->data_start_ = input.position();
     file->entries_ = std::move(header.tensors);
-    file->check_entries(input.size() - input.position());
-    if (maps) {
-      file->mapping_ = map_file(input);
+    file->check_entries(input);
+    if (to_map != nullptr) {
+      file->mapping_ = map_file(*to_map);
     } else {
-      file->input_ = std::make_unique<InputFile>(input, 0);
+      file->input_ = input.share();
     }
 
     std::vector<std::string> names;
     for (const TensorEntry& entry : file->entries_) {
       names.push_back(entry.name);
     }
-    return Access::make<Archive>(
-        label, std::move(names), [file](std::size_t index) { return file->tensor(index); },
-        std::move(header.metadata));
+    const auto read_tensor = [file](std::size_t index) {
+      return NamedArray(file->entries_[index].name, file->tensor(index));
+    };
+    return Access::make<Archive>(label, std::move(names), read_tensor, std::move(header.metadata));
   }
 
  private:
   static constexpr std::size_t length_bytes = 8;
 
   /// Reads the JSON text of the header, and leaves `input` at the first tensor.
-  static std::string read_header_text(InputFile& input) {
-    const std::string& label = input.label();
-    const std::string start = read_text(input, 32);
+  static std::string read_header_text(SeekableSource& input) {
+    const std::string start = read_text(input, length_bytes + 1);
     const std::uint64_t length = little_endian_number(start.substr(0, length_bytes));
-    const bool too_long = length > safetensors_header_limit;
     // JSON allows white space before the object.
     const bool opens = start.find_first_of("{ \t\r\n", length_bytes) == length_bytes;
-    if (!opens || too_long) {
-      if (const char* const description = describe_file(start)) {
-        fail<IoError>(label, " is not a safetensors file: ", description);
-      }
-      if (start.size() <= length_bytes) {
-        fail<IoError>(label, " is truncated: it ends before its header");
-      }
-      if (start[length_bytes] != '{' && (!opens || looks_like_text(start))) {
-        fail<IoError>(label, " is not a safetensors file: it has no JSON header");
-      }
-      fail<IoError>(label, " has a header of ", length, " bytes, above the limit of ",
-                    safetensors_header_limit);
+    if (!opens || length > safetensors_header_limit) {
+      fail_to_recognise(input, opens, length);
     }
     input.seek(length_bytes);
-    if (input.available(length) < length) {
-      fail<IoError>(label, " is truncated: it ends inside its header");
+    return read_header_bytes(input, length);
+  }
+
+  [[noreturn]] static void fail_to_recognise(SeekableSource& input, bool opens,
+                                             std::uint64_t length) {
+    const std::string& label = input.label();
+    input.seek(0);
+    const std::string start = read_text(input, 32);
+    if (const char* const description = describe_file(start)) {
+      fail<IoError>(label, " is not a safetensors file: ", description);
     }
-    return read_text(input, length);
+    if (start.size() <= length_bytes) {
+      fail<IoError>(label, " is truncated: it ends before its header");
+    }
+    if (start[length_bytes] != '{' && (!opens || looks_like_text(start))) {
+      fail<IoError>(label, " is not a safetensors file: it has no JSON header");
+    }
+    fail<IoError>(label, " has a header of ", length, " bytes, above the limit of ",
+                  safetensors_header_limit);
   }
 
   static std::optional<DType> dtype_of_entry(const TensorEntry& entry) {
@@ -91,7 +96,8 @@ class SafetensorsFile {
   }
 
   // Sorts the tensors by their offsets, and checks that they cover the data with no gap or overlap.
-  void check_entries(std::uint64_t size) {
+  // `input` is at the data. A stream is read on to the end of the last tensor.
+  void check_entries(SeekableSource& input) {
     std::stable_sort(
         entries_.begin(), entries_.end(),
         [](const TensorEntry& a, const TensorEntry& b) { return a.offsets < b.offsets; });
@@ -103,10 +109,6 @@ class SafetensorsFile {
         fail<IoError>(label_of(entry), " has data_offsets ", entry.offsets,
                       ", but must run on from ", covered, " with no gap or overlap");
       }
-      if (end > size) {
-        fail<IoError>(label_, " is truncated: the tensor ", quote_name(entry.name),
-                      " ends at byte ", end, " of the data, which has ", size);
-      }
       const std::optional<DType> dtype = dtype_of_entry(entry);
       if (dtype && entry.shape.size() <= to_size(max_rank)) {
         const DDim shape = make_ddim(entry.shape);
@@ -115,9 +117,13 @@ class SafetensorsFile {
                         " of ", to_string(*dtype));
         }
       }
+      if (const std::uint64_t found = input.available(end); found < end) {
+        fail<IoError>(label_, " is truncated: the tensor ", quote_name(entry.name),
+                      " ends at byte ", end, " of the data, which has ", found);
+      }
       covered = end;
     }
-    if (covered != size) {
+    if (const std::uint64_t size = input.size() - data_start_; size != covered) {
       fail<IoError>(label_, " has ", size - covered, " bytes after its last tensor");
     }
   }
@@ -137,8 +143,9 @@ class SafetensorsFile {
     const DDim shape = make_ddim(entry.shape);
     const std::uint64_t begin = data_start_ + entry.offsets[0];
     if (input_) {
-      InputFile source(*input_, begin);
-      return read_array(source, stored, shape);
+      const std::unique_ptr<SeekableSource> source = input_->share();
+      source->seek(begin);
+      return read_array(*source, stored, shape);
     }
     const Buffer elements{mapping_.data + begin, mapping_.owner};
     if (why_not_mappable(stored, elements.data, product(shape)) == nullptr) {
@@ -151,7 +158,7 @@ class SafetensorsFile {
   std::string label_;
   std::uint64_t data_start_ = 0;
   std::vector<TensorEntry> entries_;
-  std::unique_ptr<const InputFile> input_;  // It is null if the file is mapped.
+  std::unique_ptr<const SeekableSource> input_;  // It is null if the file is mapped.
   Buffer mapping_;
 };
 

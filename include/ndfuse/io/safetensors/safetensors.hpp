@@ -8,10 +8,11 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-enum class TensorAccess { read, mapped };
+template <class B = Build>
+Archive open_safetensors(const InputArgument& input);
 
 template <class B = Build>
-Archive open_safetensors(const std::filesystem::path& path, TensorAccess access);
+Archive map_safetensors(const std::filesystem::path& path);
 
 /// Sorts `arrays` into the order in which they are written.
 template <class B = Build>

@@ -17,21 +17,6 @@ namespace nd = ndfuse;
 using namespace nd::test;
 using namespace std::string_literals;
 
-namespace {
-
-// As a pipe or a socket: it cannot seek.
-class Unseekable : public std::streambuf {
- public:
-  explicit Unseekable(std::string bytes) : bytes_(std::move(bytes)) {
-    setg(bytes_.data(), bytes_.data(), bytes_.data() + bytes_.size());
-  }
-
- private:
-  std::string bytes_;
-};
-
-}  // namespace
-
 TEST_CASE("arrays follow each other in a stream") {
   std::stringstream stream;
   nd::save_npy(stream, grid<std::int16_t>());
