@@ -12,7 +12,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// It throws if no array can have the shape.
+// The size in bytes of an array of this shape. Throws ShapeError if no array can have the shape.
 template <class T, class D>
 index_t bytes_of_array(const char* operation, const D& shape) {
   if (shape.rank() > 1 || (shape.rank() == 1 && to_size(shape[0]) > to_size(max_elements))) {

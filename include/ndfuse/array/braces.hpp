@@ -33,7 +33,7 @@ class Braces {
     std::memcpy(bytes_, &element, sizeof element);
   }
 
-  // Of the elements. Throws ShapeError if the braces are ragged.
+  // The shape of the array, without the axes of components. Throws ShapeError for ragged braces.
   [[nodiscard]] DDim shape() const {
     DDim extents;
     const Braces* first = this;

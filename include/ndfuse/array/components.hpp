@@ -13,7 +13,8 @@ namespace detail::inline NDFUSE_BUILD {
 template <class From, class To>
 using const_like_t = std::conditional_t<std::is_const_v<From>, const To, To>;
 
-// These two take structs as well, whose components are words of their bytes.
+// `to_components` and `from_components` do the work of as_scalars and as_elements. They also take
+// structs, whose components are the words of their bytes.
 template <Expression X>
 auto to_components(X&& x) {
   using T = value_of<X>;

@@ -133,14 +133,14 @@ namespace detail {
 template <class T>
 concept ExpressionOrScalar = Expression<T> || Scalar<T> || VecOrMat<T>;
 
-// The return type is deduced so that this is the first error that the user sees.
+// Refuses compound elements. The return type is deduced so that this is the user's first error.
 template <class T>
 constexpr auto require_numbers() {
   static_assert(!Compound<T>,
                 "ndfuse: this does not work on Vec, Mat or struct elements; use nd::as_scalars");
 }
 
-// Rank 0 is the one case in which no shape can say that a handle is empty.
+// Refuses an unbound handle of static rank 0. At any other rank, its shape says that it is empty.
 template <class A>
 void require_elements([[maybe_unused]] const char* operation, [[maybe_unused]] const A& array) {
   if constexpr (std::same_as<decltype(array.shape()), const Dim<0>&>) {
@@ -150,9 +150,9 @@ void require_elements([[maybe_unused]] const char* operation, [[maybe_unused]] c
   }
 }
 
-// Writing to a handle that was never bound would lose the values: `totals[key] += 1` in a std::map.
-// An array that was made with no elements has a stride along its first axis, and such a handle
-// none.
+// Refuses a write to a handle that was never bound, which would lose the values, as in
+// `totals[key] += 1` on a std::map. Such a handle has a stride of 0 along its first axis, and an
+// array that was made with no elements does not.
 template <Array A>
 void require_bound(const char* operation, const A& array) {
   require_elements(operation, array);

@@ -62,11 +62,12 @@ void synchronize(const P& place) {
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// What an algorithm takes, so that it is compiled once for all ranks and expressions.
+// The form in which an algorithm takes its operands, so that it is compiled once for all ranks and
+// formulas.
 template <class T, class P>
 using ConstArray = NDArray<const T, DDim, P>;
 
-// It shares the elements of an argument that is an array.
+// Evaluates a formula, or shares the elements of an array.
 template <Expression E>
 ConstArray<value_of<E>, place_of<E>> evaluate_for_reading(const E& expression) {
   return ndfuse::eval(expression);

@@ -53,7 +53,7 @@ NDArray<T, D, P> filled(const char* operation, const D& shape, S value, const P&
   return array;
 }
 
-// For a struct, every byte is zero.
+// The value that fills an array of T with zeros. For a struct, every byte of it is zero.
 template <class T>
 auto zero_for() {
   if constexpr (UserStruct<T>) {

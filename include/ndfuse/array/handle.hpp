@@ -73,7 +73,7 @@ class Handle {
 };
 
 struct ViewDescription : Counted {
-  // That of a handle that is not bound.
+  // Describes a handle that is not bound: it has no elements, and shape (0).
   constexpr ViewDescription()
       : Counted(nullptr), data(nullptr), shape(0), strides(0), facts{0, 0} {}
 
@@ -94,7 +94,7 @@ struct ViewDescription : Counted {
     facts = found;
   }
 
-  // For a shape that has elements.
+  // The shape must have at least one element.
   void set_row_major_layout(const DDim& new_shape) {
     set_rank(shape, new_shape.rank());
     set_rank(strides, new_shape.rank());
@@ -194,7 +194,8 @@ class Handle<DDim> {
   }
 
  private:
-  // It is never destroyed, so that arrays with static storage can use it to the end.
+  // The description that all unbound handles share. It is never destroyed, so that arrays with
+  // static storage can use it until the program ends.
   union Unbound {
     constexpr Unbound() noexcept : description() {}
     Unbound(const Unbound&) = delete;

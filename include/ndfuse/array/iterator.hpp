@@ -10,9 +10,9 @@
 
 namespace ndfuse::detail::sealed {
 
-// It steps a pointer along a run of evenly spaced elements. A contiguous array is one run, and so
-// is a column. For any other array the iterator carries a copy of the layout, to find the next run.
-// Either way it stays valid for as long as the elements do.
+// The iterator steps a pointer along a run of evenly spaced elements. A contiguous array is one
+// run, and so is a column. For any other array it carries a copy of the layout, to find the next
+// run. Either way it stays valid for as long as the elements do.
 template <class T, class D>
 class Iterator {
  public:

@@ -57,7 +57,8 @@ class NDFUSE_NODISCARD_ASSIGNABLE Lazy : public ViewMethods<Lazy<Tree, D, P>, D>
 
   Lazy(Access /*key*/, NodeRef&& node, const D& shape, const P& place)
       : node_(std::move(node)), place_(place) {
-    set_broadcast_shape("", shape_, shape, shape);  // It is the quickest copy.
+    // This copies the extents one by one. Copying a whole DDim that was just written stalls.
+    set_broadcast_shape("", shape_, shape, shape);
   }
 
   // With the shape that two others broadcast to.

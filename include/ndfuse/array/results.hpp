@@ -28,7 +28,7 @@ struct TreeList {
   }
 };
 
-// Its destination is still to be set.
+// Makes the task that computes one result. The caller sets its destination.
 template <class P, class Tree>
 ResultTask make_result(Tree numbers, const P& place) {
   using Number = typename Tree::value_type;
@@ -50,7 +50,7 @@ NDFUSE_COLD inline void store_deferred_results(const ResultList& results) {
   }
 }
 
-// All statements with several results share it.
+// Checks and computes the results. It is not a template, so all statements share its code.
 NDFUSE_NOINLINE inline void evaluate_results(const char* operation, const ResultList& results,
                                              void (*evaluate)(const ResultList&)) {
   unsigned flags = 0;

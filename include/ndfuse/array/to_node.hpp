@@ -39,7 +39,7 @@ auto convert_node(Call<math::Test<Relation>, Inputs...> test) {
   return Map<math::Indicator<T, Relation>, Inputs...>{std::move(test.node)};
 }
 
-// All types of numbers share it.
+// Makes the node of an array of numbers. It takes their size, so that all types share its code.
 template <class D, class P>
 NDFUSE_COMPACT NodeRef numbers_node(const Handle<D>& handle, index_t item_size, const P& place) {
   ThreadState& thread = this_thread_state();

@@ -30,7 +30,7 @@ auto narrow_view(const A& array, int axis, index_t start, index_t count) {
   return view_of<dim_of<A>>(array, narrowed(layout_of(array), axis, start, count));
 }
 
-// All types of elements share it.
+// Makes the handle of a slice. It takes the size of an element, so that all types share its code.
 template <class ViewDim, class D, class... Arguments>
 NDFUSE_COMPACT Handle<ViewDim> slice_handle(const Handle<D>& source, index_t item_size,
                                             const Arguments&... arguments) {

@@ -84,8 +84,8 @@ void write_array(const char* operation, const NDArray<T, D, P>& array, Write wri
   announce(std::as_const(numbers));
 }
 
-// For a user's kernel, once every check has passed. The formulas are told first, because the kernel
-// may throw when it has written only some elements.
+// Announces that a user's kernel is about to write the array, once every check has passed. The
+// formulas are told first, because the kernel may throw when it has written only some elements.
 template <class T, class D, class P>
 NDFUSE_COMPACT void hand_to_kernel(const char* operation, const NDArray<T, D, P>& array) {
   write_array(operation, array, [](const Region& /*numbers*/) {});

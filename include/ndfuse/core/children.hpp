@@ -1,5 +1,5 @@
-// Children: the tuple in which an expression node holds its operands. Unlike std::tuple, it is an
-// aggregate, is trivially copyable when its members are, and is cheap to compile.
+// Children: the tuple in which a kernel holds its inputs. Unlike std::tuple, it is an aggregate, is
+// trivially copyable when its members are, and is cheap to compile.
 #pragma once
 
 #include <cstddef>

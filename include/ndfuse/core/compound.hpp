@@ -99,8 +99,7 @@ inline constexpr int component_rank = Components<T>::rank;
 template <class T>
 inline constexpr int component_count = Components<T>::rows * Components<T>::columns;
 
-// `Form` with its component type replaced by T. For example, Vec<float, 3> and bool give Vec<bool,
-// 3>.
+// `Form` with its component type replaced by T: Vec<float, 3> and bool give Vec<bool, 3>.
 template <class Form, class T>
 using with_components_t = typename Components<Form>::template with<T>;
 

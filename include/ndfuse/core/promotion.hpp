@@ -40,8 +40,7 @@ constexpr auto promote() {
 template <class A, class B>
 using promote_t = decltype(promote<A, B>());
 
-// The type of a result that need not be whole, such as a quotient or a mean, for elements of type
-// T.
+// The type of a result that need not be whole, such as a quotient or a mean of elements of type T.
 template <class T>
 using real_t = std::conditional_t<Inexact<T>, T, double>;
 

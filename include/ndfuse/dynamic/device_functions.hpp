@@ -39,7 +39,7 @@ DArray evaluate_as(const char* operation, Function function, const Xs&... operan
   return run.template operator()<T>();
 }
 
-// The rest are named types, so that every call shares one instantiation.
+// The functions below are named types, not lambdas, so that all calls share one instantiation.
 
 // Signed and unsigned sums have the same bits, and so one kernel.
 struct TypedAdd {
@@ -73,7 +73,7 @@ struct TypedLayerNorm {
   }
 };
 
-// In these two, the dtype is that of the result.
+// In both functions below, `dtype` is that of the result.
 
 template <class P>
 DArray add_on_device(DType dtype, const DArray& a, const DArray& b) {

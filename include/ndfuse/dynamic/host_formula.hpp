@@ -24,7 +24,8 @@ NodeRef make_loop_node(DenseLoop loop, DType output, DType input, Inputs&... inp
   return make_node(Node::Kind::map, parameters, inputs...);
 }
 
-// It takes at least one step, so the result is a map even if the dtypes are the same.
+// Puts a node above this one for each step of a conversion. There is at least one, so the result is
+// a map even if the dtypes are the same.
 template <class Conversions>
 NDFUSE_NOINLINE NodeRef make_conversion_nodes(NodeRef node, DType from, DType to) {
   do {
@@ -103,7 +104,7 @@ NDFUSE_NOINLINE void evaluate_dynamic(const Node& root, const Lowering* core,
   run_formula(root, {&lowering.add(root, core), nullptr, nullptr}, elements, nullptr);
 }
 
-// The two arrays have one shape.
+// Converts the elements of an array into a new one of the same shape.
 template <class Conversions>
 NDFUSE_NOINLINE void convert_on_host(const Handle<DDim>& result, DType to,
                                      const Handle<DDim>& array, DType from) {

@@ -139,14 +139,14 @@ DenseLoop find_conversion(std::size_t pair, std::index_sequence<Pair...> /*pairs
   return loops[pair];
 }
 
-// For a step that next_conversion gives.
+// The loop for one step of a conversion, as `next_conversion` gives it.
 template <class Conversions>
 DenseLoop conversion_loop(DType from, DType to) {
   return find_conversion<Conversions>(pair_index(from, to),
                                       std::make_index_sequence<dtype_count * dtype_count>{});
 }
 
-// Null for float and double, whose sums have the kernels of typed arrays.
+// The loop that adds two arrays. It is null for float and double, which use the typed kernels.
 template <class Caller>
 DenseLoop sum_loop(DType dtype) {
   return with_element_type(dtype, [&]<class T>() -> DenseLoop {

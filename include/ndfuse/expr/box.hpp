@@ -79,8 +79,9 @@ class BoundingBox {
     return unravel(view.offset + stride, shape_) - unravel(view.offset, shape_);
   }
 
-  // For a view in which every step along an axis changes the index in the same way. That holds if
-  // repeating the first steps never leaves the array, and fails where a reshape has merged axes.
+  // Finds the box if every step along an axis of the view changes the index in the same way, and
+  // otherwise returns false. That holds if repeating the first steps never leaves the array, and
+  // fails where a reshape has merged axes.
   bool fit_steps() {
     const DDim origin = unravel(view.offset, shape_);
     DDim low = origin;
@@ -122,7 +123,8 @@ class BoundingBox {
     return true;
   }
 
-  // For any view: the leading axes are cut to what lies between its least and greatest offsets.
+  // Finds a box for any view, by cutting the leading axes to what lies between the view's least and
+  // greatest offsets.
   void fit_offsets() {
     index_t least = view.offset;
     index_t greatest = view.offset;

@@ -12,7 +12,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 class GroupSplit {
  public:
-  // For a tree that has a Grouped node.
+  // The tree must have a Grouped node.
   explicit GroupSplit(const Node& tree) {
     const Node& grouped = *find_grouped(tree);
     back_ = static_cast<int>(std::bit_width(grouped.input(0).axes)) - 1;

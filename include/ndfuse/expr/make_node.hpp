@@ -72,7 +72,7 @@ inline void destroy_node(Counted* counted) noexcept {
   destroy_tree(*static_cast<Node*>(counted), this_thread_state());
 }
 
-// The caller constructs its inputs at once.
+// Allocates a node and copies its parameters. The caller must construct the inputs at once.
 inline Node& allocate_node(Node::Kind kind, int inputs, Parameters parameters) {
   const std::size_t bytes = node_bytes(inputs, parameters.size);
   void* const memory =
@@ -85,7 +85,7 @@ inline Node& allocate_node(Node::Kind kind, int inputs, Parameters parameters) {
   return node;
 }
 
-// It moves from the inputs.
+// Makes a node that takes over its inputs, which are left null, and copies its parameters.
 template <int ParameterSize, std::same_as<NodeRef>... Inputs>
 NDFUSE_COMPACT NodeRef make_sized_node(Node::Kind kind, const void* parameters, Inputs&... inputs) {
   Node& node = allocate_node(kind, sizeof...(Inputs), {parameters, ParameterSize});
@@ -101,7 +101,8 @@ NodeRef make_node(Node::Kind kind, const T& parameters, Inputs&... inputs) {
   return make_sized_node<std::is_empty_v<T> ? 0 : int{sizeof(T)}>(kind, &parameters, inputs...);
 }
 
-// describe(operand) says where its elements are. It keeps nothing alive.
+// Makes the node of an array, whose elements describe(operand) locates. The node does not keep them
+// alive until `hold_elements` is called.
 template <class Describe>
 NodeRef make_array_node(ThreadState& thread, Describe describe) {
   Node& node =

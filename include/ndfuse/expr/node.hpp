@@ -16,8 +16,8 @@ namespace ndfuse::detail {
 struct Node;
 using NodeRef = Ref<Node>;
 
-// Its inputs and then its parameters follow it in memory. The members that its kind does not use
-// are left uninitialised.
+// A node's inputs, and then its parameters, follow it in memory. The members that its kind does not
+// use are left uninitialised.
 struct Node : Counted {
   enum class Kind : std::uint8_t {
     // `operand` is the elements. On the host they are on loan from `lender`, and on a device

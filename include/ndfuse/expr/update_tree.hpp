@@ -5,8 +5,9 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// Its two new nodes outlive no statement, so they lie on the stack, and it only borrows the array
-// and the operand. Nothing can make the array's node stale, so that is not watched.
+// The nodes of the op and of the written array last for one statement, so they lie on the stack,
+// and they only borrow the array and the operand. Nothing can make the array's node stale, so it is
+// not watched.
 class UpdateTree {
  public:
   // describe(region) says where the array's elements are.

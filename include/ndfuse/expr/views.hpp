@@ -11,7 +11,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// Changes a layout into that of the view. False if no strides describe it.
+// A reference to a function that changes a layout into that of the view, and returns false if no
+// strides can describe the view.
 class ViewRule {
  public:
   template <class Function>
@@ -27,7 +28,8 @@ class ViewRule {
   bool (*apply_)(const void*, Layout&);
 };
 
-// Of a temporary's result, at index -1, or of one of its inputs. Only a user's loop has any.
+// How many of the last axes are the components of a Vec, a Mat or a struct, in one input of a node
+// or, at index -1, in its result. Only a user's loop has such axes.
 inline int component_axes(const Node& node, int index) {
   const bool is_loop = node.kind == Node::Kind::temporary && node.parameter_size != 0;
   return is_loop ? static_cast<int>(node.parameters()[index + 1]) : 0;
@@ -77,7 +79,7 @@ NDFUSE_NOINLINE inline NodeRef cropped(const Node& node, const Box& box) {
   return copy;
 }
 
-// with_layout, but a deferred node keeps only the part of its temporary that it then shows.
+// Like `with_layout`, but a deferred node keeps only the part of its temporary that it then shows.
 inline NodeRef view_strided(const Node& node, const Layout& layout) {
   if (node.kind != Node::Kind::deferred) {
     return with_layout(node, layout);

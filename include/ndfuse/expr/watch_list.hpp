@@ -13,14 +13,15 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// Frees the nodes that other threads have abandoned. False if the list takes no more.
+// Frees the nodes that other threads have abandoned. Returns false if the thread is ending, so that
+// its list takes no more nodes.
 NDFUSE_COMPILED bool sweep_watch_list();
 
 // Marks as stale this thread's array nodes that share an element with what has been written.
 NDFUSE_COMPILED void announce_write(const Region& written);
 
-// For a write to some elements of an array, at least one: marks the nodes that read all of it.
-// Returns whether a fresh one is left that reads a part, for which it matters what was written.
+// Marks the nodes that read all of an array, after a write to at least one of its elements. Returns
+// whether a fresh node reads only a part, so that the caller must say which elements it wrote.
 NDFUSE_COMPILED bool mark_readers_of_all(const Region& array);
 
 inline void watch(Node& array, WatchList& list) {
@@ -31,8 +32,8 @@ inline void watch(Node& array, WatchList& list) {
   }
 }
 
-// False if the node is on another thread's list, whose thread will then free it. A node that is
-// abandoned has its own address in place of the list's.
+// Takes a node off its list, and returns whether the caller may free it. A node on another thread's
+// list is abandoned instead, for that thread to free: its own address replaces the list's.
 inline bool unwatch(Node& array, WatchList& list) {
   if (array.watch.list.load(std::memory_order_relaxed) != &list) [[unlikely]] {
     return array.watch.list.exchange(&array, std::memory_order_acq_rel) == nullptr;

@@ -51,7 +51,7 @@ class WatchTree {
     }
   }
 
-  // Its nodes become recent ones again.
+  // Deletes the tree, and moves its nodes back to the list of recent ones.
   static void dissolve(WatchList& list) {
     dissolve_below(list, std::exchange(list.tree, nullptr));
     list.group_count = 0;

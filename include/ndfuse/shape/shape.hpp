@@ -109,7 +109,7 @@ NDFUSE_COMPACT void set_broadcast_shape(const char* operation, D& shape, const A
   broadcast_unequal(operation, shape, a, b);
 }
 
-// For vectors, the test is shorter than the call.
+// The same for two vectors, inline, since comparing their lengths takes less code than a call.
 inline void set_broadcast_shape(const char* operation, Dim<1>& shape, const Dim<1>& a,
                                 const Dim<1>& b) {
   shape[0] = a[0];
@@ -149,7 +149,8 @@ constexpr bool is_row_major(const D& shape, const D& strides) {
   return dense || expected == 0;
 }
 
-// It takes its numbers by value, so that its callers can keep them in registers.
+// Throws the error of `checked_index`. The numbers come by value, so that callers can keep them in
+// registers.
 [[noreturn]] NDFUSE_COLD inline void fail_out_of_range(const char* operation, index_t index,
                                                        std::span<const index_t> shape, int axis) {
   fail<IndexError>(operation, ": index ", index, " is out of range for axis ", axis, " of shape ",

@@ -11,7 +11,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// It is valid for as long as the handle is. No reference is counted.
+// The array with its type erased. No reference is counted, so the handle must outlive the result.
 template <class T, class D, class P>
 ArrayRef borrow(const NDArray<T, D, P>& array) {
   return {const_cast<std::remove_const_t<T>*>(array.data()), array.shape(), array.strides().data(),

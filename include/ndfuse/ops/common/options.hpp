@@ -10,8 +10,8 @@
 
 namespace ndfuse::detail {
 
-// The first member of each option struct. Nothing converts to it, so fields must be named: {.axis =
-// 1} compiles, and a bare {1} does not.
+// The first member of each option struct. Nothing converts to it, so fields must be named:
+// `{.axis = 1}` compiles, and a bare `{1}` does not.
 class NamedFieldsOnly {
   [[maybe_unused]] char unused_ = 0;
 };

@@ -8,7 +8,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// The results have one shape. One that is not wanted has no data.
+// Sorts along an axis. The two results have one shape, and one that is not wanted has null data.
 template <class Plan, class Lane, class P>
 NDFUSE_NOINLINE void order_axis(const ArrayRef& x, const ArrayRef& values,
                                 const ArrayRef& positions, int axis, bool descending) {
@@ -38,7 +38,7 @@ struct Ordered {
   array_for<A, index_t> positions;
 };
 
-// All of these are stable, and their results are contiguous.
+// The three sorts below are stable, and their results are contiguous.
 
 template <Array A>
 array_for<A> sorted_values(const A& x, int axis, bool descending) {

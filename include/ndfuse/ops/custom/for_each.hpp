@@ -1,6 +1,5 @@
 // A user's kernel on the elements of some arrays. On the host its calls run in row-major order,
-// unless nd::parallel frees them. For both places, write the kernel as `[=] NDFUSE_FN(...) { ...
-// }`.
+// unless nd::parallel frees them. A lambda that is marked NDFUSE_FN runs on both places.
 #pragma once
 
 #include <cstddef>

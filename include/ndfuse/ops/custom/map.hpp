@@ -60,7 +60,7 @@ class MapLoop {
     }
   }
 
-  // False if the numbers do not lie as whole elements.
+  // Views numbers as an array of elements. Returns false if they do not lie as whole elements.
   template <class Element>
   static bool find_elements(const Operand& numbers, const Cuda& place,
                             NDArray<Element, DDim, P>& array) {

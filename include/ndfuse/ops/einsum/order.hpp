@@ -91,8 +91,9 @@ class OrderSearch {
     return cost;
   }
 
-  // By positions in the list. Of the pairs that share a label, it is the one that frees the most
-  // memory, and then the one with the fewest multiplications.
+  // Chooses the two factors to multiply next, and returns their positions in the list. Of the pairs
+  // that share a label, it takes the one that frees the most memory, and then the one with the
+  // fewest multiplications.
   [[nodiscard]] Step best_pair(const std::vector<Factor>& factors) const {
     LabelCounts counts;
     counts.add(result_);

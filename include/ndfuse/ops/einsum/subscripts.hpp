@@ -50,7 +50,7 @@ class Subscripts {
     LabelList letters;
     int ellipsis = -1;  // How many letters come before it, if there is one.
 
-    // With the labels of the last `hidden` axes of an ellipsis in its place.
+    // The term's labels, where its ellipsis stands for `hidden` axes.
     [[nodiscard]] LabelList expanded(int hidden) const {
       LabelList list;
       for (int index = 0; index <= letters.count; ++index) {

@@ -43,7 +43,7 @@ struct Group {
 
   Group() = default;
 
-  // It merges as many as the strides of both tensors allow.
+  // Merges as many of the last labels as the strides of both tensors allow.
   Group(const LabelList& order, const Tensor& a, const Tensor& b, const LabelExtents& extents)
       : labels(order) {
     for (; merged < labels.count; ++merged) {

@@ -7,7 +7,7 @@
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
-// It is computed as a double, and rounded once.
+// Stores the frequency of one bin, which is computed as a double and rounded once.
 template <class T>
 struct StoreFrequency {
   T* frequencies;

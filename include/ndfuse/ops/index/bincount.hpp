@@ -7,7 +7,8 @@
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
-// For a contiguous array, all of whose elements are among the bins.
+// Counts each integer from `first_bin` on. The array must be contiguous, and all of its elements
+// must fall in the bins.
 template <class I, class P>
 NDArray<index_t, Dim<1>, P> count_bins(const ConstArray<I, P>& x, lane_t<I> first_bin,
                                        index_t bins) {
@@ -39,7 +40,7 @@ index_t number_of_bins(const ConstArray<I, P>& x, Extent least_length) {
   return larger(high + 1, least_length.value);
 }
 
-// Going by parts keeps the scratch memory small.
+// Adds each weight to its bin, a part of the vector at a time to keep the scratch memory small.
 template <class I, class W, class P>
 NDArray<double, Dim<1>, P> weigh_bins(const ConstArray<I, P>& x, const ConstArray<W, P>& weights,
                                       index_t bins) {

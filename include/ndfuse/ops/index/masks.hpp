@@ -33,7 +33,7 @@ NDArray<index_t, Dim<1>, P> true_positions(const ConstArray<bool, P>& mask) {
   return compact<index_t>(mask, math::CountFrom<index_t>{0});
 }
 
-// For a contiguous array, and a mask of its shape on its place.
+// The elements of a contiguous array where a mask of the same shape and place is true.
 template <class T, class P>
 NDArray<T, Dim<1>, P> true_elements(const ConstArray<T, P>& x, const ConstArray<bool, P>& mask) {
   return compact<T>(mask, math::Gather<T>{lanes_in(x)});

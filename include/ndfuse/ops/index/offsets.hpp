@@ -47,7 +47,7 @@ struct Selection {
             indices_differ};
   }
 
-  // For a back end, with values that broadcast to the shape.
+  // Describes the selection to a back end, beside values that broadcast to its shape.
   [[nodiscard]] Indexing with_values(const Layout& values) const {
     return {shape,
             strides,
@@ -58,8 +58,9 @@ struct Selection {
   }
 };
 
-// False if an index may be out of range, for the caller to find and report. A CUDA graph cannot
-// wait for the answer: it reports a bad index later, and `indices` becomes a copy that has none.
+// Checks indices on a device. Returns false if one may be out of range, for the caller to find and
+// report. A CUDA graph cannot wait for the answer: it reports a bad index later, and `indices`
+// becomes a copy that has none.
 template <class P>
 bool check_on_device(const char* operation, const DDim& shape, int axis,
                      ConstArray<index_t, P>& indices) {
@@ -83,7 +84,7 @@ bool check_on_device(const char* operation, const DDim& shape, int axis,
   return true;
 }
 
-// For a contiguous array that is not empty.
+// The least and the greatest integer of a contiguous array that is not empty.
 template <class I, class P>
 Extremes<lane_t<I>> extremes_of(const ConstArray<I, P>& x) {
   return Backend<P>::extremes(lanes_in(x), x.size(), x.place());
@@ -100,8 +101,9 @@ ConstArray<T, P> without_repeats(ConstArray<T, P> x) {
   return x;
 }
 
-// The check waits for the place, so that an error comes before any element is touched. Afterwards
-// every element of `indices`, which may have been rebound, is in range.
+// Checks the indices along an axis, and returns the function that turns them into offsets. It waits
+// for the place, so that an error comes before any element is touched. Afterwards every element of
+// `indices`, which may have been rebound, is in range.
 template <class P>
 math::IndexOffset checked_scale(const char* operation, const Layout& array, int axis,
                                 ConstArray<index_t, P>& indices) {
@@ -178,8 +180,8 @@ std::vector<NDArray<T, D, P>> unravel_all(NDArray<T, D, P> rest, const DDim& sha
   return indices;
 }
 
-// By row-major positions among the first `rank` axes, which are in range. Nothing is copied to make
-// those axes one.
+// Selects by row-major positions among the first `rank` axes, which must be in range. Nothing is
+// copied to make those axes one.
 template <class P>
 Selection<P> select_flat(const char* operation, const Layout& array, int rank,
                          const ConstArray<index_t, P>& flat) {

@@ -52,7 +52,7 @@ struct SetLabel {
   }
 };
 
-// For contiguous labels. With -1 classes, there are as many as the labels need.
+// The labels must be contiguous. With -1 classes, there are as many as the labels need.
 template <class T, class P>
 NDArray<T, DDim, P> one_hot_rows(const ConstArray<index_t, P>& labels, index_t classes) {
   if (classes < -1 || (classes == -1 && labels.size() == 0)) {

@@ -56,7 +56,7 @@ void add_halves(const NDArray<T, DDim, P>& array, const Selection<P>& selection,
   Backend<P>::for_each(count, 1, add, P{});
 }
 
-// A back end reads the indices and the values where they lie, which is apart from the array.
+// Hands a scatter to the back end. The indices and the values must not overlap the array.
 template <bool Adds, class T, class P>
 void scatter_apart(const NDArray<T, DDim, P>& array, const Selection<P>& selection,
                    const ConstArray<T, P>& values) {

@@ -236,7 +236,7 @@ template <detail::OfNumbers A, detail::OfNumbers B>
 }
 
 /// The lazy matrix of each element of `a` times each of `b`, both taken in row-major order.
-/// An operand that `ravel` cannot view, such as an expression, is copied at once.
+/// An array that `ravel` cannot view, such as a transposed matrix, is copied at once.
 template <detail::OfNumbers A, detail::OfNumbers B>
 [[nodiscard]] auto outer(const A& a, const B& b) {
   detail::check_shape("outer", Dim<2>(a.size(), b.size()));

@@ -24,7 +24,7 @@ struct Arithmetic {
   NDFUSE_FN static Lane subtract(Lane a, Lane b) { return math::Subtract<Wide>{}(a, b); }
   NDFUSE_FN static T result(Lane value) { return static_cast<T>(math::convert<T>(value)); }
 
-  // Of term(0) to term(Count - 1).
+  // The sum of term(0) to term(Count - 1).
   template <int Count, class Term>
   NDFUSE_FN static T sum(Term term) {
     Lane total = term(0);

@@ -68,7 +68,7 @@ inline math::Pooling plan_pooling(const Spatial& input, const AxisSizes& size,
   return pooling;
 }
 
-// With no options, the size is that of the result.
+// Plans adaptive pooling, where `size` is that of the result.
 inline math::Pooling plan_pooling(const Spatial& input, const AxisSizes& size) {
   const auto axis = [&](int which) {
     const index_t inputs = input.extent(which);

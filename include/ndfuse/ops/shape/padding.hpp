@@ -108,8 +108,8 @@ void pad_end(const NDArray<T, DDim, P>& array, int axis, index_t done, index_t o
 
 inline namespace NDFUSE_BUILD {
 
-/// `nd::pad(x, 1)`, `nd::pad(x, {1, 2})` or `nd::pad(x, {{0, 0}, {1, 2}}, {.mode =
-/// nd::PadMode::edge})`.
+/// Adds elements before and after each axis: `nd::pad(x, 1)`, `nd::pad(x, {1, 2})` or
+/// `nd::pad(x, {{0, 0}, {1, 2}}, {.mode = nd::PadMode::edge})`.
 template <Expression X>
 [[nodiscard]] detail::array_for<X> pad(const X& x, const detail::PadWidths& widths,
                                        const PadOptions<detail::value_of<X>>& options = {}) {

@@ -11,7 +11,7 @@
 namespace ndfuse {
 namespace detail::sealed {
 
-// It makes each view when it is dereferenced, and is valid for as long as its range is.
+// An iterator that makes a view each time it is dereferenced. It is valid while its range is.
 template <class A>
 class RowIterator {
  public:
@@ -59,7 +59,7 @@ class RowIterator {
   index_t row_ = 0;
 };
 
-// It holds a handle, so a loop over the rows of a temporary does not dangle.
+// The range holds a handle, so a loop over the rows of a temporary does not dangle.
 template <class A>
 class Rows {
  public:

@@ -42,7 +42,7 @@ solved_t<A> invert(const char* operation, const A& a) {
   return inverse;
 }
 
-// By repeated squaring. The result is a new array.
+// Raises each matrix to a power of 1 or more by repeated squaring. The result is a new array.
 template <class HostBlas, class T, class P>
 NDArray<T, DDim, P> positive_power(ConstArray<T, P> square, std::uint64_t exponent) {
   if (exponent == 1) {

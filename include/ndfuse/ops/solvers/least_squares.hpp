@@ -60,7 +60,7 @@ TruncatingProblems describe_truncation(const char* operation, const ArrayRef& a,
   return problems;
 }
 
-// With a relative tolerance for each matrix.
+// The same with a relative tolerance for each matrix.
 template <class T, class D, class P>
 TruncatingProblems describe_truncation(const char* operation, const ArrayRef& a,
                                        const NDArray<const double, D, P>& tolerances) {

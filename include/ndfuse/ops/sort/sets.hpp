@@ -56,7 +56,7 @@ class Runs {
     return ends -= starts;
   }
 
-  // These two take the order that sorted the elements.
+  // In `indices` and `inverse`, `order` is the stable argsort of the original elements.
   [[nodiscard]] Vector indices(const ConstArray<index_t, P>& order) const {
     return true_elements<index_t, P>(order, is_first_);
   }

@@ -36,7 +36,8 @@ struct TapPositions {
   index_t count;
 };
 
-// For contiguous vectors of real numbers on one place.
+// Slides the taps along the signal, and sums their products at each position. Both are contiguous
+// vectors of real numbers on one place.
 template <class T, class P>
 NDArray<T, DDim, P> slide_taps(const char* operation, const ConstArray<T, P>& signal,
                                const ConstArray<T, P>& taps, TapPositions positions) {

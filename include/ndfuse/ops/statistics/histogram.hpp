@@ -27,7 +27,7 @@ struct OptionalInterval {
   bool given = false;
 };
 
-// It has no default, so braces match the struct that holds it only if they name it.
+// A bool option with no default, so that braces match its struct only if they name it.
 struct RequiredFlag {
   constexpr RequiredFlag(bool flag) : value(flag) {}
 

@@ -45,7 +45,7 @@ std::pair<ConstArray<T, P>, ConstArray<T, P>> periodic_table(const ConstArray<T,
                       [&](index_t index) { return values(order[to_size(index)].second); })};
 }
 
-// For contiguous arrays on one place.
+// Checks the table and looks up each element of `x`. The arrays are contiguous and on one place.
 template <class T, class P>
 NDArray<T, DDim, P> interpolate(const ConstArray<T, P>& x, ConstArray<T, P> xp, ConstArray<T, P> fp,
                                 const InterpOptions& options) {
