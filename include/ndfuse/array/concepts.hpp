@@ -133,6 +133,10 @@ namespace detail {
 template <class T>
 concept ExpressionOrScalar = Expression<T> || Scalar<T> || VecOrMat<T>;
 
+// An array or a formula whose elements are numbers, and not Vec, Mat or structs.
+template <class X>
+concept OfNumbers = Expression<X> && Scalar<value_of<X>>;
+
 // Refuses compound elements. The return type is deduced so that this is the user's first error.
 template <class T>
 constexpr auto require_numbers() {

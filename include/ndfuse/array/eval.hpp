@@ -102,6 +102,16 @@ ConstArray<T, place_of<E>> shared_or_converted(const E& expression) {
   }
 }
 
+// A result of type T, from the new array in which it was computed.
+template <class T, class Wide, class D, class P>
+NDArray<T, D, P> converted_result(const NDArray<Wide, D, P>& wide) {
+  if constexpr (std::same_as<T, Wide>) {
+    return wide;
+  } else {
+    return evaluate_as_array<T>(wide, wide.shape());
+  }
+}
+
 // A new array for a result from E, of its element type and static rank unless others are given.
 template <class E, class T = value_of<E>, class D = dim_of<E>>
 using array_for = NDArray<T, D, place_of<E>>;

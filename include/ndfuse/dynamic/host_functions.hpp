@@ -115,7 +115,7 @@ NDFUSE_NOINLINE DArray layer_norm_on_host(const LayerNormOptions& options, const
     const auto leaf = [&](const DArray& array) {
       return Leaf<T>{host_operand<Conversions>(name, array, dtype_of<T>)};
     };
-    const math::Standardize<T> reducer{{}, checked_eps<T>(name, options.eps)};
+    const auto reducer = layer_norm_reducer<T>(options);
     const AxisSet axes = trailing_axes(name, options.axis, x, parameters...);
     auto rows = make_row_map(reducer, leaf(x), x.shape(), axes);
     if constexpr (sizeof...(Parameters) == 0) {

@@ -157,9 +157,9 @@ NDFUSE_COMPACT NodeRef make_reduction_node(NodeRef& input, const Reducer& reduce
   return node;
 }
 
-inline NodeRef make_row_map_node(NodeRef& reduction, index_t groups = 0) {
+inline NodeRef make_row_map_node(NodeRef& reduction) {
   NodeRef node = make_node(Node::Kind::row_map, NoParameters{}, reduction);
-  node->groups = groups;
+  node->groups = 0;
   return node;
 }
 

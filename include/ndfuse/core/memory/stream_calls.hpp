@@ -29,9 +29,6 @@ struct StreamCalls {
 // compiled without nvcc can then still synchronise with the kernels of other files. While it is
 // null, ndfuse cannot have queued any work. All shared libraries of a process use one instance, so
 // it must be renamed whenever the struct changes.
-#if defined(__GNUC__)
-__attribute__((visibility("default")))
-#endif
-inline const StreamCalls* lent_calls = nullptr;
+NDFUSE_VISIBLE inline const StreamCalls* lent_calls = nullptr;
 
 }  // namespace ndfuse::detail

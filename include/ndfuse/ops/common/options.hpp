@@ -51,6 +51,11 @@ struct AxesOption {
   template <ShapeLike List>
   AxesOption(const List& list) : values(to_axis_list(list)), given(true) {}
 
+  // Throws IndexError for an axis that is repeated, or out of range for this rank.
+  [[nodiscard]] AxisSet to_set(const char* operation, int rank) const {
+    return given ? listed_axes(operation, values, rank) : last_axes(rank);
+  }
+
   DDim values;
   bool given = false;
 };

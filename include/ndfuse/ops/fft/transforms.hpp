@@ -137,16 +137,13 @@ auto fourier_transform(const char* name, bool is_inverse, const X& x, const Opti
   return result;
 }
 
-template <class X>
-concept Transformable = Expression<X> && Scalar<value_of<X>>;
-
 }  // namespace detail::inline NDFUSE_BUILD
 
 namespace fft::inline NDFUSE_BUILD {
 
 // Each function takes an array or a formula of any type of number, and keeps its rank.
 #define NDFUSE_TRANSFORM(name, Settings, halved, is_inverse, default_axes)     \
-  template <detail::Transformable X>                                           \
+  template <detail::OfNumbers X>                                               \
   [[nodiscard]] auto name(const X& x, const Settings& options = {}) {          \
     return detail::fourier_transform<detail::TransformFunction::Half::halved>( \
         #name, is_inverse, x, options, default_axes);                          \

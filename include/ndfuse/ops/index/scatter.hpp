@@ -11,8 +11,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 template <Array A, Array B>
 bool lie_apart(const A& a, const B& b) {
-  return a.size() == 0 || b.size() == 0 ||
-         !address_range(operand_of(a)).intersects(address_range(operand_of(b)));
+  return a.size() == 0 || b.size() == 0 || !operand_of(a).range.intersects(operand_of(b).range);
 }
 
 // The values as an array of T beside `array` and apart from it. One that is so already is shared.
@@ -22,9 +21,7 @@ ConstArray<T, P> values_beside(const char* operation, const NDArray<T, DDim, P>&
   DDim shape;
   if constexpr (Expression<Values>) {
     common_place(operation, array.place(), values.place());
-    if (!broadcasts_to(values.shape(), selected)) {
-      fail<ShapeError>(operation, ": shape ", values.shape(), " does not broadcast to ", selected);
-    }
+    require_broadcasts(operation, values.shape(), selected);
     // Values may have further leading axes, of extent 1.
     shape = slice_ddim(values.shape(), larger(values.rank() - selected.rank(), 0), values.rank());
   }
@@ -68,11 +65,9 @@ void scatter_apart(const NDArray<T, DDim, P>& array, const Selection<P>& selecti
   } else {
     Selection<P> here = selection;
     here.indices = selection.indices.to(array.place());
-    ScatterTarget target{0, 0, may_overlap_itself(operand_of(array)), selection.indices_differ};
-    for (int axis = 0; axis < array.rank(); ++axis) {
-      const index_t reach = (array.shape(axis) - 1) * array.strides()[axis];
-      (reach < 0 ? target.lowest_offset : target.highest_offset) += reach;
-    }
+    const LayoutFacts facts = facts_of(array.shape(), array.strides().data());
+    const ScatterTarget target{facts.lowest_offset, facts.highest_offset,
+                               may_overlap_itself(operand_of(array)), selection.indices_differ};
     Backend<P>::template scatter<Adds, T>(lanes_in(array), lanes_in(values),
                                           here.with_values(layout_of(values)), target,
                                           array.place());

@@ -11,9 +11,6 @@
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
-template <class X>
-concept OfNumbers = Expression<X> && Scalar<value_of<X>>;
-
 template <class A, class B>
 using product_t = promote_t<value_of<A>, value_of<B>>;
 

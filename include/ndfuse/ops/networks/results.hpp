@@ -14,11 +14,7 @@ using layer_result_t = typename math::OnFloats<common_t<Xs...>>::Input;
 // The sums are a new array, which becomes the result if it has the type.
 template <class T, Array Sums>
 auto finished(const Sums& sums) {
-  if constexpr (std::same_as<value_of<Sums>, T>) {
-    return sums;
-  } else {
-    return ndfuse::eval(ndfuse::cast<T>(sums));
-  }
+  return converted_result<T>(sums);
 }
 
 template <class T, Array Sums, class Bias>

@@ -126,19 +126,21 @@ auto unit_rows(const char* operation, X&& x, index_t axis, RealOption p, RealOpt
   return map_rows(operation, std::forward<X>(x), reducer, axes);
 }
 
+// The p-norm. An empty axis is an error if p is negative, and by default if it is infinite.
 struct NormReduction {
   RealOption p;
+  bool empty_maximum_is_zero = false;
 
   template <class X, class Request>
   auto operator()(X&& x, const Request& request) const {
     if constexpr (ComplexNumber<value_of<X>>) {
       return (*this)(ndfuse::abs(std::forward<X>(x)), request);
     } else {
-      if (p.value < 0 || p.value > largest<double>) {
+      if (p.value < 0 || (p.value > largest<double> && !empty_maximum_is_zero)) {
         request.require_elements(x);
       }
-      return apply_reducer<norm_result_t<X>>(checked_norm<norm_compute_t<X>>("norm", p, 0),
-                                             std::forward<X>(x), request);
+      return apply_reducer<norm_result_t<X>>(
+          checked_norm<norm_compute_t<X>>(request.operation, p, 0), std::forward<X>(x), request);
     }
   }
 };

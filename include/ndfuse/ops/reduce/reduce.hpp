@@ -195,8 +195,7 @@ auto reduce(const char* operation, Reduction reduction, X&& x, const ByName& nam
   if (options.ddof.given && !requires { Reduction::takes_ddof; }) {
     fail<ValueError>(operation, ": ddof is an option of variances only");
   }
-  const AxisSet axes = options.axis.given ? listed_axes(operation, options.axis.values, x.rank())
-                                          : last_axes(x.rank());
+  const AxisSet axes = options.axis.to_set(operation, x.rank());
   const ReductionRequest<DDim> request{operation, axes, options.keepdims,
                                        reduced_shape(x.shape(), axes, options.keepdims),
                                        options.ddof.value_or(0)};
@@ -216,6 +215,25 @@ auto reduced_axes_last(const X& x, AxisSet axes) {
   }
   return evaluate_for_reading(x).permute(order).reshape(
       DDim(reduced_count(x.shape(), ~axes), reduced_count(x.shape(), axes)));
+}
+
+// Checks that a kernel can count the positions along the reduced axes in a Count.
+template <class Count, class X, class Request>
+void require_positions_fit(const X& x, const Request& request) {
+  if (std::cmp_greater(reduced_count(x.shape(), request.axes), largest<Count>)) {
+    fail<ShapeError>(
+        request.operation, ": shape ", x.shape(),
+        " has 2^32 or more elements along the reduced axes; cast them to a 64-bit type");
+  }
+}
+
+// Runs a search such as argmax over several axes. A pass visits those in the order of memory, but a
+// position must count in row-major order, so they are first flattened into one.
+template <class Search, class X, class Request>
+auto positions_over_axes(const Search& search, const X& x, const Request& request) {
+  const auto rows = reduced_axes_last(x, request.axes);
+  const ReductionRequest<DDim, true> along_rows{request.operation, 1, false, DDim(rows.shape(0))};
+  return ndfuse::eval(search(rows, along_rows)).reshape(request.shape);
 }
 
 }  // namespace detail::inline NDFUSE_BUILD

@@ -54,25 +54,14 @@ struct ArgReduction {
     using T = std::conditional_t<(sizeof(Element) < 4), std::int32_t, lane_t<Element>>;
     using Reducer = math::FirstExtreme<T, Extreme>;
     request.require_elements(x);
-    if (std::cmp_greater(reduced_count(x.shape(), request.axes),
-                         largest<typename Reducer::Count>)) {
-      fail<ShapeError>(request.operation, ": shape ", x.shape(),
-                       " has 2^32 or more elements along "
-                       "the reduced axes; cast them to a 64-bit type");
-    }
+    require_positions_fit<typename Reducer::Count>(x, request);
     if constexpr (Request::names_one_axis) {
       // The cast rounds a 16-bit expression, so that it has the same ties as its evaluated array.
       return apply_call<T>(
           request.operation, typename Reducer::ToIndex{},
           apply_reducer<T>(Reducer{}, ndfuse::cast<T>(std::forward<X>(x)), request));
     } else {
-      // A pass visits several axes in the order of memory, but the position must count in row-major
-      // order. So flatten the reduced axes into one first.
-      const auto rows = reduced_axes_last(x, request.axes);
-      const ReductionRequest<DDim, true> along_rows{request.operation, 1, false,
-                                                    DDim(rows.shape(0))};
-      return with_shape(ndfuse::eval((*this)(rows, along_rows)).reshape(request.shape),
-                        request.shape);
+      return with_shape(positions_over_axes(*this, x, request), request.shape);
     }
   }
 };

@@ -53,17 +53,8 @@ namespace detail::inline NDFUSE_BUILD {
 // The lazy p-norm over some axes. That of no elements is 0, unless p is negative.
 template <class X>
 auto norm_over(const char* operation, X&& x, AxisSet axes, double p, bool keep = false) {
-  if constexpr (ComplexNumber<value_of<X>>) {
-    return norm_over(operation, ndfuse::abs(std::forward<X>(x)), axes, p, keep);
-  } else {
-    const ReductionRequest<DDim> request{operation, axes, keep,
-                                         reduced_shape(x.shape(), axes, keep)};
-    if (p < 0) {
-      request.require_elements(x);
-    }
-    return apply_reducer<norm_result_t<X>>(checked_norm<norm_compute_t<X>>(operation, p, 0),
-                                           std::forward<X>(x), request);
-  }
+  const ReductionRequest<DDim> request{operation, axes, keep, reduced_shape(x.shape(), axes, keep)};
+  return NormReduction{.p = p, .empty_maximum_is_zero = true}(std::forward<X>(x), request);
 }
 
 // Each norm of a matrix is a p-norm of some numbers: its elements, its singular values, or the sums
@@ -107,9 +98,7 @@ namespace linalg::inline NDFUSE_BUILD {
 /// The lazy norm along some axes, or of all the elements: `vector_norm(x, {.axis = -1, .ord = 1})`.
 template <detail::OfNumbers X>
 [[nodiscard]] auto vector_norm(X&& x, const VectorNormOptions& options) {
-  const detail::AxisSet axes =
-      options.axis.given ? detail::listed_axes("vector_norm", options.axis.values, x.rank())
-                         : detail::last_axes(x.rank());
+  const detail::AxisSet axes = options.axis.to_set("vector_norm", x.rank());
   return detail::norm_over("vector_norm", std::forward<X>(x), axes, options.ord.value,
                            options.keepdims);
 }

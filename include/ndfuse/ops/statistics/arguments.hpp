@@ -66,16 +66,6 @@ ConstArray<T, place_of<X>> dense_as(const X& x, const place_of<X>& place) {
   return shared_or_converted<T>(x).to(place).contiguous();
 }
 
-// A result of type T, from the array in which it was computed.
-template <class T, class Wide, class D, class P>
-NDArray<T, D, P> converted_result(const NDArray<Wide, D, P>& wide) {
-  if constexpr (std::same_as<T, Wide>) {
-    return wide;
-  } else {
-    return copy_as<T>(wide);
-  }
-}
-
 // A view of a vector that broadcasts along one axis of an array of this rank.
 template <class T, class P>
 NDArray<T, DDim, P> laid_along(const NDArray<T, DDim, P>& vector, int axis, int rank) {

@@ -92,13 +92,12 @@ struct NanArgReduction {
   auto operator()(X&& x, const Request& request) const {
     if constexpr (Floating<value_of<X>>) {
       request.require_elements(x);
-      auto positions = find(std::forward<X>(x), request);
-      if (positions.size() != 0 &&
-          Backend<place_of<X>>::extremes(positions.data(), positions.size(), positions.place())
-                  .least < 0) {
-        fail<ValueError>(request.operation, ": a slice along the reduced axes is all NaN");
+      require_positions_fit<math::key_t<compute_t<value_of<X>>>>(x, request);
+      if constexpr (Request::names_one_axis) {
+        return find_along_axis(std::forward<X>(x), request);
+      } else {
+        return positions_over_axes(*this, x, request);
       }
-      return positions;
     } else if constexpr (Largest) {
       return ndfuse::eval(ArgReduction<math::Largest>{}(std::forward<X>(x), request));
     } else {
@@ -108,31 +107,21 @@ struct NanArgReduction {
 
  private:
   template <class X, class Request>
-  static auto find(X&& x, const Request& request) {
+  static auto find_along_axis(X&& x, const Request& request) {
     using T = compute_t<value_of<X>>;
     using Key = math::key_t<T>;
     using Reducer = math::FirstNumber<Key>;
-    require_countable<Key>(x, request);
-    if constexpr (Request::names_one_axis) {
-      auto keys = apply_call<T>(request.operation, math::SignedKey<T>{Largest ? T{-1} : T{1}},
-                                std::forward<X>(x));
-      return ndfuse::eval(apply_call<Key>(request.operation, typename Reducer::ToIndex{},
-                                          apply_reducer<Key>(Reducer{}, std::move(keys), request)));
-    } else {
-      const auto rows = reduced_axes_last(x, request.axes);
-      const ReductionRequest<DDim, true> along_rows{request.operation, 1, false,
-                                                    DDim(rows.shape(0))};
-      const auto positions = find(rows, along_rows);
-      return positions.reshape(request.shape);
+    auto keys = apply_call<T>(request.operation, math::SignedKey<T>{Largest ? T{-1} : T{1}},
+                              std::forward<X>(x));
+    auto positions =
+        ndfuse::eval(apply_call<Key>(request.operation, typename Reducer::ToIndex{},
+                                     apply_reducer<Key>(Reducer{}, std::move(keys), request)));
+    if (positions.size() != 0 &&
+        Backend<place_of<X>>::extremes(positions.data(), positions.size(), positions.place())
+                .least < 0) {
+      fail<ValueError>(request.operation, ": a slice along the reduced axes is all NaN");
     }
-  }
-
-  template <class Key, class X, class Request>
-  static void require_countable(const X& x, const Request& request) {
-    if (std::cmp_greater(reduced_count(x.shape(), request.axes), largest<Key>)) {
-      fail<ShapeError>(request.operation, ": shape ", x.shape(),
-                       " has 2^32 or more elements along the reduced axes; cast them to double");
-    }
+    return positions;
   }
 };
 
