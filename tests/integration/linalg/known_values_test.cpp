@@ -168,6 +168,11 @@ TEST_CASE("integers and formulas are operands, and static ranks stay static") {
   CHECK(la::det(a).item() == 8);
 }
 
+TEST_CASE("the norm of a 16-bit matrix is a float that was never rounded to 16 bits") {
+  const nd::NDArray<nd::float16> a = {{49152, 0}, {0, 49152}};  // Its norm is beyond a float16.
+  CHECK(std::abs(la::matrix_norm(a).item() - 69511.43F) < 0.02F);
+}
+
 TEST_CASE("matrix_power is exact for integers, and gives a new array") {
   const nd::NDArray<std::int64_t> step = {{1, 1}, {1, 0}};
   CHECK(la::matrix_power(step, 90)(0, 1) == 2'880'067'194'370'816'120);  // Fibonacci's 90th.

@@ -122,7 +122,7 @@ template <detail::OfNumbers A, class T = detail::solver_t<A>>
 template <detail::OfNumbers A, class T = detail::solver_t<A>>
 [[nodiscard]] detail::solved_t<A, detail::part_t<T>, -2> matrix_norm(const A& a) {
   detail::require_matrices("matrix_norm", a.shape(), detail::MatrixShape::any);
-  return detail::norm_over("matrix_norm", a, detail::last_axes(2), 2);
+  return detail::norm_over("matrix_norm", ndfuse::cast<T>(a), detail::last_axes(2), 2);
 }
 
 }  // namespace linalg::inline NDFUSE_BUILD
