@@ -50,6 +50,15 @@ NDFUSE_COLD inline void store_deferred_results(const ResultList& results) {
   }
 }
 
+// After an exception, tells the formulas about each destination that may be partly written.
+NDFUSE_COLD inline void announce_failed_writes(const ResultList& results) {
+  for (const ResultTask& result : results.list) {
+    if (!results.are_new && !result.temporary) {
+      announce_failed_write(*result.destination);
+    }
+  }
+}
+
 // Checks and computes the results. It is not a template, so all statements share its code.
 NDFUSE_NOINLINE inline void evaluate_results(const char* operation, const ResultList& results,
                                              void (*evaluate)(const ResultList&)) {
@@ -61,7 +70,7 @@ NDFUSE_NOINLINE inline void evaluate_results(const char* operation, const Result
   if ((flags & Node::has_deferred) != 0) {
     store_deferred_results(results);
   }
-  evaluate(results);
+  on_exception([&] { evaluate(results); }, [&] { announce_failed_writes(results); });
   for (const ResultTask& result : results.list) {
     if (result.temporary) {
       result.copy(*result.temporary, {*result.destination, result.place, results.report});
