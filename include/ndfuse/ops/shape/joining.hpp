@@ -16,12 +16,14 @@
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
+template <class List>
+concept TupleLike = requires { typename std::tuple_size<List>::value_type; };
+
 // A range or a std::tuple. Anything else is left to other libraries' functions of the same names,
 // which argument-dependent lookup brings together with these.
 template <class List>
 concept ListOfParts =
-    !Expression<List> &&
-    (requires(const List& list) { std::begin(list); } || requires { std::tuple_size<List>::value; });
+    !Expression<List> && (requires(const List& list) { std::begin(list); } || TupleLike<List>);
 
 // An array, a formula or a number, with its type erased. It borrows the operand. Here and below,
 // `Delay` is always void, and keeps a file that joins nothing from compiling this.
