@@ -3,14 +3,35 @@
 summary=()
 failures=0
 
-step() {
-  local start=$SECONDS result=ok
-  printf '\n==== %s\n' "$*"
-  if ! "$@"; then
+record() {
+  local status=$1 seconds=$2 result=ok
+  if ((status != 0)); then
     result=FAILED
     failures=$((failures + 1))
   fi
-  summary+=("$(printf '%-7s %4d s  %s' $result $((SECONDS - start)) "$*")")
+  summary+=("$(printf '%-7s %4d s  %s' $result "$seconds" "${*:3}")")
+}
+
+step() {
+  local start=$SECONDS status=0
+  printf '\n==== %s\n' "$*"
+  "$@" || status=$?
+  record $status $((SECONDS - start)) "$@"
+}
+
+# beside STEPS COMMAND... runs the command while the function STEPS runs its steps, so that it uses
+# the cores that they leave idle. Its output follows theirs, and its time includes theirs.
+beside() {
+  local start=$SECONDS status=0 log process
+  log=$(mktemp)
+  "${@:2}" &>"$log" &
+  process=$!
+  "$1"
+  wait $process || status=$?
+  printf '\n==== %s\n' "${*:2}"
+  cat "$log"
+  rm "$log"
+  record $status $((SECONDS - start)) "${@:2}" "(beside the steps above)"
 }
 
 skip() {
