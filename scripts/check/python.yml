@@ -6,8 +6,8 @@ channels:
 dependencies:
   - python=3.12
   - numpy=2
-  - pytorch-cpu=2
-  - pybind11=3
+  - pytorch-cpu>=2.13,<3
+  - pybind11
   - pip
   - pip:
       - nanobind>=3,<4
