@@ -15,13 +15,13 @@
 #include <cstdint>
 #include <cstring>
 #include <exception>
-#include <new>
 #include <span>
-#include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include <ndfuse/mpi/communicator.hpp>
+#include <ndfuse/mpi/error_report.hpp>
 #include <ndfuse/shape/dim.hpp>
 
 namespace ndfuse::detail {
@@ -43,6 +43,15 @@ class CallSignature {
     return *this;
   }
 
+  // The value has no padding: it is a number, or a struct of numbers of one type.
+  template <class T>
+  CallSignature& add_bytes([[maybe_unused]] const T& value) {
+    if constexpr (!std::is_empty_v<T>) {
+      add_text({reinterpret_cast<const char*>(&value), sizeof value});
+    }
+    return *this;
+  }
+
   CallSignature& add_extents(std::span<const index_t> extents) {
     for (const index_t extent : extents) {
       add(extent);
@@ -56,11 +65,13 @@ class CallSignature {
     return add_extents(shape);
   }
 
+  [[nodiscard]] const char* operation() const { return operation_; }
   [[nodiscard]] std::uint64_t hash() const { return hash_; }
 
   [[noreturn]] void fail_to_agree(int rank) const {
     fail<ShapeError>(operation_, ": the ranks disagree; rank ", rank, " has shape ", shape_,
-                     ", and another has a different shape, element type, argument or call");
+                     ", and another has a different shape, element type or argument, or has not "
+                     "made this call");
   }
 
  private:
@@ -73,7 +84,8 @@ struct AgreementPacket {
   static constexpr int nobody = -1;
 
   std::int32_t failed_rank = nobody;  // The lowest that failed.
-  std::int32_t signatures_differ = 0;
+  std::int16_t signatures_differ = 0;
+  std::int16_t depth = 0;  // The greatest of the ranks' Communicator::depth.
   std::uint64_t signature = 0;
   std::byte payload[packet_bytes - 16] = {};
 };
@@ -95,9 +107,11 @@ void merge_packets(void* lower, void* higher, int* /*count*/, MPI_Datatype* /*ty
   if (earlier.failed_rank != AgreementPacket::nobody) {
     later.failed_rank = earlier.failed_rank;
   }
-  if (earlier.signatures_differ != 0 || earlier.signature != later.signature) {
+  if (earlier.signatures_differ != 0 || earlier.signature != later.signature ||
+      earlier.depth != later.depth) {
     later.signatures_differ = 1;
   }
+  later.depth = larger(earlier.depth, later.depth);
   if (later.failed_rank == AgreementPacket::nobody && later.signatures_differ == 0) {
     MergePayloads(earlier.payload, later.payload);
   }
@@ -116,63 +130,6 @@ inline void reduce_in_rank_order(const Communicator& ranks, void* item, MPI_Data
   }
 }
 
-// An exception in a form that can be sent.
-class ErrorReport {
- public:
-  void describe(const std::exception_ptr& failure) {
-    std::strncpy(text_, "an exception that is no std::exception", sizeof text_ - 1);
-    visit_exception<std::exception>(failure, [&](const std::exception& error) {
-      std::strncpy(text_, error.what(), sizeof text_ - 1);
-    });
-    visit_exception<CudaError>(failure, [&](const CudaError& error) { cuda_code_ = error.code(); });
-    mark<std::bad_alloc>(failure, Kind::memory);
-    mark<Error>(failure, Kind::error);
-    mark<ShapeError>(failure, Kind::shape);
-    mark<IndexError>(failure, Kind::index);
-    mark<TypeError>(failure, Kind::type);
-    mark<ValueError>(failure, Kind::value);
-    mark<IoError>(failure, Kind::io);
-    mark<CudaError>(failure, Kind::cuda);
-  }
-
-  [[nodiscard]] bool is_foreign() const { return kind_ == Kind::foreign; }
-
-  [[noreturn]] void raise(int rank) const {
-    if (kind_ == Kind::memory) {
-      throw_exception(std::bad_alloc());
-    }
-    const std::string text = std::string(text_) + " (on rank " + std::to_string(rank) + ")";
-    switch (kind_) {
-      case Kind::shape:
-        throw_exception(ShapeError(text));
-      case Kind::index:
-        throw_exception(IndexError(text));
-      case Kind::type:
-        throw_exception(TypeError(text));
-      case Kind::value:
-        throw_exception(ValueError(text));
-      case Kind::io:
-        throw_exception(IoError(text));
-      case Kind::cuda:
-        throw_exception(CudaError(text, cuda_code_));
-      default:
-        throw_exception(Error(text));
-    }
-  }
-
- private:
-  enum class Kind : std::int32_t { foreign, memory, error, shape, index, type, value, io, cuda };
-
-  template <class Exception>
-  void mark(const std::exception_ptr& failure, Kind kind) {
-    kind_ = holds_exception<Exception>(failure) ? kind : kind_;
-  }
-
-  Kind kind_ = Kind::foreign;
-  std::int32_t cuda_code_ = 0;
-  char text_[1016] = {};
-};
-
 [[noreturn]] inline void throw_on_every_rank(const Communicator& ranks, const CallSignature& call,
                                              int failed_rank, const std::exception_ptr& failure) {
   if (failed_rank == AgreementPacket::nobody) {
@@ -183,9 +140,6 @@ class ErrorReport {
     report.describe(failure);
   }
   MPI_Bcast(&report, sizeof report, MPI_BYTE, failed_rank, ranks.handle);
-  if (failed_rank == ranks.rank && report.is_foreign()) {
-    std::rethrow_exception(failure);
-  }
   report.raise(failed_rank);
 }
 
@@ -198,6 +152,7 @@ inline void exchange_packets(Communicator& ranks, const CallSignature& call,
   }
   packet.failed_rank = failure ? ranks.rank : AgreementPacket::nobody;
   packet.signature = call.hash();
+  packet.depth = static_cast<std::int16_t>(ranks.depth);
   reduce_in_rank_order(ranks, &packet, ranks.packet_type, merge);
   if (packet.failed_rank != AgreementPacket::nobody || packet.signatures_differ != 0) {
     on_exception([&] { throw_on_every_rank(ranks, call, packet.failed_rank, failure); },
@@ -213,19 +168,42 @@ inline void agree(Communicator& ranks, const CallSignature& call,
   exchange_packets(ranks, call, packet, merge_packets<merge_nothing>, failure);
 }
 
-// Runs the body of a collective call. If it throws on this rank alone, the others hear of it at
-// their next exchange of packets. So a body must not throw after its last exchange.
+// Ends a block of the user's code. Other ranks may still be inside it, where they may catch an
+// error and make further collective calls. This rank answers each of those with its packet, until
+// all have left the block. It returns the error that all of them then have, or null.
+[[nodiscard]] inline std::exception_ptr wait_for_deeper_ranks(Communicator& ranks,
+                                                              const CallSignature& call,
+                                                              const std::exception_ptr& failure) {
+  while (true) {
+    AgreementPacket packet;
+    std::exception_ptr shared = capture_exception(
+        [&] { exchange_packets(ranks, call, packet, merge_packets<merge_nothing>, failure); });
+    if (packet.depth <= ranks.depth) {
+      return shared;
+    }
+  }
+}
+
+// Returns body(). If it throws on this rank alone, this rank waits for the next packet of the
+// others, and all throw. It sends nothing otherwise.
 template <class Body>
-auto collectively(Communicator& ranks, const char* operation, Body body) {
+auto sharing_errors(Communicator& ranks, const char* operation, const Body& body) {
+  return on_exception(body, [&] {
+    if (std::current_exception() != ranks.reported && !mpi_has_ended()) {
+      agree(ranks, CallSignature(operation), std::current_exception());
+    }
+  });
+}
+
+// Runs the body of a collective call, which exchanges packets. The other ranks have gone on after
+// the last exchange, so the body does all that can fail before it.
+template <class Body>
+auto collectively(Communicator& ranks, const char* operation, const Body& body) {
   if (mpi_has_ended()) {
     fail<Error>(operation, ": MPI_Finalize has been called");
   }
   ranks.reported = nullptr;
-  return on_exception(body, [&] {
-    if (std::current_exception() != ranks.reported) {
-      agree(ranks, CallSignature(operation), std::current_exception());
-    }
-  });
+  return sharing_errors(ranks, operation, body);
 }
 
 }  // namespace ndfuse::detail

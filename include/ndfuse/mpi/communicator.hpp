@@ -2,12 +2,9 @@
 #pragma once
 
 #include <exception>
-#include <memory>
-#include <utility>
 
 #include <mpi.h>
 
-#include <ndfuse/core/error.hpp>
 #include <ndfuse/core/integers.hpp>
 
 #if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)
@@ -63,45 +60,12 @@ struct Communicator {
   int size = 1;
   // Before MPI 4 a count is an int, so longer messages go in parts of this size.
   index_t part_bytes = index_t{1} << 30;
+  // How many calls of `together` this rank is inside. It is -1 in MPI_Finalize.
+  int depth = 0;
   // The error of a write that failed on this rank, until the next collective call reports it.
   std::exception_ptr unreported;
   // The error that all the ranks have thrown together, if they have since the last call began.
   std::exception_ptr reported;
 };
-
-// The copy is made by the first call, which is therefore collective, and is kept as an attribute of
-// the user's communicator.
-inline std::shared_ptr<Communicator> communicator_of(const char* operation, MPI_Comm users) {
-  using Shared = std::shared_ptr<Communicator>;
-  int started = 0;
-  MPI_Initialized(&started);
-  if (started == 0 || mpi_has_ended()) {
-    fail<Error>(operation, ": MPI is not running; call this between MPI_Init and MPI_Finalize");
-  }
-  int joins_two_groups = 0;
-  if (users != MPI_COMM_NULL) {
-    MPI_Comm_test_inter(users, &joins_two_groups);
-  }
-  if (users == MPI_COMM_NULL || joins_two_groups != 0) {
-    fail<ValueError>(operation, ": the communicator is null, or is an intercommunicator");
-  }
-  static const int key = [] {
-    const auto release = [](MPI_Comm /*users*/, int /*key*/, void* attribute, void* /*state*/) {
-      delete static_cast<Shared*>(attribute);
-      return int{MPI_SUCCESS};
-    };
-    int created = MPI_KEYVAL_INVALID;
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, release, &created, nullptr);
-    return created;
-  }();
-  void* attribute = nullptr;
-  int found = 0;
-  MPI_Comm_get_attr(users, key, &attribute, &found);
-  if (found == 0) {
-    attribute = new Shared(std::make_shared<Communicator>(users));
-    MPI_Comm_set_attr(users, key, attribute);
-  }
-  return *static_cast<Shared*>(attribute);
-}
 
 }  // namespace ndfuse::detail

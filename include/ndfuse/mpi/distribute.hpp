@@ -1,13 +1,14 @@
 // Makes sharded arrays, and joins them again. Every function here is collective.
 #pragma once
 
-#include <algorithm>
+#include <exception>
 #include <memory>
 #include <numeric>
 #include <utility>
 #include <vector>
 
 #include <ndfuse/array/factories.hpp>
+#include <ndfuse/mpi/attachment.hpp>
 #include <ndfuse/mpi/local_work.hpp>
 #include <ndfuse/mpi/messages.hpp>
 #include <ndfuse/ops/common/options.hpp>
@@ -29,7 +30,7 @@ D with_rows(D shape, index_t rows) {
 
 template <class T>
 CallSignature signature_for(const char* operation) {
-  return CallSignature(operation).add_text(element_name<T>()).add(size_of<T>);
+  return with_element<T>(CallSignature(operation));
 }
 
 template <Array A>
@@ -65,16 +66,17 @@ void share_rows(const CallSignature& call, const RowSplit& split, const MessageB
 }
 
 template <class X>
-array_for<X> gather_shards(const char* operation, const X& x) {
+array_for<X> gather_shards(const CallSignature& arguments, const X& x) {
+  const char* const operation = arguments.operation();
   const RowSplit& split = split_of(x);
   return collectively(split.ranks(), operation, [&] {
+    rethrow_failures(x);
     auto whole = allocate_array<value_of<X>>(operation, x.shape(), x.place());
     shard_of(x).visit([&](const auto& part) {
       const auto own = rows_beside(whole, split, !split.is_replicated);
       own.assign(part);
     });
-    CallSignature call = signature_for<value_of<X>>(operation);
-    split.sign(call.add_shape(x.shape()));
+    const CallSignature call = with_operand(arguments, x);
     if (split.is_replicated) {
       agree(split.ranks(), call);
     } else {
@@ -168,7 +170,7 @@ template <Expression X>
 /// The whole array, as a new NDArray on every rank.
 template <detail::ShardedExpression X>
 [[nodiscard]] auto gather(const X& x) {
-  return detail::gather_shards("gather", x);
+  return detail::gather_shards(detail::CallSignature("gather"), x);
 }
 
 /// Every rank holds a plain array already, so this only evaluates it.
@@ -191,16 +193,26 @@ void check(const X& x) {
 template <std::invocable Function>
 auto together(MPI_Comm communicator, Function function) {
   const auto ranks = detail::communicator_of("together", communicator);
-  return detail::collectively(*ranks, "together", [&] {
-    if constexpr (std::is_void_v<decltype(function())>) {
-      function();
-      detail::agree(*ranks, detail::CallSignature("together"));
-    } else {
-      auto result = function();
-      detail::agree(*ranks, detail::CallSignature("together"));
-      return result;
+  const auto leave = [&](const std::exception_ptr& failure) {
+    --ranks->depth;
+    const detail::CallSignature call("together");
+    if (const std::exception_ptr shared = detail::wait_for_deeper_ranks(*ranks, call, failure)) {
+      std::rethrow_exception(shared);
     }
-  });
+  };
+  const auto run = [&] {
+    ++ranks->depth;
+    return detail::on_exception([&] { return function(); },
+                                [&] { leave(std::current_exception()); });
+  };
+  if constexpr (std::is_void_v<decltype(function())>) {
+    run();
+    leave(nullptr);
+  } else {
+    auto result = run();
+    leave(nullptr);
+    return result;
+  }
 }
 
 }  // namespace mpi::inline NDFUSE_BUILD

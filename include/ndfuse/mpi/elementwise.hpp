@@ -12,6 +12,7 @@
 #include <ndfuse/ops/elementwise/complex.hpp>
 #include <ndfuse/ops/elementwise/conversion.hpp>
 #include <ndfuse/ops/elementwise/nan_to_num.hpp>
+#include <ndfuse/ops/index/masks.hpp>
 #include <ndfuse/ops/reduce/closeness.hpp>
 
 #define NDFUSE_SHARDED_FUNCTION(name)                                                     \
@@ -42,6 +43,13 @@
   template <detail::ShardedExpression X> \
   auto operator op(const X& x) {         \
     return ndfuse::name(x);              \
+  }
+
+#define NDFUSE_SHARDED_LIKE(name)                                                     \
+  template <class T = void, detail::ShardedExpression X, class... Value>              \
+  [[nodiscard]] auto name(const X& x, const Value&... value) {                        \
+    return detail::call_locally(                                                      \
+        #name, [&](const auto& part) { return ndfuse::name<T>(part, value...); }, x); \
   }
 
 namespace ndfuse {
@@ -141,6 +149,7 @@ NDFUSE_SHARDED_FUNCTION(logical_xor)
 NDFUSE_SHARDED_FUNCTION(fma)
 NDFUSE_SHARDED_FUNCTION(clip)
 NDFUSE_SHARDED_FUNCTION(where)
+NDFUSE_SHARDED_FUNCTION(masked_fill)
 NDFUSE_SHARDED_FUNCTION(map)
 NDFUSE_SHARDED_FUNCTION(map_simd)
 
@@ -178,17 +187,10 @@ template <detail::Element T, detail::ShardedExpression X>
   return ndfuse::eval(ndfuse::cast<T>(x));
 }
 
-template <detail::ShardedExpression X>
-[[nodiscard]] auto empty_like(const X& x) {
-  return detail::call_locally(
-      "empty_like", [](const auto& part) { return ndfuse::empty_like(part); }, x);
-}
-
-template <detail::ShardedExpression X>
-[[nodiscard]] auto zeros_like(const X& x) {
-  return detail::call_locally(
-      "zeros_like", [](const auto& part) { return ndfuse::zeros_like(part); }, x);
-}
+NDFUSE_SHARDED_LIKE(empty_like)
+NDFUSE_SHARDED_LIKE(zeros_like)
+NDFUSE_SHARDED_LIKE(ones_like)
+NDFUSE_SHARDED_LIKE(full_like)
 
 /// How this rank would compute its rows.
 template <detail::ShardedExpression X>
@@ -206,7 +208,9 @@ namespace mpi::inline NDFUSE_BUILD {
 template <class Function, class... Xs>
   requires detail::AnySharded<Xs...>
 [[nodiscard]] auto each_shard(Function function, const Xs&... operands) {
-  return detail::call_locally("each_shard", std::move(function), operands...);
+  // If the function throws, nothing says how many axes its result has on the other ranks.
+  const detail::ShapeGuess guess{detail::leading_shape(operands...).shape, false};
+  return detail::call_with_guess("each_shard", guess, std::move(function), operands...);
 }
 
 }  // namespace mpi::inline NDFUSE_BUILD
@@ -216,3 +220,4 @@ template <class Function, class... Xs>
 #undef NDFUSE_SHARDED_OPERATOR
 #undef NDFUSE_SHARDED_ARITHMETIC
 #undef NDFUSE_SHARDED_PREFIX
+#undef NDFUSE_SHARDED_LIKE

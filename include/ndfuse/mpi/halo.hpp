@@ -115,9 +115,8 @@ array_for<X> exchange_halos(const char* operation, const X& x, index_t width,
         }
       }
     }
-    CallSignature call = signature_for<value_of<X>>(operation);
-    split.sign(call.add_shape(x.shape()).add(width).add(static_cast<int>(options.mode)));
-    agree(ranks, call);
+    CallSignature call = with_operand(CallSignature(operation), x);
+    agree(ranks, call.add(width).add_bytes(options.mode).add_bytes(options.value.value));
     transfers.run();
     return result;
   });

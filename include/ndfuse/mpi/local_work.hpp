@@ -32,17 +32,56 @@ bool is_split([[maybe_unused]] const X& x) {
   }
 }
 
-inline void require_same_split(const char* operation, const RowSplit& a, const RowSplit& b) {
-  if (&a.ranks() != &b.ranks()) {
-    fail<ValueError>(operation, ": the operands have different communicators");
-  }
-  if (a.partition != b.partition && a.partition->starts != b.partition->starts) {
-    fail<ShapeError>(operation, ": the operands, of ", a.rows(), " and ", b.rows(),
-                     " rows, are not split alike over the ranks");
+// Throws the error of the first operand that carries one.
+template <class... Xs>
+void rethrow_failures(const Xs&... operands) {
+  const auto check = []<class X>([[maybe_unused]] const X& x) {
+    if constexpr (ShardedExpression<X>) {
+      if (shard_of(x).failure) {
+        std::rethrow_exception(shard_of(x).failure);
+      }
+    }
+  };
+  (check(operands), ...);
+}
+
+template <class X>
+bool has_right_rank([[maybe_unused]] const X& x) {
+  if constexpr (ShardedExpression<X>) {
+    return shard_of(x).has_right_rank;
+  } else {
+    return true;
   }
 }
 
-// Every rank knows how each operand is split, so all throw here together.
+// Returns decide(), which reads the arguments that say whether a call communicates, such as its
+// axis. If they are wrong, or an operand's number of axes is in doubt, this rank cannot tell
+// whether the others are waiting for it. So it does not keep the error for later, but shares it.
+template <class Decide, class... Xs>
+auto deciding(const char* operation, const Decide& decide, const Xs&... operands) {
+  Communicator& ranks = split_of(first_sharded(operands...)).ranks();
+  if (!(has_right_rank(operands) && ...)) {
+    collectively(ranks, operation, [&] { rethrow_failures(operands...); });
+  }
+  return sharing_errors(ranks, operation, decide);
+}
+
+// A result of such operands would have no split, and so could not carry the error.
+inline void require_same_split(const char* operation, const RowSplit& a, const RowSplit& b) {
+  if (a.partition == b.partition) {
+    return;
+  }
+  sharing_errors((a.partition ? a : b).ranks(), operation, [&] {
+    if (&a.ranks() != &b.ranks()) {
+      fail<ValueError>(operation, ": the operands have different communicators");
+    }
+    if (a.partition->starts != b.partition->starts) {
+      fail<ShapeError>(operation, ": the operands, of ", a.rows(), " and ", b.rows(),
+                       " rows, are not split alike over the ranks");
+    }
+  });
+}
+
 template <class... Xs>
 const RowSplit& common_split(const char* operation, const Xs&... operands) {
   const RowSplit* common = &split_of(first_sharded(operands...));
@@ -61,29 +100,26 @@ const RowSplit& common_split(const char* operation, const Xs&... operands) {
 
 // The shape of the operand with the most axes. If some are split, only those count.
 template <class... Xs>
-DDim leading_shape(const RowSplit& split, const Xs&... operands) {
-  DDim shape;
+ShapeGuess leading_shape(const Xs&... operands) {
+  const bool some_are_split = (is_split(operands) || ...);
+  ShapeGuess guess{{}, (has_right_rank(operands) && ...)};
   const auto consider = [&]<class X>([[maybe_unused]] const X& x) {
     if constexpr (AnyExpression<X>) {
-      if ((split.is_replicated || is_split(x)) && x.rank() > shape.rank()) {
-        shape = x.shape();
+      if (is_split(x) == some_are_split && x.rank() > guess.shape.rank()) {
+        guess.shape = x.shape();
       }
     }
   };
   (consider(operands), ...);
-  return shape;
+  return guess;
 }
 
 // Checks that the whole operands broadcast together, and that this leaves the split axis as it is.
 template <class... Xs>
 void require_aligned(const char* operation, const Xs&... operands) {
+  rethrow_failures(operands...);
   DDim shape;
   const auto join = [&]<class X>([[maybe_unused]] const X& x) {
-    if constexpr (ShardedExpression<X>) {
-      if (shard_of(x).failure) {
-        std::rethrow_exception(shard_of(x).failure);
-      }
-    }
     if constexpr (AnyExpression<X>) {
       shape = broadcast_shapes(operation, shape, DDim(x.shape()));
     }
@@ -148,8 +184,8 @@ auto own_rows(const X& x, [[maybe_unused]] const RowSplit& split, [[maybe_unused
   if constexpr (!AnyExpression<X>) {
     return x;
   } else {
-    const bool cuts =
-        !split.is_replicated && !is_split(x) && x.rank() == rank && rank > 0 && x.shape(0) != 1;
+    const bool cuts = !split.is_replicated && !is_split(x) && x.rank() == rank && rank > 0 &&
+                      x.shape(0) == split.rows();
     if constexpr (has_two_forms<X> && !AsArray) {
       // A view would undo the fusion of its rows, so one that must be cut comes as an array.
       return local_part<false>(x);
@@ -177,16 +213,14 @@ void in_fitting_form([[maybe_unused]] const RowSplit& split, Use use,
   use(std::false_type{});
 }
 
-// The sharded result of make(as_array, split, rank), which computes this rank's part.
+// The sharded result of make(as_array, split), which computes this rank's part.
 template <class Make, class... Xs>
-auto compute_locally(const char* operation, Make make, const Xs&... operands) {
+auto compute_locally(const char* operation, const ShapeGuess& guess, Make make,
+                     const Xs&... operands) {
   const RowSplit& split = common_split(operation, operands...);
-  const DDim shape = leading_shape(split, operands...);
-  using Local = decltype(make(std::false_type{}, split, 0));
-  return fill_shards<Local>(split, shape, first_sharded(operands...).place(), [&](auto& shard) {
-    const auto hold = [&](auto as_array) {
-      shard.hold(operation, make(as_array, split, shape.rank()));
-    };
+  using Local = decltype(make(std::false_type{}, split));
+  return fill_shards<Local>(split, guess, first_sharded(operands...).place(), [&](auto& shard) {
+    const auto hold = [&](auto as_array) { shard.hold(operation, make(as_array, split)); };
     in_fitting_form(split, hold, operands...);
   });
 }
@@ -194,20 +228,28 @@ auto compute_locally(const char* operation, Make make, const Xs&... operands) {
 // Applies a function whose operands broadcast together.
 template <class Function, class... Xs>
 auto broadcast_locally(const char* operation, Function function, const Xs&... operands) {
-  const auto make = [&]<class AsArray>(AsArray /*form*/, const RowSplit& split, int rank) {
+  const ShapeGuess guess = leading_shape(operands...);
+  const auto make = [&]<class AsArray>(AsArray /*form*/, const RowSplit& split) {
     require_aligned(operation, operands...);
-    return function(own_rows<AsArray::value>(operands, split, rank)...);
+    return function(own_rows<AsArray::value>(operands, split, guess.shape.rank())...);
   };
-  return compute_locally(operation, make, operands...);
+  return compute_locally(operation, guess, make, operands...);
 }
 
 // Applies a function that takes plain operands whole, and treats each row on its own.
 template <class Function, class... Xs>
-auto call_locally(const char* operation, Function function, const Xs&... operands) {
-  const auto make = [&]<class AsArray>(AsArray /*form*/, const RowSplit& /*split*/, int /*rank*/) {
+auto call_with_guess(const char* operation, const ShapeGuess& guess, Function function,
+                     const Xs&... operands) {
+  const auto make = [&]<class AsArray>(AsArray /*form*/, const RowSplit& /*split*/) {
     return function(local_part<AsArray::value>(operands)...);
   };
-  return compute_locally(operation, make, operands...);
+  return compute_locally(operation, guess, make, operands...);
+}
+
+// The same for a function that keeps the shape of `x`.
+template <class Function, class X, class... Rest>
+auto call_locally(const char* operation, Function function, const X& x, const Rest&... rest) {
+  return call_with_guess(operation, shard_of(x).guess(), function, x, rest...);
 }
 
 // Calls write(rows of the target, rows of the source). There is no result to carry an error, so the
@@ -218,7 +260,9 @@ void write_shard(const char* operation, const mpi::Shards<Local>& target, const 
   const RowSplit& split = common_split(operation, target, source);
   Communicator& ranks = split.ranks();
   if (target.is_replicated() && is_split(source)) {
-    fail<ShapeError>(operation, ": the target is replicated, and the source is split; gather it");
+    sharing_errors(ranks, operation, [&] {
+      fail<ShapeError>(operation, ": the target is replicated, and the source is split; gather it");
+    });
   }
   const std::exception_ptr failure = capture_exception([&] {
     require_aligned(operation, target, source);
@@ -230,7 +274,7 @@ void write_shard(const char* operation, const mpi::Shards<Local>& target, const 
     };
     in_fitting_form(split, write_rows, source);
   });
-  if (!ranks.unreported) {
+  if (failure && !ranks.unreported) {
     ranks.unreported = failure;
   }
 }

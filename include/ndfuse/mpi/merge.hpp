@@ -150,7 +150,7 @@ NDArray<typename Reducer::Input, Dim<2>> merge_across(
   using T = typename Reducer::Input;
   using Message = StateMessage<Reducer>;
   const index_t size = states.shape()[1];
-  const auto results = allocate_array<T>("merge", Dim<2>(Reducer::results, size), Cpu{});
+  const auto results = allocate_array<T>(call.operation(), Dim<2>(Reducer::results, size), Cpu{});
   call.add(static_cast<int>(dtype_of<T>)).add(size);
 
   AgreementPacket packet;
@@ -181,21 +181,18 @@ NDArray<typename Reducer::Input, Dim<2>> merge_across(
 
 // The same, from this rank's elements.
 template <class Reducer, Expression X>
-auto reduce_across(Communicator& ranks, const char* operation, const Reducer& reducer, const X& x,
-                   AxisSet axes) {
-  CallSignature call(operation);
-  call.add(axes).add_shape(reduced_shape(x.shape(), axes, false));
-  return merge_across(ranks, call, reducer, local_states(operation, reducer, x, axes),
+auto reduce_across(Communicator& ranks, const CallSignature& call, const Reducer& reducer,
+                   const X& x, AxisSet axes) {
+  return merge_across(ranks, call, reducer, local_states(call.operation(), reducer, x, axes),
                       reduced_count(x.shape(), axes));
 }
 
 // The sum of every rank's array, on the host, in a type in which kernels add.
 template <Expression X>
-auto sum_across(Communicator& ranks, CallSignature call, const X& x) {
+auto sum_across(Communicator& ranks, const CallSignature& call, const X& x) {
   using T = compute_t<total_t<value_of<X>>>;
   const NDArray<T, Dim<2>> states = copy_as<T>(x).to(Cpu{}).reshape(DDim(1, x.size()));
-  return merge_across(ranks, call.add_shape(x.shape()), math::Sum<T>{}, states, 1)
-      .reshape(DDim(x.shape()));
+  return merge_across(ranks, call, math::Sum<T>{}, states, 1).reshape(DDim(x.shape()));
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -9,13 +9,6 @@
 namespace ndfuse {
 namespace detail::inline NDFUSE_BUILD {
 
-// This rank's rows of a vector or a matrix, as an array.
-template <class X>
-auto rows_to_multiply(const X& x, const RowSplit& split) {
-  return rows_beside(evaluate_for_reading(local_part<true>(x)), split,
-                     !split.is_replicated && !is_split(x));
-}
-
 // transpose(a) @ b, for vectors or matrices with the same number of rows.
 template <class HostBlas, class A, class B>
 auto contract_rows(const A& a, const B& b) {
@@ -25,21 +18,20 @@ auto contract_rows(const A& a, const B& b) {
   const RowSplit& split = common_split(name, a, b);
   const auto place = first_sharded(a, b).place();
   const auto total = collectively(split.ranks(), name, [&] {
-    require_aligned(name, a);
-    require_aligned(name, b);
+    rethrow_failures(a, b);
     if (smaller(a.rank(), b.rank()) < 1 || larger(a.rank(), b.rank()) > 2 ||
         a.shape(0) != b.shape(0)) {
       fail<ShapeError>(name, ": to sum over the rows of shapes ", a.shape(), " and ", b.shape(),
                        ", they must be vectors or matrices with the same number of rows");
     }
-    const auto left = rows_to_multiply(a, split).transpose();
-    const auto right = rows_to_multiply(b, split);
+    const auto left = evaluate_for_reading(own_rows<true>(a, split, a.rank())).transpose();
+    const auto right = evaluate_for_reading(own_rows<true>(b, split, b.rank()));
     const auto own = product_as<compute_t<T>, HostBlas>(left, right);
     // If both are replicated, every rank has the whole product, and only the first gives it.
     if (split.is_replicated && split.ranks().rank != 0) {
       own.fill(0);
     }
-    return sum_across(split.ranks(), CallSignature(name), own);
+    return sum_across(split.ranks(), with_operand(with_operand(CallSignature(name), b), a), own);
   });
   return make_shards(name, split.replicated(), total.shape(), place,
                      [&] { return NDArray<T, D>(ndfuse::cast<T>(total)).to(place); });
@@ -66,7 +58,10 @@ template <class A, detail::AnyExpression B, class HostBlas = detail::BlasOfThisF
 template <detail::ShardedExpression A, detail::AnyExpression B,
           class HostBlas = detail::BlasOfThisFile>
 [[nodiscard]] auto matmul(const A& a, const B& b) {
-  if (a.rank() == 1 && (detail::is_split(a) || detail::is_split(b))) {
+  const auto sums_over_shards = [&] {
+    return a.rank() == 1 && (detail::is_split(a) || detail::is_split(b));
+  };
+  if (detail::deciding("matmul", sums_over_shards, a, b)) {
     return detail::contract_rows<HostBlas>(a, b);
   }
   if constexpr (detail::ShardedExpression<B>) {
@@ -82,14 +77,12 @@ template <detail::ShardedExpression A, detail::AnyExpression B,
     }
     return detail::product_as<detail::product_t<A, B>, HostBlas>(left, right);
   };
-  auto product = detail::call_locally("matmul", multiply, a, b);
-  if (detail::shard_of(product).failure && b.rank() == 1) {
-    // Its rank must be that on the other ranks, since it decides which later calls are collective.
-    const DDim shape = detail::reduced_shape(DDim(a.shape()), detail::last_axes(1), false);
-    return detail::make_shards("matmul", detail::split_of(product), shape, a.place(),
-                               [&] { return detail::shard_of(product).formula(); });
-  }
-  return product;
+  // A product with a vector loses its last axis. Any `b` but a vector or a matrix is a mistake,
+  // which does not show what the other ranks have.
+  const detail::AxisSet lost = detail::last_axes(b.rank() == 1 ? 1 : 0);
+  const detail::ShapeGuess guess{detail::reduced_shape(a.shape(), lost, false),
+                                 b.rank() == 1 || b.rank() == 2};
+  return detail::call_with_guess("matmul", guess, multiply, a, b);
 }
 
 /// The product of a vector or a matrix that every rank holds with sharded rows is replicated.
@@ -102,7 +95,10 @@ template <Expression A, detail::ShardedExpression B, class HostBlas = detail::Bl
 template <detail::AnyExpression A, detail::AnyExpression B>
   requires detail::AnySharded<A, B>
 [[nodiscard]] auto vecdot(const A& a, const B& b, const VecdotOptions& options = {}) {
-  const index_t axis = options.axis.value_or(-1);
+  const auto find_axis = [&] {
+    return detail::shared_axis("vecdot", a.shape(), b.shape(), options.axis.value_or(-1));
+  };
+  const int axis = detail::deciding("vecdot", find_axis, a, b);
   const auto multiply = [&](const auto& left, const auto& right) {
     detail::check_vecdot(a, b, axis);
     if constexpr (detail::ComplexNumber<detail::value_of<A>>) {

@@ -22,6 +22,7 @@ namespace detail::inline NDFUSE_BUILD {
 template <class D>
 struct RequestAcross : ReductionRequest<D> {
   Communicator* ranks;
+  CallSignature call;
   DDim whole;  // The operand's shape.
 
   template <class X>
@@ -38,7 +39,7 @@ auto apply_reducer(Reducer reducer, X&& x, const RequestAcross<D>& request) {
   if constexpr (requires { Reducer::needs_elements; }) {
     request.require_elements(x);
   }
-  const auto results = reduce_across(*request.ranks, request.operation, reducer, x, request.axes);
+  const auto results = reduce_across(*request.ranks, request.call, reducer, x, request.axes);
   auto leaf = to_node<typename Reducer::Input>(request.operation, results.reshape(request.shape));
   return make_lazy(to_result<T>(std::move(leaf)), request.shape, Cpu{});
 }
@@ -69,9 +70,7 @@ auto apply_across(const ArgReduction<Extreme>& reduction, const X& x,
       states(1, row) = std::bit_cast<T>(on_host(row, 0));
     }
   }
-  CallSignature call(request.operation);
-  call.add(request.axes).add_shape(request.shape);
-  const auto found = merge_across(*request.ranks, call, Reducer{}, states, rows.shape(1));
+  const auto found = merge_across(*request.ranks, request.call, Reducer{}, states, rows.shape(1));
   return with_shape(
       apply_call<T>(request.operation, typename Reducer::ToIndex{}, found.reshape(request.shape)),
       request.shape);
@@ -106,6 +105,7 @@ auto apply_to_elements(const Reduction& reduction, const X& x, const RequestAcro
         {request.operation, request.axes << component_rank<Form>, request.keep,
          shape_of_components<Form>(request.shape), request.ddof},
         request.ranks,
+        request.call,
         shape_of_components<Form>(request.whole)};
     auto components = apply_across(reduction, to_components(x), of_components);
     return from_components<with_components_t<Form, value_of<decltype(components)>>>(
@@ -129,18 +129,24 @@ struct OverShards : Reduction {
       return ndfuse::eval(apply_reduction(reduction, part, own));
     };
     using Result = decltype(shard_of(x).visit(reduce_own));
+    const auto signature = [&] {
+      CallSignature call = with_operand(CallSignature(operation), x);
+      return call.add(request.axes).add(request.keep).add_bytes(request.ddof).add_bytes(reduction);
+    };
     if (!split.is_crossed_by(request.axes, x.rank())) {
       auto result = make_shards(operation, split, request.shape, x.place(),
                                 [&] { return shard_of(x).visit(reduce_own); });
       if (request.shape.rank() == 0) {
         // This may be returned as a number, which cannot carry an error.
-        agree(split.ranks(), CallSignature(operation), shard_of(result).failure);
+        collectively(split.ranks(), operation,
+                     [&] { agree(split.ranks(), signature(), shard_of(result).failure); });
       }
       return result;
     }
     const RequestAcross<D> across{
         {operation, request.axes, request.keep, request.shape, request.ddof},
         &split.ranks(),
+        signature(),
         x.shape()};
     const auto merged = collectively(split.ranks(), operation, [&] {
       return shard_of(x).visit(
@@ -158,16 +164,22 @@ auto apply_reduction(OverShards<Reduction> reduction, X&& x,
   return reduction(x, request);
 }
 
+template <class Reduction, class X, class... Options>
+auto reduce_shards(const char* operation, const X& x, const Options&... options) {
+  return deciding(
+      operation, [&] { return reduce(operation, OverShards<Reduction>{}, x, options...); }, x);
+}
+
 template <class D, class X>
 auto sharded_norm(const X& x, const NormOptions& options, bool keep) {
-  return OverShards<NormReduction>{{options.p}}(x, norm_request<D>(x, options, keep));
+  const auto request = deciding("norm", [&] { return norm_request<D>(x, options, keep); }, x);
+  return OverShards<NormReduction>{{options.p}}(x, request);
 }
 
 // The calls of nd::all.
 template <ShardedExpression X, class... Options>
 auto all_true(Build /*tag*/, const X& x, const Options&... options) {
-  return reduce("all", OverShards<NonzeroReduction<math::AllTrue, std::type_identity_t>>{}, x,
-                options...);
+  return reduce_shards<NonzeroReduction<math::AllTrue, std::type_identity_t>>("all", x, options...);
 }
 
 template <ShardedExpression X, class... Options>
@@ -182,8 +194,12 @@ auto all_true(Build tag, const X& x, const ReduceOptions& named, const Options&.
 
 }  // namespace detail::inline NDFUSE_BUILD
 
-#define NDFUSE_SHARDED_REDUCTION(name, ...) \
-  NDFUSE_REDUCTION_OF(detail::ShardedExpression, name, detail::OverShards<__VA_ARGS__>)
+#define NDFUSE_SHARDED_REDUCTION(name, ...)                          \
+  template <detail::ShardedExpression X, class... Options>           \
+  [[nodiscard]] auto(name)(X && x, const Options&... options) {      \
+    return detail::reduce_shards<__VA_ARGS__>(#name, x, options...); \
+  }                                                                  \
+  NDFUSE_AXES_IN_BRACES_OF(detail::ShardedExpression, name, (X && x), (std::forward<X>(x)))
 
 inline namespace NDFUSE_BUILD {
 

@@ -30,11 +30,12 @@ auto apply_statistics(const char* operation, const X& x, const Results& results,
       x.shape(), x.place());
 }
 
-// `ordinary` is the function for rows within a shard, and `reducer` is that of the same function.
-// `check` throws if the weight and the bias do not fit.
-template <class Reducer, class Ordinary, class Check, class X, class... Parameters>
-auto sharded_rows(const char* operation, const Reducer& reducer, AxisSet axes, Ordinary ordinary,
+// `ordinary` is the function for rows within a shard, and make_reducer() checks the options and
+// gives the reducer of the same function. `check` throws if the weight and the bias do not fit.
+template <class MakeReducer, class Ordinary, class Check, class X, class... Parameters>
+auto sharded_rows(const char* operation, MakeReducer make_reducer, AxisSet axes, Ordinary ordinary,
                   Check check, const X& x, const Parameters&... parameters) {
+  using Reducer = decltype(make_reducer());
   const auto checked = [&](const auto&... parts) {
     check();
     return ordinary(parts...);
@@ -47,11 +48,13 @@ auto sharded_rows(const char* operation, const Reducer& reducer, AxisSet axes, O
   const auto rows_and_results = collectively(split.ranks(), operation, [&] {
     require_aligned(operation, x, parameters...);
     check();
+    const Reducer reducer = make_reducer();
+    const auto call = with_operand(CallSignature(operation), x).add(axes).add_bytes(reducer);
     const auto rows = rows_beside(shard_of(x).array(), split, x.is_replicated());
-    return std::pair(rows, reduce_across(split.ranks(), operation, reducer, rows, axes));
+    return std::pair(rows, reduce_across(split.ranks(), call, reducer, rows, axes));
   });
   using Local = std::remove_cvref_t<decltype(shard_of(std::declval<Result>()).formula())>;
-  return fill_shards<Local>(split, x.shape(), x.place(), [&](auto& shard) {
+  return fill_shards<Local>(split, {x.shape()}, x.place(), [&](auto& shard) {
     const auto& [rows, results] = rows_and_results;
     auto scaled = apply_statistics<Reducer>(operation, rows, results.to(x.place()), axes,
                                             std::make_integer_sequence<int, Reducer::results>{});
@@ -61,35 +64,38 @@ auto sharded_rows(const char* operation, const Reducer& reducer, AxisSet axes, O
 }
 
 // layer_norm or rms_norm.
-template <class Reducer, class Ordinary, class X, class... Parameters>
-auto sharded_trailing_norm(const char* operation, const Reducer& reducer, AxisOption first,
+template <class MakeReducer, class Ordinary, class X, class... Parameters>
+auto sharded_trailing_norm(const char* operation, MakeReducer make_reducer, AxisOption first,
                            Ordinary ordinary, const X& x, const Parameters&... parameters) {
-  // A weight of too high a rank is left for `check`, since it may be so on this rank alone.
+  // A weight of too high a rank is left for `check`, whose message says what is wrong.
   const int weight_ranks[] = {parameters.rank()..., 1};
   const int count = larger(smaller(weight_ranks[0], x.rank()), 1);
-  const AxisSet axes = trailing_axes(operation, first.value_or(-count), x);
+  const auto find_axes = [&] { return trailing_axes(operation, first.value_or(-count), x); };
+  const AxisSet axes = deciding(operation, find_axes, x, parameters...);
   const auto check = [&] { trailing_axes(operation, first, x, parameters...); };
-  return sharded_rows(operation, reducer, axes, ordinary, check, x, parameters...);
+  return sharded_rows(operation, make_reducer, axes, ordinary, check, x, parameters...);
 }
 
 template <class... Xs>
 auto sharded_layer_norm(const LayerNormOptions& options, const Xs&... operands) {
   return sharded_trailing_norm(
-      "layer_norm", layer_norm_reducer<norm_compute_t<Xs...>>(options), options.axis,
-      [&](const auto&... parts) { return layer_norm_of(options, parts...); }, operands...);
+      "layer_norm", [&] { return layer_norm_reducer<norm_compute_t<Xs...>>(options); },
+      options.axis, [&](const auto&... parts) { return layer_norm_of(options, parts...); },
+      operands...);
 }
 
 template <class... Xs>
 auto sharded_rms_norm(const RmsNormOptions& options, const Xs&... operands) {
   return sharded_trailing_norm(
-      "rms_norm", rms_norm_reducer<norm_compute_t<Xs...>>(options), options.axis,
+      "rms_norm", [&] { return rms_norm_reducer<norm_compute_t<Xs...>>(options); }, options.axis,
       [&](const auto&... parts) { return rms_norm_of(options, parts...); }, operands...);
 }
 
-template <class Reducer, class Ordinary, class X>
-auto sharded_rows_along(const char* operation, const Reducer& reducer, index_t axis,
+template <class MakeReducer, class Ordinary, class X>
+auto sharded_rows_along(const char* operation, MakeReducer make_reducer, index_t axis,
                         Ordinary ordinary, const X& x) {
-  return sharded_rows(operation, reducer, one_axis(operation, axis, x.rank()), ordinary, [] {}, x);
+  const AxisSet axes = deciding(operation, [&] { return one_axis(operation, axis, x.rank()); }, x);
+  return sharded_rows(operation, make_reducer, axes, ordinary, [] {}, x);
 }
 
 }  // namespace detail::inline NDFUSE_BUILD
@@ -108,16 +114,17 @@ auto sharded_rows_along(const char* operation, const Reducer& reducer, index_t a
     return detail::sharded_##name(options, x, weight, bias);                                       \
   }
 
-#define NDFUSE_SHARDED_SOFTMAX(name, Reducer)                                                 \
-  template <detail::ShardedExpression X>                                                      \
-  auto name(const X& x, const SoftmaxOptions& options = {}) {                                 \
-    return detail::sharded_rows_along(                                                        \
-        #name, detail::math::Reducer<detail::norm_compute_t<X>>{}, options.axis.value_or(-1), \
-        [&](const auto& part) { return ndfuse::name(part, options); }, x);                    \
-  }                                                                                           \
-  template <detail::ShardedExpression X, detail::Integer Axis>                                \
-  auto name(const X& x, Axis axis) {                                                          \
-    return ndfuse::name(x, {.axis = axis});                                                   \
+#define NDFUSE_SHARDED_SOFTMAX(name, Reducer)                                                     \
+  template <detail::ShardedExpression X>                                                          \
+  auto name(const X& x, const SoftmaxOptions& options = {}) {                                     \
+    return detail::sharded_rows_along(                                                            \
+        #name, [] { return detail::math::Reducer<detail::norm_compute_t<X>>{}; },                 \
+        options.axis.value_or(-1), [&](const auto& part) { return ndfuse::name(part, options); }, \
+        x);                                                                                       \
+  }                                                                                               \
+  template <detail::ShardedExpression X, detail::Integer Axis>                                    \
+  auto name(const X& x, Axis axis) {                                                              \
+    return ndfuse::name(x, {.axis = axis});                                                       \
   }
 
 inline namespace NDFUSE_BUILD {
@@ -130,10 +137,11 @@ NDFUSE_SHARDED_SOFTMAX(log_softmax, LogSoftmax)
 template <detail::ShardedExpression X>
 auto normalize(const X& x, const NormalizeOptions& options = {}) {
   using T = detail::norm_compute_t<X>;
-  const detail::math::Normalize<T> reducer{
-      detail::checked_norm<T>("normalize", options.p, options.eps)};
+  const auto make_reducer = [&] {
+    return detail::math::Normalize<T>{detail::checked_norm<T>("normalize", options.p, options.eps)};
+  };
   return detail::sharded_rows_along(
-      "normalize", reducer, detail::feature_axis(options.axis, x.rank()),
+      "normalize", make_reducer, detail::feature_axis(options.axis, x.rank()),
       [&](const auto& part) { return ndfuse::normalize(part, options); }, x);
 }
 
@@ -144,17 +152,22 @@ template <detail::AnyExpression A, detail::AnyExpression B>
                                      const CosineSimilarityOptions& options = {}) {
   constexpr const char* name = "cosine_similarity";
   using T = detail::norm_result_t<A, B>;
-  const auto broadcast = [](const auto& x, const auto& other) {
+  const int rank = detail::larger(a.rank(), b.rank());
+  const auto find_axis = [&] {
+    return detail::checked_axis(name, detail::feature_axis(options.axis, rank), rank);
+  };
+  const int axis = detail::deciding(name, find_axis, a, b);
+  const auto broadcast = [&](const auto& x, const auto& other) {
+    static_cast<void>(detail::checked_eps<double>(name, options.eps));
     return detail::with_shape(ndfuse::cast<detail::compute_t<T>>(x),
                               detail::common_shape(name, x, other));
   };
-  const NormalizeOptions to_unit{.axis = options.axis, .eps = options.eps};
+  const NormalizeOptions to_unit{.axis = axis, .eps = options.eps};
   const auto products =
       ndfuse::normalize(detail::broadcast_locally(name, broadcast, a, b), to_unit) *
       ndfuse::normalize(detail::broadcast_locally(name, broadcast, b, a), to_unit);
   using Cosine = detail::PlainReduction<detail::math::Cosine, std::type_identity_t>;
-  return ndfuse::astype<T>(detail::reduce(name, detail::OverShards<Cosine>{}, products,
-                                          detail::feature_axis(options.axis, products.rank())));
+  return ndfuse::astype<T>(detail::reduce_shards<Cosine>(name, products, axis));
 }
 
 template <detail::AnyExpression A, detail::AnyExpression B, detail::Integer Axis>

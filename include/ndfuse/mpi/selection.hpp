@@ -1,7 +1,6 @@
 // topk and histogram for sharded operands.
 #pragma once
 
-#include <memory>
 #include <utility>
 #include <vector>
 
@@ -22,7 +21,7 @@ auto sharded_topk_result(const X& x, const RowSplit& split, const DDim& shape, F
     return found.values;
   });
   const auto indices = make_shards("topk", split, shape, x.place(), [&] {
-    require_aligned("topk", values);
+    rethrow_failures(values);
     return found.indices;
   });
   return TopkResult<mpi::Shards<array_for<X>>, mpi::Shards<array_for<X, index_t>>>{values, indices};
@@ -34,7 +33,7 @@ inline RowSplit split_of_candidates(const RowSplit& split, index_t k) {
   for (int rank = 0; rank < split.ranks().size; ++rank) {
     starts.push_back(starts.back() + smaller(k, split.count(rank)));
   }
-  return {std::make_shared<RowPartition>(RowPartition{split.partition->ranks, std::move(starts)})};
+  return RowSplit::from_starts(split.partition->ranks, std::move(starts));
 }
 
 // The candidates are gathered in rank order and topk is stable, so ties go as in one array.
@@ -42,15 +41,16 @@ template <class X>
 auto topk_across(const X& x, index_t k, const TopkOptions& options) {
   const RowSplit& split = split_of(x);
   const auto candidates = collectively(split.ranks(), "topk", [&] {
-    require_aligned("topk", x);
+    rethrow_failures(x);
     check_topk_count(k, 0, x.shape());
     const auto own = sharded_topk_result(x, split_of_candidates(split, k), x.shape(), [&] {
       auto best = ndfuse::topk(shard_of(x).array(), smaller(k, split.own_count()), options);
       best.indices += split.own_start();
       return best;
     });
-    auto values = gather_shards("topk", own.values);
-    return std::pair(std::move(values), gather_shards("topk", own.indices));
+    const auto call = with_operand(CallSignature("topk"), x).add(k).add(options.largest);
+    auto values = gather_shards(call, own.values);
+    return std::pair(std::move(values), gather_shards(call, own.indices));
   });
   return sharded_topk_result(x, split.replicated(), with_rows(x.shape(), k), [&] {
     auto best = ndfuse::topk(candidates.first, k, options);
@@ -64,7 +64,7 @@ template <class X, class Bins, class... Weights>
 auto histogram_across(const X& x, const Bins& bins, OptionalInterval range,
                       const Weights&... weights) {
   constexpr const char* name = "histogram";
-  require_aligned(name, x, weights...);
+  rethrow_failures(x, weights...);
   if (((weights.shape() != x.shape()) || ...)) {
     fail<ShapeError>(name, ": weights of shape ", weights.shape()..., " do not match shape ",
                      x.shape());
@@ -82,7 +82,7 @@ auto histogram_across(const X& x, const Bins& bins, OptionalInterval range,
     own.counts.fill(0);
   }
   const auto edges = own.edges.to(Cpu{});
-  CallSignature call(name);
+  CallSignature call = with_operand(CallSignature(name), x);
   call.add_text(
       {reinterpret_cast<const char*>(edges.data()), to_size(edges.size()) * sizeof *edges.data()});
   const NDArray<value_of<decltype(own.counts)>, dim_of<decltype(own.counts)>> counts =
@@ -96,18 +96,19 @@ auto sharded_histogram(const X& x, const Bins& bins, const Options& options,
                        const Weights&... weights) {
   Communicator& ranks = split_of(x).ranks();
   return collectively(ranks, "histogram", [&] {
-    const auto on_place = [&](const auto& found) {
+    const auto on_place = [&](const auto& found, bool is_density) {
       const auto counts = found.counts.to(x.place());
       const auto edges = found.edges.to(x.place());
-      agree(ranks, CallSignature("histogram"));  // The arrays are plain, and cannot carry an error.
+      // The arrays are plain, and cannot carry an error.
+      agree(ranks, CallSignature("histogram").add(is_density));
       return HistogramResult<std::remove_const_t<decltype(counts)>,
                              std::remove_const_t<decltype(edges)>>{counts, edges};
     };
     const auto plain = histogram_across(x, bins, options.range, weights...);
     if constexpr (std::same_as<Options, DensityOptions>) {
-      return on_place(with_real_counts(plain, options.density.value));
+      return on_place(with_real_counts(plain, options.density.value), options.density.value);
     } else {
-      return on_place(plain);
+      return on_place(plain, false);
     }
   });
 }
@@ -140,8 +141,10 @@ NDFUSE_SHARDED_HISTOGRAM(DensityOptions, )
 /// array. Along another axis it sends nothing.
 template <detail::ShardedExpression X>
 [[nodiscard]] auto topk(const X& x, detail::Extent k, const TopkOptions& options = {}) {
-  const int axis = detail::checked_axis("topk", options.axis.value_or(-1), x.rank());
-  if (axis != 0 || x.is_replicated()) {
+  const auto find_axis = [&] {
+    return detail::checked_axis("topk", options.axis.value_or(-1), x.rank());
+  };
+  if (detail::deciding("topk", find_axis, x) != 0 || x.is_replicated()) {
     return detail::sharded_topk_result(x, detail::split_of(x), x.shape(), [&] {
       return ndfuse::topk(detail::shard_of(x).array(), k, options);
     });

@@ -19,13 +19,18 @@ struct RowPartition {
 };
 
 struct RowSplit {
+  static RowSplit from_starts(const std::shared_ptr<Communicator>& ranks,
+                              std::vector<index_t> starts) {
+    return {std::make_shared<RowPartition>(RowPartition{ranks, std::move(starts)})};
+  }
+
   // Each rank gets an equal share, and the first ranks one more row, as with nd::array_split.
   static RowSplit even(const std::shared_ptr<Communicator>& ranks, index_t rows) {
     std::vector<index_t> starts;
     for (index_t rank = 0; rank <= ranks->size; ++rank) {
       starts.push_back(rows / ranks->size * rank + smaller(rank, rows % ranks->size));
     }
-    return {std::make_shared<RowPartition>(RowPartition{ranks, std::move(starts)})};
+    return from_starts(ranks, std::move(starts));
   }
 
   [[nodiscard]] Communicator& ranks() const {
@@ -61,9 +66,16 @@ inline constexpr bool may_be_precomputed = false;
 template <class Tree, class D, class P>
 inline constexpr bool may_be_precomputed<Lazy<Tree, D, P>> = Tree::Root::traits.has_reductions;
 
+// The shape that a failed result shows. Its number of axes decides which later calls communicate,
+// so it matters whether that is sure to be what the other ranks have.
+struct ShapeGuess {
+  DDim shape;
+  bool has_right_rank = true;
+};
+
 // `Local` is an array or a formula. One of `local`, `precomputed` and `failure` is set. Work that
 // sends nothing cannot tell the other ranks of an error, so its result carries the error to the
-// next collective call. The shape of a failed result is a guess, with the right rank.
+// next collective call. The shape of a failed result is a guess.
 template <class Local>
 struct Shard {
   using Stored = std::conditional_t<is_array<Local>, Local,
@@ -94,6 +106,8 @@ struct Shard {
     return visit([](const auto& part) { return Stored(part); });
   }
 
+  [[nodiscard]] ShapeGuess guess() const { return {shape, has_right_rank}; }
+
   // Sets this rank's part, and from it the shape of the whole.
   template <class Part>
   void hold(const char* operation, Part&& part) {
@@ -121,17 +135,19 @@ struct Shard {
   std::optional<Local> local = {};
   std::optional<Stored> precomputed = {};
   std::exception_ptr failure = {};
+  bool has_right_rank = true;
 };
 
 // Calls fill(shard) on a new shard, which keeps any error.
 template <class Local, class Fill>
-Shard<Local> attempt_shard(const RowSplit& split, const DDim& likely_shape,
+Shard<Local> attempt_shard(const RowSplit& split, const ShapeGuess& guess,
                            const place_of<Local>& place, Fill fill) {
   Shard<Local> shard{.split = split, .place = place};
   if (const std::exception_ptr failure = capture_exception([&] { fill(shard); })) {
     shard.failure = failure;
-    if (Local::static_rank == dynamic_rank || Local::static_rank == likely_shape.rank()) {
-      shard.shape = dim_of<Local>(likely_shape);
+    shard.has_right_rank = guess.has_right_rank || Local::static_rank != dynamic_rank;
+    if (Local::static_rank == dynamic_rank || Local::static_rank == guess.shape.rank()) {
+      shard.shape = dim_of<Local>(guess.shape);
     }
   }
   return shard;

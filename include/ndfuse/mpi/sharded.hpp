@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <ndfuse/mpi/shard.hpp>
+#include <ndfuse/ops/common/advice.hpp>
 #include <ndfuse/ops/common/operands.hpp>
 
 namespace ndfuse {
@@ -73,7 +74,7 @@ class Shards {
     requires Array<Local> && (!std::same_as<Other, Local>) && std::convertible_to<Other, Local>
   Shards(const Shards<Other>& other)
       : handle_(detail::attempt_shard<Local>(
-            other.handle_.split, other.shape(), other.place(), [&](auto& shard) {
+            other.handle_.split, other.handle_.guess(), other.place(), [&](auto& shard) {
               shard.hold("eval", other.handle_.visit([](const auto& part) {
                 if constexpr (std::convertible_to<decltype(part), Local>) {
                   return Local(part);
@@ -147,13 +148,25 @@ class Shards {
 
   [[nodiscard]] detail::TransposedShards<Shards> transpose() const { return {*this}; }
 
-  template <class... Arguments>
-  void slice(Arguments...) const
-      NDFUSE_REFUSED("a Sharded has no views; use s.local(), or nd::mpi::each_shard");
-
-  template <class... Indices>
-  void operator()(Indices...) const
-      NDFUSE_REFUSED("the elements of a Sharded are in s.local(), or in nd::mpi::gather(s)");
+#define NDFUSE_NO_MEMBER(name, remedy)                                         \
+  void name(detail::advice::Anything = {}, detail::advice::Anything = {}, ...) \
+      const NDFUSE_REFUSED(remedy);
+#define NDFUSE_NO_VIEW(name) \
+  NDFUSE_NO_MEMBER(name, "a Sharded has no views; use s.local(), or nd::mpi::each_shard")
+#define NDFUSE_NO_ELEMENTS(name) \
+  NDFUSE_NO_MEMBER(name, "the elements of a Sharded are in s.local(), or in nd::mpi::gather(s)")
+  NDFUSE_NO_VIEW(slice)
+  NDFUSE_NO_VIEW(reshape)
+  NDFUSE_NO_VIEW(permute)
+  NDFUSE_NO_VIEW(squeeze)
+  NDFUSE_NO_VIEW(unsqueeze)
+  NDFUSE_NO_VIEW(broadcast_to)
+  NDFUSE_NO_ELEMENTS(operator())
+  NDFUSE_NO_ELEMENTS(at)
+  NDFUSE_NO_ELEMENTS(accessor)
+#undef NDFUSE_NO_MEMBER
+#undef NDFUSE_NO_VIEW
+#undef NDFUSE_NO_ELEMENTS
 
  private:
   template <class>
@@ -165,8 +178,9 @@ class Shards {
   template <class Q, class Make>
   [[nodiscard]] auto with_part(const char* operation, const Q& place, Make make) const {
     using Result = decltype(make());
-    return detail::Access::make<Shards<Result>>(detail::attempt_shard<Result>(
-        handle_.split, shape(), place, [&](auto& shard) { shard.hold(operation, make()); }));
+    return detail::Access::make<Shards<Result>>(
+        detail::attempt_shard<Result>(handle_.split, handle_.guess(), place,
+                                      [&](auto& shard) { shard.hold(operation, make()); }));
   }
 
   detail::Shard<Local> handle_;
@@ -194,17 +208,33 @@ const RowSplit& split_of(const mpi::Shards<Local>& x) {
   return shard_of(x).split;
 }
 
+template <class T>
+CallSignature with_element(CallSignature call) {
+  return call.add_text(element_name<T>()).add(size_of<T>);
+}
+
+// Adds what the ranks must agree on about an operand.
+template <AnyExpression X>
+CallSignature with_operand(const CallSignature& call, const X& x) {
+  CallSignature result = with_element<value_of<X>>(call).add_shape(x.shape());
+  if constexpr (ShardedExpression<X>) {
+    split_of(x).sign(result);
+  }
+  return result;
+}
+
 template <class Local, class Fill>
-mpi::Shards<Local> fill_shards(const RowSplit& split, const DDim& likely_shape,
+mpi::Shards<Local> fill_shards(const RowSplit& split, const ShapeGuess& guess,
                                const place_of<Local>& place, Fill fill) {
-  return Access::make<mpi::Shards<Local>>(attempt_shard<Local>(split, likely_shape, place, fill));
+  return Access::make<mpi::Shards<Local>>(attempt_shard<Local>(split, guess, place, fill));
 }
 
 // The sharded value whose part on this rank is make(). It never throws, but keeps the error.
+// `likely_shape` has the right number of axes.
 template <class P, class Make>
 auto make_shards(const char* operation, const RowSplit& split, const DDim& likely_shape,
                  const P& place, Make make) {
-  return fill_shards<decltype(make())>(split, likely_shape, place,
+  return fill_shards<decltype(make())>(split, {likely_shape}, place,
                                        [&](auto& shard) { shard.hold(operation, make()); });
 }
 

@@ -33,10 +33,11 @@ endfunction()
 
 if(NDFUSE_TEST_CPU)
   ndfuse_add_mpi_program(ndfuse_mpi_tests ndfuse_unoptimised places_test.cpp functions_test.cpp
-                         errors_test.cpp files_test.cpp refused.cpp)
+                         errors_test.cpp arguments_test.cpp files_test.cpp refused.cpp)
   foreach(ranks 1 2 3 5)
     ndfuse_add_mpi_test("mpi: on ${ranks} ranks" ${ranks} ndfuse_mpi_tests)
   endforeach()
+  ndfuse_add_mpi_test("mpi: a rank that ends early" 3 ndfuse_mpi_tests [early])
 
   # scripts/check/mpi builds and runs these.
   ndfuse_add_mpi_program(ndfuse_mpi_breadth_tests ndfuse_unoptimised breadth_test.cpp)

@@ -73,8 +73,35 @@ TEST_CASE("every row function, within the shards and across them") {
   CHECK(matches(nd::map([] NDFUSE_FN(float a, float b) { return a - b; }, x, s), x - x));
   CHECK(matches(s - nd::softmax(nd::mean(s, 0)), x - nd::softmax(nd::mean(x, 0)), tolerance));
   CHECK(nd::allclose(s, x));
+  CHECK(matches(nd::masked_fill(s, x > 0, 7), nd::masked_fill(x, x > 0, 7)));
+  CHECK(matches(nd::full_like<int>(s, 7), nd::full_like<int>(x, 7)));
+  CHECK(matches(nd::ones_like(s), nd::ones_like(x)));
+  const auto row = random_floats({1, 4}, 3);
+  CHECK(matches(nd::histogram(split(row, 1), 3, row).counts, nd::histogram(row, 3, row).counts,
+                tolerance));
   CHECK(matches(nd::histogram(s, {-1, 0, 2}, s, {.density = true}).counts,
                 nd::histogram(x, {-1, 0, 2}, x, {.density = true}).counts, tolerance));
+}
+
+TEST_CASE("a bad axis or option of any other function is an error on every rank") {
+  const auto x = random_floats({11, 4}, 1);
+  const auto s = split(x, 3);
+  const int axis = is_last_rank() ? 2 : 0;
+  const double eps = is_last_rank() ? -1 : 0;
+  CHECK_THROWS_AS(nd::all(s, {.axis = axis}), nd::IndexError);
+  CHECK_THROWS_AS(nd::var(s, {.axis = {axis, 1}, .ddof = 1}), nd::IndexError);
+  CHECK_THROWS_AS(nd::norm(s, {.axis = axis}), nd::IndexError);
+  CHECK_THROWS_AS(nd::softmax(s, axis), nd::IndexError);
+  CHECK_THROWS_AS(nd::vecdot(s, nd::flip(x), axis), nd::IndexError);
+  CHECK_THROWS_AS(nd::cosine_similarity(s, x, axis), nd::IndexError);
+  CHECK_THROWS_AS(nd::cosine_similarity(s, x, {.axis = 0, .eps = eps}), nd::ValueError);
+  CHECK_THROWS_AS(nd::rms_norm(s, x, {.eps = eps}), nd::ValueError);
+  if (rank_count() > 1) {
+    CHECK_THROWS_AS(nd::norm(s, {.axis = 0, .p = axis}), nd::ShapeError);
+    CHECK_THROWS_AS(nd::var(s, {.axis = {0, 1}, .keepdims = is_last_rank()}), nd::ShapeError);
+    CHECK_THROWS_AS(nd::histogram(s, {-1, 0, 2}, s, {.density = is_last_rank()}), nd::ShapeError);
+  }
+  CHECK(matches(s, x));
 }
 
 template <class T>

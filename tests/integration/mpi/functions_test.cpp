@@ -60,6 +60,15 @@ TEST_CASE("a replicated row is normalised whole, though its weight is split") {
   CHECK(matches(nd::layer_norm(replicated, weight, w), nd::layer_norm(x.slice(0), w, w), 1e-5));
 }
 
+TEST_CASE("a plain operand is cut to an empty shard when the whole has one row") {
+  const auto x = random_floats({1, 4}, 1);
+  const auto s = split(x, 1);
+  const auto replicated = nd::mean(s, 0, nd::keepdims);
+  CHECK(matches(nd::matmul(x.transpose(), s), nd::matmul(x.transpose(), x), 1e-5));
+  CHECK(matches(nd::layer_norm(replicated, s, s, {.axis = 1}), nd::layer_norm(x, x, x, {.axis = 1}),
+                1e-5));
+}
+
 TEST_CASE("an array with no rows reduces as a plain one does") {
   const auto s = nd::mpi::zeros<float>(MPI_COMM_WORLD, {0, 3});
   CHECK(nd::sum(s) == 0);

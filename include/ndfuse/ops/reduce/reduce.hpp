@@ -279,15 +279,14 @@ auto positions_over_axes(const Search& search, const X& x, const Request& reques
   void(name)(NDFUSE_UNWRAP parameters, const detail::DimOptions&)                           \
       NDFUSE_REFUSED("the options are {.axis = 1, .keepdims = true}");
 
+// `Operand` above is the concept that X must satisfy. This is for arrays and formulas.
+#define NDFUSE_AXES_IN_BRACES(...) NDFUSE_AXES_IN_BRACES_OF(Expression, __VA_ARGS__)
+
 // Defines the overloads of a public reduction. The name is in parentheses so that a function-like
 // macro, such as max, does not expand.
-#define NDFUSE_REDUCTION_OF(Operand, name, ...)                                  \
-  template <Operand X, class... Options>                                         \
+#define NDFUSE_REDUCTION(name, ...)                                              \
+  template <Expression X, class... Options>                                      \
   [[nodiscard]] auto(name)(X && x, const Options&... options) {                  \
     return detail::reduce(#name, __VA_ARGS__{}, std::forward<X>(x), options...); \
   }                                                                              \
-  NDFUSE_AXES_IN_BRACES_OF(Operand, name, (X && x), (std::forward<X>(x)))
-
-// `Operand` above is the concept that X must satisfy. These are for arrays and formulas.
-#define NDFUSE_AXES_IN_BRACES(...) NDFUSE_AXES_IN_BRACES_OF(Expression, __VA_ARGS__)
-#define NDFUSE_REDUCTION(name, ...) NDFUSE_REDUCTION_OF(Expression, name, __VA_ARGS__)
+  NDFUSE_AXES_IN_BRACES(name, (X && x), (std::forward<X>(x)))
