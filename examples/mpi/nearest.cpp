@@ -5,6 +5,8 @@
 
 #include <ndfuse/mpi.hpp>
 
+#include "session.hpp"
+
 namespace nd = ndfuse;
 
 namespace {
@@ -33,26 +35,17 @@ void search(const char* vectors_path, const char* queries_path) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  if (rank != 0) {
-    std::cout.setstate(std::ios::failbit);  // Every rank makes each call, and one prints.
-    std::cerr.setstate(std::ios::failbit);
+  const MpiSession session(argc, argv);
+  if (argc != 3) {
+    std::cerr << "usage: mpi_nearest vectors.npy queries.npy\n";
+    return 2;
   }
-  int status = 0;
   try {
-    if (argc == 3) {
-      std::cout.precision(3);
-      search(argv[1], argv[2]);
-    } else {
-      std::cerr << "usage: mpi_nearest vectors.npy queries.npy\n";
-      status = 2;
-    }
+    std::cout.precision(3);
+    search(argv[1], argv[2]);
+    return 0;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
-    status = 1;
+    return 1;
   }
-  MPI_Finalize();
-  return status;
 }
