@@ -127,6 +127,8 @@ if(PROJECT_IS_TOP_LEVEL)
   target_link_libraries(ndfuse_precompiled PRIVATE ndfuse_warnings)
 endif()
 
+include(cmake/dispatch.cmake)
+
 if(NDFUSE_INSTALL)
   include(cmake/install.cmake)
 endif()

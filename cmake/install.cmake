@@ -19,7 +19,9 @@ list(TRANSFORM ndfuse_system_components REPLACE ".+" "cmake/\\0.cmake" OUTPUT_VA
 install(FILES ${PROJECT_BINARY_DIR}/ndfuseConfig.cmake
               ${PROJECT_BINARY_DIR}/ndfuseConfigVersion.cmake ${finders} cmake/cuda.cmake
               cmake/components.cmake cmake/native.cmake cmake/openmp.cmake cmake/precompiled.cmake
+              cmake/dispatch.cmake
         DESTINATION ${package_folder})
+install(DIRECTORY cmake/dispatch DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)
