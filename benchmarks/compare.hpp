@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <ctime>
 #include <functional>
 #include <limits>
 #include <random>
@@ -44,15 +45,26 @@ inline bool agree(const nd::NDArray<float>& out, const Job& ours, const Job& pee
   });
 }
 
+// Processor time leaves out what other programs take, but suits only jobs that run on one thread.
+inline double seconds_now() {
+#if defined(BENCH_PROCESSOR_TIME)
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+#else
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+#endif
+}
+
 // The first run is untimed: it leaves the cache as the job itself would.
 inline double seconds_per_run(const Job& job, int runs) {
   job();
-  const auto start = std::chrono::steady_clock::now();
+  const double start = seconds_now();
   for (int run = 0; run < runs; ++run) {
     job();
     benchmark::ClobberMemory();
   }
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / runs;
+  return (seconds_now() - start) / runs;
 }
 
 // Enough for a fifth of a millisecond. The second estimate is free of the clock's own cost.
