@@ -42,15 +42,22 @@ struct Moments {
   template <class V>
   NDFUSE_FN Values<V, states> merge(Values<V, states> a, index_t a_count, Values<V, states> b,
                                     index_t b_count) const {
+    return merged<Moments>(a, a_count, b, b_count);
+  }
+
+  // By the `joined` of this class, or of one that is derived from it.
+  template <class Joiner, class V>
+  NDFUSE_FN static Values<V, states> merged(Values<V, states> a, index_t a_count,
+                                            Values<V, states> b, index_t b_count) {
     const T share = static_cast<T>(b_count) / static_cast<T>(a_count + b_count);
-    return joined(a, b, V(share), V(static_cast<T>(a_count) * share));
+    return Joiner::joined(a, b, V(share), V(static_cast<T>(a_count) * share));
   }
 
   // Chan's formula. `share` is b's part of the total count, and `weight` is that times a's count.
   template <class V>
   NDFUSE_FN static Values<V, states> joined(Values<V, states> a, Values<V, states> b, V share,
                                             V weight) {
-    const V gap = (b[mean] - a[mean]) + (b[mean_error] - a[mean_error]);
+    const V gap = gap_between(a, b);
     auto state = normalized(a[mean], fma(gap, share, a[mean_error]),
                             fma(gap * weight, gap, a[squares] + b[squares]));
     if (any(overflowed(state))) {
@@ -67,6 +74,22 @@ struct Moments {
     return !(state[squares] <= V(largest<T>));
   }
 
+ protected:
+  template <class V>
+  NDFUSE_FN static V gap_between(const Values<V, states>& a, const Values<V, states>& b) {
+    return (b[mean] - a[mean]) + (b[mean_error] - a[mean_error]);
+  }
+
+  // The size of a row is one integer, or a Stat if the row leaves some of its elements out.
+  template <class Stat, class Size>
+  NDFUSE_FN static Stat inverse_of(Size size) {
+    if constexpr (std::integral<Size>) {
+      return Stat(1 / static_cast<T>(size));
+    } else {
+      return Stat(T{1}) / size;
+    }
+  }
+
  private:
   template <class V>
   NDFUSE_FN static V scaled(const Values<V, states>& state) {
@@ -78,16 +101,6 @@ struct Moments {
   NDFUSE_FN static Values<V, states> normalized(V estimate, V correction, V sum_of_squares) {
     const V rounded = estimate + correction;
     return {rounded, correction - (rounded - estimate), sum_of_squares, V(T{0})};
-  }
-
-  // The size of a row is one integer, or a Stat if the row leaves some of its elements out.
-  template <class Stat, class Size>
-  NDFUSE_FN static Stat inverse_of(Size size) {
-    if constexpr (std::integral<Size>) {
-      return Stat(1 / static_cast<T>(size));
-    } else {
-      return Stat(T{1}) / size;
-    }
   }
 
   // Computes a row's state. With `Shrunk`, the elements are scaled down so that no square
@@ -128,12 +141,72 @@ struct Moments {
   }
 };
 
+// The moments for a standard deviation, which is in range even where its square underflows. If
+// `squares` is that small, `scaled_squares` holds the same sum for the deviations multiplied by
+// `grow`.
+template <class T>
+struct MomentsForRoot : Moments<T> {
+  using Base = Moments<T>;
+
+  template <class Row>
+  NDFUSE_FN Values<typename Row::Stat, 4> accumulate(const Row& row) const {
+    using Stat = typename Row::Stat;
+    auto state = Base::accumulate(row);
+    if (row.any(underflowed(state))) [[unlikely]] {
+      // Numbers that are any larger, and deviate so little, are all equal.
+      const auto redo = underflowed(state) && abs(state[Base::mean]) < Stat(range_step<T, -1>);
+      state[Base::scaled_squares] =
+          select(underflowed(state), Stat(T{0}), state[Base::scaled_squares]);
+      if (row.any(redo)) {
+        measure_grown(row.plain(), redo, state);
+      }
+    }
+    return state;
+  }
+
+  template <class V>
+  NDFUSE_FN static Values<V, 4> joined(Values<V, 4> a, Values<V, 4> b, V share, V weight) {
+    auto state = Base::joined(a, b, share, weight);
+    const V gap = Base::gap_between(a, b) * V(Base::grow);
+    const V grown = fma(gap * weight, gap, a[Base::scaled_squares] + b[Base::scaled_squares]);
+    state[Base::scaled_squares] = select(underflowed(state), grown, state[Base::scaled_squares]);
+    return state;
+  }
+
+  template <class V>
+  NDFUSE_FN static auto underflowed(const Values<V, 4>& state) {
+    return state[Base::squares] < V(range_step<T, -6>);
+  }
+
+ private:
+  // Sums the deviations from the rounded mean again, and corrects the lanes of `redo`.
+  template <class Row, class Mask, class Stat>
+  NDFUSE_FN static void measure_grown(const Row& row, Mask redo, Values<Stat, 4>& state) {
+    const auto add_deviation = [](auto& values, auto x, auto centre) {
+      const auto deviation = Subtract<T>{}(x, centre) * decltype(x)(T{Base::grow});
+      values[0] = values[0] + deviation;
+      values[1] = fma(deviation, deviation, values[1]);
+    };
+    const auto sums = row.template fold<2>(Add<T>{}, T{0}, add_deviation, state[Base::mean]);
+    const Stat error = sums[0] * Base::template inverse_of<Stat>(row.size());
+    state[Base::mean_error] = select(redo, error * Stat(Base::shrink), state[Base::mean_error]);
+    state[Base::scaled_squares] =
+        select(redo, abs(sums[1] - error * sums[0]), state[Base::scaled_squares]);
+  }
+};
+
 // The variance or, with `Root`, the standard deviation.
 template <class T, bool Root>
-struct Variance : Moments<T> {
+struct Variance : std::conditional_t<Root, MomentsForRoot<T>, Moments<T>> {
   static constexpr int results = 1;
 
   T ddof;
+
+  template <class V>
+  NDFUSE_FN Values<V, 4> merge(Values<V, 4> a, index_t a_count, Values<V, 4> b,
+                               index_t b_count) const {
+    return Moments<T>::template merged<Variance>(a, a_count, b, b_count);
+  }
 
   template <class V>
   NDFUSE_FN Values<V, 1> finish(Values<V, 4> state, index_t count) const {
@@ -145,8 +218,14 @@ struct Variance : Moments<T> {
     using Base = Moments<T>;
     const auto wide = Base::overflowed(state);
     const V unit = select(wide, V(Base::grow), V(T{1}));
-    const V variance = select(wide, state[Base::scaled_squares], state[Base::squares]) / divisor;
-    return Root ? sqrt(variance) * unit : variance * unit * unit;
+    const V sum = select(wide, state[Base::scaled_squares], state[Base::squares]);
+    if constexpr (Root) {
+      const auto narrow = MomentsForRoot<T>::underflowed(state);
+      return sqrt(select(narrow, state[Base::scaled_squares], sum) / divisor) *
+             select(narrow, V(Base::shrink), unit);
+    } else {
+      return sum / divisor * unit * unit;
+    }
   }
 };
 

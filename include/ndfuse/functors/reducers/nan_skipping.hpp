@@ -193,7 +193,7 @@ struct NumbersOfRow {
 //
 // A device has room for four values of state, and Moments has four without the count. But only one
 // of its two sums of squares is in use at a time, so they share a field: a negative value stands
-// for the scaled sum.
+// for the scaled sum. For a sum that underflowed, it is minus the root, which is far nearer to 0.
 template <class T, bool Root>
 struct NanVariance {
   using Input = T;
@@ -233,7 +233,7 @@ struct NanVariance {
   }
 
  private:
-  using Plain = Moments<T>;
+  using Plain = std::conditional_t<Root, MomentsForRoot<T>, Moments<T>>;
   enum Field : std::uint8_t { mean, mean_error, squares, count };
 
   template <class V>
@@ -243,16 +243,27 @@ struct NanVariance {
 
   template <class V>
   NDFUSE_FN static Values<V, states> packed(Values<V, Plain::states> moments, V size) {
-    return {moments[Plain::mean], moments[Plain::mean_error],
-            select(Plain::overflowed(moments), -moments[Plain::scaled_squares],
-                   moments[Plain::squares]),
-            size};
+    const V scaled = moments[Plain::scaled_squares];
+    V sum = select(Plain::overflowed(moments), -scaled, moments[Plain::squares]);
+    if constexpr (Root) {
+      if (any(Plain::underflowed(moments))) {
+        sum = select(Plain::underflowed(moments), -sqrt(scaled) * V(Plain::shrink), sum);
+      }
+    }
+    return {moments[Plain::mean], moments[Plain::mean_error], sum, size};
   }
 
   template <class V>
   NDFUSE_FN static Values<V, Plain::states> unpacked(Values<V, states> state) {
-    return {state[mean], state[mean_error],
-            select(state[squares] < V(T{0}), V(T{infinity<T>}), state[squares]), -state[squares]};
+    V sum = select(state[squares] < V(T{0}), V(T{infinity<T>}), state[squares]);
+    V scaled = -state[squares];
+    if constexpr (Root) {
+      const auto is_root = scaled > V(T{0}) && scaled < V(range_step<T, -3> * 2);
+      const V grown = scaled * V(Plain::grow);
+      sum = select(is_root, scaled * scaled, sum);
+      scaled = select(is_root, grown * grown, scaled);
+    }
+    return {state[mean], state[mean_error], sum, scaled};
   }
 };
 

@@ -110,6 +110,34 @@ TEST_CASE("nanvar keeps its range, in one chunk and in many") {
   CHECK(nd::nanvar(test::array({3}, {3e38, no_value, 3e38})) == 0);
 }
 
+TEST_CASE("a standard deviation is right where its square underflows") {
+  // Each row has one value in its first half and another in its second, so its deviation is half
+  // their distance. A chunk of a long row is then constant.
+  const double halves[][2] = {{0x1p-80, 0x3p-80},  {-0x1p-140, 0x1p-140},  {0x1p-60, 0x1.00001p-60},
+                              {-0x1p-52, 0x1p-52}, {0x1.8p-90, 0x1.8p-90}, {0, 0},
+                              {3e38, 3e38},        {-0x1p100, 0x1p100},    {1, 3}};
+  const Index rows = std::ssize(halves);
+  for (const Index length : {2, 50, 5000}) {
+    Tensor values = test::filled({rows, length}, 0);
+    Tensor expected = test::filled({rows}, 0);
+    for (Index row = 0; row < rows; ++row) {
+      expected.values.data()[row] = (halves[row][1] - halves[row][0]) / 2;
+      for (Index at = 0; at < length; ++at) {
+        values.values.data()[row * length + at] = halves[row][2 * at / length];
+      }
+    }
+    for (const auto& layout :
+         {test::row_major({rows, length}), test::Layout{{rows, length}, {1, rows}}}) {
+      CAPTURE(length, layout.strides);
+      const auto x = test::sample(values, layout).array;
+      CHECK_THAT(test::read(nd::stddev(x, 1)), Equals(expected, {4e-6}));
+      CHECK_THAT(test::read(nd::nanstd(x, 1)), Equals(expected, {4e-6}));
+    }
+  }
+  CHECK_THAT(test::read(nd::nanstd(test::array({1, 3}, {0x1p-80, no_value, 0x3p-80}), 1)),
+             Equals({1}, {0x1p-80}, {2e-7}));
+}
+
 TEST_CASE("nanmean over several axes is one mean") {
   const auto x = test::array({1, 2, 3}, {1, no_value, no_value, 2, 4, 9});
   CHECK_THAT(test::read(nd::nanmean(x, {1, 2})), Equals({1}, {4}));

@@ -61,6 +61,7 @@ struct PortableBatch {
   NDFUSE_LANEWISE(Self, *, math::wrapping(a) * math::wrapping(b))
   NDFUSE_LANEWISE(Self, /, a / b)
   NDFUSE_LANEWISE(Self, ||, a | b)
+  NDFUSE_LANEWISE(Self, &&, a& b)
   NDFUSE_LANEWISE(Mask, <, a < b)
   NDFUSE_LANEWISE(Mask, <=, a <= b)
   NDFUSE_LANEWISE(Mask, >, a > b)
