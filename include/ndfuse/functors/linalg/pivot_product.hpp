@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include <ndfuse/functors/linalg/tiny_matrix.hpp>
+#include <ndfuse/functors/linalg/equilibration.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
@@ -16,10 +16,11 @@ class PivotProduct {
   using Real = tiny::real_of<T>;
 
   NDFUSE_FN void multiply(T pivot) { fraction_ = moderated(fraction_ * moderated(pivot)); }
+  NDFUSE_FN void multiply_by_power_of_two(int exponent) { exponent_ += exponent; }
 
   // Adding 0 gives a singular matrix +0, whatever the number of swaps.
   [[nodiscard]] NDFUSE_FN T value() const {
-    return (exponent_ == 0 ? fraction_ : shifted(fraction_, exponent_)) + T(0);
+    return (exponent_ == 0 ? fraction_ : tiny::shifted(fraction_, exponent_)) + T(0);
   }
 
   // The value over its absolute value, or 0.
@@ -34,22 +35,14 @@ class PivotProduct {
   }
 
  private:
-  NDFUSE_FN static T shifted(T x, int exponent) {
-    if constexpr (Number<T>) {
-      return std::ldexp(x, exponent);
-    } else {
-      return {std::ldexp(x.re, exponent), std::ldexp(x.im, exponent)};
-    }
-  }
-
   // Moves the exponent of a very large or small number into that of the product.
   NDFUSE_FN T moderated(T x) {
     const Real size = tiny::rough_size(x);
-    if (size > range_step<Real, 3> || size < range_step<Real, -3>) [[unlikely]] {
+    if (size > tiny::moderate_size<Real> || size < 1 / tiny::moderate_size<Real>) [[unlikely]] {
       int exponent = 0;
       static_cast<void>(std::frexp(size, &exponent));
       exponent_ += exponent;
-      return shifted(x, -exponent);
+      return tiny::shifted(x, -exponent);
     }
     return x;
   }

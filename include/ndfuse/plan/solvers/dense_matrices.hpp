@@ -102,12 +102,18 @@ struct WriteDeterminant {
   index_t first;
   DenseMatrices<T> factors;
   DenseMatrices<int> pivots;
+  DenseMatrices<int> row_exponents{};  // Of a matrix that was scaled, and otherwise empty.
+  DenseMatrices<int> column_exponents{};
 
   NDFUSE_FN void operator()(index_t matrix, index_t /*row*/, index_t /*column*/) const {
     math::PivotProduct<T> product;
     for (index_t index = 0; index < factors.rows; ++index) {
       const T pivot = factors(matrix, index, index);
       product.multiply(pivots(matrix, index) == index + 1 ? pivot : -pivot);
+    }
+    for (index_t index = 0; index < row_exponents.rows; ++index) {
+      product.multiply_by_power_of_two(row_exponents(matrix, index) +
+                                       column_exponents(matrix, index));
     }
     plan.write(first + matrix, product);
   }
@@ -140,9 +146,11 @@ struct KeptValues {
   Plan plan;
   index_t first;
   DenseMatrices<Real> values;
+  DenseMatrices<Real> shrinks;  // The values are those of each matrix times its number here.
 
   [[nodiscard]] NDFUSE_FN bool keeps(index_t matrix, index_t index) const {
-    return values(matrix, index) > plan.cutoff(first + matrix, values(matrix, 0));
+    return values(matrix, index) >
+           plan.cutoff(first + matrix, values(matrix, 0), shrinks(matrix, 0));
   }
 };
 
@@ -171,7 +179,8 @@ struct TruncateRows {
     if (!kept.keeps(matrix, row)) {
       element = T(0);
     } else if (divides) {
-      element = math::tiny::divided(element, kept.values(matrix, row));
+      element = math::tiny::times(math::tiny::divided(element, kept.values(matrix, row)),
+                                  kept.shrinks(matrix, 0));
     }
   }
 };

@@ -4,7 +4,7 @@
 
 #include <ndfuse/functors/linalg/elimination.hpp>
 #include <ndfuse/functors/linalg/jacobi.hpp>
-#include <ndfuse/plan/solvers/lane_group.hpp>
+#include <ndfuse/plan/solvers/lane_equations.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math::tiny {
 
@@ -27,40 +27,6 @@ bool runs_on_lanes(const Plan& plan) {
     return false;
   }
   return larger(larger(plan.a.rows, plan.a.columns), plan.b.columns) <= most_extent;
-}
-
-template <class Group, class E = typename Group::Element>
-NDFUSE_FN void run_on_lanes(const SolvePlan& plan, Group& group) {
-  Matrix<E> a(plan.a.rows, plan.a.columns);
-  Matrix<E> x(plan.x.rows, plan.x.columns);
-  group.load(a, plan.a);
-  if (plan.inverts()) {
-    x.set_identity();
-  } else {
-    group.load(x, plan.b);
-  }
-  eliminate(a, x);
-  for (int index = 0; index < a.rows; ++index) {
-    group.require(rough_size(a(index, index)), MatrixFault::singular);
-  }
-  substitute_back(a, x);
-  group.store_matrix(plan.x, x);
-}
-
-template <class Group, class E = typename Group::Element>
-NDFUSE_FN void run_on_lanes(const DeterminantPlan& plan, Group& group) {
-  Matrix<E> a(plan.a.rows, plan.a.columns);
-  Matrix<E> none(0, 0);
-  group.load(a, plan.a);
-  const E sign = from_real<E>(eliminate(a, none));
-  for (int lane = 0; lane < group.count; ++lane) {
-    PivotProduct<typename Group::Lane> product;
-    product.multiply(Group::lane_of(sign, lane));
-    for (int index = 0; index < a.rows; ++index) {
-      product.multiply(Group::lane_of(a(index, index), lane));
-    }
-    plan.write(group.first + lane, product);
-  }
 }
 
 template <class Group, class E = typename Group::Element>
@@ -109,6 +75,7 @@ struct Svd {
   Matrix<E> u;
   Diagonal<E> values;
   Matrix<E> v;
+  real_of<E> shrink = splat<E>(1);  // The values are those of a times this.
 
   // With no columns of u, there are only values. With `conjugates`, it is that of conj(a).
   NDFUSE_FN NDFUSE_NOINLINE Svd(Group& group, const StridedMatrices& matrices, index_t u_columns,
@@ -116,25 +83,42 @@ struct Svd {
       : u(u_columns == 0 ? 0 : matrices.rows, u_columns),
         v(u_columns == 0 ? 0 : matrices.columns, matrices.columns) {
     Matrix<E> a(matrices.rows, matrices.columns);
-    group.load(a, matrices);
-    if (conjugates) {
-      a.fill([&](int row, int column) { return conjugate(a(row, column)); });
-    }
     values[0] = splat<E>(0);  // The largest value of an empty matrix.
-    decompose_singular(a, u, values, v);
+    NDFUSE_ROLLED
+    for (int turn = 0; turn < 2; ++turn) {
+      group.load(a, matrices);
+      if (conjugates || turn != 0) {
+        a.fill([&](int row, int column) {
+          return times(conjugates ? conjugate(a(row, column)) : a(row, column), shrink);
+        });
+      }
+      decompose_singular(a, u, values, v);
+      if (turn != 0 || !any(shrink_for(values[0]) != shrink)) {
+        break;
+      }
+      shrink = shrink_for(values[0]);
+    }
+  }
+
+  NDFUSE_FN void store_values(const StridedMatrices& to, const Group& group) const {
+    const auto grow = splat<E>(1) / shrink;
+    group.store(to, [&](int row, int /*column*/) { return values[row] * grow; });
   }
 
   template <class Plan>
   [[nodiscard]] NDFUSE_FN real_of<E> cutoff(const Plan& plan, const Group& group) const {
-    return group.batch_of(
-        [&](int lane) { return plan.cutoff(group.first + lane, Group::lane_of(values[0], lane)); });
+    return group.batch_of([&](int lane) {
+      return plan.cutoff(group.first + lane, Group::lane_of(values[0], lane),
+                         Group::lane_of(shrink, lane));
+    });
   }
 
   // x over one of the values, or 0 if that value is cut off.
   [[nodiscard]] NDFUSE_FN E over_value(E x, int index, real_of<E> cutoff) const {
     const auto is_kept = values[index] > cutoff;
-    return divided(choose(is_kept, x, from_real<E>(splat<E>(0))),
-                   select(is_kept, values[index], splat<E>(1)));
+    return times(divided(choose(is_kept, x, from_real<E>(splat<E>(0))),
+                         select(is_kept, values[index], splat<E>(1))),
+                 shrink);
   }
 
   NDFUSE_FN void store_rank(const StridedMatrices& to, const Group& group,
@@ -152,7 +136,7 @@ struct Svd {
 template <class Group>
 NDFUSE_FN void run_on_lanes(const SvdPlan& plan, Group& group) {
   const Svd<Group> svd(group, plan.a, plan.u.columns);
-  group.store_values(plan.values, svd.values);
+  svd.store_values(plan.values, group);
   group.store_matrix(plan.u, svd.u);
   group.store(plan.vh, [&](int row, int column) { return conjugate(svd.v(column, row)); });
 }
@@ -210,7 +194,7 @@ NDFUSE_FN void run_on_lanes(const LeastSquaresPlan& plan, Group& group) {
     return real_part(column_product(b, column, b, column));
   });
   svd.store_rank(plan.rank, group, cutoff);
-  group.store_values(plan.values, svd.values);
+  svd.store_values(plan.values, group);
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::math::tiny

@@ -11,11 +11,12 @@
 //   load(to, from, part)            Copies a part of an operand, and fails if it is not finite.
 //   store(to, from, part)           Copies a part to a result, whose other elements get zeros.
 //   for_each(rows, columns, step)   Calls step(matrix, row, column) for each of those.
+//   bool all(test)                  Whether test(matrix) holds for each problem of the group.
 //   require(status, fault)          Fails if a routine has failed on a matrix.
 //   routines                        The library, in the form of backend/cpu/solvers/lapack.hpp.
 #pragma once
 
-#include <ndfuse/plan/solvers/dense_matrices.hpp>
+#include <ndfuse/plan/solvers/scaled_steps.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::dense_steps {
 
@@ -41,25 +42,46 @@ void multiply(Session& session, const DenseMatrices<T>& c, const DenseFactor<T>&
   }
 }
 
+template <class Session, class T>
+void load_right_sides(const SolvePlan& plan, Session& session, const DenseMatrices<T>& x) {
+  if (plan.inverts()) {
+    set_diagonal(session, x, 1);
+  } else {
+    session.load(x, plan.b);
+  }
+}
+
+// Solves a group again, after its pivots were found to be out of range.
+template <class Session, class T>
+NDFUSE_NOINLINE void solve_scaled(const SolvePlan& plan, Session& session, GroupScaling<T>& scaling,
+                                  const DenseMatrices<T>& factors, const DenseMatrices<int>& pivots,
+                                  const DenseMatrices<T>& x) {
+  session.load(factors, plan.a);
+  load_right_sides(plan, session, x);
+  scaling.scale(session, factors, x);
+  session.require(session.routines.solve(factors, pivots, x), MatrixFault::singular);
+  scaling.unscale(session, x);
+}
+
 template <class Session, class T = typename Session::Lane>
 void run_steps(const SolvePlan& plan, Session& session) {
   const auto factors = session.template allocate<T>(plan.a.rows, plan.a.columns);
   const auto pivots = session.template allocate<int>(plan.a.rows, 1);
   const auto x = session.template allocate<T>(plan.x.rows, plan.x.columns);
+  GroupScaling<T> scaling;
+  bool has_safe_factors = false;
   while (session.next_group()) {
-    const bool is_factored = session.repeats_a();
-    if (!is_factored) {
-      session.load(factors, plan.a);
-    }
-    if (plan.inverts()) {
-      set_diagonal(session, x, 1);
-    } else {
-      session.load(x, plan.b);
-    }
-    if (is_factored) {
+    if (has_safe_factors && session.repeats_a()) {
+      load_right_sides(plan, session, x);
       session.routines.solve_factored(factors, pivots, x);
     } else {
-      session.require(session.routines.solve(factors, pivots, x), MatrixFault::singular);
+      session.load(factors, plan.a);
+      load_right_sides(plan, session, x);
+      session.routines.solve(factors, pivots, x);  // A singular matrix has an unsafe pivot of 0.
+      has_safe_factors = session.all(HasSafePivots<T>{factors});
+      if (!has_safe_factors) {
+        solve_scaled(plan, session, scaling, factors, pivots, x);
+      }
     }
     session.store(plan.x, x);
   }
@@ -69,10 +91,19 @@ template <class Session, class T = typename Session::Lane>
 void run_steps(const DeterminantPlan& plan, Session& session) {
   const auto factors = session.template allocate<T>(plan.a.rows, plan.a.columns);
   const auto pivots = session.template allocate<int>(plan.a.rows, 1);
+  GroupScaling<T> scaling;
   while (session.next_group()) {
+    WriteDeterminant<T> write{plan, session.first(), factors, pivots};
     session.load(factors, plan.a);
     session.routines.factor_lu(factors, pivots);  // A singular matrix just has a pivot of 0.
-    session.for_each(1, 1, WriteDeterminant<T>{plan, session.first(), factors, pivots});
+    if (!session.all(HasSafePivots<T>{factors})) {
+      session.load(factors, plan.a);
+      scaling.scale(session, factors);
+      session.routines.factor_lu(factors, pivots);
+      write.row_exponents = scaling.rows;
+      write.column_exponents = scaling.columns;
+    }
+    session.for_each(1, 1, write);
   }
 }
 
@@ -148,27 +179,41 @@ struct Svd {
   DenseMatrices<T> a;
   DenseMatrices<T> u;
   DenseMatrices<T> vh;
+  DenseMatrices<real_of<T>> shrinks;
 
   // With no columns of u, there are only values.
   Svd(Session& session, const StridedMatrices& matrices, index_t u_columns)
       : source(matrices),
         a(session.template allocate<T>(source.rows, source.columns)),
         u(session.template allocate<T>(u_columns == 0 ? 0 : source.rows, u_columns)),
-        vh(session.template allocate<T>(u_columns == 0 ? 0 : source.columns, source.columns)) {}
+        vh(session.template allocate<T>(u_columns == 0 ? 0 : source.columns, source.columns)),
+        shrinks(session.template allocate<real_of<T>>(1, 1)) {}
 
   // With `conjugates`, it is that of conj(a).
-  void compute(Session& session, const DenseMatrices<real_of<T>>& values,
-               bool conjugates = false) const {
+  void compute(Session& session, const DenseMatrices<real_of<T>>& values, bool conjugates = false,
+               bool is_shrunk = false) const {
     if (a.is_empty()) {
       set_diagonal(session, u, 1);
       return;
     }
     session.load(a, source);
+    if (is_shrunk) {
+      session.for_each(a.rows, a.columns, Shrink<T>{a, shrinks, false});
+    }
     if constexpr (math::is_complex_lane<T>) {
       session.for_each(conjugates ? a.rows : 0, a.columns, Conjugate<T>{a});
     }
     session.require(session.routines.decompose_singular(a, u, values, vh),
                     MatrixFault::no_convergence);
+  }
+
+  // The same for each matrix times a number that keeps its values finite, which goes to `shrinks`.
+  void compute_in_range(Session& session, const DenseMatrices<real_of<T>>& values,
+                        bool conjugates = false) const {
+    compute(session, values, conjugates);
+    if (!session.all(FindShrink<real_of<T>>{values, shrinks})) {
+      compute(session, values, conjugates, true);
+    }
   }
 };
 
@@ -187,8 +232,9 @@ void run_steps(const MatrixRankPlan& plan, Session& session) {
   const Svd<Session> svd(session, plan.a, 0);
   const auto values = session.template allocate<real_of<T>>(plan.a.columns, 1);
   while (session.next_group()) {
-    svd.compute(session, values);
-    session.for_each(1, 1, WriteRank<MatrixRankPlan, real_of<T>>{{plan, session.first(), values}});
+    svd.compute_in_range(session, values);
+    session.for_each(
+        1, 1, WriteRank<MatrixRankPlan, real_of<T>>{{plan, session.first(), values, svd.shrinks}});
   }
 }
 
@@ -199,10 +245,10 @@ void run_steps(const PseudoInversePlan& plan, Session& session) {
   // The library has spoilt a, whose memory can hold the inverse.
   const auto inverse = DenseMatrices<T>::packed(svd.a.data, plan.a.columns, plan.a.rows);
   while (session.next_group()) {
-    svd.compute(session, values);
-    session.for_each(
-        svd.vh.rows, svd.vh.columns,
-        TruncateRows<PseudoInversePlan, T>{{plan, session.first(), values}, svd.vh, true});
+    svd.compute_in_range(session, values);
+    session.for_each(svd.vh.rows, svd.vh.columns,
+                     TruncateRows<PseudoInversePlan, T>{
+                         {plan, session.first(), values, svd.shrinks}, svd.vh, true});
     multiply(session, inverse, {svd.vh, true}, {svd.u, true});
     session.store(plan.inverse, inverse);
   }
@@ -222,8 +268,8 @@ void run_steps(const LeastSquaresPlan& plan, Session& session) {
   const auto x = session.template allocate<T>(plan.x.rows, plan.x.columns);
   while (session.next_group()) {
     const KeptValues<LeastSquaresPlan, real_of<T>> kept{
-        plan, session.first(), vector_result<real_of<T>>(session, plan.values)};
-    svd.compute(session, kept.values, is_wide);
+        plan, session.first(), vector_result<real_of<T>>(session, plan.values), svd.shrinks};
+    svd.compute_in_range(session, kept.values, is_wide);
     session.load(b, plan.b);
     multiply(session, shares, left.adjoint(), {b});
     session.for_each(shares.rows, shares.columns, Truncate{kept, shares, false});
@@ -233,6 +279,7 @@ void run_steps(const LeastSquaresPlan& plan, Session& session) {
     session.store(plan.x, x);
     session.for_each(1, b.columns, WriteSquares<T>{plan.residuals, session.first(), b, 0});
     session.for_each(1, 1, WriteRank<LeastSquaresPlan, real_of<T>>{kept});
+    session.for_each(kept.values.rows, 1, Shrink<real_of<T>>{kept.values, svd.shrinks, true});
   }
 }
 

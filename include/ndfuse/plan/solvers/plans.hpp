@@ -166,9 +166,11 @@ struct Cutoff {
   double absolute;
   double relative;  // A share of the largest value.
 
+  // For the values of a matrix that was multiplied by `shrink`.
   template <class Real>
-  [[nodiscard]] NDFUSE_FN Real below(Real largest_value) const {
-    return static_cast<Real>(larger(absolute, relative * static_cast<double>(largest_value)));
+  [[nodiscard]] NDFUSE_FN Real below(Real largest_value, Real shrink) const {
+    return static_cast<Real>(larger(absolute * static_cast<double>(shrink),
+                                    relative * static_cast<double>(largest_value)));
   }
 };
 
@@ -177,12 +179,12 @@ struct TruncatingProblems : MatrixProblems {
   Cutoff common_cutoff;
 
   template <class Real>
-  [[nodiscard]] NDFUSE_FN Real cutoff(index_t problem, Real largest_value) const {
+  [[nodiscard]] NDFUSE_FN Real cutoff(index_t problem, Real largest_value, Real shrink) const {
     Cutoff own = common_cutoff;
     if (b.data != nullptr) {
       own.relative = static_cast<const double*>(b.data)[start_of(b, problem)];
     }
-    return own.below(largest_value);
+    return own.below(largest_value, shrink);
   }
 };
 
@@ -203,8 +205,8 @@ struct LeastSquaresPlan : MatrixProblems {
   StridedMatrices values;
 
   template <class Real>
-  [[nodiscard]] NDFUSE_FN Real cutoff(index_t /*problem*/, Real largest_value) const {
-    return common_cutoff.below(largest_value);
+  [[nodiscard]] NDFUSE_FN Real cutoff(index_t /*problem*/, Real largest_value, Real shrink) const {
+    return common_cutoff.below(largest_value, shrink);
   }
 };
 

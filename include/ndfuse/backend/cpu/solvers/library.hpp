@@ -53,11 +53,21 @@ template <class T>
 void run_getri(const SolvePlan& plan, HostSession<T>& session) {
   const auto a = session.template allocate<T>(plan.a.rows, plan.a.columns);
   const auto pivots = session.template allocate<int>(plan.a.rows, 1);
+  dense_steps::GroupScaling<T> scaling;
+  DenseMatrices<T> x{};
   while (session.next_group()) {
     session.load(a, plan.a);
-    session.require(session.routines.factor_lu(a, pivots), MatrixFault::singular);
-    session.routines.invert_factored(a, pivots);
-    session.store(plan.x, a);
+    session.routines.factor_lu(a, pivots);
+    if (session.all(dense_steps::HasSafePivots<T>{a})) {
+      session.routines.invert_factored(a, pivots);
+      session.store(plan.x, a);
+    } else {
+      if (x.data == nullptr) {
+        x = session.template allocate<T>(plan.x.rows, plan.x.columns);
+      }
+      dense_steps::solve_scaled(plan, session, scaling, a, pivots, x);
+      session.store(plan.x, x);
+    }
   }
 }
 

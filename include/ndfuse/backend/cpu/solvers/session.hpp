@@ -96,6 +96,11 @@ class HostSession {
     }
   }
 
+  template <class Test>
+  static bool all(const Test& test) {
+    return test(0);
+  }
+
   void require(int status, MatrixFault fault) const {
     if (status != 0) {
       problems_.fail_at(problem_, fault);

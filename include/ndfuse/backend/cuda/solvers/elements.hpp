@@ -104,6 +104,18 @@ struct StoreElement {
   }
 };
 
+template <class Test>
+struct RecordFailure {
+  Test test;
+  unsigned long long* has_failed;
+
+  __device__ void operator()(index_t matrix) const {
+    if (!test(matrix)) {
+      atomicMax(has_failed, 1ULL);
+    }
+  }
+};
+
 struct RecordStatus {
   const int* statuses;
   index_t first;

@@ -78,6 +78,15 @@ class DeviceSession {
     launch_elements(routines.count, rows, columns, step, place_);
   }
 
+  template <class Test>
+  [[nodiscard]] bool all(const Test& test) const {
+    const cuda_algorithms::Scratch<unsigned long long> has_failed(1, place_);
+    cuda_algorithms::clear(has_failed.data(), 1, place_);
+    cuda_engine::launch_for_each(routines.count, RecordFailure<Test>{test, has_failed.data()},
+                                 place_);
+    return cuda_algorithms::read_back(has_failed.data(), place_) == 0;
+  }
+
   void require(const int* statuses, MatrixFault fault) const {
     cuda_engine::launch_for_each(routines.count,
                                  RecordStatus{statuses, first_, fault, faults_.record()}, place_);
