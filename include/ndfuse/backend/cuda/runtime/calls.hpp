@@ -56,7 +56,9 @@ inline void ignore(cudaError_t status) noexcept {
 // that follow, and without exceptions it must ask this first.
 inline bool must_skip_calls() noexcept {
   int device = 0;
-  return !has_exceptions && cudaGetDevice(&device) == cudaErrorCudartUnloading;
+  const cudaError_t status = has_exceptions ? cudaSuccess : cudaGetDevice(&device);
+  ignore(status);
+  return status != cudaSuccess;
 }
 
 // Returns the one object of this type in the process. It is never destroyed, since static arrays
