@@ -80,7 +80,7 @@ function(ndfuse_can_dispatch target result)
   endif()
 
   # These make one object file of the variants. Any linker can then link it.
-  foreach(tool as ld.bfd objcopy readelf)
+  foreach(tool as ld.bfd objcopy objdump)
     string(MAKE_C_IDENTIFIER NDFUSE_${tool} variable)
     string(TOUPPER ${variable} variable)
     if(NOT ${variable})

@@ -3,7 +3,7 @@
 #
 #   each variant's objects --ld--> VARIANT.o --objcopy--> VARIANT.private.o --+
 #                                      |                                      |
-#                                      +--readelf--> glue.s --as--> glue.o ---+--ld--> dispatched.o
+#                                      +--objdump--> glue.s --as--> glue.o ---+--ld--> dispatched.o
 #                                                            start_up.cpp.o --+
 cmake_minimum_required(VERSION 3.21...3.25)
 

@@ -37,10 +37,9 @@ function(add_entry_point name binding)
       string(PREPEND jumps "  cmpb $${rank}, ndfuse_start_up_choice(%rip)\n  je ${name}.${variant}\n")
     endif()
   endforeach()
-  string(TOLOWER .${binding} directive)
   emit("
   .section .text.${name}, \"ax\"
-  ${directive} ${name}
+  .${binding} ${name}
   .type ${name}, @function
 ${name}:
   .cfi_startproc
@@ -60,7 +59,7 @@ endfunction()
 # libraries of a process one instance. `flags` are those of its section.
 function(add_unique_variable name size alignment flags)
   set(section ".bss.${name}, \"awG\"")
-  if(flags MATCHES "T")
+  if(flags MATCHES "THREAD_LOCAL")
     set(section ".tbss.${name}, \"awTG\"")
   endif()
   emit("

@@ -72,6 +72,10 @@ function(ndfuse_prepare_for_combining name)
   target_compile_options(
     ${name} PRIVATE "SHELL:-fno-lto -fdata-sections" $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>
                     $<$<CXX_COMPILER_ID:Clang>:-fno-addrsig>)
+  # This is Clang's default. Without it, a function's address would bypass its entry point.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    target_compile_options(${name} PRIVATE "SHELL:-Xclang -fhalf-no-semantic-interposition")
+  endif()
 endfunction()
 
 # Sets `result` to the variant of a library from ndfuse_add_precompiled. Targets share it.
@@ -148,7 +152,7 @@ function(ndfuse_replace_by_variants target dispatched others libraries)
 
   set(start_up $<TARGET_OBJECTS:${target}.start_up>)
   foreach(name target variants inherited start_up CMAKE_CXX_COMPILER_ID NDFUSE_AS NDFUSE_LD_BFD
-               NDFUSE_OBJCOPY NDFUSE_READELF)
+               NDFUSE_OBJCOPY NDFUSE_OBJDUMP)
     string(APPEND request "set(${name} [==[${${name}}]==])\n")
   endforeach()
   set(work ${folder}/$<IF:$<CONFIG:>,default,$<CONFIG>>)

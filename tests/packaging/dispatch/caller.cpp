@@ -9,7 +9,7 @@ namespace {
 
 void check_functions(const std::string& wanted) {
   expect(variant() == wanted, "a function is the chosen variant's");
-  expect(instantiated<int>() == wanted, "so is an explicit instantiation");
+  expect(instantiated<LongName>() == wanted, "so is an explicit instantiation");
   expect(table[0]() == wanted, "so is a function in a constant table");
   expect(inline_pointer() == wanted, "so is a function in an inline variable");
   expect(is_variant_function(variant), "a function has one address");

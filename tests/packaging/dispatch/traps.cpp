@@ -60,7 +60,7 @@ template <class T>
 std::string instantiated() {
   return name_at_start_up;
 }
-template std::string instantiated<int>();
+template std::string instantiated<LongName>();
 
 std::vector<float> squares(std::vector<float> values) {
   std::transform(values.begin(), values.end(), values.begin(), shared_inline);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 // Built for AVX, any arithmetic on floats is an illegal instruction for older processors.
@@ -49,6 +50,7 @@ extern int* pointer_to_static;
 
 template <class T>
 std::string instantiated();
+using LongName = std::make_index_sequence<80>;  // Some tools cut a name short at 256 characters.
 
 std::vector<float> squares(std::vector<float> values);
 std::unique_ptr<Named> make_named();
