@@ -198,7 +198,7 @@ V hyperbolic_tangent(V x) {
 // xsimd's acosh gives a number instead of NaN for some x far below 1.
 template <Simd V>
 V inverse_hyperbolic_cosine(V x) {
-  return select(x < V(1), V(std::numeric_limits<typename V::value_type>::quiet_NaN()), acosh(x));
+  return select(x < V(1), V(not_a_number<typename V::value_type>), acosh(x));
 }
 
 // With 2^n near (1 + x) / (1 - x), atanh(x) = n log(2) / 2 + atanh(s), where s is small:

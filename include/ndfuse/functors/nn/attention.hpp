@@ -7,7 +7,7 @@
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
 template <class T>
-inline constexpr T hidden_score = -std::numeric_limits<T>::infinity();
+inline constexpr T hidden_score = -infinity<T>;
 
 // What a mask adds to a score. Its elements are bools, or numbers of type T.
 template <class T>

@@ -1,8 +1,8 @@
 // One result of a pooling, on any place.
 #pragma once
 
-#include <ndfuse/functors/elementwise.hpp>
 #include <ndfuse/functors/nn/windows.hpp>
+#include <ndfuse/functors/reducers/reducers.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
@@ -35,12 +35,11 @@ struct Pooling {
   }
 };
 
-// What stands for the padding of a maximum, and never wins.
-template <class T>
-inline constexpr T lowest_value =
-    std::floating_point<T> ? -std::numeric_limits<T>::infinity() : std::numeric_limits<T>::lowest();
+// The identity of this reducer stands for the padding, so padding never wins a maximum.
+template <class T, bool Averages>
+using PoolReducer = std::conditional_t<Averages, Sum<T>, Largest<T>>;
 
-// The result is contiguous.
+// Each item computes one element of the result, which is contiguous.
 template <class T, bool Averages>
 struct PoolWindow {
   // A window may be a whole image, whose sum would drift in float.
@@ -58,8 +57,8 @@ struct PoolWindow {
     const Interval rows = pooling.inputs_of(down, output_row);
     const Interval columns = pooling.inputs_of(across, output_column);
     const T* const plane = input.plane(item / pooling.windows.count());
-    const std::conditional_t<Averages, Add<Total>, Maximum<Total>> combine{};
-    const Total initial = Averages ? Total{0} : Total{lowest_value<Total>};
+    const typename PoolReducer<Total, Averages>::Combine combine{};
+    const auto initial = static_cast<Total>(PoolReducer<Total, Averages>::identity());
     Total total = initial;
     for (index_t row = rows.begin; row < rows.end; row += down.dilation) {
       Total part = initial;

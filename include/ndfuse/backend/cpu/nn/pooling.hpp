@@ -12,12 +12,13 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 template <std::floating_point T, bool Averages>
 bool pool_in_lanes(const math::PoolWindow<T, Averages>& task) {
   using V = Batch<T>;
+  using Reducer = math::PoolReducer<T, Averages>;
   const math::Pooling& pooling = task.pooling;
   const math::Windows& windows = pooling.windows;
   if (pooling.is_adaptive || windows.columns.outputs < 4 || windows.taps() > 256) {
     return false;
   }
-  const T initial = Averages ? T{0} : math::lowest_value<T>;
+  const T initial = Reducer::identity();
   const WindowReader<T> reader(task.input, windows, initial);
   const index_t tiles = WindowTile<T>::count(windows);
   const index_t cost = windows.taps() * divide_up(windows.count(), tiles);
@@ -26,8 +27,7 @@ bool pool_in_lanes(const math::PoolWindow<T, Averages>& task) {
     tile.fold(reader, task.input.plane(item / tiles) - task.input.data, task.input.row_stride,
               [](index_t /*tap*/) {
                 return [](const V& total, const V& x) {
-                  using Combine = std::conditional_t<Averages, math::Add<T>, math::Maximum<T>>;
-                  return apply_to_lanes(Combine{}, total, x);
+                  return apply_to_lanes(typename Reducer::Combine{}, total, x);
                 };
               });
     if constexpr (Averages) {
