@@ -10,8 +10,6 @@
 // the arithmetic between folds is done for many rows at once.
 #pragma once
 
-#include <array>
-
 #include <ndfuse/backend/cpu/kernels/folds.hpp>
 #include <ndfuse/backend/cpu/kernels/map_kernel.hpp>
 #include <ndfuse/backend/cpu/simd/search.hpp>
@@ -19,15 +17,6 @@
 #include <ndfuse/functors/elementwise.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
-
-template <class T>
-inline constexpr auto lane_numbers = [] {
-  std::array<T, Batch<T>::size> numbers{};
-  for (std::size_t lane = 0; lane < numbers.size(); ++lane) {
-    numbers[lane] = static_cast<T>(lane);
-  }
-  return numbers;
-}();
 
 template <class T>
 struct LanePerRow {
@@ -194,7 +183,7 @@ struct AlongLanes : LanePerRow<T> {
     constexpr index_t lanes = lanes_of<T>;
     const index_t rest = count & (lanes - 1);
     const index_t last = rest > 0 ? larger<index_t>(count - lanes, 0) : -1;
-    const V numbers = V::load_unaligned(lane_numbers<T>.data());
+    const V numbers = numbered_lanes<V>();
     const auto repeated = count < lanes ? numbers > V(static_cast<T>(rest - 1))
                                         : numbers < V(static_cast<T>(lanes - rest));
     Source elements = source;

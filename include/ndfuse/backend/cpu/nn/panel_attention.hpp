@@ -137,7 +137,7 @@ class PanelAttention {
       const index_t earlier_queries = key + row - first_;
       for (index_t lane = 0; lane < earlier_queries; lane += lanes) {
         T* const at = scores_ + row * width + lane;
-        select(numbered_lanes<T>() < V(static_cast<T>(earlier_queries - lane)),
+        select(numbered_lanes<V>() < V(static_cast<T>(earlier_queries - lane)),
                V(T{math::hidden_score<T>}), V::load_unaligned(at))
             .store_unaligned(at);
       }

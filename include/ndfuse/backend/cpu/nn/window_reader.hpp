@@ -49,7 +49,7 @@ class WindowReader {
       return;
     }
     const V fill(fill_);
-    const V numbers = numbered_lanes<T>();
+    const V numbers = numbered_lanes<V>();
     const auto is_unused =
         numbers < V(static_cast<T>(used.begin)) || V(static_cast<T>(used.end)) <= numbers;
     const index_t step = columns_.stride * column_stride_;

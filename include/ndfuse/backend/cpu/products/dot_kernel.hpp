@@ -169,7 +169,7 @@ class DotTiles {
     }
     if (whole < depth) {
       // The last batch overlaps the one before, which may belong to the previous block.
-      const auto is_repeated = numbered_lanes<T>() < V(static_cast<T>(whole + lanes - depth));
+      const auto is_repeated = numbered_lanes<V>() < V(static_cast<T>(whole + lanes - depth));
       add_batch(depth - lanes, [&](const V& batch) { return select(is_repeated, V(T{0}), batch); });
     }
     const auto add = [](const V& left, const V& right) { return left + right; };

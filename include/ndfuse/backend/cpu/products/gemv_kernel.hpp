@@ -66,9 +66,7 @@ class VectorProduct {
     constexpr index_t group = larger(lanes, rows_at_once);
     const ProductLoop rows = loops.rows;
     const index_t last = loops.depth.extent - lanes;
-    T results[to_size(group)];
-    vector_loop<lanes>(lanes, [&](index_t lane) { results[lane] = static_cast<T>(lane); });
-    const auto is_repeated = V::load_unaligned(results) < V(static_cast<T>(-last & (lanes - 1)));
+    const auto is_repeated = numbered_lanes<V>() < V(static_cast<T>(-last & (lanes - 1)));
     for (index_t first = 0; first < rows.extent; first += group) {
       const index_t count = smaller(group, rows.extent - first);
       V sums[to_size(group)];

@@ -1,6 +1,7 @@
 // The batch type of the host loops. This is the only header that includes xsimd.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -171,6 +172,21 @@ V load_batch(const std::byte* from) {
 template <class V>
 void store_batch(std::byte* to, const V& batch) {
   batch.store_unaligned(reinterpret_cast<typename V::value_type*>(to));
+}
+
+template <class T>
+inline constexpr auto lane_numbers = [] {
+  std::array<T, Batch<T>::size> numbers{};
+  for (std::size_t lane = 0; lane < numbers.size(); ++lane) {
+    numbers[lane] = static_cast<T>(lane);
+  }
+  return numbers;
+}();
+
+// The batch [0, 1, 2, ...].
+template <class V>
+V numbered_lanes() {
+  return V::load_unaligned(lane_numbers<typename V::value_type>.data());
 }
 
 // Prefetches a cache line into L2. The address is an integer because it may lie outside any array,

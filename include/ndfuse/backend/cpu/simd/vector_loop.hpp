@@ -25,17 +25,6 @@ NDFUSE_FLATTEN void vector_loop(index_t count, const Step step) {
   }
 }
 
-// The batch [0, 1, 2, ...].
-template <class T>
-Batch<T> numbered_lanes() {
-  T numbers[to_size(lanes_of<T>)];
-  NDFUSE_UNROLL
-  for (index_t lane = 0; lane < lanes_of<T>; ++lane) {
-    numbers[lane] = static_cast<T>(lane);
-  }
-  return Batch<T>::load_unaligned(numbers);
-}
-
 inline constexpr index_t flags_in_word = 64;
 
 // Bit i tells whether flags[i] is not zero, for 64 flags.

@@ -145,7 +145,7 @@ class MatrixCopier {
     transpose_batches(lines);
     if (has_lower_corner != has_upper_corner) {
       // Both sides count from a block higher up, so that neither is negative.
-      const V rows = lane_numbers(std::make_index_sequence<V::size>{}) + V(Bits{block});
+      const V rows = numbered_lanes<V>() + V(Bits{block});
       NDFUSE_UNROLL
       for (index_t line = 0; line < block; ++line) {
         const V crossing(static_cast<Bits>(diagonal + line + block));
@@ -158,12 +158,6 @@ class MatrixCopier {
       marks = marked(marks, lines[line]);
       store_batch(at(to, 0, line).data, lines[line]);
     }
-  }
-
-  template <std::size_t... Lane>
-  static V lane_numbers(std::index_sequence<Lane...> /*lanes*/) {
-    static constexpr Bits numbers[] = {Lane...};
-    return V::load_unaligned(numbers);
   }
 };
 
