@@ -13,6 +13,7 @@
 #include <ndfuse/functors/convert.hpp>
 #include <ndfuse/functors/lane_access.hpp>
 #include <ndfuse/functors/math/exponential.hpp>
+#include <ndfuse/functors/wide_product.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
@@ -41,30 +42,6 @@ struct RandomBlock {
   }
 };
 
-// The 64-bit product of two 32-bit numbers. Given plain C++, nvcc multiplies in 64 bits and then
-// wastes an addition on an upper half that is zero.
-NDFUSE_FN inline std::uint64_t wide_product(std::uint32_t a, std::uint32_t b) {
-#if defined(__CUDA_ARCH__)
-  std::uint64_t product;
-  asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
-  return product;
-#else
-  return std::uint64_t{a} * b;
-#endif
-}
-
-// The same for the lower half of each 64-bit lane.
-template <Simd V>
-V wide_product(std::uint32_t a, V b) {
-#if defined(__AVX512F__) && !defined(__CUDACC__)
-  return _mm512_maskz_mul_epu32(0xFF, V(a), b);
-#elif defined(__AVX2__) && !defined(__CUDACC__)
-  return _mm256_mul_epu32(V(a), b);
-#else
-  return V(a) * (b & V(0xFFFF'FFFFU));
-#endif
-}
-
 // The rounds of Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), which turn a counter into
 // random words. A Word is 32 bits, or a batch with one in the lower half of each 64-bit lane.
 template <class Word>
@@ -73,8 +50,8 @@ NDFUSE_FN void philox_rounds(std::uint64_t seed, Word (&words)[4]) {
   const auto high_key = static_cast<std::uint32_t>(seed >> 32U);
   NDFUSE_UNROLL
   for (std::uint32_t round = 0; round < 10; ++round) {
-    const auto first = wide_product(0xD251'1F53U, words[0]);
-    const auto second = wide_product(0xCD9E'8D57U, words[2]);
+    const auto first = wide_product(Word(0xD251'1F53U), words[0]);
+    const auto second = wide_product(Word(0xCD9E'8D57U), words[2]);
     words[0] = static_cast<Word>(second >> 32) ^ words[1] ^ Word(low_key + round * 0x9E37'79B9U);
     words[1] = static_cast<Word>(second);
     words[2] = static_cast<Word>(first >> 32) ^ words[3] ^ Word(high_key + round * 0xBB67'AE85U);

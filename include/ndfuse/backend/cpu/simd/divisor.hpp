@@ -9,27 +9,11 @@
 #include <utility>
 
 #include <ndfuse/backend/cpu/simd/simd.hpp>
+#include <ndfuse/functors/wide_product.hpp>
 
 #if !defined(__CUDACC__)
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
-
-// The whole products of the lower halves of the lanes.
-template <class V>
-V multiply_lower_halves(V a, V b) {
-  using T = typename V::value_type;
-  if constexpr (sizeof(T) == 8) {
-#if defined(__AVX512F__)
-    return _mm512_maskz_mul_epu32(0xFF, a, b);
-#elif defined(__AVX2__)
-    return _mm256_mul_epu32(a, b);
-#elif defined(__SSE2__) && !defined(__AVX__)
-    return _mm_mul_epu32(a, b);
-#endif
-  }
-  const V lower(static_cast<T>(largest<T> >> (4 * sizeof(T))));
-  return (a & lower) * (b & lower);
-}
 
 // The upper word of the product of each unsigned lane and a number.
 template <class V>
@@ -39,9 +23,9 @@ V multiply_high(V x, typename V::value_type factor) {
     // Long multiplication, with digits of 32 bits.
     const V low(factor);
     const V high(factor >> 32U);
-    const V first = multiply_lower_halves(x >> 32, low) + (multiply_lower_halves(x, low) >> 32);
-    const V second = multiply_lower_halves(x, high) + (first & V(0xFFFF'FFFFU));
-    return multiply_lower_halves(x >> 32, high) + (first >> 32) + (second >> 32);
+    const V first = math::wide_product(x >> 32, low) + (math::wide_product(x, low) >> 32);
+    const V second = math::wide_product(x, high) + (first & V(0xFFFF'FFFFU));
+    return math::wide_product(x >> 32, high) + (first >> 32) + (second >> 32);
   } else {
     // The even lanes and the odd ones are each multiplied in lanes twice as wide.
     using Wide = unsigned_t<2 * sizeof(T)>;
@@ -49,8 +33,8 @@ V multiply_high(V x, typename V::value_type factor) {
     const auto pairs = xsimd::bitwise_cast<Wide>(x);
     const Batch<Wide> by(Wide{factor});
     const Batch<Wide> upper(static_cast<Wide>(~Wide{largest<T>}));
-    return xsimd::bitwise_cast<T>((multiply_lower_halves(pairs, by) >> bits) |
-                                  (multiply_lower_halves(pairs >> bits, by) & upper));
+    return xsimd::bitwise_cast<T>((math::wide_product(pairs, by) >> bits) |
+                                  (math::wide_product(pairs >> bits, by) & upper));
   }
 }
 
