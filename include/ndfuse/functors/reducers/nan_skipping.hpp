@@ -52,14 +52,8 @@ struct NumberExtreme {
 // The reducer of nanmax and nanmin. Its identity is NaN, which is also the result of a row that has
 // no number.
 template <class T, bool Larger>
-struct NanExtreme {
-  using Input = T;
-  using Combine = NumberExtreme<Larger>;
-  static constexpr int states = 1;
-  static constexpr int results = 1;
+struct NanExtreme : Fold<T, NumberExtreme<Larger>, Identity::nan> {
   static constexpr bool needs_elements = true;
-
-  NDFUSE_FN static constexpr T identity() { return not_a_number<T>; }
 
   template <class Row>
   NDFUSE_FN Values<typename Row::Stat, 1> accumulate(const Row& row) const {
@@ -74,17 +68,7 @@ struct NanExtreme {
         return {quick};
       }
     }
-    return {fold_with(row, Combine{}, identity(), Itself{}, Stat(identity()))};
-  }
-
-  template <class V>
-  NDFUSE_FN Values<V, 1> merge(Values<V, 1> a, index_t, Values<V, 1> b, index_t) const {
-    return {Combine{}(a[0], b[0])};
-  }
-
-  template <class V>
-  NDFUSE_FN Values<V, 1> finish(Values<V, 1> state, index_t /*count*/) const {
-    return state;
+    return Fold<T, NumberExtreme<Larger>, Identity::nan>::accumulate(row);
   }
 };
 

@@ -28,6 +28,16 @@
 //                                        that is computed in the same batch or block
 //
 // A fold may group the elements in any way, and must do so the same way every time.
+//
+// A reducer may also have these members:
+//
+//   Combine, identity()      the one op that it folds the elements with, and that op's identity.
+//                            A back end may then fold them itself, in place of calling `accumulate`
+//   Apply                    a function of an element and of each result for its row, which makes
+//                            the reducer serve a row node such as layer_norm
+//   needs_elements           if it is declared, reducing no elements is an error
+//   rescales_on_overflow     true if `accumulate` has a second path for extreme rows, for which a
+//                            device must leave it more registers
 #pragma once
 
 #include <bit>
@@ -69,18 +79,24 @@ struct Itself {
   }
 };
 
-enum class Identity : std::uint8_t { zero, one, below_all, above_all };
+enum class Identity : std::uint8_t { zero, one, below_all, above_all, nan };
 
 template <class T, Identity Which>
 NDFUSE_FN constexpr lane_t<T> identity_of() {
   if constexpr (Which == Identity::zero || Which == Identity::one) {
     return lane_t<T>{Which == Identity::one};
+  } else if constexpr (Which == Identity::nan) {
+    return not_a_number<T>;
   } else if constexpr (std::floating_point<T>) {
     return Which == Identity::below_all ? -infinity<T> : infinity<T>;
   } else {
     return Which == Identity::below_all ? lane_t<T>{lowest<T>} : lane_t<T>{largest<T>};
   }
 }
+
+// A reducer that reads each element once, and combines them with one op.
+template <class Reducer>
+concept SingleFold = requires { typename Reducer::Combine; };
 
 // A reducer that applies one associative op, such as a sum or a maximum.
 template <class T, class Op, Identity Start>

@@ -13,13 +13,9 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 template <class Reducer>
 NDFUSE_FLATTEN NDFUSE_NOINLINE void reduce_rows(const ReduceCall& call);
 
-// A reducer that reads each element once, and combines them with one op.
-template <class Reducer>
-concept SingleFold = requires { typename Reducer::Combine; };
-
 // `any`, `all` and the extremes of bools. One element that is not the identity settles the result.
 template <class Reducer>
-concept FoldOfBools = SingleFold<Reducer> && std::same_as<typename Reducer::Input, bool>;
+concept FoldOfBools = math::SingleFold<Reducer> && std::same_as<typename Reducer::Input, bool>;
 
 template <class T, T Value>
 bool all_states_equal(const std::byte* states, index_t count) {
@@ -44,7 +40,8 @@ class ReduceKernel {
   }
 
   template <class Evaluator>
-  static constexpr bool takes_unstored_rows = SingleFold<Reducer> && !Evaluator::reads_statistic;
+  static constexpr bool takes_unstored_rows =
+      math::SingleFold<Reducer> && !Evaluator::reads_statistic;
 
   // Evaluates an expression and reduces its rows in one loop. This is the only function here that
   // is compiled for each expression, rather than for each reducer.

@@ -83,8 +83,7 @@ __device__ __forceinline__ auto fold_nested(const Walk& walk, const Entry& entry
 // A reduction as an operand. Its entry's role says where its result comes from.
 template <class Reducer, class Input>
 struct ReadReduction {
-  static constexpr bool is_nestable =
-      Input::traits.reductions == 0 && requires { typename Reducer::Combine; };
+  static constexpr bool is_nestable = Input::traits.reductions == 0 && math::SingleFold<Reducer>;
 
   static constexpr Traits traits = [] {
     Traits sum =
