@@ -1,7 +1,6 @@
 // Chooses the kernel for a pass and the shape of its grid.
 #pragma once
 
-#include <bit>
 #include <string>
 
 #include <ndfuse/backend/cuda/loop_nest.hpp>

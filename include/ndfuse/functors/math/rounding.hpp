@@ -5,6 +5,7 @@
 
 #include <ndfuse/functors/bitwise.hpp>
 #include <ndfuse/functors/convert.hpp>
+#include <ndfuse/functors/sign_bit.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
@@ -152,13 +153,12 @@ struct NextAfter : OnFloats<T> {
 
   NDFUSE_FN T operator()(T from, T toward) const {
     using Bits = unsigned_t<sizeof(T)>;
-    constexpr auto sign = static_cast<Bits>(Bits{1} << (8 * sizeof(T) - 1));
     const auto a = convert<compute_t<T>>(from);
     const auto b = convert<compute_t<T>>(toward);
     const auto bits = std::bit_cast<Bits>(from);
     const auto target = std::bit_cast<Bits>(toward);
     auto next = static_cast<Bits>((a < b) == (a > 0) ? bits + 1 : bits - 1);
-    next = a == 0 ? static_cast<Bits>((target & sign) | 1U) : next;
+    next = a == 0 ? static_cast<Bits>((target & sign_bit_of<T>) | 1U) : next;
     next = a < b || a > b ? next : target;
     return std::bit_cast<T>(a != a ? bits : next);
   }

@@ -1,8 +1,6 @@
 // The first few elements of each row in order, and the element of one rank, with no full sort.
 #pragma once
 
-#include <algorithm>
-
 #include <ndfuse/backend/cpu/algorithms/sort.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {

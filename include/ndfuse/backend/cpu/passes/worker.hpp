@@ -24,7 +24,7 @@ class Worker {
     slots_.extend(program.pass.end());
     for (const Instruction& instruction : program.instructions) {
       slots_[instruction.id] = {instruction.unstored ? nullptr : buffer(instruction),
-                                instruction.row_stride, instruction.splat ? 0 : ~index_t{0}};
+                                instruction.row_stride, instruction.splat ? 0 : all_columns};
       const Value::Type type = graph_[instruction.id].type;
       if (instruction.destination != nullptr && !instruction.keeps_states) {
         (instruction.buffered ? scattered_ : direct_).push_back({&instruction, 0, 0, 0});

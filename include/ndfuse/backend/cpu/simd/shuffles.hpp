@@ -2,7 +2,6 @@
 // and interleave the channels of pixels.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstring>
 #include <utility>

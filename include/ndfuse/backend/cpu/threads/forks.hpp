@@ -21,7 +21,7 @@
 namespace ndfuse::detail {
 
 // All shared libraries of a process use one instance of this flag, as they use one OpenMP runtime.
-__attribute__((visibility("default"))) inline std::atomic<bool> threads_were_lost = false;
+NDFUSE_VISIBLE inline std::atomic<bool> threads_were_lost = false;
 
 // Only glibc can tell that a process has never had a second thread. A child inherits the answer.
 inline bool may_have_had_threads() {

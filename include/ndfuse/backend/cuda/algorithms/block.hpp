@@ -13,6 +13,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_algorithms {
 
+using cuda_engine::bits_for;
 using cuda_engine::Divider;
 using cuda_engine::launch_for_each;
 using cuda_engine::shared_memory;

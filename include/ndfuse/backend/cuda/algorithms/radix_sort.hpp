@@ -95,8 +95,6 @@ void radix_sort(Alternating<Key>& keys, index_t count, int bits, const Cuda& pla
 #endif
 
 // How many bits the numbers below `count` need, and at least one.
-inline int bits_below(index_t count) {
-  return static_cast<int>(std::bit_width(to_size(larger<index_t>(count - 1, 1))));
-}
+inline int bits_below(index_t count) { return larger(bits_for(count), 1); }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_algorithms

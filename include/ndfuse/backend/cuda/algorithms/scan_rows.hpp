@@ -9,8 +9,6 @@
 // Rounding is monotonic, so such a sum never decreases, and adding a zero never changes it.
 #pragma once
 
-#include <bit>
-
 #include <ndfuse/backend/cuda/algorithms/look_back.hpp>
 #include <ndfuse/backend/cuda/algorithms/running_total.hpp>
 
@@ -201,7 +199,7 @@ void scan_rows(const ScanTask<From, To>& task, const Cuda& place) {
   using Scan = ScanRows<Op, From, To>;
   using Record = Published<typename Scan::Total>;
   const index_t span = smaller<index_t>(task.length, Scan::tile);
-  const auto group_bits = static_cast<int>(std::bit_width(to_size((span - 1) / Scan::steps)));
+  const int group_bits = bits_for(divide_up(span, Scan::steps));
   const auto per_thread = static_cast<int>(divide_up(span, index_t{1} << group_bits));
   const index_t tiles_per_row = divide_up(task.length, Scan::tile);
   const index_t tiles = divide_up(task.outer, block_threads >> group_bits) * tiles_per_row;

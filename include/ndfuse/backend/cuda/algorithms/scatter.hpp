@@ -5,7 +5,6 @@
 // entries can collide, so they alone are hashed or sorted, however wide the rows are.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <numeric>
 
@@ -88,7 +87,7 @@ struct TargetTable {
   int hash_bits;  // 0 if every target has a slot of its own.
 
   static TargetTable sized_for(const Entries& entries) {
-    const auto bits = static_cast<int>(std::bit_width(to_size(2 * entries.loops.size - 1)));
+    const int bits = bits_for(2 * entries.loops.size);
     const index_t hashed = index_t{1} << bits;
     return entries.targets <= hashed ? TargetTable{nullptr, entries.targets, 0}
                                      : TargetTable{nullptr, hashed, bits};

@@ -78,7 +78,7 @@ void add_in_order(lane_t<T>* array, const lane_t<T>* values, const ScatterPlan& 
   }
   if (count > longest_short_run) {
     const int column_bits =
-        smaller(static_cast<int>(std::bit_width(to_size(plan.columns.size - 1))),
+        smaller(bits_for(plan.columns.size),
                 AddLongRuns<T>::most_column_bits);
     const index_t strips = divide_up(plan.columns.size, index_t{1} << column_bits);
     launch_blocks(divide_up(count, longest_short_run) * strips,

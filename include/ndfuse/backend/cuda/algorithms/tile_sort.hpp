@@ -13,7 +13,6 @@
 //                                       [ third ]   of which two steps are left to take
 #pragma once
 
-#include <bit>
 #include <cstdint>
 
 #include <ndfuse/backend/cuda/algorithms/block.hpp>
@@ -207,7 +206,7 @@ struct TileSort {
 
 template <class T>
 void sort_in_tiles(const SortTask<T>& task, const Cuda& place) {
-  const auto row_bits = static_cast<int>(std::bit_width(to_size(task.rows.length - 1)));
+  const int row_bits = bits_for(task.rows.length);
   // Few rows are spread over more tiles than they need, so that more threads write the results.
   const index_t rows_per_tile =
       smaller<index_t>(divide_up(task.rows.count, 128), sort_tile >> row_bits);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ndfuse/backend/cuda/algorithms/block.hpp>
+#include <ndfuse/functors/comparison.hpp>
 #include <ndfuse/plan/solvers/dense_matrices.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_solvers {
@@ -77,16 +78,8 @@ struct LoadElement {
                                            row * from.row_stride + column * from.column_stride];
     }
     to(matrix, row, column) = element;
-    if (!is_finite(element)) {
+    if (!math::IsFinite{}(element)) {
       faults.add(first + matrix, not_finite_fault(from));
-    }
-  }
-
-  __device__ static bool is_finite(T x) {
-    if constexpr (math::is_complex_lane<T>) {
-      return math::is_finite(x.re) && math::is_finite(x.im);
-    } else {
-      return math::is_finite(x);
     }
   }
 };
