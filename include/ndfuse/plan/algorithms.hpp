@@ -24,8 +24,10 @@ struct Extremes {
   T greatest;
 };
 
-// Pairs elements of an array with values. Each index of `shape` has an offset under each list of
-// strides. The element is further on than its offset, by `scale` of the entry of `indices` there.
+// Pairs elements of an array with values. For each index i of `shape`, where i.strides is the
+// offset of i under those strides, it pairs
+//
+//   array[i.array_strides + scale(indices[i.index_strides])]   and   values[i.value_strides]
 struct Indexing {
   DDim shape;
   DDim array_strides;

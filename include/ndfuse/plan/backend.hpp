@@ -46,11 +46,13 @@ using order_on_t = std::conditional_t<std::same_as<P, Cpu>, Order, AnyOrder>;
 //       Call a user's function, of unknown cost, with each index or with the arrays' elements
 //       there. The shape has at least one axis and one element.
 //   void scan<Op>(const ScanTask<From, To>&, const P&)
-//       If `scans_convert`, it converts elements to Op's type, and totals to To.
+//       If the back end's constant `scans_convert` is true, it converts elements to Op's type, and
+//       totals to To. Otherwise the caller has made the three types the same.
 //   void compact(const uint8_t* flags, index_t size, const Source&, Allocate, const P&)
 //       Calls allocate(count) with the number of true flags, and fills the memory that it returns
-//       with source(position) for each. It waits for the place, as the next one does.
+//       with source(position) for each. It waits for the place.
 //   Extremes<T> extremes(const T* integers, index_t size, const P&)
+//       It waits for the place too.
 //   void count_bins(const T* integers, index_t size, T first_bin, index_t* counts, index_t bins,
 //                   const P&)
 //       Adds 1 to counts[x - first_bin] for each integer x.
@@ -61,6 +63,9 @@ using order_on_t = std::conditional_t<std::same_as<P, Cpu>, Order, AnyOrder>;
 //   void synchronize(const P&)
 //   void transfer(void* to, const To&, const void* from, const From&, index_t bytes)
 //       Only for places other than Cpu; one of To and From is P.
+//
+// Those places also have a type `Replay`, with the steps of an operation that differ when a graph
+// records it; see backend/cuda/replay.hpp.
 template <class P>
 struct Backend {
   static_assert(always_false<P>,

@@ -95,7 +95,7 @@ NDFUSE_COLD inline bool evaluate_with_deferred(const Node& node, Evaluate evalua
   return !stored || evaluate(*stored, destination);
 }
 
-// Evaluate, for any tree.
+// Calls `evaluate`, after computing any deferred nodes of the tree.
 inline bool evaluate_node(const Node& node, Evaluate evaluate, const Destination& destination) {
   return (node.flags & Node::has_deferred) == 0
              ? evaluate(node, destination)

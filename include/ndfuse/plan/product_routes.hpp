@@ -10,6 +10,7 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
+// The formula with elements of type To.
 template <class To, class Tree>
 auto converted_tree(Tree tree) {
   if constexpr (std::same_as<typename Tree::value_type, To>) {

@@ -26,6 +26,7 @@ struct Root {
   bool is_kept_twin;
 };
 
+// Add every result, and then call run().
 class Scheduler {
  public:
   Scheduler(Executor& executor, const ResultList& results)

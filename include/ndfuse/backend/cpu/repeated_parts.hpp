@@ -1,9 +1,11 @@
 // Cuts costly parts that a formula may repeat out of its main segment, so that each is computed
-// once.
+// once:
 //
-//   auto e = exp(x - m);          One loop for the quotient would compute exp again. With `e` as a
-//   y = e / sum(e, -1, keepdims)  segment of its own, the planner finds that the sum has it
-//   already.
+//   auto e = exp(x - m);
+//   y = e / sum(e, -1, keepdims);
+//
+// One loop for the quotient would compute exp again. With `e` as a segment of its own, the planner
+// finds that the sum has it already.
 //
 // A type cannot say that two parts have the same operands. If they differ, the cut has cost a
 // buffer in the L1 cache, so it is made only where that is little beside the arithmetic.

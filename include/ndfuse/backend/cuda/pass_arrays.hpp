@@ -54,7 +54,7 @@ class PassArrays {
   int reduction_targets_ = 0;
   Entry destination_{};
   const Entry* entries_ = nullptr;
-  index_t depth_ = 0;
+  index_t depth_ = 0;  // The length of the axis of a nested reduction.
 
  private:
   // The entries of one tree.

@@ -21,8 +21,8 @@ NDFUSE_FN Complex<T> swapped(Complex<T> z) {
 template <class T>
 inline constexpr T asymptotic_threshold = 1 / std::numeric_limits<T>::epsilon();
 
-// For x above this, exp(-x) is negligible beside exp(x), so sinh(x) and cosh(x) are both exp(x) /
-// 2.
+// For x above this, exp(-x) is negligible beside exp(x), so sinh(x) and cosh(x) are both half of
+// exp(x).
 template <class T>
 inline constexpr T one_exponential_threshold = 20;
 
@@ -56,8 +56,8 @@ NDFUSE_FN Complex<T> cosh(Complex<T> z) {
   return {result.re, z.im == 0 ? copysign(T{1}, z.re) * z.im : result.im};
 }
 
-// tanh(x + iy) = (sinh x cosh x + i sin y cos y) / (sinh^2 x + cos^2 y). The usual divisor, cosh 2x
-// + cos 2y, would cancel near the poles.
+// tanh(x + iy) = (sinh x cosh x + i sin y cos y) / (sinh^2 x + cos^2 y).
+// The usual divisor, cosh 2x + cos 2y, would cancel near the poles.
 template <class T>
 NDFUSE_FN Complex<T> tanh(Complex<T> z) {
   if (z.im == 0) {

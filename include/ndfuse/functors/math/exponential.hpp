@@ -57,8 +57,9 @@ constexpr double factorial(int n) { return n == 0 ? 1 : n * factorial(n - 1); }
 constexpr double inverse_factorial(int n) { return 1 / factorial(n); }
 constexpr double inverse(int n) { return 1.0 / n; }
 
-// Evaluates a polynomial by Horner's rule. With c for `Coefficient`, it is c(First) + c(First +
-// Step) x + c(First + 2 Step) x^2 + ..., up to the term in c(Last).
+// Evaluates a polynomial by Horner's rule. With c for `Coefficient`, up to the term in c(Last):
+//
+//   c(First) + c(First + Step) x + c(First + 2 Step) x^2 + ...
 template <double Coefficient(int), int First, int Last, int Step = 1, class V>
 NDFUSE_FN V series(V x) {
   constexpr auto coefficient = static_cast<typename ElementOf<V>::type>(Coefficient(First));

@@ -8,8 +8,8 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
-// Argument reduction for sin, cos and tan. It splits |x| into n pi/2 + r, with n whole and |r| <=
-// pi/4, where short polynomials give sin(r) and cos(r). The last two bits of n then choose:
+// Argument reduction for sin, cos and tan. It splits |x| into n pi/2 + r, with n whole and
+// |r| <= pi/4, where short polynomials give sin(r) and cos(r). The last two bits of n then choose:
 //
 //   n mod 4      0         1         2         3
 //   sin |x|    sin r     cos r    -sin r    -cos r
@@ -142,8 +142,10 @@ V arc_cosine(V x) {
   }
 }
 
-// For doubles, xsimd's atan has an error of nearly 2 ULP. So they use atan(|x|) = atan(c) +
-// atan((|x| - c) / (1 + c |x|)), where c is 0, 0.5, 1, 2 or infinity, whichever is near |x|.
+// For doubles, xsimd's atan has an error of nearly 2 ULP. So they use this formula, where c is 0,
+// 0.5, 1, 2 or infinity, whichever is near |x|:
+//
+//   atan(|x|) = atan(c) + atan((|x| - c) / (1 + c |x|))
 template <Simd V>
 V arc_tangent(V x) {
   if constexpr (is_float_batch<V>) {

@@ -96,7 +96,8 @@ NDFUSE_FN inline NearOne split_near_one(double x) {
   return {static_cast<int>(n), std::bit_cast<double>(bits - n * (std::int64_t{1} << 52))};
 }
 
-// Coefficient(First) + Coefficient(First + 2) x + Coefficient(First + 4) x^2 and so on.
+// Coefficient(First) + Coefficient(First + 2) x + Coefficient(First + 4) x^2 and so on. Unlike
+// `series`, it fuses every step on every instruction set.
 template <double Coefficient(int), int First, int Last>
 NDFUSE_FN double alternate_series(double x) {
   constexpr auto coefficient = static_cast<double>(Coefficient(First));

@@ -30,6 +30,7 @@ struct NextTile {
   index_t row_stride;
 };
 
+// The arguments of a map's kernel, for one tile.
 struct MapCall {
   const Slot* slot_table;
   const int* inputs;  // Indices into slot_table.
@@ -50,6 +51,7 @@ struct StatePlanes {
   index_t stride;
 };
 
+// The arguments of a reducer's kernel, for one tile.
 struct ReduceCall {
   const Slot* input;
   const std::byte* parameters;
@@ -92,6 +94,7 @@ T read_parameters([[maybe_unused]] const std::byte* parameters) {
   return value;
 }
 
+// The first element of a matrix, and its strides.
 struct Strided {
   std::byte* data;
   index_t row_stride;

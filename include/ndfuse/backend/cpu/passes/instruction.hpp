@@ -8,7 +8,7 @@
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
 struct Instruction {
-  int id;
+  int id;       // Its number in the graph.
   int operand;  // Its number in the loop plan, or -1.
   // Where it is written, if it is a target or borrows one's destination; otherwise null.
   const Operand* destination;

@@ -12,12 +12,14 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 //
 //   chunks   0   1   2   3   4
 //             \ /     \ /    |
-//              01      23    |      The tree depends only on the number of chunks. Threads share
-//              out
-//                \    /      |      groups of 2^k chunks, which are subtrees of it, so no result
-//                 0123       |      depends on the number of threads.
+//              01      23    |
+//                \    /      |
+//                 0123       |
 //                     \     /
 //                      01234
+//
+// The tree depends only on the number of chunks. Threads share groups of 2^k chunks, which are
+// subtrees of it, so no result depends on the number of threads.
 class StateStack {
  public:
   // `states` has room for every level, and `tile` says how many results there are.

@@ -23,12 +23,13 @@ struct LoopRange {
   int end = 0;
 };
 
+// How large the tiles of a pass may be.
 struct TileBudget {
   index_t elements;
   // The columns of a reduction that is stored along the rows. They set how it rounds, so they must
   // not depend on the other rows.
   index_t chunk = 0;
-  bool read_in_bands = false;
+  bool read_in_bands = false;  // See RowBands.
 };
 
 class Tiling {
@@ -324,7 +325,7 @@ class Tiling {
   }
 
   LoopPlan& plan_;
-  bool whole_;
+  bool whole_;  // A reduction is fused, so a tile must hold all that is reduced.
   bool packed_ = false;
   bool sliding_ = false;
   index_t lanes_;

@@ -46,6 +46,7 @@ void each_matrix(const MatrixCall& call) {
   }
 }
 
+// A routine, and what share_product must know to call it on parts of a product.
 struct ProductKernel {
   MatrixRoutine routine;
   const void* settings = nullptr;

@@ -4,8 +4,9 @@
 // thread adds up each column of a run:
 //
 //   indices   2 0 2 1 0 2        sorted keys   0 0 1 2 2 2
-//   entries   0 1 2 3 4 5        entries       1 4 3 0 2 5      x[2] = ((x[2] + v[0]) + v[2]) +
-//   v[5]
+//   entries   0 1 2 3 4 5        entries       1 4 3 0 2 5
+//
+//   x[2] = ((x[2] + v[0]) + v[2]) + v[5]
 //
 // Integers of 4 or 8 bytes add up alike in any order, so they use atomic additions instead.
 #pragma once
@@ -77,9 +78,7 @@ void add_in_order(lane_t<T>* array, const lane_t<T>* values, const ScatterPlan& 
     add_short_runs<1>(runs, run_of_key, candidates, plan.columns_are_inner, place);
   }
   if (count > longest_short_run) {
-    const int column_bits =
-        smaller(bits_for(plan.columns.size),
-                AddLongRuns<T>::most_column_bits);
+    const int column_bits = smaller(bits_for(plan.columns.size), AddLongRuns<T>::most_column_bits);
     const index_t strips = divide_up(plan.columns.size, index_t{1} << column_bits);
     launch_blocks(divide_up(count, longest_short_run) * strips,
                   AddLongRuns<T>{runs, column_bits, strips, Divider(strips)}, place);

@@ -2,8 +2,9 @@
 //
 // So a row that is too long for the registers needs one pass for its statistics, and not two, and
 // the blocks of a cluster meet only once. Each block subtracts the peak of its own chunk before it
-// takes exponentials, and corrects for that afterwards with one factor: exp(x - peak) / sum = exp(x
-// - own) * (exp(own - peak) / sum).
+// takes exponentials, and corrects for that afterwards with one factor:
+//
+//   exp(x - peak) / sum = exp(x - own) * (exp(own - peak) / sum)
 #pragma once
 
 #include <ndfuse/backend/cuda/kernels/reduction_evaluators.hpp>
