@@ -83,7 +83,7 @@ add_executable(ndfuse_fast_math fast_math.cpp)
 target_link_libraries(ndfuse_fast_math PRIVATE ndfuse::ndfuse ndfuse_warnings)
 target_compile_options(ndfuse_fast_math PRIVATE -O2 -ffast-math)
 target_link_options(ndfuse_fast_math PRIVATE -ffast-math)
-add_test(NAME "build: exp, log, sin and load_npy under -ffast-math" COMMAND ndfuse_fast_math)
+add_test(NAME "build: exp, sin, max and load_npy under -ffast-math" COMMAND ndfuse_fast_math)
 
 find_package(Threads REQUIRED)
 add_library(ndfuse_plug_in MODULE plug_in.cpp)

@@ -41,6 +41,14 @@ bool refuses_to_load_as_float(double value) {
   return false;
 }
 
+// A search for a maximum must not start from an infinity, which clang would take for undefined.
+bool finds_maxima() {
+  const nd::NDArray<float> x = nd::arange<float>(131).reshape({1, 131}) - 200.0F;
+  const nd::NDArray<float> peaks = nd::max(x, 1);
+  const nd::NDArray<float> shares = nd::softmax(x, 1);
+  return peaks(0) == -70 && std::abs(shares(0, 130) - 0.6321206F) < 1e-6F;
+}
+
 }  // namespace
 
 int main() {
@@ -57,5 +65,6 @@ int main() {
     is_right &= is_close<float>(sin, input, std::sin(input), 5e-4);
   }
   is_right &= refuses_to_load_as_float(1e300) && !refuses_to_load_as_float(1e30);
+  is_right &= finds_maxima();
   return is_right ? 0 : 1;
 }

@@ -47,6 +47,17 @@ inline constexpr bool extremes_keep_first_nan = true;
 inline constexpr bool extremes_keep_first_nan = false;
 #endif
 
+// A number that no element exceeds, to start a search from or to stand for padding. It is infinity,
+// unless the compiler assumes that all numbers are finite, as under -ffast-math. Then clang would
+// take any value that an infinity had met for undefined.
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+template <std::floating_point T>
+inline constexpr T upper_limit = largest<T>;
+#else
+template <std::floating_point T>
+inline constexpr T upper_limit = infinity<T>;
+#endif
+
 // Base classes for ops. Each sets the op's `Input`, and rejects element types that it does not
 // take.
 template <class T>

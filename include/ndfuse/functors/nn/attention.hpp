@@ -6,8 +6,9 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::math {
 
+// The score of a key that a query may not see.
 template <class T>
-inline constexpr T hidden_score = -infinity<T>;
+inline constexpr T hidden_score = -upper_limit<T>;
 
 // What a mask adds to a score. Its elements are bools, or numbers of type T.
 template <class T>

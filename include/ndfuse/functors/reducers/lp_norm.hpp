@@ -36,14 +36,16 @@ struct Norm {
   template <class Row, class Squares>
   NDFUSE_FN Values<typename Row::Stat, 2> accumulate(const Row& row, Squares squares) const {
     using Stat = typename Row::Stat;
-    Stat total(infinity<T>);
-    T least_accurate = 0;
+    // Unless p is 1 or 2, these two send every row to be scaled.
+    Stat total(T{0});
+    T least_accurate = 1;
     if (p == 2) {
       total = squares();
       // Squares that underflow do not matter to a norm that eps replaces.
       least_accurate = eps > range_step<T, -3> ? 0 : range_step<T, -6>;
     } else if (p == 1) {
       total = fold_with(row.plain(), Add<T>{}, T{0}, [](auto x, auto) { return abs(x); }, total);
+      least_accurate = 0;
     }
     Values<Stat, 2> state{p == 2 ? sqrt(total) : total, Stat(T{1})};
     const auto redo = total > Stat(largest<T>) || total < Stat(least_accurate);
@@ -101,8 +103,8 @@ struct Norm {
     if (exponent != 0) {
       const Stat sign(exponent > 0 ? T{1} : T{-1});
       const auto signed_size = [](auto x, auto factor) { return abs(x) * factor; };
-      scale =
-          abs(fold_with(row, Maximum<T>{}, exponent > 0 ? T{0} : -infinity<T>, signed_size, sign));
+      scale = abs(
+          fold_with(row, Maximum<T>{}, exponent > 0 ? T{0} : -upper_limit<T>, signed_size, sign));
     }
     Stat sum(T{1});
     if (abs(exponent) <= largest<T>) {

@@ -61,7 +61,7 @@ struct NanExtreme : Fold<T, NumberExtreme<Larger>, Identity::nan> {
     if constexpr (Simd<Stat> && extremes_keep_first_nan) {
       // From an infinite start, one instruction skips each NaN. Only if that infinity is also the
       // result does it take more to tell whether the row has a number.
-      constexpr T start = Larger ? -infinity<T> : infinity<T>;
+      constexpr T start = Larger ? -upper_limit<T> : upper_limit<T>;
       const auto keep_first = [](auto a, auto b) { return Larger ? max(a, b) : min(a, b); };
       const Stat quick = fold_with(row, keep_first, start, Itself{}, Stat(start));
       if (!row.any(quick == Stat(start))) [[likely]] {

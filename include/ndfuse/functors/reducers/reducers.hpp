@@ -88,7 +88,7 @@ NDFUSE_FN constexpr lane_t<T> identity_of() {
   } else if constexpr (Which == Identity::nan) {
     return not_a_number<T>;
   } else if constexpr (std::floating_point<T>) {
-    return Which == Identity::below_all ? -infinity<T> : infinity<T>;
+    return Which == Identity::below_all ? -upper_limit<T> : upper_limit<T>;
   } else {
     return Which == Identity::below_all ? lane_t<T>{lowest<T>} : lane_t<T>{largest<T>};
   }
