@@ -9,10 +9,11 @@ find_package(nanobind CONFIG REQUIRED)
 set(repository ${CMAKE_CURRENT_SOURCE_DIR}/../..)
 list(APPEND CMAKE_PREFIX_PATH ${repository}/.deps/libraries)
 set(NDFUSE_COMPONENTS nanobind)
-option(NDFUSE_NATIVE "Turn this off for a wheel that other machines will run" ON)
 add_subdirectory(${repository} ndfuse EXCLUDE_FROM_ALL)
 
 # Without NOMINSIZE, nanobind would compile the kernels for size.
 nanobind_add_module(_native NOMINSIZE src/native.cpp)
-target_link_libraries(_native PRIVATE ndfuse::nanobind ndfuse::precompiled)
+target_link_libraries(_native PRIVATE ndfuse::nanobind)
+# The wheel runs on any x86-64 processor, and uses AVX2 or AVX-512 where it finds them.
+ndfuse_dispatch(_native)
 install(TARGETS _native LIBRARY DESTINATION ndfuse_example)

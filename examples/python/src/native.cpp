@@ -49,4 +49,9 @@ NB_MODULE(_native, module) {
   module.def("layer_norm", layer_norm, "x"_a, "weight"_a, "bias"_a, nb::kw_only(),
              "residual"_a = nb::none(), "eps"_a = 1e-5,
              "Normalises the last axis of x + residual in one pass, into an array of x's kind.");
+
+#if defined(NDFUSE_INSTRUCTION_SET)
+  // ndfuse_dispatch compiles this file several times, and names each variant in this macro.
+  module.attr("instruction_set") = NDFUSE_INSTRUCTION_SET;
+#endif
 }
