@@ -43,6 +43,9 @@ struct ScatterTarget {
   index_t highest_offset;
   bool overlaps_itself;
   bool indices_differ;  // No element is named twice.
+  // Null outside a CUDA graph. If this flag on the device is set when the scatter runs, the array
+  // must be left as it is.
+  const bool* cancelled = nullptr;
 };
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD

@@ -127,8 +127,9 @@ class CudaGraph {
 ///
 /// Shapes, scalars and the arrays' addresses are fixed. Each launch reads the elements as they are
 /// then, and draws new random numbers. An index that is out of range is an IndexError at the next
-/// synchronisation. Throws CudaError if the function waits for the device, copies to or from the
-/// host or uses another device; the stream can then be used as before.
+/// synchronisation, and from there on its launch writes nothing through indices. Throws CudaError
+/// if the function waits for the device, copies to or from the host or uses another device; the
+/// stream can then be used as before.
 template <std::invocable Function>
 [[nodiscard]] CudaGraph capture(const Cuda& place, Function&& function) {
   CudaGraph graph;

@@ -9,14 +9,16 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
-// Any one of the indices that are out of range is left in `fault`. They become 0 in `safe`, unless
-// that is null.
+// Any one of the indices that are out of range is left in `fault`. In a graph, whose later kernels
+// run regardless, they also become 0 in `safe`, and set the flag `failed`.
+template <bool InGraph>
 struct CheckIndex {
   const index_t* indices;
-  index_t* safe;
   index_t extent;
   index_t* fault;
   cuda_algorithms::Parts parts;
+  index_t* safe;
+  bool* failed;
 
   __device__ void operator()(index_t block) const {
     cuda_algorithms::visit_part(indices, parts[block], [&](index_t position, index_t index) {
@@ -24,8 +26,11 @@ struct CheckIndex {
       if (is_bad) {
         *fault = index;
       }
-      if (safe != nullptr) {
+      if constexpr (InGraph) {
         safe[position] = is_bad ? 0 : index;
+        if (is_bad) {
+          *failed = true;
+        }
       }
     });
   }
@@ -50,7 +55,7 @@ struct Replay {
   static bool are_in_range(const index_t* indices, index_t count, index_t extent, const P& place) {
     const cuda_runtime::DeviceScope scope(place.device);
     const cuda_runtime::HostWord fault;
-    check(indices, nullptr, count, extent, fault.address(), place);
+    check<false>(indices, count, extent, fault.address(), nullptr, nullptr, place);
     cuda_runtime::synchronize_stream(place);
     return fault.take() == 0;
   }
@@ -59,8 +64,21 @@ struct Replay {
   static void record_check(const char* operation, const index_t* indices, index_t* safe,
                            index_t count, const DDim& shape, int axis, const P& place) {
     const cuda_runtime::DeviceScope scope(place.device);
-    index_t* const fault = cuda_runtime::recording_of(place)->watch_indices(operation, shape, axis);
-    check(indices, safe, count, shape[axis], fault, place);
+    cuda_runtime::Recording& recording = *cuda_runtime::recording_of(place);
+    if (recording.failed == nullptr) {
+      bool* const failed = recording.add_variable(false);
+      cuda_algorithms::clear(failed, 1, place);
+      recording.failed = failed;
+    }
+    index_t* const fault = recording.watch_indices(operation, shape, axis);
+    check<true>(indices, count, shape[axis], fault, safe, recording.failed, place);
+  }
+
+  // The flag that tells the next kernel whether its launch has met a bad index so far. Null unless
+  // the place has recorded a check.
+  static const bool* failure_flag(const P& place) {
+    const cuda_runtime::Recording* const recording = cuda_runtime::recording_of(place);
+    return recording == nullptr ? nullptr : recording->failed;
   }
 
   // What the next kernel is to add to the number of its draw: 0 in a graph's first launch. Null
@@ -76,11 +94,12 @@ struct Replay {
   }
 
  private:
-  static void check(const index_t* indices, index_t* safe, index_t count, index_t extent,
-                    index_t* fault, const P& place) {
+  template <bool InGraph>
+  static void check(const index_t* indices, index_t count, index_t extent, index_t* fault,
+                    index_t* safe, bool* failed, const P& place) {
     const auto parts = cuda_algorithms::Parts::of(count, count, cuda_algorithms::stream_tile);
-    cuda_algorithms::launch_blocks(parts.per_row, CheckIndex{indices, safe, extent, fault, parts},
-                                   place);
+    cuda_algorithms::launch_blocks(
+        parts.per_row, CheckIndex<InGraph>{indices, extent, fault, parts, safe, failed}, place);
   }
 };
 

@@ -13,10 +13,8 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 template <class X>
 concept Indices = Expression<X> && Integer<value_of<X>>;
 
-// The indices as index_t, beside the array that they index.
-template <class P, Indices I>
-ConstArray<index_t, P> to_indices(const char* operation, const P& place, const I& indices) {
-  common_place(operation, place, indices.place());
+template <Indices I>
+ConstArray<index_t, place_of<I>> as_index_array(const I& indices) {
   if constexpr (std::same_as<value_of<I>, index_t>) {
     return evaluate_for_reading(indices);
   } else if constexpr (std::same_as<lane_t<value_of<I>>, std::uint64_t>) {
@@ -25,6 +23,19 @@ ConstArray<index_t, P> to_indices(const char* operation, const P& place, const I
   } else {
     return copy_as<index_t>(indices);
   }
+}
+
+// The indices as index_t, beside the array that they index.
+template <class P, Indices I>
+ConstArray<index_t, P> to_indices(const char* operation, const P& place, const I& indices) {
+  common_place(operation, place, indices.place());
+  if constexpr (std::same_as<P, Cuda>) {
+    // A capture may fork, and a scatter learns only of the checks on its own stream.
+    if (indices.place() != place && Backend<P>::Replay::is_recording(place)) {
+      return as_index_array(indices).to(place);
+    }
+  }
+  return as_index_array(indices);
 }
 
 // Some elements of an array: for each index of `shape`, the one at the sum of a regular offset and

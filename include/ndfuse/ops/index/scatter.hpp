@@ -56,7 +56,7 @@ void add_halves(const NDArray<T, DDim, P>& array, const Selection<P>& selection,
 // Hands a scatter to the back end. The indices and the values must not overlap the array.
 template <bool Adds, class T, class P>
 void scatter_apart(const NDArray<T, DDim, P>& array, const Selection<P>& selection,
-                   const ConstArray<T, P>& values) {
+                   const ConstArray<T, P>& values, const bool* cancelled = nullptr) {
   if (product(selection.shape) == 0) {
     return;
   }
@@ -67,7 +67,8 @@ void scatter_apart(const NDArray<T, DDim, P>& array, const Selection<P>& selecti
     here.indices = selection.indices.to(array.place());
     const LayoutFacts facts = facts_of(array.shape(), array.strides().data());
     const ScatterTarget target{facts.lowest_offset, facts.highest_offset,
-                               may_overlap_itself(operand_of(array)), selection.indices_differ};
+                               may_overlap_itself(operand_of(array)), selection.indices_differ,
+                               cancelled};
     Backend<P>::template scatter<Adds, T>(lanes_in(array), lanes_in(values),
                                           here.with_values(layout_of(values)), target,
                                           array.place());
@@ -101,9 +102,15 @@ void scatter(const char* operation, const NDArray<T, D, P>& array, const Selecti
       scatter<Adds>(operation, array, apart, values);
       return;
     }
+    // A launch of a CUDA graph cannot throw at a bad index, so it cancels the scatters after one.
+    const bool* cancelled = nullptr;
+    if constexpr (std::same_as<P, Cuda>) {
+      cancelled = Backend<P>::Replay::failure_flag(array.place());
+    }
     const auto write = [&](const Region& /*all*/) {
       scatter_apart<Adds, T, P>(array, selection,
-                                values_beside<T, P>(operation, array, selection.shape, values));
+                                values_beside<T, P>(operation, array, selection.shape, values),
+                                cancelled);
     };
     write_array(operation, array, write,
                 [&](const Region& whole) { announce_selection(whole, selection); });

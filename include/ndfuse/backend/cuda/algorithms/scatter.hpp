@@ -129,12 +129,26 @@ struct MarkOverwritten {
   }
 };
 
+// A scatter that is cancelled skips every entry.
+template <class Flag>
+struct SkipIfCancelled {
+  const Flag* cancelled;
+  Flag* skipped;
+
+  __device__ void operator()(index_t entry) const {
+    if (*cancelled) {
+      skipped[entry] = true;
+    }
+  }
+};
+
 template <class T>
 void scatter(T* array, const T* values, const Indexing& indexing, const ScatterTarget& target,
              const Cuda& place) {
   ScatterPlan plan(indexing, target);
   if (!plan.may_collide) {
-    move_elements<true>(array, values, indexing, {}, place);
+    // With strides of 0, the one flag stands for every entry.
+    move_elements<true>(array, values, indexing, Skipped{target.cancelled}, place);
     return;
   }
   plan.require_countable();
@@ -146,6 +160,9 @@ void scatter(T* array, const T* values, const Indexing& indexing, const ScatterT
   auto* const overwritten = reinterpret_cast<bool*>(table.slots + table.size);
   clear(memory.data(), words, place);
   launch_items(count, MarkOverwritten<TargetTable>{plan.entries, table, overwritten}, place);
+  if (target.cancelled != nullptr) {
+    launch_items(count, SkipIfCancelled<bool>{target.cancelled, overwritten}, place);
+  }
   plan.skipped.entries = overwritten;
   move_elements<true>(array, values, indexing, plan.skipped, place);
 }

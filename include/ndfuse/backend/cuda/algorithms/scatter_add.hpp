@@ -16,6 +16,38 @@
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_algorithms {
 
+// Does the work unless a flag is set. All threads read the same value, so none is left waiting for
+// another at a barrier.
+template <class Work>
+struct Cancellable : Work {
+  const bool* cancelled;
+
+  template <class... Memory>
+  __device__ void operator()(index_t number, Memory&... shared) const {
+    if (!*cancelled) {
+      Work::operator()(number, shared...);
+    }
+  }
+};
+
+// Launches work that writes to the array: `count` blocks if it has shared memory, and otherwise
+// `count` items. Only a graph has a flag, so the kernels of other calls test none.
+template <class Work>
+void launch_additions(index_t count, const Work& work, const bool* cancelled, const Cuda& place) {
+  const auto launch = [&](const auto& chosen) {
+    if constexpr (requires { typename Work::Shared; }) {
+      launch_blocks(count, chosen, place);
+    } else {
+      launch_items(count, chosen, place);
+    }
+  };
+  if (cancelled == nullptr) {
+    launch(work);
+  } else {
+    launch(Cancellable<Work>{work, cancelled});
+  }
+}
+
 template <class Table>
 struct LabelTargets {
   Entries entries;
@@ -31,18 +63,18 @@ struct LabelTargets {
 
 template <int Width, class T>
 void add_short_runs(const SortedRuns<T>& runs, const Run* run_of_key, index_t candidates,
-                    bool columns_are_inner, const Cuda& place) {
+                    bool columns_are_inner, const bool* cancelled, const Cuda& place) {
   const index_t groups = divide_up(runs.columns.size, Width);
   const index_t inner = columns_are_inner ? groups : candidates;
-  launch_items(
+  launch_additions(
       candidates * groups,
       AddShortRuns<T, Width>{runs, run_of_key, groups, columns_are_inner, inner, Divider(inner)},
-      place);
+      cancelled, place);
 }
 
 template <class T>
 void add_in_order(lane_t<T>* array, const lane_t<T>* values, const ScatterPlan& plan,
-                  const Cuda& place) {
+                  const bool* cancelled, const Cuda& place) {
   plan.require_countable();
   const Entries& entries = plan.entries;
   const index_t count = entries.loops.size;
@@ -73,15 +105,15 @@ void add_in_order(lane_t<T>* array, const lane_t<T>* values, const ScatterPlan& 
   const index_t candidates = by_key ? table.size : count;
   // Wide threads share the work of finding their run, which matters if runs are short.
   if (plan.columns.size >= 32 && count < 8 * table.size) {
-    add_short_runs<4>(runs, run_of_key, candidates, plan.columns_are_inner, place);
+    add_short_runs<4>(runs, run_of_key, candidates, plan.columns_are_inner, cancelled, place);
   } else {
-    add_short_runs<1>(runs, run_of_key, candidates, plan.columns_are_inner, place);
+    add_short_runs<1>(runs, run_of_key, candidates, plan.columns_are_inner, cancelled, place);
   }
   if (count > longest_short_run) {
     const int column_bits = smaller(bits_for(plan.columns.size), AddLongRuns<T>::most_column_bits);
     const index_t strips = divide_up(plan.columns.size, index_t{1} << column_bits);
-    launch_blocks(divide_up(count, longest_short_run) * strips,
-                  AddLongRuns<T>{runs, column_bits, strips, Divider(strips)}, place);
+    launch_additions(divide_up(count, longest_short_run) * strips,
+                     AddLongRuns<T>{runs, column_bits, strips, Divider(strips)}, cancelled, place);
   }
 }
 
@@ -114,9 +146,9 @@ void scatter_add(lane_t<T>* array, const lane_t<T>* values, const Indexing& inde
                         {indexing.array_strides[axis], indexing.index_strides[axis],
                          indexing.value_strides[axis], 0});
     }
-    launch_items(add.loops.size, add, place);
+    launch_additions(add.loops.size, add, target.cancelled, place);
   } else {
-    add_in_order<T>(array, values, ScatterPlan(indexing, target), place);
+    add_in_order<T>(array, values, ScatterPlan(indexing, target), target.cancelled, place);
   }
 }
 

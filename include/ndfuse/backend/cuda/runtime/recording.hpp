@@ -148,6 +148,10 @@ class Recording final : public ArrayKeeper {
     process_wide<IndexWatches>().add(watches_);
   }
 
+  // A flag on the device, or null until indices are first checked. Each launch clears it before
+  // that check, and any bad index sets it. A scatter writes nothing while it is set.
+  bool* failed = nullptr;
+
  private:
   // The memory is ready for any stream when this returns.
   static Buffer allocate_now(index_t bytes, const Cuda& place, const void* contents) {
