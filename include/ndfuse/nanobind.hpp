@@ -7,9 +7,10 @@
 #include <nanobind/nanobind.h>
 
 #include <ndfuse/dlpack.hpp>
-#include <ndfuse/interop/python/casters.hpp>
+#include <ndfuse/interop/python/nanobind_casters.hpp>
 
-namespace ndfuse::inline NDFUSE_BUILD {
+// The inner namespace keeps these functions apart from their namesakes for other libraries.
+namespace ndfuse::inline NDFUSE_BUILD::inline with_nanobind {
 
 /// Views any Python object that has `__dlpack__`, as a `DArray` parameter would. On a device, the
 /// array is on `stream`, which is put in order with the producer's. With none, it is on the current
@@ -18,25 +19,7 @@ namespace ndfuse::inline NDFUSE_BUILD {
 /// Throws TypeError if the object will not share its elements, and otherwise as `from_dlpack` does.
 [[nodiscard]] inline DArray from_python(nanobind::handle object,
                                         const DlpackOptions& options = {}) {
-  translate_errors();
-  if (!detail::offers_dlpack(object)) {
-    detail::fail<TypeError>("from_python: expected an array with __dlpack__, and got ",
-                            nanobind::inst_name(object).c_str());
-  }
-  return detail::import_object(object, options.stream);
-}
-
-/// The framework of the argument that an array views. For any other array, the one that returning
-/// it would use: NumPy if that can hold it.
-[[nodiscard]] inline Framework framework_of(const DArray& array) {
-  const auto* const deleter = detail::Access::owner(array).deleter<detail::PythonDeleter>();
-  if (deleter == nullptr) {
-    return detail::default_framework(array);
-  }
-  if (deleter->peer == detail::Peer::numpy) {
-    return Framework::numpy;
-  }
-  return deleter->peer == detail::Peer::torch ? Framework::torch : Framework::dlpack;
+  return detail::from_python_with<detail::Nanobind>(object.ptr(), options.stream);
 }
 
 /// A Python array of the same elements, which keeps them alive. Needs the GIL.
@@ -47,10 +30,14 @@ namespace ndfuse::inline NDFUSE_BUILD {
 /// reversed view. Throws TypeError if NumPy is asked to hold bfloat16 or device memory.
 template <class B = detail::Build>
 [[nodiscard]] nanobind::object to_python(const DArray& array, Framework framework) {
-  translate_errors();
-  return detail::export_object<B>(detail::lacks_owner(array) ? array.clone<B>() : array, framework);
+  return nanobind::steal(detail::to_python_with<detail::Nanobind, B>(array, framework));
 }
 
-}  // namespace ndfuse::inline NDFUSE_BUILD
+/// Makes ndfuse's errors reach Python as TypeError, ValueError, IndexError, OSError and
+/// MemoryError, and not all as RuntimeError. The first array to cross does this too, so call it in
+/// `NB_MODULE` if a function can throw before then.
+inline void translate_errors() { detail::Nanobind::translate_errors(); }
+
+}  // namespace ndfuse::inline NDFUSE_BUILD::inline with_nanobind
 
 #include <ndfuse/core/restore_macros.hpp>

@@ -1,16 +1,22 @@
 // Gives an array to NumPy, to PyTorch or to any consumer of DLPack.
 #pragma once
 
-#include <array>
-#include <cstddef>
+#include <cstdint>
 #include <memory>
-#include <utility>
-
-#include <nanobind/ndarray.h>
+#include <tuple>
 
 #include <ndfuse/interop/python/producer.hpp>
 
-namespace ndfuse::detail::inline NDFUSE_BUILD {
+namespace ndfuse {
+
+/// A kind of Python array.
+enum class Framework : std::uint8_t {
+  numpy,
+  torch,
+  dlpack  ///< An object for any library's `from_dlpack`.
+};
+
+namespace detail::inline NDFUSE_BUILD {
 
 inline bool numpy_can_hold(const DArray& array) {
   return !array.place().is_cuda() && array.dtype() != DType::bfloat16;
@@ -20,29 +26,14 @@ inline Framework default_framework(const DArray& array) {
   return numpy_can_hold(array) ? Framework::numpy : Framework::dlpack;
 }
 
-// Shares the array through the buffer protocol, because NumPy before 2.1 makes every array that it
-// imports through DLPack read-only.
-template <class... Qualifiers>
-nanobind::object numpy_view_as(const DArray& array, nanobind::handle owner) {
-  std::array<std::size_t, max_rank> shape{};
-  std::transform(array.shape().begin(), array.shape().end(), shape.begin(), to_size);
-  const DLDataType type = dlpack_type(array.dtype());
-  return nanobind::cast(nanobind::ndarray<nanobind::numpy, Qualifiers...>(
-      const_cast<void*>(array.data()), to_size(array.rank()), shape.data(), owner,
-      array.strides().data(), {type.code, type.bits, type.lanes}));
-}
-
-inline nanobind::object numpy_view(const DArray& array, nanobind::handle owner) {
-  return array.is_writable() ? numpy_view_as(array, owner)
-                             : numpy_view_as<nanobind::ro>(array, owner);
-}
-
-inline nanobind::capsule owner_in_python(const DArray& array) {
+// Returns a capsule that keeps the array's elements alive.
+inline PythonObject owner_in_python(const DArray& array) {
   auto kept = std::make_unique<Owner>(Access::owner(array));
-  nanobind::capsule owner(kept.get(),
-                          [](void* held) noexcept { delete static_cast<Owner*>(held); });
+  PythonObject capsule = PythonObject::take(PyCapsule_New(kept.get(), nullptr, [](PyObject* self) {
+    delete static_cast<Owner*>(PyCapsule_GetPointer(self, nullptr));
+  }));
   std::ignore = kept.release();  // NOLINT(bugprone-unused-return-value): the capsule has it.
-  return owner;
+  return capsule;
 }
 
 // Whether the array wraps memory that it does not own. That could be freed while Python uses it.
@@ -51,15 +42,15 @@ inline bool lacks_owner(const DArray& array) {
 }
 
 // Returns a view of the same elements that keeps `parent`, their real owner, alive.
-inline DArray owned_by(const DArray& array, nanobind::handle parent) {
-  const Owner owner(parent.inc_ref().ptr(),
-                    [](PyObject* object) { release_in_python([object] { Py_XDECREF(object); }); });
+inline DArray owned_by(const DArray& array, PyObject* parent) {
+  const Owner owner(PythonObject::borrow(parent).release(),
+                    [](PyObject* object) { clean_up_in_python([object] { Py_XDECREF(object); }); });
   return Access::make<DArray>(array.dtype(), array.data(), owner, layout_of(array), array.place(),
                               array.is_writable());
 }
 
 template <class B = Build>
-nanobind::object export_to_torch(const DArray& array) {
+PythonObject export_to_torch(const DArray& array) {
   // PyTorch gets a copy in two cases. It ignores the read-only flag, and so could write into a
   // mapped file, for example. And it aborts on a negative stride.
   if (!array.is_writable() || runs_backward(array.shape(), array.strides())) {
@@ -67,7 +58,7 @@ nanobind::object export_to_torch(const DArray& array) {
   }
   const Torch& torch = Torch::load();
   if (torch.table() == nullptr) {
-    return nanobind::module_::import_("torch").attr("from_dlpack")(Producer<B>::make(array));
+    return torch.from_dlpack(Producer<B>::make(array));
   }
   Consumer consumer{.may_use_any_stream = true};
   if (array.place().is_cuda()) {
@@ -77,13 +68,15 @@ nanobind::object export_to_torch(const DArray& array) {
   if (torch.table()->managed_tensor_to_py_object_no_sync(
           ExportedTensor<DLManagedTensorVersioned>::make("to_python", array, consumer), &tensor) !=
       0) {
-    nanobind::raise_python_error();
+    throw PythonError();
   }
-  return nanobind::steal(static_cast<PyObject*>(tensor));
+  return PythonObject::take(static_cast<PyObject*>(tensor));
 }
 
-template <class B = Build>
-nanobind::object export_object(const DArray& array, Framework framework) {
+// NumPy gets the binding library's own view and not a DLPack tensor, because before 2.1 it makes
+// every array that it imports through DLPack read-only.
+template <class Binder, class B = Build>
+PythonObject export_object(const DArray& array, Framework framework) {
   if (framework == Framework::dlpack) {
     return Producer<B>::make(array);
   }
@@ -94,7 +87,8 @@ nanobind::object export_object(const DArray& array, Framework framework) {
     fail<TypeError>("to_python: NumPy cannot hold an array ",
                     array.place().is_cuda() ? "on Cuda" : "of bfloat16");
   }
-  return numpy_view(array, owner_in_python(array));
+  return Binder::numpy_view(array, owner_in_python(array).get());
 }
 
-}  // namespace ndfuse::detail::inline NDFUSE_BUILD
+}  // namespace detail::inline NDFUSE_BUILD
+}  // namespace ndfuse

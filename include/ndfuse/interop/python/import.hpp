@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include <ndfuse/interop/dlpack/import.hpp>
@@ -35,7 +36,7 @@ struct PythonDeleter {
         }
       });
     }
-    release_in_python([this, managed] {
+    clean_up_in_python([this, managed] {
       if constexpr (std::same_as<Managed, PyObject>) {
         Py_XDECREF(managed);
       } else {
@@ -48,20 +49,24 @@ struct PythonDeleter {
 
 inline namespace NDFUSE_BUILD {
 
-inline bool offers_dlpack(nanobind::handle object) {
-  return is_plain_tensor(object) || nanobind::hasattr(object, "__dlpack__");
+inline DArray read_only(const DArray& array) {
+  return Access::view_at<true>(array, 0, array.shape(), array.strides());
 }
 
-inline void announce_write(nanobind::handle object) {
+inline bool offers_dlpack(const PythonObject& object) {
+  return Torch::is_plain_tensor(object) || object.has_attribute("__dlpack__"_name);
+}
+
+inline void announce_write(const PythonObject& object) {
   if (peer_of(object) == Peer::torch) {
-    Torch::load().announce_write(object);
+    Torch::load().increment_version(object);
   }
 }
 
 // Imports one Python object. `stream` is the one that the caller asked for, or null.
 class Import {
  public:
-  Import(nanobind::handle object, CUstream_st* stream)
+  Import(const PythonObject& object, CUstream_st* stream)
       : object_(object),
         peer_(peer_of(object)),
         stream_(stream),
@@ -83,15 +88,17 @@ class Import {
       DLManagedTensor described{};  // NOLINT(bugprone-invalid-enum-default-initialization)
       if (describe_by_table(torch, described.dl_tensor)) {
         return view(described,
-                    Owner(torch.storage_of(object_).release().ptr(), PythonDeleter{peer_}));
+                    Owner(torch.storage_of(object_).release(), PythonDeleter{peer_}));
       }
-      return view_of_capsule(request_capsule(object_.attr("detach")()));
-    } catch (const nanobind::python_error& error) {
-      if (!error.matches(PyExc_Exception) || error.matches(PyExc_MemoryError)) {
+      return view_of_capsule(request_capsule(object_.attribute("detach"_name)()));
+    } catch (const PythonError&) {
+      if (PyErr_ExceptionMatches(PyExc_Exception) == 0 ||
+          PyErr_ExceptionMatches(PyExc_MemoryError) != 0) {
         throw;
       }
-      fail<TypeError>("from_python: this ", nanobind::inst_name(object_).c_str(),
-                      " cannot share its elements: ", nanobind::str(error.value()).c_str());
+      const std::string cause = take_python_exception().to_string();
+      fail<TypeError>("from_python: this ", type_name(object_),
+                      " cannot share its elements: ", cause);
     }
   }
 
@@ -101,10 +108,10 @@ class Import {
   bool describe_by_table(const Torch& torch, DLTensor& tensor) const {
     const DLPackExchangeAPI* const table = torch.table();
     if (!knows_stream_ || table == nullptr || table->dltensor_from_py_object_no_sync == nullptr ||
-        !torch.is_plain_tensor(object_)) {
+        !Torch::is_plain_tensor(object_)) {
       return false;
     }
-    if (table->dltensor_from_py_object_no_sync(object_.ptr(), &tensor) != 0) {
+    if (table->dltensor_from_py_object_no_sync(object_.get(), &tensor) != 0) {
       PyErr_Clear();
       return false;
     }
@@ -113,56 +120,68 @@ class Import {
 
   // Returns the `stream` argument for `__dlpack__`. The default stream is named explicitly. None
   // should mean the same, but some releases of PyTorch take it to mean no synchronisation.
-  [[nodiscard]] nanobind::object stream_argument(nanobind::handle object) const {
+  [[nodiscard]] PythonObject stream_argument(const PythonObject& object) const {
     const bool may_queue_work = lent_calls != nullptr || stream_ != nullptr;
     if (peer_ == Peer::numpy || !may_queue_work ||
-        !is_cuda_memory(nanobind::cast<std::int64_t>(object.attr("__dlpack_device__")()[0]))) {
-      return nanobind::none();
+        !is_cuda_memory(object.attribute("__dlpack_device__"_name)().item(0).to_integer())) {
+      return PythonObject::borrow(Py_None);
     }
     if (knows_stream_) {
-      return nanobind::int_(python_no_stream);
+      return PythonObject::integer(python_no_stream);
     }
-    return nanobind::int_(stream_ == nullptr ? python_default_stream
-                                             : reinterpret_cast<std::intptr_t>(stream_));
+    return PythonObject::integer(stream_ == nullptr ? python_default_stream
+                                                    : reinterpret_cast<std::intptr_t>(stream_));
   }
 
-  [[nodiscard]] nanobind::object request_capsule(nanobind::handle object) const {
-    const nanobind::object method = object.attr("__dlpack__");
-    const nanobind::object number = stream_argument(object);
+  [[nodiscard]] PythonObject request_capsule(const PythonObject& object) const {
+    const PythonObject method = object.attribute("__dlpack__"_name);
+    const PythonObject number = stream_argument(object);
+    const auto keywords_with_stream = [&] {
+      PythonObject keywords = PythonObject::take(PyDict_New());
+      if (!number.is_none()) {
+        keywords.set("stream"_name, number.get());
+      }
+      return keywords;
+    };
     try {
-      return method(nanobind::arg("stream") = number,
-                    nanobind::arg("max_version") =
-                        nanobind::make_tuple(DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION),
-                    nanobind::arg("copy") = false);
-    } catch (const nanobind::python_error& error) {
-      if (!error.matches(PyExc_TypeError)) {
+      const PythonObject major = PythonObject::integer(DLPACK_MAJOR_VERSION);
+      const PythonObject minor = PythonObject::integer(DLPACK_MINOR_VERSION);
+      const PythonObject version = PythonObject::take(PyTuple_Pack(2, major.get(), minor.get()));
+      const PythonObject keywords = keywords_with_stream();
+      keywords.set("max_version"_name, version.get());
+      keywords.set("copy"_name, Py_False);
+      return method.call_with_keywords(keywords);
+    } catch (const PythonError&) {
+      if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) {
         throw;
       }
+      PyErr_Clear();
     }
     // A producer from before DLPack 1.0 knows no other keyword.
-    return number.is_none() ? method() : method(nanobind::arg("stream") = number);
+    return method.call_with_keywords(keywords_with_stream());
   }
 
-  [[nodiscard]] DArray view_of_capsule(nanobind::handle capsule) const {
-    if (PyCapsule_IsValid(capsule.ptr(), capsule_name<DLManagedTensorVersioned>) != 0) {
+  [[nodiscard]] DArray view_of_capsule(const PythonObject& capsule) const {
+    if (PyCapsule_IsValid(capsule.get(), capsule_name<DLManagedTensorVersioned>) != 0) {
       return take<DLManagedTensorVersioned>(capsule);
     }
-    if (PyCapsule_IsValid(capsule.ptr(), capsule_name<DLManagedTensor>) != 0) {
+    if (PyCapsule_IsValid(capsule.get(), capsule_name<DLManagedTensor>) != 0) {
       // A legacy tensor has no read-only flag, and JAX exports its immutable arrays in this form.
       // So it is writable only if it comes from a library known to export only writable arrays this
       // way.
       const DArray array = take<DLManagedTensor>(capsule);
       return peer_ == Peer::unknown ? read_only(array) : array;
     }
-    fail<TypeError>("from_python: __dlpack__ gave ", nanobind::repr(capsule).c_str(),
+    fail<TypeError>("from_python: __dlpack__ gave ", capsule.to_string(),
                     ", and not an unused DLPack capsule");
   }
 
   template <class Managed>
-  [[nodiscard]] DArray take(nanobind::handle capsule) const {
+  [[nodiscard]] DArray take(const PythonObject& capsule) const {
     auto* const managed =
-        static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), capsule_name<Managed>));
-    PyCapsule_SetName(capsule.ptr(), used_capsule_name<Managed>);
+        static_cast<Managed*>(PyCapsule_GetPointer(capsule.get(), capsule_name<Managed>));
+    PyCapsule_SetName(capsule.get(),
+ is_versioned<Managed> ? "used_dltensor_versioned" : "used_dltensor");
     return view(*managed, Owner(managed, PythonDeleter{peer_}));
   }
 
@@ -186,9 +205,9 @@ class Import {
       if (peer_ == Peer::torch) {
         lenders.stream = Torch::load().current_stream(device);
       } else {
-        nanobind::object current = cupy_stream(device);
-        lenders.stream = stream_from_number(current.attr("ptr"));
-        deleter.stream_object = current.release().ptr();
+        PythonObject current = cupy_stream(device);
+        lenders.stream = stream_from_number(current.attribute("ptr"_name).to_integer());
+        deleter.stream_object = current.release();
       }
       if (stream_ == nullptr) {
         place = lenders;
@@ -201,13 +220,13 @@ class Import {
     return place.stream;
   }
 
-  nanobind::handle object_;
+  const PythonObject& object_;
   Peer peer_;
   CUstream_st* stream_;
   bool knows_stream_;
 };
 
-inline DArray import_object(nanobind::handle object, CUstream_st* stream) {
+inline DArray import_object(const PythonObject& object, CUstream_st* stream) {
   // One of our own results on a device is on a known stream already.
   const DArray* const own = offered_array(object);
   if (own != nullptr && own->place().is_cuda() && stream == nullptr) {

@@ -5,7 +5,8 @@
 #include <atomic>
 #include <cstdint>
 
-#include <ndfuse/interop/python/terms.hpp>
+#include <ndfuse/interop/dlpack/terms.hpp>
+#include <ndfuse/interop/python/object.hpp>
 
 #if DLPACK_MINOR_VERSION < 3
 #error "ndfuse's Python bindings need the dlpack.h of DLPack 1.3 or later"
@@ -13,145 +14,148 @@
 
 namespace ndfuse::detail {
 
-// Returns the module if it is loaded and has this attribute, and otherwise a null handle. It never
-// imports: if a module is not loaded, no object can be an instance of its types.
-inline nanobind::handle loaded_module(const char* name, const char* attribute) {
-  const nanobind::handle module = PyDict_GetItemString(PyImport_GetModuleDict(), name);
-  return module.is_valid() && nanobind::hasattr(module, attribute) ? module : nanobind::handle();
+// Returns an attribute of a module, or null if that is not loaded or has none. It never imports: if
+// a module is not loaded, no object can be an instance of its types.
+inline PythonObject from_loaded_module(PyObject* module_name, PyObject* name) {
+  const PythonObject module =
+      PythonObject::borrow(PyDict_GetItem(PyImport_GetModuleDict(), module_name));
+  return module && module.has_attribute(name) ? module.attribute(name) : PythonObject();
 }
 
-inline bool is_instance(nanobind::handle object, const char* module, const char* type) {
-  const nanobind::handle loaded = loaded_module(module, type);
-  return loaded.is_valid() && nanobind::isinstance(object, loaded.attr(type));
+inline bool is_instance(const PythonObject& object, PyObject* module_name, PyObject* name) {
+  const PythonObject type = from_loaded_module(module_name, name);
+  return type && PyType_Check(type.get()) != 0 &&
+         PyObject_TypeCheck(object.get(), reinterpret_cast<PyTypeObject*>(type.get())) != 0;
 }
 
-inline CUstream_st* stream_from_number(nanobind::handle number) {
+inline CUstream_st* stream_from_number(std::int64_t number) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python holds a stream as a number.
-  return reinterpret_cast<CUstream_st*>(nanobind::cast<std::intptr_t>(number));
+  return reinterpret_cast<CUstream_st*>(static_cast<std::intptr_t>(number));
 }
 
 // PyTorch's objects, which are looked up once and never released.
 class Torch {
  public:
-  // Returns null until `load` has been called.
-  static const Torch* loaded() { return instance; }
-
   // This uses no function-local static. An import can release the GIL, and a second thread would
   // then hold the GIL while it waits for the static, which is a deadlock. At worst this runs twice.
   static const Torch& load() {
     if (instance == nullptr) {
-      instance = new Torch(nanobind::module_::import_("torch"));
+      instance = new Torch(PythonObject::take(PyImport_ImportModule("torch")));
     }
     return *instance;
   }
 
   // Whether the type is exactly Tensor or Parameter. A subclass may have no elements of its own, or
-  // its own way to share them.
-  [[nodiscard]] bool is_plain_tensor(nanobind::handle object) const {
-    return object.type().is(tensor_) || object.type().is(parameter_);
+  // its own way to share them. It is false until `load` has been called.
+  static bool is_plain_tensor(const PythonObject& object) {
+    const Torch* const torch = instance;
+    return torch != nullptr &&
+           (object.type() == torch->tensor_.get() || object.type() == torch->parameter_.get());
   }
 
   // PyTorch's DLPack exchange functions, or null for a release of PyTorch that has none.
   [[nodiscard]] const DLPackExchangeAPI* table() const { return table_; }
 
+  [[nodiscard]] PythonObject from_dlpack(const PythonObject& producer) const {
+    return module_.attribute("from_dlpack"_name)(producer);
+  }
+
   [[nodiscard]] CUstream_st* current_stream(int device) const {
     if (table_ == nullptr) {
-      return stream_from_number(
-          module_.attr("cuda").attr("current_stream")(device).attr("cuda_stream"));
+      const PythonObject function = module_.attribute("cuda"_name).attribute("current_stream"_name);
+      const PythonObject current = function(PythonObject::integer(device));
+      return stream_from_number(current.attribute("cuda_stream"_name).to_integer());
     }
     void* stream = nullptr;
     if (table_->current_work_stream(kDLCUDA, device, &stream) != 0) {
-      nanobind::raise_python_error();
+      throw PythonError();
     }
     return static_cast<CUstream_st*>(stream);
   }
 
   // Refuses a tensor whose memory does not hold its values, or whose gradient would be lost.
-  void require_shareable(nanobind::handle tensor) const {
+  void require_shareable(const PythonObject& tensor) const {
     // A lazily negated tensor, such as z.conj().imag, is exported with the wrong sign.
-    if (nanobind::cast<bool>(is_neg_(tensor))) {
+    if (is_neg_(tensor).to_bool()) {
       fail<TypeError>("from_python: the tensor has its negative bit set; use tensor.resolve_neg()");
     }
-    if (nanobind::cast<bool>(tensor.attr(requires_grad_)) &&
-        nanobind::cast<bool>(is_grad_enabled_())) {
+    if (tensor.attribute("requires_grad"_name).to_bool() && is_grad_enabled_().to_bool()) {
       fail<TypeError>(
           "from_python: the tensor requires grad; use tensor.detach() or torch.no_grad()");
     }
   }
 
-  [[nodiscard]] bool is_conjugated(nanobind::handle tensor) const {
-    return nanobind::cast<bool>(is_conj_(tensor));
+  [[nodiscard]] bool is_conjugated(const PythonObject& tensor) const {
+    return is_conj_(tensor).to_bool();
   }
 
-  [[nodiscard]] nanobind::object storage_of(nanobind::handle tensor) const {
+  [[nodiscard]] PythonObject storage_of(const PythonObject& tensor) const {
     return untyped_storage_(tensor);
   }
 
-  // Tells autograd that the tensor is about to be written. It then refuses a backward pass that
-  // needs the old values, as it does after PyTorch's own in-place operations.
-  void announce_write(nanobind::handle tensor) const { increment_version_(tensor); }
+  // Tells autograd that the tensor is written. It then refuses a backward pass that needs the old
+  // values, as it does after PyTorch's own in-place operations.
+  void increment_version(const PythonObject& tensor) const { increment_version_(tensor); }
 
  private:
-  explicit Torch(const nanobind::module_& torch)
+  explicit Torch(const PythonObject& torch)
       : module_(torch),
-        tensor_(torch.attr("Tensor")),
-        parameter_(torch.attr("nn").attr("Parameter")),
-        is_neg_(tensor_.attr("is_neg")),
-        is_conj_(tensor_.attr("is_conj")),
-        untyped_storage_(tensor_.attr("untyped_storage")),
-        requires_grad_(nanobind::steal(PyUnicode_InternFromString("requires_grad"))),
-        is_grad_enabled_(torch.attr("is_grad_enabled")),
-        increment_version_(torch.attr("autograd").attr("graph").attr("increment_version")) {
-    const auto capsule = nanobind::getattr(tensor_, "__dlpack_c_exchange_api__", nanobind::none());
+        tensor_(torch.attribute("Tensor"_name)),
+        parameter_(torch.attribute("nn"_name).attribute("Parameter"_name)),
+        is_neg_(tensor_.attribute("is_neg"_name)),
+        is_conj_(tensor_.attribute("is_conj"_name)),
+        untyped_storage_(tensor_.attribute("untyped_storage"_name)),
+        is_grad_enabled_(torch.attribute("is_grad_enabled"_name)),
+        increment_version_(torch.attribute("autograd"_name)
+                               .attribute("graph"_name)
+                               .attribute("increment_version"_name)) {
+    if (!tensor_.has_attribute("__dlpack_c_exchange_api__"_name)) {
+      return;
+    }
+    const PythonObject capsule = tensor_.attribute("__dlpack_c_exchange_api__"_name);
     constexpr const char* name = "dlpack_exchange_api";
-    if (PyCapsule_IsValid(capsule.ptr(), name) != 0) {
+    if (PyCapsule_IsValid(capsule.get(), name) != 0) {
       const auto* const table =
-          static_cast<const DLPackExchangeAPI*>(PyCapsule_GetPointer(capsule.ptr(), name));
+          static_cast<const DLPackExchangeAPI*>(PyCapsule_GetPointer(capsule.get(), name));
       table_ = table->header.version.major == DLPACK_MAJOR_VERSION ? table : nullptr;
     }
   }
 
   static inline std::atomic<const Torch*> instance = nullptr;
 
-  nanobind::object module_;
-  nanobind::object tensor_;
-  nanobind::object parameter_;
-  nanobind::object is_neg_;
-  nanobind::object is_conj_;
-  nanobind::object untyped_storage_;
-  nanobind::object requires_grad_;
-  nanobind::object is_grad_enabled_;
-  nanobind::object increment_version_;
+  PythonObject module_;
+  PythonObject tensor_;
+  PythonObject parameter_;
+  PythonObject is_neg_;
+  PythonObject is_conj_;
+  PythonObject untyped_storage_;
+  PythonObject is_grad_enabled_;
+  PythonObject increment_version_;
   const DLPackExchangeAPI* table_ = nullptr;
 };
 
 // The library that an array comes from. Only those that need their own treatment are told apart.
 enum class Peer : std::uint8_t { numpy, torch, cupy, unknown };
 
-inline bool is_plain_tensor(nanobind::handle object) {
-  const Torch* const torch = Torch::loaded();
-  return torch != nullptr && torch->is_plain_tensor(object);
-}
-
-inline Peer peer_of(nanobind::handle object) {
-  if (is_plain_tensor(object)) {
+inline Peer peer_of(const PythonObject& object) {
+  if (Torch::is_plain_tensor(object)) {
     return Peer::torch;
   }
-  if (is_instance(object, "numpy", "ndarray")) {
+  if (is_instance(object, "numpy"_name, "ndarray"_name)) {
     return Peer::numpy;
   }
-  if (is_instance(object, "torch", "Tensor")) {
+  if (is_instance(object, "torch"_name, "Tensor"_name)) {
     return Peer::torch;
   }
-  return is_instance(object, "cupy", "ndarray") ? Peer::cupy : Peer::unknown;
+  return is_instance(object, "cupy"_name, "ndarray"_name) ? Peer::cupy : Peer::unknown;
 }
 
-// Returns CuPy's current stream on a device, or a null object if CuPy is not loaded. CuPy destroys
-// a stream with its last reference, so every array on that stream must hold one.
-inline nanobind::object cupy_stream(int device) {
-  const nanobind::handle cupy = loaded_module("cupy", "cuda");
-  return cupy.is_valid() ? cupy.attr("cuda").attr("get_current_stream")(device)
-                         : nanobind::object();
+// Returns CuPy's current stream on a device, or null if CuPy is not loaded. CuPy destroys a stream
+// with its last reference, so every array on that stream must hold one.
+inline PythonObject cupy_stream(int device) {
+  const PythonObject cuda = from_loaded_module("cupy"_name, "cuda"_name);
+  return cuda ? cuda.attribute("get_current_stream"_name)(PythonObject::integer(device))
+              : PythonObject();
 }
 
 }  // namespace ndfuse::detail

@@ -7,24 +7,29 @@
 #include <new>
 
 #include <ndfuse/interop/dlpack/export.hpp>
+#include <ndfuse/interop/python/errors.hpp>
 #include <ndfuse/interop/python/peers.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-inline DArray read_only(const DArray& array) {
-  return Access::make<DArray>(array.dtype(), array.data(), Access::owner(array), layout_of(array),
-                              array.place(), false);
-}
+// A capsule stores only a pointer to its name, so the name needs static storage.
+template <class Managed>
+inline constexpr const char* capsule_name =
+    is_versioned<Managed> ? "dltensor_versioned" : "dltensor";
+
+// In `__dlpack__`, the default stream is 1, and 0 is forbidden.
+inline constexpr std::int64_t python_default_stream = 1;
+inline constexpr std::int64_t python_no_stream = -1;
 
 // The keywords of `__dlpack__`, each None if it was left out.
 struct ExportRequest {
-  nanobind::handle stream;
-  nanobind::handle max_version;
-  nanobind::handle device;
-  nanobind::handle copy;
+  PythonObject stream;
+  PythonObject max_version;
+  PythonObject device;
+  PythonObject copy;
 
   [[nodiscard]] bool takes_versions() const {
-    return !max_version.is_none() && nanobind::cast<int>(max_version[0]) >= 1;
+    return !max_version.is_none() && max_version.item(0).to_integer() >= 1;
   }
 
   [[nodiscard]] AnyPlace place_for(const DArray& array) const {
@@ -32,8 +37,8 @@ struct ExportRequest {
       return array.place();
     }
     const DLDevice own = dlpack_device(array.place());
-    const int type = nanobind::cast<int>(device[0]);
-    const int number = nanobind::cast<int>(device[1]);
+    const std::int64_t type = device.item(0).to_integer();
+    const std::int64_t number = device.item(1).to_integer();
     if (type == own.device_type && number == own.device_id) {
       return array.place();
     }
@@ -45,8 +50,7 @@ struct ExportRequest {
 
   // Interprets the `stream` keyword. The protocol does not say how long that stream will exist.
   [[nodiscard]] Consumer consumer_on(AnyPlace place) const {
-    const auto number =
-        stream.is_none() ? python_default_stream : nanobind::cast<std::intptr_t>(stream);
+    const std::int64_t number = stream.is_none() ? python_default_stream : stream.to_integer();
     if (stream.is_none() || (place.is_cuda() && number == python_default_stream)) {
       return {.may_use_any_stream = true};
     }
@@ -57,8 +61,7 @@ struct ExportRequest {
       fail<ValueError>("__dlpack__: ", number, " is not a stream of ",
                        place.is_cuda() ? "CUDA, whose default stream is 1" : "the host");
     }
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the protocol passes it as a number.
-    return {.stream = reinterpret_cast<CUstream_st*>(number),
+    return {.stream = stream_from_number(number),
             .stream_lasts = false,
             .may_use_any_stream = true};
   }
@@ -101,7 +104,7 @@ PyObject* export_capsule(const DArray& array, const ExportRequest& request) {
   const Consumer consumer = request.consumer_on(place);
   const char* const reason = reason_to_copy(array, place, versioned);
   const bool copies =
-      request.copy.is_none() ? reason != nullptr : nanobind::cast<bool>(request.copy);
+      request.copy.is_none() ? reason != nullptr : request.copy.to_bool();
   if (reason != nullptr && !copies) {
     fail<ValueError>("__dlpack__: copy is False, and the array needs a copy: ", reason);
   }
@@ -129,28 +132,25 @@ struct ProducerInstance {
 inline std::atomic<PyObject*> producer_type = nullptr;
 
 // Returns the array inside the object if that is one of our producers, and otherwise null.
-inline const DArray* offered_array(nanobind::handle object) {
-  return object.type().ptr() == producer_type ? &ProducerInstance::of(object.ptr()).array()
+inline const DArray* offered_array(const PythonObject& object) {
+  return object.type() == producer_type ? &ProducerInstance::of(object.get()).array()
                                               : nullptr;
 }
 
-// Defines the Python type with the C API. A nanobind::class_ would need a module to live in, and
+// Defines the Python type with the C API. A bound class would need a module to live in, and
 // would be shared by extensions that were built from different releases of ndfuse.
 template <class B = Build>
 class Producer {
  public:
-  static nanobind::object make(const DArray& array) {
-    nanobind::object stream;
+  static PythonObject make(const DArray& array) {
+    PythonObject stream;
     if (array.place().is_cuda() && array.place().cuda().stream != nullptr) {
       stream = cupy_stream(array.place().cuda().device);
     }
-    PyObject* const self = PyType_GenericAlloc(type(), 0);
-    if (self == nullptr) {
-      nanobind::raise_python_error();
-    }
-    new (&array_in(self)) DArray(array);
-    ProducerInstance::of(self).stream_object = stream.release().ptr();
-    return nanobind::steal(self);
+    PythonObject self = PythonObject::take(PyType_GenericAlloc(type(), 0));
+    new (&array_in(self.get())) DArray(array);
+    ProducerInstance::of(self.get()).stream_object = stream.release();
+    return self;
   }
 
  private:
@@ -173,13 +173,11 @@ class Producer {
       return nullptr;
     }
     try {
-      return export_capsule<B>(array_in(self), {values[0], values[1], values[2], values[3]});
+      return export_capsule<B>(array_in(self),
+                               {PythonObject::borrow(values[0]), PythonObject::borrow(values[1]),
+                                PythonObject::borrow(values[2]), PythonObject::borrow(values[3])});
     } catch (const Error& error) {
       PyErr_SetString(PyExc_BufferError, error.what());
-    } catch (const nanobind::cast_error&) {
-      PyErr_SetString(PyExc_TypeError,
-                      "__dlpack__: stream is an int, max_version and dl_device are pairs of ints, "
-                      "and copy is a bool");
     } catch (...) {
       raise_any_in_python(std::current_exception());
     }
@@ -208,11 +206,7 @@ class Producer {
                                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
                                         members};
     if (producer_type == nullptr) {
-      PyObject* const created = PyType_FromSpec(&specification);
-      if (created == nullptr) {
-        nanobind::raise_python_error();
-      }
-      producer_type = created;
+      producer_type = PythonObject::take(PyType_FromSpec(&specification)).release();
     }
     return reinterpret_cast<PyTypeObject*>(producer_type.load());
   }
