@@ -29,7 +29,7 @@ endfunction()
 # line of ndfuse::precompiled.
 set(folder ${PROJECT_SOURCE_DIR}/include/ndfuse)
 file(GLOB_RECURSE private_headers RELATIVE ${folder} CONFIGURE_DEPENDS ${folder}/*.hpp)
-list(FILTER private_headers EXCLUDE REGEX "^(interop/python/|nanobind.hpp|implementation.hpp)")
+list(FILTER private_headers EXCLUDE REGEX "^(interop/python/|nanobind|pybind11|implementation)")
 if(NOT TARGET ndfuse::fft)
   list(FILTER private_headers EXCLUDE REGEX "fft")
 endif()
@@ -56,7 +56,7 @@ function(ndfuse_add_unoptimised_program name)
 endfunction()
 
 # This is also the smoke test of the header-only mode: every public header, in a program that runs.
-# nanobind.hpp needs Python, and meets the macros in scripts/check/python.
+# Those that need Python meet the macros in scripts/check/python.
 list(TRANSFORM public_headers
      REPLACE ".+" "#include <ndfuse/\\0>\n#include \"packaging/macros_survive.hpp\"\n"
      OUTPUT_VARIABLE headers)

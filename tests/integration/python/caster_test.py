@@ -70,11 +70,16 @@ class Arguments(unittest.TestCase):
                 probe.write_corner(x)
 
     def test_overloads_are_tried_in_turn(self):
-        # An int for a double makes nanobind go through them a second time.
+        # An int for a double makes the binding library go through them a second time.
         for scale in (2.0, 2):
             self.assertEqual(probe.overloaded(matrix(), scale), "writable")
             self.assertEqual(probe.overloaded(frozen(matrix()), scale), "read-only")
         self.assertEqual(probe.overloaded(torch.ones(1, requires_grad=True), "name"), "other")
+
+    def test_an_optional_array(self):
+        self.assertEqual(probe.optional(matrix()), 6)
+        for x in (matrix().astype(np.float64), torch.ones(1, requires_grad=True)):
+            self.assertRaises(TypeError, probe.optional, x)
 
     def test_a_kept_tensor_outlives_a_change_of_its_storage(self):
         tensor = torch.full((1600,), 7.0)
@@ -190,7 +195,7 @@ class Lifetimes(unittest.TestCase):
             probe.call_with_ownerless(lambda array: array.fill(7))
 
     def test_a_view_that_is_alive_at_exit_frees_its_parent(self):
-        code = "import ndfuse_probe; view = ndfuse_probe.Holder().internal"
+        code = f"import {probe.__name__} as probe; view = probe.Holder().internal"
         result = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
         self.assertEqual(result.stderr, b"")
 
@@ -211,11 +216,11 @@ class Lifetimes(unittest.TestCase):
     def test_an_array_may_outlive_the_interpreter(self):
         # A deleter that is Python code would crash if it ran then.
         program = (
-            "import ctypes, numpy, ndfuse_probe, producers\n"
+            f"import ctypes, numpy, producers, {probe.__name__} as probe\n"
             "deleter = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda tensor: None)\n"
             "address = ctypes.cast(deleter, ctypes.c_void_p).value\n"
-            "ndfuse_probe.keep(producers.Altered(numpy.ones(3), deleter=address))\n"
-            "result = ndfuse_probe.give(numpy.ones(3), ndfuse_probe.Framework.dlpack)\n"
+            "probe.keep(producers.Altered(numpy.ones(3), deleter=address))\n"
+            "result = probe.give(numpy.ones(3), probe.Framework.dlpack)\n"
         )
         command = [sys.executable, "-c", program]
         run = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, check=False)
@@ -263,6 +268,7 @@ class Results(unittest.TestCase):
             np.save(f"{folder}/x.npy", matrix())
             mapped = probe.load(f"{folder}/x.npy")
             self.assertFalse(mapped.flags.writeable)
+            self.assertRaises(ValueError, mapped.setflags, write=True)
             assert_array_equal(probe.give(mapped, Framework.torch).add_(1), matrix() + 1)
             assert_array_equal(mapped, matrix())
 

@@ -1,20 +1,19 @@
-// An extension that lets the Python tests reach each path of the casters. Its Cuda place is the
-// emulator's.
+// Two extensions, for nanobind and for pybind11, that let the Python tests reach each path of the
+// casters. Their Cuda place is the emulator's. In one file, they compile each kernel once.
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <thread>
 
 #include <cuda_emulator.hpp>
-#include <nanobind/nanobind.h>
-#include <nanobind/stl/string.h>
 
 #include <ndfuse/cuda.hpp>
-#include <ndfuse/nanobind.hpp>
 
-namespace nb = nanobind;
+#include "binders.hpp"
+
 namespace nd = ndfuse;
 
 namespace {
@@ -51,37 +50,42 @@ nd::Cuda on_stream(std::uintptr_t number) {
   return {0, reinterpret_cast<cudaStream_t>(number)};  // NOLINT(performance-no-int-to-ptr)
 }
 
-void bind_arguments(nb::module_& module) {
+template <class Binder>
+void bind_arguments(typename Binder::Module& module) {
+  using Handle = typename Binder::Handle;
   module.def("address",
              [](const nd::DArray& x) { return reinterpret_cast<std::uintptr_t>(x.data()); });
   module.def("dtype", [](const nd::DArray& x) { return nd::to_string(x.dtype()); });
-  module.def("as_floats", [](nb::handle x) { return nd::from_python(x).as<float>(); });
+  module.def("as_floats", [](Handle x) { return nd::from_python(x).as<float>(); });
   module.def("write_corner", [](const nd::NDArray<float, nd::Dim<2>>& x) { x.at(0, 0) = 7; });
   module.def("overloaded", [](const Floats& /*x*/, double /*scale*/) { return "writable"; });
   module.def("overloaded",
              [](const nd::NDArray<const float>& /*x*/, double /*scale*/) { return "read-only"; });
-  module.def("overloaded", [](nb::handle /*x*/, const std::string& /*name*/) { return "other"; });
+  module.def("overloaded", [](Handle /*x*/, const std::string& /*name*/) { return "other"; });
+  module.def("optional", [](const std::optional<Floats>& x) { return x ? x->size() : -1; });
   module.def("keep", [](const nd::DArray& x) { kept() = x; });
   module.def("kept", [] { return kept(); });
   module.def(
       "drop_on_another_thread", [] { std::thread([] { kept() = {}; }).join(); },
-      nb::call_guard<nb::gil_scoped_release>());
+      typename Binder::WithoutGil());
   module.def("load", [](const std::string& path) { return nd::mmap_npy<float>(path); });
 }
 
-void bind_results(nb::module_& module) {
-  nb::enum_<nd::Framework>(module, "Framework")
+template <class Binder>
+void bind_results(typename Binder::Module& module) {
+  using Handle = typename Binder::Handle;
+  typename Binder::Enum(module, "Framework")
       .value("numpy", nd::Framework::numpy)
       .value("torch", nd::Framework::torch)
       .value("dlpack", nd::Framework::dlpack);
   module.def("same", [](const nd::DArray& x) { return x; });
-  module.def("copied", [](const nd::DArray& x) { return x; }, nb::rv_policy::copy);
+  module.def("copied", [](const nd::DArray& x) { return x; }, Binder::Policy::copy);
   module.def("give",
-             [](const nd::DArray& x, nd::Framework kind) { return nd::to_python(x, kind); });
+             [](const nd::DArray& x, nd::Framework kind) { return Binder::to_python(x, kind); });
   module.def("framework_of_view",
              [](const nd::DArray& x) { return nd::framework_of(x.transpose()); });
   module.def("doubled", [](const Floats& x) { return x + x; });
-  module.def("call_with_ownerless", [](const nb::callable& callback) {
+  module.def("call_with_ownerless", [](Handle callback) {
     float memory[] = {1, 2, 3};
     return callback(nd::wrap(memory, {3}));
   });
@@ -89,15 +93,14 @@ void bind_results(nb::module_& module) {
   module.def("count", [] { return token().use_count() - 1; });
 
   const auto view = [](Holder& holder) { return nd::wrap(holder.memory, {3}); };
-  nb::class_<Holder>(module, "Holder")
-      .def(nb::init<>())
+  Binder::template class_with_property<Holder>(module, "Holder", view)
       .def("first", [](const Holder& holder) { return holder.memory[0]; })
       .def("ownerless", view)
-      .def("borrowed", view, nb::rv_policy::reference)
-      .def_prop_ro("internal", view);
+      .def("borrowed", view, Binder::Policy::reference);
 }
 
-void bind_elements(nb::module_& module) {
+template <class Binder>
+void bind_elements(typename Binder::Module& module) {
   using Vector = nd::Vec<float, 3>;
   using Matrices = nd::NDArray<nd::Mat<float, 3, 4>, nd::Dim<2>>;
   module.def("set_components", [](const nd::NDArray<Vector>& x, float value) {
@@ -111,7 +114,9 @@ void bind_elements(nb::module_& module) {
   });
 }
 
-void bind_device(nb::module_& module) {
+template <class Binder>
+void bind_device(typename Binder::Module& module) {
+  using Handle = typename Binder::Handle;
   module.def("new_stream", [] {
     cudaStream_t stream = nullptr;
     cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
@@ -124,14 +129,14 @@ void bind_device(nb::module_& module) {
     return device + device;
   });
   module.def("to_host", [](const DeviceFloats& x) { return x.to(nd::Cpu{}); });
-  module.def("on_stream", [](nb::handle x, std::uintptr_t stream) {
+  module.def("on_stream", [](Handle x, std::uintptr_t stream) {
     return nd::from_python(x, {.stream = on_stream(stream).stream});
   });
   module.def("place_of", [](const DeviceFloats& x) {
-    return nb::make_tuple(x.place().device, reinterpret_cast<std::uintptr_t>(x.place().stream));
+    return Binder::pair(x.place().device, reinterpret_cast<std::uintptr_t>(x.place().stream));
   });
   module.def("device_doubled", [](const DeviceFloats& x) { return x + x; });
-  module.def("add_one_on", [](nb::handle x, std::uintptr_t stream) {
+  module.def("add_one_on", [](Handle x, std::uintptr_t stream) {
     nd::from_python(x, {.stream = on_stream(stream).stream}).as<float, nd::DDim, nd::Cuda>() += 1;
   });
   module.def("device_ones", [](nd::index_t size, int device) {
@@ -151,7 +156,7 @@ void bind_device(nb::module_& module) {
                            cudaMemcpyDefault, on_stream(stream).stream) == cudaSuccess;
   });
   // As torch.cuda.graph does. It gives a function that launches the graph, and holds it.
-  module.def("record", [](std::uintptr_t number, const nb::callable& function) {
+  module.def("record", [](std::uintptr_t number, Handle function) {
     auto* const stream = on_stream(number).stream;
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t executable = nullptr;
@@ -163,7 +168,7 @@ void bind_device(nb::module_& module) {
     cudaGraphInstantiate(&executable, graph, 0);
     cudaGraphDestroy(graph);
     const std::shared_ptr<CUgraphExec_st> held(executable, cudaGraphExecDestroy);
-    return nb::cpp_function([held, stream] { cudaGraphLaunch(held.get(), stream); });
+    return Binder::function([held, stream] { cudaGraphLaunch(held.get(), stream); });
   });
   module.def("one_plus", [](const DeviceFloats& x) {
     return DeviceFloats(nd::ones<float>(x.shape(), nd::Cuda{}) + x);
@@ -172,12 +177,22 @@ void bind_device(nb::module_& module) {
   module.def("synchronizations", [] { return cuda_emulator::counters().synchronizations; });
 }
 
+template <class Binder>
+void bind_all(typename Binder::Module& module) {
+  bind_arguments<Binder>(module);
+  bind_results<Binder>(module);
+  bind_elements<Binder>(module);
+  bind_device<Binder>(module);
+}
+
 }  // namespace
 
 NB_MODULE(ndfuse_probe, module) {
-  nd::translate_errors();
-  bind_arguments(module);
-  bind_results(module);
-  bind_elements(module);
-  bind_device(module);
+  nd::with_nanobind::translate_errors();
+  bind_all<probe::Nanobind>(module);
+}
+
+PYBIND11_MODULE(ndfuse_probe_pybind11, module) {
+  nd::with_pybind11::translate_errors();
+  bind_all<probe::Pybind11>(module);
 }

@@ -39,6 +39,16 @@ if("mpi" IN_LIST COMPONENTS AND MODE STREQUAL "precompiled")
   set_tests_properties(shards PROPERTIES TIMEOUT 120)
 endif()
 
+if(DEFINED Python_EXECUTABLE)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED HINTS ${Python_SITELIB}/pybind11)
+  pybind11_add_module(extension NO_EXTRAS extension.cpp)
+  target_link_libraries(extension PRIVATE ndfuse::${MODE} ndfuse::pybind11)
+  set(doubled "extension.doubled(numpy.float32([1, 2])[::-1]).tolist()")
+  add_test(NAME extension COMMAND ${Python_EXECUTABLE} -c
+                                  "import extension, numpy\nassert ${doubled} == [4, 2]")
+endif()
+
 if(COMPONENTS)
   add_executable(components components.cpp)
   list(TRANSFORM COMPONENTS PREPEND ndfuse::)
