@@ -102,6 +102,26 @@ class Arguments(unittest.TestCase):
                 self.assertEqual(probe.address(weight), weight.data_ptr())
                 probe.write_corner(torch.zeros(1, 1))
 
+    def test_autograd_learns_of_a_write_to_an_untyped_array_and_of_no_read(self):
+        for fill_if in (probe.fill_if, probe.fill_object_if):
+            for view in (lambda x: x, lambda x: x[1:], lambda x: x.as_subclass(Subclass)):
+                weight = torch.ones(2, 2, requires_grad=True)
+                x = torch.full((2, 2), 2.0)
+                loss = (weight * x).sum()
+                references = sys.getrefcount(x)
+                fill_if(view(x), False)
+                loss.backward(retain_graph=True)
+                result = fill_if(view(x), True)
+                with self.assertRaisesRegex(RuntimeError, "modified by an inplace operation"):
+                    loss.backward()
+                del result
+                self.assertEqual(sys.getrefcount(x), references)
+
+    def test_masked_elements_are_not_taken_for_values(self):
+        with self.assertRaisesRegex(TypeError, "masked elements"):
+            probe.doubled(np.ma.masked_greater(matrix(), 4))
+        assert_array_equal(probe.doubled(np.ma.masked_greater(matrix(), 5)), 2 * matrix())
+
     def test_errors_have_pythons_types(self):
         with self.assertRaisesRegex(TypeError, "holds int64, not float32"):
             probe.as_floats(np.arange(3))

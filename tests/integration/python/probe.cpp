@@ -62,6 +62,18 @@ void bind_arguments(typename Binder::Module& module) {
   module.def("overloaded",
              [](const nd::NDArray<const float>& /*x*/, double /*scale*/) { return "read-only"; });
   module.def("overloaded", [](Handle /*x*/, const std::string& /*name*/) { return "other"; });
+  module.def("fill_if", [](const nd::DArray& x, bool writes) {
+    if (writes) {
+      x.as<float>().slice(0).fill(7);
+    }
+    return x;
+  });
+  module.def("fill_object_if", [](Handle x, bool writes) {
+    const Floats array = nd::from_python(x).template as<float>();
+    if (writes) {
+      array.fill(7);
+    }
+  });
   module.def("optional", [](const std::optional<Floats>& x) { return x ? x->size() : -1; });
   module.def("keep", [](const nd::DArray& x) { kept() = x; });
   module.def("kept", [] { return kept(); });

@@ -34,7 +34,9 @@ DArray from_python_with(PyObject* source, CUstream_st* stream) {
       fail<TypeError>("from_python: expected an array with __dlpack__, and got ",
                       type_name(object));
     }
-    return import_object(object, stream);
+    DArray array = import_object(object, stream);
+    watch_for_writes(array, object);
+    return array;
   });
 }
 
@@ -109,6 +111,13 @@ class ArrayArgument {
     if (array.place().is_cuda() && lent_calls != nullptr) {
       joined_capture_ = lent_calls->join_capture(array.place().cuda());
     }
+    if constexpr (std::same_as<A, DArray>) {
+      if (WriteWatch* const watch = watch_for_writes(array, source)) {
+        reports_writes_ = Owner(watch, [kept = Access::owner(array)](WriteWatch* writes) {
+          clean_up_in_python([writes] { writes->report(); });
+        });
+      }
+    }
     value_ = PythonParameter<A>::convert(std::move(array));
     if (PythonParameter<A>::is_written) {
       announce_write(source);
@@ -126,6 +135,8 @@ class ArrayArgument {
   // Inside torch.cuda.graph, this keeps the whole call in the capture, including its work on arrays
   // that belong to other streams.
   Owner joined_capture_;
+  // When the call ends, this tells autograd if a DArray was written, even one that lives on.
+  Owner reports_writes_;
   A value_;
   std::exception_ptr failure_;
 };

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include <ndfuse/interop/dlpack/import.hpp>
+#include <ndfuse/interop/python/autograd.hpp>
 #include <ndfuse/interop/python/producer.hpp>
 
 namespace ndfuse::detail {
@@ -24,9 +25,10 @@ struct PythonDeleter {
   std::optional<Cuda> place = {};          // Our device and stream, for a CUDA array.
   std::optional<Cuda> lenders_place = {};  // The library's stream, if we know it.
   PyObject* stream_object = nullptr;       // A reference that keeps the library's stream alive.
+  WriteWatch writes = {};
 
   template <class Managed>
-  void operator()(Managed* managed) const noexcept {
+  void operator()(Managed* managed) noexcept {
     if (place && lent_calls != nullptr) {
       ignoring_errors([this] {
         if (lenders_place) {
@@ -37,6 +39,7 @@ struct PythonDeleter {
       });
     }
     clean_up_in_python([this, managed] {
+      writes.finish();
       if constexpr (std::same_as<Managed, PyObject>) {
         Py_XDECREF(managed);
       } else {
@@ -57,9 +60,31 @@ inline bool offers_dlpack(const PythonObject& object) {
   return Torch::is_plain_tensor(object) || object.has_attribute("__dlpack__"_name);
 }
 
+// Tells autograd of a write to a tensor in advance.
 inline void announce_write(const PythonObject& object) {
   if (peer_of(object) == Peer::torch) {
     Torch::load().increment_version(object);
+  }
+}
+
+// If the array was imported from a tensor, autograd will learn of a write to it when its last view
+// is dropped, or sooner by the watch's `report`. Returns null if there is nothing to watch.
+inline WriteWatch* watch_for_writes(const DArray& array, const PythonObject& object) {
+  auto* const deleter = Access::owner(array).deleter<PythonDeleter>();
+  if (deleter == nullptr || deleter->peer != Peer::torch || offered_array(object) != nullptr) {
+    return nullptr;
+  }
+  deleter->writes.start(object, make_array_node(Access::handle(array).data(), itemsize(array.dtype()),
+                                                array.shape(), array.strides().data()));
+  return &deleter->writes;
+}
+
+// A masked array exports its elements without the mask, and those under it would count as values.
+inline void require_unmasked(const PythonObject& array) {
+  if (is_instance(array, "numpy.ma"_name, "MaskedArray"_name) &&
+      from_loaded_module("numpy.ma"_name, "is_masked"_name)(array).to_bool()) {
+    fail<TypeError>("from_python: the array has masked elements; use array.filled(value), or ",
+                    "array.data to ignore the mask");
   }
 }
 
@@ -77,6 +102,9 @@ class Import {
 
   [[nodiscard]] DArray run() const {
     try {
+      if (peer_ == Peer::numpy) {
+        require_unmasked(object_);
+      }
       if (peer_ != Peer::torch) {
         return view_of_capsule(request_capsule(object_));
       }
