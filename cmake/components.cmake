@@ -1,10 +1,11 @@
 # The opt-in headers that need one library. Each is a component, whose target is ndfuse::<component>.
-set(ndfuse_components npz safetensors csv dlpack mdspan nanobind pybind11)
+set(ndfuse_components npz safetensors csv fmt dlpack mdspan nanobind pybind11)
 
 # Each one's package, that package's target, and the oldest version that serves.
 set(ndfuse_npz_needs libzip libzip::zip 1.10)
 set(ndfuse_safetensors_needs nlohmann_json nlohmann_json::nlohmann_json 3.11)
 set(ndfuse_csv_needs FastFloat FastFloat::fast_float 8.0)
+set(ndfuse_fmt_needs fmt fmt::fmt 9.1)
 set(ndfuse_mdspan_needs mdspan std::mdspan 0.6)
 # DLPack 1.x is needed, and its package calls itself 0.6.
 set(ndfuse_dlpack_needs dlpack dlpack::dlpack 0.6)

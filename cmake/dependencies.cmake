@@ -15,15 +15,17 @@ endforeach()
 list(APPEND ndfuse_libzip https://github.com/nih-at/libzip.git v1.11.4)
 list(APPEND ndfuse_nlohmann_json https://github.com/nlohmann/json.git v3.12.0)
 list(APPEND ndfuse_FastFloat https://github.com/fastfloat/fast_float.git v8.1.0)
+list(APPEND ndfuse_fmt https://github.com/fmtlib/fmt.git 12.1.0)
 list(APPEND ndfuse_dlpack https://github.com/dmlc/dlpack.git v1.3)
 list(APPEND ndfuse_mdspan https://github.com/kokkos/mdspan.git mdspan-0.6.0)
 
 # These are only headers, which lie in the given folder of the download. Their own CMake projects are
 # not run, since those force a build type, add tests and options, and install themselves.
 set(ndfuse_Eigen3_headers .)
-foreach(package xsimd nlohmann_json FastFloat dlpack mdspan)
+foreach(package xsimd nlohmann_json FastFloat fmt dlpack mdspan)
   set(ndfuse_${package}_headers include)
 endforeach()
+set(ndfuse_fmt_definitions FMT_HEADER_ONLY)
 
 # Sets `result` to whether the package in `folder` is DLPack 1.x, which only its header tells.
 function(ndfuse_is_dlpack_1 folder result)
@@ -132,6 +134,7 @@ function(ndfuse_fetch package)
   elseif(DEFINED ndfuse_${package}_headers)
     add_library(${target} INTERFACE IMPORTED GLOBAL)
     target_include_directories(${target} INTERFACE ${source_folder}/${ndfuse_${package}_headers})
+    target_compile_definitions(${target} INTERFACE ${ndfuse_${package}_definitions})
   else()
     ndfuse_add_project(${source_folder} ${build_folder})
   endif()

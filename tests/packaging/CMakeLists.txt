@@ -1,7 +1,7 @@
 # Tests of how ndfuse compiles and links, which no single Catch2 program can hold.
 
 add_library(ndfuse_all_components INTERFACE)
-target_link_libraries(ndfuse_all_components INTERFACE ndfuse_all_formats ndfuse::dlpack
+target_link_libraries(ndfuse_all_components INTERFACE ndfuse_all_formats ndfuse::dlpack ndfuse::fmt
                                                       ndfuse::mdspan $<TARGET_NAME_IF_EXISTS:ndfuse::fft>
                                                       $<TARGET_NAME_IF_EXISTS:ndfuse::mpi>)
 

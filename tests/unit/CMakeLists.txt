@@ -20,6 +20,6 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 target_sources(ndfuse_cpu_tests PRIVATE backend/cpu/heap.cpp)
-target_link_libraries(ndfuse_io_tests PRIVATE ndfuse_all_formats)
+target_link_libraries(ndfuse_io_tests PRIVATE ndfuse_all_formats ndfuse::fmt)
 target_compile_definitions(ndfuse_io_tests
                            PRIVATE NDFUSE_SAVED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/io/saved")

@@ -56,7 +56,7 @@ void bind_arguments(typename Binder::Module& module) {
   module.def("address",
              [](const nd::DArray& x) { return reinterpret_cast<std::uintptr_t>(x.data()); });
   module.def("dtype", [](const nd::DArray& x) { return nd::to_string(x.dtype()); });
-  module.def("as_floats", [](Handle x) { return nd::from_python(x).as<float>(); });
+  module.def("as_floats", [](Handle x) { return nd::from_python(x).template as<float>(); });
   module.def("write_corner", [](const nd::NDArray<float, nd::Dim<2>>& x) { x.at(0, 0) = 7; });
   module.def("overloaded", [](const Floats& /*x*/, double /*scale*/) { return "writable"; });
   module.def("overloaded",
@@ -149,7 +149,7 @@ void bind_device(typename Binder::Module& module) {
   });
   module.def("device_doubled", [](const DeviceFloats& x) { return x + x; });
   module.def("add_one_on", [](Handle x, std::uintptr_t stream) {
-    nd::from_python(x, {.stream = on_stream(stream).stream}).as<float, nd::DDim, nd::Cuda>() += 1;
+    nd::from_python(x, {.stream = on_stream(stream).stream}).template as<float, nd::DDim, nd::Cuda>() += 1;
   });
   module.def("device_ones", [](nd::index_t size, int device) {
     const DeviceFloats ones = nd::ones<float>(nd::DDim{size}, nd::Cuda{device});

@@ -1,4 +1,4 @@
-// A program that uses the components for files and for exchange.
+// A program that uses the components for files, for formatting and for exchange.
 #include <cstddef>
 #include <exception>
 #include <iostream>
@@ -7,6 +7,7 @@
 
 #include <ndfuse/csv.hpp>
 #include <ndfuse/dlpack.hpp>
+#include <ndfuse/fmt.hpp>
 #include <ndfuse/mdspan.hpp>
 #include <ndfuse/npz.hpp>
 #include <ndfuse/safetensors.hpp>
@@ -30,7 +31,8 @@ int main() try {
     x = nd::from_dlpack(nd::to_dlpack(array));
   }
   const auto row = nd::from_mdspan(nd::to_mdspan<2>(x.as<const double>()));
-  return nd::matmul(row, nd::ones<double>({2, 5}))(0, 4) == 3 && row(0, 1) == 2 ? 0 : 1;
+  const bool is_right = fmt::format("{:.1f}", row) == "[[1.0 2.0]]";
+  return is_right && nd::matmul(row, nd::ones<double>({2, 5}))(0, 4) == 3 ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

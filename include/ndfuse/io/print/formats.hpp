@@ -32,7 +32,7 @@ NDFUSE_COLD inline std::size_t max_text_width(const ShownElements& elements,
   for (index_t number = 0; number < elements.count; ++number) {
     std::string word;
     format.append(word, elements[number]);
-    width = larger(width, word.size());
+    width = larger(width, count_characters(word));
   }
   return width;
 }
@@ -188,15 +188,15 @@ class RealFormat final : public ElementFormat {
 };
 
 /// The real parts line up among themselves, and so do the imaginary ones.
-template <class T>
 class ComplexFormat final : public ElementFormat {
  public:
-  NDFUSE_COLD ComplexFormat(const ShownElements& elements, FloatStyle style)
-      : real_(elements, style, NumberPart::real),
-        imaginary_(elements, style, NumberPart::imaginary),
-        imaginary_width_(max_text_width(elements, imaginary_)),
+  NDFUSE_COLD ComplexFormat(const ShownElements& elements, const ElementFormat& real,
+                            const ElementFormat& imaginary, bool is_exact)
+      : real_(real),
+        imaginary_(imaginary),
+        imaginary_width_(max_text_width(elements, imaginary)),
         is_scalar_(elements.shape.rank() == 0),
-        is_exact_(style.is_exact) {}
+        is_exact_(is_exact) {}
 
   NDFUSE_COLD void append(std::string& text, const std::byte* element) const override {
     std::string real;
@@ -216,8 +216,8 @@ class ComplexFormat final : public ElementFormat {
   }
 
  private:
-  RealFormat<T> real_;
-  RealFormat<T> imaginary_;
+  const ElementFormat& real_;
+  const ElementFormat& imaginary_;
   std::size_t imaginary_width_;
   bool is_scalar_;
   bool is_exact_;

@@ -39,21 +39,19 @@ class StructFormat final : public ElementFormat {
   const std::ostream& model_;
 };
 
-template <UserStruct T>
-void print_structs(std::ostream& stream, const PrintedArray& array) {
-  print_elements(stream, ShownElements(array), StructFormat<T>(stream), 0);
-}
-
-using Printer = void (*)(std::ostream& stream, const PrintedArray& array);
-
-template <class T>
-constexpr Printer printer_for() {
-  if constexpr (UserStruct<T>) {
-    return &print_structs<T>;
-  } else {
-    return &print_numbers<dtype_of<T>>;
+/// The printer of `operator<<`, which obeys the stream's flags.
+struct StreamPrinter {
+  template <class T>
+  void print(const PrintedArray& array) const {
+    if constexpr (UserStruct<T>) {
+      print_elements(stream, ShownElements(array), StructFormat<T>(stream), 0);
+    } else {
+      print_numbers<dtype_of<T>>(stream, array);
+    }
   }
-}
+
+  std::ostream& stream;
+};
 
 /// Copies the elements of a device's array that are shown, and no others, to `next` on the host.
 /// Returns the end of the copies.
@@ -80,11 +78,12 @@ std::byte* gather_shown(const A& array, index_t element_bytes, bool summarise, s
 }
 
 /// A is a DArray or an NDArray of run-time rank, and P is its place.
-template <class P, class A>
-void print_array(std::ostream& stream, const A& array, index_t element_bytes, Printer print) {
+template <class P, class A, class Printer>
+void print_array(const A& array, index_t element_bytes, const Printer& printer,
+                 void (Printer::*print)(const PrintedArray&) const) {
   const DDim shape = array.shape();
   if constexpr (std::same_as<P, Cpu>) {
-    print(stream, {array.data(), element_bytes, shape, shape, array.strides()});
+    (printer.*print)({array.data(), element_bytes, shape, shape, array.strides()});
   } else {
     const DDim shown = shown_shape(shape);
     Buffer copy;
@@ -92,7 +91,29 @@ void print_array(std::ostream& stream, const A& array, index_t element_bytes, Pr
       copy = allocate_host(product(shown) * element_bytes);
       gather_shown(array, element_bytes, shown != shape, copy.data);
     }
-    print(stream, {copy.data, element_bytes, shape, shown, contiguous_strides(shown)});
+    (printer.*print)({copy.data, element_bytes, shape, shown, contiguous_strides(shown)});
+  }
+}
+
+/// Brings the shown elements of an array, a formula, a Vec or a Mat to the host, and gives them to
+/// `printer.print<T>`, where T is their type. The components of a Vec or a Mat are the last axes.
+template <class Printer, class X>
+void print_with(const Printer& printer, const X& value) {
+  if constexpr (VecOrMat<X>) {
+    detail::print_with(printer, ndfuse::wrap(&value, Dim<0>{}));
+  } else if constexpr (std::same_as<X, DArray>) {
+    const auto print = with_element_type(value.dtype(), []<class T>() {
+      void (Printer::* const function)(const PrintedArray&) const = &Printer::template print<T>;
+      return function;
+    });
+    with_place("print", value.place(), [&]<class P>(const P& /*place*/) {
+      print_array<P>(value, itemsize(value.dtype()), printer, print);
+    });
+  } else if constexpr (VecOrMat<value_of<X>>) {
+    detail::print_with(printer, ndfuse::as_scalars(value));
+  } else {
+    print_array<place_of<X>>(evaluate_for_reading(value), sizeof(value_of<X>), printer,
+                             &Printer::template print<value_of<X>>);
   }
 }
 
@@ -107,29 +128,20 @@ namespace ndfuse::inline NDFUSE_BUILD {
 ///     std::cout << std::setprecision(3) << nd::arange<float>(3) / 3;  // [0.    0.333 0.667]
 template <Expression E>
 std::ostream& operator<<(std::ostream& stream, const E& expression) {
-  using T = detail::value_of<E>;
-  if constexpr (detail::VecOrMat<T>) {
-    stream << ndfuse::as_scalars(expression);
-  } else {
-    detail::print_array<detail::place_of<E>>(stream, detail::evaluate_for_reading(expression),
-                                             sizeof(T), detail::printer_for<T>());
-  }
+  detail::print_with(detail::StreamPrinter{stream}, expression);
   return stream;
 }
 
 /// A Vec or a Mat prints as an array of its components.
 template <detail::VecOrMat X>
 std::ostream& operator<<(std::ostream& stream, const X& value) {
-  return stream << ndfuse::wrap(&value, Dim<0>{});
+  detail::print_with(detail::StreamPrinter{stream}, value);
+  return stream;
 }
 
 template <std::same_as<DArray> Dynamic>
 std::ostream& operator<<(std::ostream& stream, const Dynamic& array) {
-  const detail::Printer print =
-      detail::with_element_type(array.dtype(), [&]<class T>() { return detail::printer_for<T>(); });
-  detail::with_place("print", array.place(), [&]<class P>(const P& /*place*/) {
-    detail::print_array<P>(stream, array, itemsize(array.dtype()), print);
-  });
+  detail::print_with(detail::StreamPrinter{stream}, array);
   return stream;
 }
 

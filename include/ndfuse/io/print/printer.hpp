@@ -13,6 +13,10 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 NDFUSE_COMPILED void print_elements(std::ostream& stream, const ShownElements& elements,
                                     const ElementFormat& format, std::size_t width);
 
+/// The same in columns that are as wide as the widest element.
+NDFUSE_COMPILED void print_in_columns(std::ostream& stream, const ShownElements& elements,
+                                      const ElementFormat& format);
+
 /// The same for numbers, in one format that suits all of them and obeys the stream.
 template <DType Type>
 NDFUSE_COLD void print_numbers(std::ostream& stream, const PrintedArray& array);

@@ -47,10 +47,11 @@ class PrintLayout {
   NDFUSE_COLD void append_element(int axis, bool follows_another) {
     std::string word;
     format_.append(word, elements_[next_element_++]);
+    const std::size_t characters = count_characters(word);
     if (follows_another) {
-      separate(axis, larger(width_, word.size()));
+      separate(axis, larger(width_, characters));
     }
-    append_padding(text_, word.size(), width_);
+    append_padding(text_, characters, width_);
     append_string(text_, word);
   }
 
@@ -94,21 +95,28 @@ NDFUSE_COMPILED void print_elements(std::ostream& stream, const ShownElements& e
   stream << text;
 }
 
+NDFUSE_COMPILED void print_in_columns(std::ostream& stream, const ShownElements& elements,
+                                      const ElementFormat& format) {
+  print_elements(stream, elements, format, max_text_width(elements, format));
+}
+
 template <DType Type>
 void print_numbers(std::ostream& stream, const PrintedArray& array) {
   using T = element_type_t<Type>;
   const ShownElements elements(array);
-  const auto print_with = [&](const ElementFormat& format) {
+  if constexpr (Type == DType::bool_) {
     // "True" leaves room for "False" even where there is none.
-    print_elements(stream, elements, format,
-                   Type == DType::bool_ ? 5 : max_text_width(elements, format));
-  };
-  if constexpr (std::is_integral_v<T>) {
-    print_with(IntegerFormat<T>());
+    print_elements(stream, elements, IntegerFormat<T>(), 5);
+  } else if constexpr (std::is_integral_v<T>) {
+    print_in_columns(stream, elements, IntegerFormat<T>());
   } else if constexpr (ComplexNumber<T>) {
-    print_with(ComplexFormat<part_t<T>>(elements, FloatStyle(stream)));
+    const FloatStyle style(stream);
+    const RealFormat<part_t<T>> real(elements, style, NumberPart::real);
+    const RealFormat<part_t<T>> imaginary(elements, style, NumberPart::imaginary);
+    print_in_columns(stream, elements, ComplexFormat(elements, real, imaginary, style.is_exact));
   } else {
-    print_with(RealFormat<T>(elements, FloatStyle(stream), NumberPart::whole));
+    print_in_columns(stream, elements,
+                     RealFormat<T>(elements, FloatStyle(stream), NumberPart::whole));
   }
 }
 

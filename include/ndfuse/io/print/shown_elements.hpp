@@ -58,6 +58,19 @@ class ShownElements {
   index_t count;
 };
 
+/// Whether a byte of UTF-8 is not the first of its character.
+constexpr bool continues_character(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
+}
+
+NDFUSE_COLD inline std::size_t count_characters(const std::string& text) {
+  std::size_t count = 0;
+  for (const char byte : text) {
+    count += continues_character(byte) ? 0U : 1U;
+  }
+  return count;
+}
+
 /// Turns one element into text.
 class ElementFormat {
  public:

@@ -13,6 +13,7 @@ ndfuse_add_test_program(ndfuse_emulated_ops_tests ndfuse_on_emulator "ops on the
                         SOURCES ${operator_tests})
 ndfuse_add_test_program(ndfuse_emulated_cuda_tests ndfuse_on_emulator "cuda on the emulator"
                         SOURCES ${cuda_tests} listener_test.cpp)
+target_link_libraries(ndfuse_emulated_cuda_tests PRIVATE ndfuse::fmt)
 add_test(NAME "cuda on the emulator: a leak fails the run"
          COMMAND sh -c "\"$0\" '[leaks]'; echo status $?" $<TARGET_FILE:ndfuse_emulated_cuda_tests>)
 set_tests_properties("cuda on the emulator: a leak fails the run"
