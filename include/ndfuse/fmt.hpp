@@ -1,5 +1,5 @@
-// Lets fmt::format and std::format take arrays, formulas, shapes, dtypes and 16-bit numbers. With no
-// format, an array reads as `operator<<` prints it. A number's format applies to each element:
+// Lets fmt::format and std::format take arrays, formulas, shapes, dtypes and 16-bit numbers. With
+// no format, an array reads as `operator<<` prints it. A number's format applies to each element:
 //
 //   fmt::format("{:.2f}", nd::arange<float>(2) / 3)  // [0.00 0.33]
 //

@@ -6,6 +6,9 @@
 # comment at the end of a line that starts with `std::cout <<` must be what that line prints. The
 # pages share one program. A page's blocks run in one folder, those without main in order, so one may
 # load a file that an earlier one saved.
+#
+# A block that includes <format> or a header of pybind11, OpenCV or HighFive needs more than the tests
+# install. scripts/check/consumers builds those.
 
 function(ndfuse_add_manual_program language program)
   # An example may name a result only to show its type, or state one with assert.
@@ -74,7 +77,9 @@ function(ndfuse_add_manual_page language page)
     # #line makes the compiler report a fault where it stands in the page.
     string(REGEX REPLACE "```.*" "" code "${rest}")
     string(PREPEND code "#line ${line} \"${path}\"\n")
-    if(code MATCHES "int main *\\(")
+    if(code MATCHES "#include <(format>|opencv2/|highfive/|(ndfuse/)?pybind11)")
+      continue()
+    elseif(code MATCHES "int main *\\(")
       set(program ndfuse_${identifier}_${line})
       file(CONFIGURE OUTPUT ${program}.cpp CONTENT "@code@" @ONLY)
       ndfuse_add_manual_program(${language} ${program} ${CMAKE_CURRENT_BINARY_DIR}/${program}.cpp)

@@ -149,10 +149,11 @@ void bind_device(typename Binder::Module& module) {
   });
   module.def("device_doubled", [](const DeviceFloats& x) { return x + x; });
   module.def("add_one_on", [](Handle x, std::uintptr_t stream) {
-    nd::from_python(x, {.stream = on_stream(stream).stream}).template as<float, nd::DDim, nd::Cuda>() += 1;
+    nd::from_python(x, {.stream = on_stream(stream).stream})
+        .template as<float, nd::DDim, nd::Cuda>() += 1;
   });
   module.def("device_ones", [](nd::index_t size, int device) {
-    const DeviceFloats ones = nd::ones<float>(nd::DDim{size}, nd::Cuda{device});
+    DeviceFloats ones = nd::ones<float>(nd::DDim{size}, nd::Cuda{device});
     nd::synchronize(ones.place());
     return ones;
   });

@@ -39,10 +39,11 @@ if("mpi" IN_LIST COMPONENTS AND MODE STREQUAL "precompiled")
   set_tests_properties(shards PROPERTIES TIMEOUT 120)
 endif()
 
-if(DEFINED Python_EXECUTABLE)
+# The source of the extension comes from the manual.
+if(DEFINED EXTENSION)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED HINTS ${Python_SITELIB}/pybind11)
-  pybind11_add_module(extension NO_EXTRAS extension.cpp)
+  pybind11_add_module(extension NO_EXTRAS ${EXTENSION})
   target_link_libraries(extension PRIVATE ndfuse::${MODE} ndfuse::pybind11)
   set(doubled "extension.doubled(numpy.float32([1, 2])[::-1]).tolist()")
   add_test(NAME extension COMMAND ${Python_EXECUTABLE} -c

@@ -1,5 +1,5 @@
-// Tells PyTorch's autograd when ndfuse writes to a tensor. A backward pass that needs the old values
-// then fails, where it would otherwise give a wrong gradient.
+// Tells PyTorch's autograd when ndfuse writes to a tensor. A backward pass that needs the old
+// values then fails, where it would otherwise give a wrong gradient.
 #pragma once
 
 #include <utility>

@@ -1,9 +1,9 @@
 // Passes arrays in and out of bound functions, for any binding library. What differs between those
 // is a `Binder`, a struct with these members:
 //
-//   Exception                 the library's C++ exception, which takes over Python's error indicator
-//   translate_errors()        makes the library raise ndfuse's errors under Python's types
-//   numpy_view(array, owner)  a NumPy array of the same elements, which keeps `owner` alive
+//   Exception                 the library's C++ exception, which takes over Python's error
+//   indicator translate_errors()        makes the library raise ndfuse's errors under Python's
+//   types numpy_view(array, owner)  a NumPy array of the same elements, which keeps `owner` alive
 #pragma once
 
 #include <exception>

@@ -74,8 +74,9 @@ inline WriteWatch* watch_for_writes(const DArray& array, const PythonObject& obj
   if (deleter == nullptr || deleter->peer != Peer::torch || offered_array(object) != nullptr) {
     return nullptr;
   }
-  deleter->writes.start(object, make_array_node(Access::handle(array).data(), itemsize(array.dtype()),
-                                                array.shape(), array.strides().data()));
+  deleter->writes.start(
+      object, make_array_node(Access::handle(array).data(), itemsize(array.dtype()), array.shape(),
+                              array.strides().data()));
   return &deleter->writes;
 }
 
@@ -115,8 +116,7 @@ class Import {
       // shares it.
       DLManagedTensor described{};  // NOLINT(bugprone-invalid-enum-default-initialization)
       if (describe_by_table(torch, described.dl_tensor)) {
-        return view(described,
-                    Owner(torch.storage_of(object_).release(), PythonDeleter{peer_}));
+        return view(described, Owner(torch.storage_of(object_).release(), PythonDeleter{peer_}));
       }
       return view_of_capsule(request_capsule(object_.attribute("detach"_name)()));
     } catch (const PythonError&) {
@@ -209,7 +209,7 @@ class Import {
     auto* const managed =
         static_cast<Managed*>(PyCapsule_GetPointer(capsule.get(), capsule_name<Managed>));
     PyCapsule_SetName(capsule.get(),
- is_versioned<Managed> ? "used_dltensor_versioned" : "used_dltensor");
+                      is_versioned<Managed> ? "used_dltensor_versioned" : "used_dltensor");
     return view(*managed, Owner(managed, PythonDeleter{peer_}));
   }
 

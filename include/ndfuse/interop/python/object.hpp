@@ -3,8 +3,6 @@
 // keeps to the stable ABI of Python 3.10.
 #pragma once
 
-#include <Python.h>
-
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
@@ -12,6 +10,8 @@
 #include <exception>
 #include <string>
 #include <utility>
+
+#include <Python.h>
 
 namespace ndfuse::detail {
 

@@ -61,9 +61,8 @@ struct ExportRequest {
       fail<ValueError>("__dlpack__: ", number, " is not a stream of ",
                        place.is_cuda() ? "CUDA, whose default stream is 1" : "the host");
     }
-    return {.stream = stream_from_number(number),
-            .stream_lasts = false,
-            .may_use_any_stream = true};
+    return {
+        .stream = stream_from_number(number), .stream_lasts = false, .may_use_any_stream = true};
   }
 };
 
@@ -103,8 +102,7 @@ PyObject* export_capsule(const DArray& array, const ExportRequest& request) {
   const AnyPlace place = request.place_for(array);
   const Consumer consumer = request.consumer_on(place);
   const char* const reason = reason_to_copy(array, place, versioned);
-  const bool copies =
-      request.copy.is_none() ? reason != nullptr : request.copy.to_bool();
+  const bool copies = request.copy.is_none() ? reason != nullptr : request.copy.to_bool();
   if (reason != nullptr && !copies) {
     fail<ValueError>("__dlpack__: copy is False, and the array needs a copy: ", reason);
   }
@@ -133,8 +131,7 @@ inline std::atomic<PyObject*> producer_type = nullptr;
 
 // Returns the array inside the object if that is one of our producers, and otherwise null.
 inline const DArray* offered_array(const PythonObject& object) {
-  return object.type() == producer_type ? &ProducerInstance::of(object.get()).array()
-                                              : nullptr;
+  return object.type() == producer_type ? &ProducerInstance::of(object.get()).array() : nullptr;
 }
 
 // Defines the Python type with the C API. A bound class would need a module to live in, and

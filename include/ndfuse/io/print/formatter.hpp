@@ -1,5 +1,6 @@
 // The formatter of arrays, shapes and 16-bit numbers, for fmt and for std::format. The library
-// writes each number, and the printer lays them out. `Library` is one of the two structs of fmt.hpp.
+// writes each number, and the printer lays them out. `Library` is one of the two structs of
+// fmt.hpp.
 #pragma once
 
 #include <concepts>

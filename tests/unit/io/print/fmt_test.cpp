@@ -83,7 +83,8 @@ TEST_CASE("with no format, an array reads as it prints") {
   const nd::NDArray<float> a = {{0, 1}, {2, 30}};
   CHECK_FORMAT("a = [[ 0.  2.]\n [ 1. 30.]]!", "a = {}!", a.transpose());
   CHECK_FORMAT("[0.       0.333333]", "{:}", a.slice(0) / 3);
-  CHECK_FORMAT("[ 2. 30.] float32 (2, 2)", "{} {} {}", nd::DArray(a).slice(1), nd::dtype_of<float>, a.shape());
+  CHECK_FORMAT("[ 2. 30.] float32 (2, 2)", "{} {} {}", nd::DArray(a).slice(1), nd::dtype_of<float>,
+               a.shape());
 }
 
 TEST_CASE("a number's format applies to each element, and the columns line up") {
