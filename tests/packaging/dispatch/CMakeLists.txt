@@ -33,7 +33,25 @@ ndfuse_dispatch(whole_program)
 target_sources(whole_program PRIVATE traps.cpp)
 add_custom_command(OUTPUT generated.hpp COMMAND ${CMAKE_COMMAND} -E touch generated.hpp)
 target_sources(whole_program PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated.hpp)
-target_compile_options(whole_program PRIVATE "SHELL:-include ${CMAKE_CURRENT_BINARY_DIR}/generated.hpp")
+target_compile_options(whole_program PRIVATE -include${CMAKE_CURRENT_BINARY_DIR}/generated.hpp)
+
+if(RARE_FEATURES)
+  # If the variants kept their copies of this inherited source, its function would be defined twice.
+  file(CONFIGURE OUTPUT inherited.cpp CONTENT "int inherited() { return 1; }\n")
+  add_library(gives_a_source INTERFACE)
+  target_sources(gives_a_source INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/inherited.cpp)
+  target_link_libraries(whole_program PRIVATE gives_a_source)
+  target_precompile_headers(in_library PRIVATE <string>)
+  target_link_options(whole_program PRIVATE -static)
+
+  # The build of each of these must stop, and say why.
+  file(CONFIGURE OUTPUT clones.cpp CONTENT [=[[[gnu::target_clones("avx", "default")]] void f() {}]=])
+  file(CONFIGURE OUTPUT section.cpp CONTENT [=[[[gnu::section("registry")]] int entry = 1;]=])
+  foreach(name clones section)
+    add_library(${name} STATIC EXCLUDE_FROM_ALL ${name}.cpp)
+    ndfuse_dispatch(${name} INSTRUCTION_SETS avx2)
+  endforeach()
+endif()
 
 # The control, which must crash: an AVX2 file that nothing calls is linked in the ordinary way.
 add_executable(leaking leak.cpp)
