@@ -62,6 +62,11 @@ function(ndfuse_add_variant name model variant sources)
     endif()
   endforeach()
   list(TRANSFORM flags PREPEND -m)
+  # Tuned for no processor in particular, GCC clears a struct with `rep stos`. That is slow after
+  # streaming stores, and costs a large softmax a fifth of its speed.
+  if(flags AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    list(APPEND flags -mstringop-strategy=libcall)
+  endif()
   target_compile_options(${name} PRIVATE ${flags})
   ndfuse_prepare_for_combining(${name})
 endfunction()
