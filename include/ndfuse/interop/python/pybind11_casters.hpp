@@ -42,7 +42,7 @@ struct Pybind11 {
 
  private:
   static pybind11::dtype numpy_dtype(DType dtype) {
-    return with_element_type(dtype, []<class T>() {
+    return with_element_type(dtype, [&]<class T>() {
       if constexpr (Half<T>) {
         return pybind11::dtype(facts_of(dtype_of<T>).name);  // pybind11 has no such C++ type.
       } else {

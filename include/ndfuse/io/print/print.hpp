@@ -102,7 +102,7 @@ void print_with(const Printer& printer, const X& value) {
   if constexpr (VecOrMat<X>) {
     detail::print_with(printer, ndfuse::wrap(&value, Dim<0>{}));
   } else if constexpr (std::same_as<X, DArray>) {
-    const auto print = with_element_type(value.dtype(), []<class T>() {
+    const auto print = with_element_type(value.dtype(), [&]<class T>() {
       void (Printer::* const function)(const PrintedArray&) const = &Printer::template print<T>;
       return function;
     });
