@@ -69,7 +69,12 @@ class PythonObject {
 
   template <std::same_as<PythonObject>... Arguments>
   PythonObject operator()(const Arguments&... arguments) const {
+#if defined(Py_LIMITED_API)
     return take(PyObject_CallFunctionObjArgs(object_, arguments.get()..., nullptr));
+#else
+    PyObject* const values[] = {arguments.get()..., nullptr};
+    return take(PyObject_Vectorcall(object_, values, sizeof...(Arguments), nullptr));
+#endif
   }
 
   [[nodiscard]] PythonObject call_with_keywords(const PythonObject& dictionary) const {
@@ -113,7 +118,7 @@ struct StringLiteral {
   char characters[Size]{};
 };
 
-// `"detach"_name` is that Python string. It is made once, which halves the time of a look-up.
+// `"detach"_name` is that Python string. It is made and hashed once, and not for each look-up.
 template <StringLiteral Text>
 PyObject* operator""_name() {
   static PyObject* const name =
