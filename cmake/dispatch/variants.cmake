@@ -63,7 +63,7 @@ function(ndfuse_add_variant name model variant sources)
   endforeach()
   list(TRANSFORM flags PREPEND -m)
   # Tuned for no processor in particular, GCC clears a struct with `rep stos`. That is slow after
-  # streaming stores, and costs a large softmax a fifth of its speed.
+  # streaming stores.
   if(flags AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     list(APPEND flags -mstringop-strategy=libcall)
   endif()

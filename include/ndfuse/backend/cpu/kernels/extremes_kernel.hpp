@@ -87,7 +87,7 @@ class ExtremesKernel {
       const index_t rows = smaller(call.rows - first, lanes);
       T extremes[V::size];
       Extreme<T>{}
-          .accumulate(Rows{{}, {input.data, input.row_stride}, first, rows, call.columns})[0]
+          .accumulate(Rows{{input.data, input.row_stride}, first, rows, call.columns})[0]
           .store_unaligned(extremes);
       for (index_t row = first; row < first + rows; ++row) {
         const T extreme = extremes[row - first];
@@ -105,7 +105,7 @@ class ExtremesKernel {
     for (index_t row = 0; row < call.rows; ++row) {
       const std::byte* const elements = input.data + row * input.row_stride;
       const V of_pieces =
-          Extreme<T>{}.accumulate(Rows{{}, {elements, step * size_of<T>}, 0, pieces, length})[0];
+          Extreme<T>{}.accumulate(Rows{{elements, step * size_of<T>}, 0, pieces, length})[0];
       const V of_row = join_rows(typename Extreme<T>::Combine{}, &of_pieces, 1);
       const index_t start = std::countr_zero(lane_bits(math::is_sought(of_pieces, of_row))) * step;
       T extreme[V::size];

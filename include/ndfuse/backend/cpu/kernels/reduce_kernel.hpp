@@ -129,8 +129,8 @@ class ReduceKernel {
     const index_t dense_offset =
         local.splat ? local.rows * batch_bytes - round_up(local.rows, lanes_of<T>) * size_of<T> : 0;
     for (index_t first = 0; first < local.rows; first += lanes_of<T>) {
-      const AlongLanes<T, Source> rows{
-          {}, source, first, smaller(local.rows - first, lanes_of<T>), local.columns};
+      const AlongLanes<T, Source> rows{source, first, smaller(local.rows - first, lanes_of<T>),
+                                       local.columns};
       store_outcome(reducer, reducer.accumulate(rows), local.columns, local.finish, local.out,
                     dense_offset + first * size_of<T>);
     }

@@ -101,10 +101,14 @@ struct AlongLanes : LanePerRow<T> {
   index_t rows;
   index_t count;
 
+  // GCC would first clear an aggregate with `rep stos`, which is slow after streaming stores.
+  NDFUSE_HOST_CALLEE AlongLanes(const Source& from, index_t first, index_t height, index_t width)
+      : source(from), first_row(first), rows(height), count(width) {}
+
   [[nodiscard]] NDFUSE_HOST_CALLEE index_t size() const { return count; }
 
   [[nodiscard]] NDFUSE_HOST_CALLEE AlongLanes<T, StoredRows<T>> plain() const {
-    return {{}, Source(source).stored(first_row, rows, count), first_row, rows, count};
+    return {Source(source).stored(first_row, rows, count), first_row, rows, count};
   }
 
   [[nodiscard]] NDFUSE_HOST_CALLEE V sample_mean() const { return mean_of_first_batches(); }
