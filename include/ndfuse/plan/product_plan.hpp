@@ -134,6 +134,9 @@ struct Blas;
 //   bool run_narrow<T, B>(const ProductPlan&)
 //       Multiplies by a b whose elements have the narrower type B, or returns false to be given
 //       slabs of its columns as T.
+//   bool run_bytes<A, B>(ProductPlan&), which a library may lack
+//       Multiplies bytes of types A and B into 32-bit sums, or returns false to be given wider
+//       ones.
 //   index_t slab_elements
 //       How large such a slab should be.
 //

@@ -157,16 +157,45 @@ void multiply_by_narrow(const ArrayRef& a, const ConstArray<B, P>& b, const Arra
   }
 }
 
+// c = a b, after the operands are converted to the type of the sums.
+template <class Wide, class HostBlas, class P, class A, class B>
+void multiply_widened(const A& a, const B& b, const ArrayRef& c) {
+  if constexpr (NarrowFactor<B, Wide>) {
+    multiply_by_narrow<Wide, HostBlas, value_of<B>, P>(borrow(factor_as<Wide>(a)), b, c);
+  } else {
+    multiply_as<Wide, P, HostBlas>(borrow(factor_as<Wide>(a)), borrow(factor_as<Wide>(b)), c);
+  }
+}
+
+// Whether these are bytes with 32-bit sums, and the place can multiply them as they are.
+template <class A, class B, class Sum, class P>
+concept ByteFactors =
+    Integer<A> && Integer<B> && Integer<Sum> && sizeof(A) == 1 && sizeof(B) == 1 &&
+    sizeof(Sum) == 4 &&
+    requires(ProductPlan& plan) { Library<ProductPlan, P>::template run_bytes<A, B>(plan); };
+
+// Returns false, having done nothing, for a product that is empty or that the place declines.
+template <class A, class B, class P>
+bool multiply_bytes(const ArrayRef& a, const ArrayRef& b, const ArrayRef& c) {
+  if (c.is_empty() || a.shape.back() == 0) {
+    return false;
+  }
+  ProductPlan plan(a, b, c, nullptr);
+  return Library<ProductPlan, P>::template run_bytes<A, B>(plan);
+}
+
 // The product as a new array of this shape. The place must take products of type Wide.
 template <class Wide, class HostBlas, class A, class B, class D, class P>
 auto wide_product(const A& a, const B& b, const D& shape, const P& place) {
   auto result = allocate_array<Wide>("matmul", shape, place);
-  if constexpr (NarrowFactor<B, Wide>) {
-    multiply_by_narrow<Wide, HostBlas, value_of<B>, P>(borrow(factor_as<Wide>(a)), b,
-                                                       borrow(result));
+  if constexpr (ByteFactors<value_of<A>, value_of<B>, Wide, P>) {
+    const auto& left = stored_as<value_of<A>>(a);
+    const auto& right = stored_as<value_of<B>>(b);
+    if (!multiply_bytes<value_of<A>, value_of<B>, P>(borrow(left), borrow(right), borrow(result))) {
+      multiply_widened<Wide, HostBlas, P>(left, right, borrow(result));
+    }
   } else {
-    multiply_as<Wide, P, HostBlas>(borrow(factor_as<Wide>(a)), borrow(factor_as<Wide>(b)),
-                                   borrow(result));
+    multiply_widened<Wide, HostBlas, P>(a, b, borrow(result));
   }
   return result;
 }

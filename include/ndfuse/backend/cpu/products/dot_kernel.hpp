@@ -12,14 +12,17 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // The rows of a and the columns of b are both dense, so each element of c is a dot product. A tile
 // of those is kept in registers, with the lanes along the depth, and the lanes are added up at the
 // end. Nothing is packed: b is read once, where it lies, while the next strip of it is prefetched.
-// Its elements may be of a narrower type B, which is widened in registers.
+// Its elements may be of a narrower type B, which is widened in registers. A Step other than the
+// plain multiply-add takes them as they are, several to a lane, and the depth then counts lanes.
 //
 // The order of each sum depends on the depth alone, so threads may share out rows and columns.
-template <class T, class B = T>
+template <class T, class B = T, class Step = math::MultiplyAdd<T>>
 class DotTiles {
   using V = Batch<T>;
 
   static constexpr index_t lanes = lanes_of<T>;
+  static constexpr index_t per_lane =
+      std::same_as<Step, math::MultiplyAdd<T>> ? 1 : size_of<T> / size_of<B>;
   static constexpr index_t tile_rows = batch_bytes == 64 ? 4 : 3;
   static constexpr index_t tile_columns = batch_bytes == 64 ? 6 : 4;
   // A strip of b stays in the L1 cache, and a block of a in the L2 cache.
@@ -28,13 +31,15 @@ class DotTiles {
 
  public:
   // With more rows, packing b costs less than adding up the lanes of every sum. That point comes
-  // later if b would have to be widened first.
+  // later if b would have to be widened first, and sooner if it has several elements in a lane.
   static bool takes(const MatrixLoops& loops) {
     const index_t depth = loops.depth.extent;
-    const index_t most_rows =
-        std::same_as<T, B> ? smaller<index_t>(depth / 8, 32) : smaller(depth, most_depth) / 4;
-    return loops.depth.steps.a == 1 && loops.depth.steps.b == 1 && depth >= 4 * lanes &&
-           depth <= 64 * most_depth && loops.rows.extent <= most_rows &&
+    const index_t most_rows = per_lane * size_of<B> == size_of<T>
+                                  ? smaller(depth / 8, per_lane == 1 ? index_t{32} : index_t{12})
+                                  : smaller(depth, most_depth) / 4;
+    return loops.depth.steps.a == 1 && loops.depth.steps.b == per_lane &&
+           depth * per_lane >= 4 * lanes && depth <= 64 * most_depth &&
+           loops.rows.extent <= most_rows &&
            loops.columns.extent >= larger(loops.rows.extent, tile_columns);
   }
 
@@ -44,6 +49,20 @@ class DotTiles {
                          .b_item_size = size_of<B>,
                          .row_unit = tile_rows,
                          .column_unit = tile_columns});
+  }
+
+  static void multiply(const MatrixCall& call, ProductData<T, B> data) {
+    const MatrixLoops& loops = call.loops;
+    const index_t depth = round_up(even_share(loops.depth.extent, most_depth), lanes);
+    const index_t rows = round_up(even_share(loops.rows.extent, block_elements / depth), tile_rows);
+    MatrixLoops block = loops;
+    for (index_t row = 0; row < loops.rows.extent; row += rows) {
+      block.rows.extent = smaller(rows, loops.rows.extent - row);
+      for (index_t step = 0; step < loops.depth.extent; step += depth) {
+        block.depth.extent = smaller(depth, loops.depth.extent - step);
+        multiply_block(block, data + loops.rows.steps * row + loops.depth.steps * step, step > 0);
+      }
+    }
   }
 
  private:
@@ -60,20 +79,6 @@ class DotTiles {
     index_t first;
     index_t count;
   };
-
-  static void multiply(const MatrixCall& call, ProductData<T, B> data) {
-    const MatrixLoops& loops = call.loops;
-    const index_t depth = round_up(even_share(loops.depth.extent, most_depth), lanes);
-    const index_t rows = round_up(even_share(loops.rows.extent, block_elements / depth), tile_rows);
-    MatrixLoops block = loops;
-    for (index_t row = 0; row < loops.rows.extent; row += rows) {
-      block.rows.extent = smaller(rows, loops.rows.extent - row);
-      for (index_t step = 0; step < loops.depth.extent; step += depth) {
-        block.depth.extent = smaller(depth, loops.depth.extent - step);
-        multiply_block(block, data + loops.rows.steps * row + loops.depth.steps * step, step > 0);
-      }
-    }
-  }
 
   static void multiply_block(const MatrixLoops& block, ProductData<T, B> data, bool adds) {
     const index_t share = divide_up(tile_columns, divide_up(block.rows.extent, tile_rows));
@@ -118,8 +123,10 @@ class DotTiles {
     }
   }
 
-  static V load_widened(const B* from) {
-    if constexpr (std::same_as<B, T> || LoadsAs<B, T>) {
+  static V load_weights(const B* from) {
+    if constexpr (per_lane > 1) {
+      return load_batch<V>(reinterpret_cast<const std::byte*>(from));
+    } else if constexpr (std::same_as<B, T> || LoadsAs<B, T>) {
       return Storage<T, B>::load(reinterpret_cast<const std::byte*>(from));
     } else {
       T widened[to_size(lanes)];
@@ -145,11 +152,11 @@ class DotTiles {
       }
       NDFUSE_UNROLL
       for (index_t column = 0; column < tile_columns; ++column) {
-        const V weights = kept(load_widened(strip.starts[column] + step));
+        const V weights = kept(load_weights(strip.starts[column] + step * per_lane));
         NDFUSE_UNROLL
         for (index_t row = 0; row < Rows; ++row) {
           V& sum = sums[column * Rows + row];
-          sum = apply_to_lanes(math::MultiplyAdd<T>{}, factors[row], weights, sum);
+          sum = apply_to_lanes(Step{}, factors[row], weights, sum);
         }
       }
     };
@@ -159,10 +166,11 @@ class DotTiles {
     const auto next = reinterpret_cast<std::uintptr_t>(strip.starts[0]) +
                       stride * to_size(tile_columns + ahead.first);
     for (index_t step = 0; step < whole; step += lanes) {
-      if (step * size_of<B> % cache_line == 0) {
+      const index_t offset = step * per_lane * size_of<B>;
+      if (offset % cache_line == 0) {
         NDFUSE_ROLLED
         for (index_t column = 0; column < ahead.count; ++column) {
-          prefetch(next + stride * to_size(column) + to_size(step * size_of<B>));
+          prefetch(next + stride * to_size(column) + to_size(offset));
         }
       }
       add_batch(step, [](const V& batch) { return batch; });

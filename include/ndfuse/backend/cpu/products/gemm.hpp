@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ndfuse/backend/cpu/products/blas.hpp>
+#include <ndfuse/backend/cpu/products/byte_kernel.hpp>
 #include <ndfuse/backend/cpu/products/dot_kernel.hpp>
 #include <ndfuse/backend/cpu/products/gemm_kernel.hpp>
 #include <ndfuse/backend/cpu/products/gemv_kernel.hpp>
@@ -37,6 +38,22 @@ struct Library<ProductPlan, Cpu> {
       DotTiles<T, B>::run(plan);
     }
     return takes;
+  }
+
+  template <class A, class B>
+    requires has_byte_products
+  static bool run_bytes(ProductPlan& plan) {
+    const MatrixLoops& loops = plan.matrix;
+    if (loops.is_small() || larger(loops.rows.extent, loops.columns.extent) < 16) {
+      return false;
+    }
+    if (ByteProduct<B, A>::cost(loops.transposed()) < ByteProduct<A, B>::cost(loops)) {
+      plan.transpose();
+      ByteProduct<B, A>::run(plan);
+    } else {
+      ByteProduct<A, B>::run(plan);
+    }
+    return true;
   }
 
   template <class T>

@@ -25,11 +25,11 @@ struct PanelRange {
 //
 // A complex product is a real one of twice the depth and width: packing turns each x + iy of b into
 // the rows (x, y) and (-y, x).
-template <class T>
+template <class T, class Step = math::MultiplyAdd<part_t<T>>>
 class BlockedProduct {
   using Lane = lane_t<T>;
   using Real = lane_t<part_t<T>>;
-  using Tile = RegisterTile<part_t<T>>;
+  using Tile = RegisterTile<part_t<T>, Step>;
   using Strip = typename Tile::Strip;
 
   static constexpr index_t parts = size_of<Lane> / size_of<Real>;

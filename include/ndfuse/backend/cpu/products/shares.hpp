@@ -51,6 +51,7 @@ struct ProductKernel {
   MatrixRoutine routine;
   const void* settings = nullptr;
   index_t item_size;
+  index_t a_item_size = item_size;
   index_t b_item_size = item_size;
   // A block's rows and columns start at multiples of these.
   index_t row_unit = 1;
@@ -107,7 +108,7 @@ inline int threads_for_product(const MatrixLoops& loops, index_t matrices) {
 inline void run_kernel_at(const ProductPlan& plan, const ProductKernel& kernel,
                           const MatrixLoops& loops, const ProductSteps& start, std::byte* scratch,
                           index_t count = 1, const ProductSteps& steps = {}) {
-  const ProductSteps bytes{start.a * kernel.item_size, start.b * kernel.b_item_size,
+  const ProductSteps bytes{start.a * kernel.a_item_size, start.b * kernel.b_item_size,
                            start.c * kernel.item_size};
   kernel.routine(
       {loops, plan.first_elements<std::byte>() + bytes, count, steps, kernel.settings, scratch});

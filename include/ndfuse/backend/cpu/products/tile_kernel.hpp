@@ -14,7 +14,7 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 //   . . x . .      . . . . . .      + + + + + +
 //   . . x . .      . . . . . .      + + + + + +
 //   . . x . .      y y y y y y      + + + + + +
-template <class T>
+template <class T, class Step = math::MultiplyAdd<T>>
 struct RegisterTile {
   using Real = lane_t<T>;
   using V = Batch<Real>;
@@ -24,6 +24,9 @@ struct RegisterTile {
   static constexpr index_t batches = batch_bytes == 64 ? 4 : 2;
   static constexpr index_t width = batches * lanes;
   static constexpr index_t rows = 6;
+  // Narrower tiles are compiled only for the products that are most used.
+  static constexpr bool has_narrow_tiles =
+      std::floating_point<T> || !std::same_as<Step, math::MultiplyAdd<T>>;
 
   // Up to `rows` rows of a.
   struct Strip {
@@ -50,13 +53,13 @@ struct RegisterTile {
 
   // How many columns multiply_first computes to cover this many.
   static index_t width_for(index_t columns) {
-    return std::floating_point<T> ? round_up(columns, lanes) : width;
+    return has_narrow_tiles ? round_up(columns, lanes) : width;
   }
 
   template <index_t Batches = batches>
   static void multiply_first(index_t columns, const Strip& strip, const Panel& panel,
                              const Target& target) {
-    if constexpr (Batches > 1 && std::floating_point<T>) {
+    if constexpr (Batches > 1 && has_narrow_tiles) {
       if (columns <= (Batches - 1) * lanes) {
         multiply_first<Batches - 1>(columns, strip, panel, target);
         return;
@@ -106,8 +109,7 @@ struct RegisterTile {
         const V factor(math::load_lane(a[row] + step * strip.step));
         NDFUSE_UNROLL
         for (index_t batch = 0; batch < Batches; ++batch) {
-          sums[row][batch] =
-              apply_to_lanes(math::MultiplyAdd<T>{}, factor, b[batch], sums[row][batch]);
+          sums[row][batch] = apply_to_lanes(Step{}, factor, b[batch], sums[row][batch]);
         }
       }
     }

@@ -1,4 +1,4 @@
-// Loads and stores that convert between floats in a batch and narrower elements in memory, so that
+// Loads and stores that convert between a batch and narrower elements in memory, so that
 // the conversion is part of a segment's loop. xsimd has neither 16-bit floats nor widening loads.
 // A conversion that has no specialisation here becomes a call node, which runs as a separate loop
 // through a buffer.
@@ -84,6 +84,15 @@ template <>
 struct Storage<float, std::uint8_t> {
   static Batch<float> load(const std::byte* from) {
     return xsimd::to_float(Batch<std::int32_t>(HalfBatch::from_bytes(from)));
+  }
+};
+
+template <Integer Byte>
+  requires(sizeof(Byte) == 1)
+struct Storage<std::int32_t, Byte> {
+  static Batch<std::int32_t> load(const std::byte* from) {
+    const Batch<std::int32_t> bytes(HalfBatch::from_bytes(from));
+    return std::is_signed_v<Byte> ? (bytes << 24) >> 24 : bytes;
   }
 };
 
