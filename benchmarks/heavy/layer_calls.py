@@ -34,6 +34,8 @@ RESNET_18 = [
     (512, 512, 7, 3, 1),
 ]
 
+DEPTHWISE = [(32, 32, 112, 3, 1), (384, 384, 14, 3, 1), (96, 96, 29, 7, 1), (960, 960, 7, 5, 1)]
+
 # Query heads, key heads, queries, keys, features and the kind of mask.
 ATTENTION = [
     (12, 12, 16, 16, 32, "none"),
@@ -70,6 +72,15 @@ def linear_layers(row_counts: Sequence[int], is_bfloat16: bool) -> Iterator[Laye
         operands = [x, narrow if is_bfloat16 else weight, bias]
         theirs = partial(functional.linear, x, weight, bias)
         yield Layer(f"{rows} x 1024 to 4096", "linear", operands, [is_bfloat16], theirs)
+
+
+def byte_products() -> Iterator[Layer]:
+    weight = torch.randint(-128, 128, (2039, 1021), dtype=torch.int8)
+    for name, b in (("transposed", weight.T), ("row-major", weight.T.contiguous())):
+        for rows in (1, 7, 33, 384):
+            a = torch.randint(-128, 128, (rows, 1021), dtype=torch.int8)
+            theirs = partial(torch._int_mm, a, b)
+            yield Layer(f"{rows} x 1021 to 2039, {name}", "bytes", [a, b], [], theirs)
 
 
 def convolutions(shapes: Sequence[tuple[int, ...]], is_depthwise: bool) -> Iterator[Layer]:
@@ -109,6 +120,13 @@ def resampling_layers() -> Iterator[Layer]:
     yield Layer("average, 64 x 112 x 112, kernel 2", "pool", [x], [2, 2, 0], average)
     adaptive = partial(functional.adaptive_avg_pool2d, small, 1)
     yield Layer("adaptive average, 512 x 7 x 7 to 1", "resize", [small], [1, 2], adaptive)
+    last = torch.randn(1, 55, 55, 67).permute(0, 3, 1, 2)
+    maximum = partial(functional.max_pool2d, last, 3, 2, 1)
+    label = "max, 67 x 55 x 55, channels last, kernel 3, stride 2"
+    yield Layer(label, "pool", [last], [3, 2, 1], maximum)
+    adaptive = partial(functional.adaptive_avg_pool2d, last, 7)
+    label = "adaptive average, 67 x 55 x 55 to 7, channels last"
+    yield Layer(label, "resize", [last], [7, 2], adaptive)
     for method, mode in enumerate(("nearest", "bilinear")):
         resize = partial(functional.interpolate, x, 160, mode=mode)
         yield Layer(f"{mode}, 64 x 112 x 112 to 160", "resize", [x], [160, method], resize)
@@ -143,7 +161,8 @@ def time_layer(library: ctypes.CDLL, layer: Layer, turns: int) -> float:
         library[f"ndfuse_{layer.function}"](ctypes.c_int64(count), *arguments)
 
     job(0)
-    if not torch.allclose(out, expected, rtol=0, atol=1e-4 * expected.abs().max().item()):
+    tolerance = 1e-4 * expected.abs().max().item() if expected.is_floating_point() else 0
+    if not torch.allclose(out, expected, rtol=0, atol=tolerance):
         sys.exit(f"{layer.label}: the answer is not PyTorch's")
     ours, theirs = least_microseconds([job, looped(layer.theirs)], turns)
     print(f"| {layer.label} | {ours:,.1f} | {theirs:,.1f} | {ours / theirs:.2f} |", flush=True)
@@ -168,8 +187,9 @@ def main() -> None:
     tables = {
         "linear, float32": linear_layers(row_counts, False),
         "linear, bfloat16": linear_layers(some_rows, True),
+        "int8 products": byte_products(),
         "ResNet-18": convolutions(RESNET_18, False),
-        "depthwise": convolutions([(32, 32, 112, 3, 1), (384, 384, 14, 3, 1)], True),
+        "depthwise": convolutions(DEPTHWISE, True),
         "attention": attention_layers(),
         "pooling and resizing": resampling_layers(),
     }

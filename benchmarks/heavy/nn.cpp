@@ -17,6 +17,12 @@ extern "C" void ndfuse_linear(std::int64_t count, const Borrowed* out, const Bor
   }
 }
 
+extern "C" void ndfuse_bytes(std::int64_t count, const Borrowed* out, const Borrowed* operands) {
+  const auto a = operands[0].as<std::int8_t>();
+  const auto b = operands[1].as<std::int8_t>();
+  repeat(count, *out, [&] { return nd::matmul<std::int32_t>(a, b); });
+}
+
 extern "C" void ndfuse_conv2d(std::int64_t count, const Borrowed* out, const Borrowed* operands,
                               std::int64_t stride, std::int64_t padding, std::int64_t groups) {
   const auto x = operands[0].as<float>();

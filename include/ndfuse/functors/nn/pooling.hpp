@@ -33,6 +33,11 @@ struct Pooling {
     const Interval inputs = inputs_of(axis, output);
     return inputs.end - inputs.begin;
   }
+
+  [[nodiscard]] NDFUSE_FN index_t divisor_of(index_t row, index_t column) const {
+    return divisor != 0 ? divisor
+                        : counted_taps(windows.rows, row) * counted_taps(windows.columns, column);
+  }
 };
 
 // The identity of this reducer stands for the padding, so padding never wins a maximum.
@@ -68,10 +73,7 @@ struct PoolWindow {
       total = combine(total, part);
     }
     if constexpr (Averages) {
-      total /= static_cast<Total>(pooling.divisor != 0
-                                      ? pooling.divisor
-                                      : pooling.counted_taps(down, output_row) *
-                                            pooling.counted_taps(across, output_column));
+      total /= static_cast<Total>(pooling.divisor_of(output_row, output_column));
     }
     result[item] = static_cast<T>(total);
   }

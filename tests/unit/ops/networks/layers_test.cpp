@@ -178,6 +178,35 @@ TEST_CASE("matmul sums bytes in 32 bits") {
   }
 }
 
+TEST_CASE("bytes are multiplied in any layout, and at any depth") {
+  test::Random random(205);
+  // On both sides of a word, a batch, a panel, a block of the depth, and the rows that repay
+  // packing.
+  for (const auto& [stack, rows, depth, columns] :
+       std::initializer_list<std::array<Index, 4>>{{1, 1, 1, 17},
+                                                   {2, 3, 67, 19},
+                                                   {1, 7, 258, 70},
+                                                   {1, 70, 131, 1},
+                                                   {1, 35, 9, 5},
+                                                   {3, 14, 40, 85},
+                                                   {1, 13, 1543, 16},
+                                                   {1, 2, 4133, 16}}) {
+    const Tensor a = random.values({stack, rows, depth}, {-128, 127, 1});
+    const Tensor b = random.values({stack, depth, columns}, {-128, 127, 1});
+    const auto left = test::sample<std::int8_t>(a, random.source(a.shape));
+    for (const test::Layout& layout : {test::row_major(b.shape),
+                                       {b.shape, {depth * columns, 1, depth}},
+                                       random.source(b.shape)}) {
+      const auto right = test::sample<std::int8_t>(b, layout);
+      CAPTURE(left.layout, layout);
+      CHECK_THAT(read(nd::matmul<std::int32_t>(array<std::int8_t>(a), right.array)),
+                 Equals(test::matrix_product(a, right.values)));
+      CHECK_THAT(read(nd::matmul<std::int32_t>(left.array, right.array)),
+                 Equals(test::matrix_product(left.values, right.values)));
+    }
+  }
+}
+
 TEST_CASE("conv2d takes any stride, padding, dilation, groups and layout") {
   test::Random random(203);
   const auto axis = [&](Index most) {
@@ -196,6 +225,13 @@ TEST_CASE("conv2d takes any stride, padding, dilation, groups and layout") {
   check_convolution(random, 1, 1, 47, 13, {7, 3, 1, 1, 1}, {7, 3, 1, 1, 1});
   check_convolution(random, 1, 1, 1, 3, {1, 1, 1, 0, 1}, {800, 401, 1, 0, 1});
   check_convolution(random, 1, 2, 1, 1, {70, 3, 2, 1, 1}, {37, 3, 2, 1, 1});
+  // Depthwise, with enough channels to take the lanes, and then with several tiles of windows.
+  for (int round = 0; round < 12; ++round) {
+    const ConvolutionAxis down = axis(5);
+    const ConvolutionAxis across = axis(9);
+    check_convolution(random, 1 + round % 2, 9 + 2 * round, 1, 1, down, across);
+  }
+  check_convolution(random, 1, 9, 1, 1, {13, 2, 2, 1, 1}, {301, 2, 3, 1, 2});
 }
 
 TEST_CASE("conv1d pads 'same' at the end, and a group may have more outputs than inputs") {

@@ -49,6 +49,35 @@ TEST_CASE("adaptive windows cover the input, and may overlap") {
   CHECK_THAT(read(nd::adaptive_avg_pool2d(x, 1)), Equals({1, 1, 1}, {3}));
 }
 
+// Many channels take a lane each. One alone takes the paths that are tested above.
+TEST_CASE("pooling many channels is pooling each one") {
+  test::Random random(206);
+  for (const test::Shape& shape : {test::Shape{2, 9, 7, 5}, {1, 19, 11, 14}, {1, 9, 23, 170}}) {
+    const test::Index channels = shape[1];
+    const test::Layout channels_last{
+        shape, {shape[2] * shape[3] * channels, 1, shape[3] * channels, channels}};
+    for (const test::Layout& layout : {test::row_major(shape), channels_last}) {
+      const auto x = test::sample(random.values(shape, {-99, 99, 1}), layout).array;
+      const auto check = [&](const auto& pool) {
+        const auto all = pool(x);
+        for (test::Index channel = 0; channel < channels; ++channel) {
+          const auto one = nd::range(channel, channel + 1);
+          CHECK_THAT(read(all.slice(nd::all, one)), Equals(read(pool(x.slice(nd::all, one)))));
+        }
+      };
+      CAPTURE(layout);
+      check([](const auto& images) {
+        return nd::max_pool2d(
+            images, 3, {.stride = {2, 3}, .padding = 1, .dilation = {2, 1}, .ceil_mode = true});
+      });
+      check([](const auto& images) {
+        return nd::avg_pool2d(images, {2, 3}, {.padding = 1, .ceil_mode = true});
+      });
+      check([](const auto& images) { return nd::adaptive_avg_pool2d(images, {9, 4}); });
+    }
+  }
+}
+
 TEST_CASE("interpolate places its samples by their edges or by their centres") {
   using enum nd::Interpolation;
   const auto x = array({1, 1, 3}, {0, 4, 8});

@@ -1,6 +1,7 @@
 // Convolutions on the host: products whose panels are packed straight from the image.
 #pragma once
 
+#include <ndfuse/backend/cpu/nn/channel_tiles.hpp>
 #include <ndfuse/backend/cpu/nn/window_folds.hpp>
 #include <ndfuse/backend/cpu/products/gemm_kernel.hpp>
 #include <ndfuse/backend/cpu/threads/work_items.hpp>
@@ -76,9 +77,16 @@ struct Library<ConvolutionPlan, Cpu> {
   template <class T>
   static void run(const ConvolutionPlan& plan) {
     const WindowReader<T> reader(plan.input, plan.windows, T{0});
-    // A product would fill few rows of its tiles. Folding adds its terms in turn, so they must be
-    // few as well.
-    if (plan.filters <= 2 && plan.depth() <= 512) {
+    const ChannelTiles<T> tiles(plan.windows, false);
+    // With few filters, a product would fill few rows of its tiles. Folding adds its terms in turn,
+    // so they must be few as well.
+    if (plan.filters == 1 && plan.channels() == 1 && tiles.takes(plan.groups)) {
+      const math::Images<void>& x = plan.input;
+      tiles.run({static_cast<const T*>(x.data), x.count, x.channels, x.image_stride,
+                 x.channel_stride, x.row_stride, x.column_stride},
+                static_cast<T*>(plan.result),
+                [&](const auto& tile) { fold_channels<T>(plan, tile); });
+    } else if (plan.filters <= 2 && plan.depth() <= 512) {
       fold_windows<T>(plan, reader);
     } else {
       multiply_unfolded<T>(plan, reader);
@@ -86,6 +94,59 @@ struct Library<ConvolutionPlan, Cpu> {
   }
 
  private:
+  // Computes a tile of a depthwise convolution. Several windows share each load of the weights.
+  template <class T>
+  static void fold_channels(const ConvolutionPlan& plan,
+                            const typename ChannelTiles<T>::Tile& tile) {
+    using V = Batch<T>;
+    constexpr index_t group = 8;
+    const auto [down, across] = plan.windows;
+    const index_t taps = plan.windows.taps();
+    std::fill_n(tile.spare, taps, V(T{0}));
+    copy_items<size_of<T>>(
+        strided_items(reinterpret_cast<T*>(tile.spare), lanes_of<T>, 1),
+        strided_items(static_cast<const T*>(plan.weights) + tile.first_channel * taps, 1, taps),
+        taps, tile.channels);
+    const index_t pitch = tile.columns.inputs;
+    const index_t width = tile.columns.outputs;
+    const index_t count = tile.rows.outputs * width;
+    const index_t next_row = down.stride * pitch - width * across.stride;
+    index_t start = 0;
+    index_t column = 0;
+    for (index_t first = 0; first < count; first += group) {
+      const V* windows[group];
+      V sums[group];
+      NDFUSE_UNROLL
+      for (index_t index = 0; index < group; ++index) {
+        // The first window fills the last group.
+        windows[index] = tile.patch + (first + index < count ? start : 0);
+        sums[index] = V(T{0});
+        start += across.stride;
+        if (++column == width) {
+          column = 0;
+          start += next_row;
+        }
+      }
+      const V* weight = tile.spare;
+      for (index_t tap_row = 0; tap_row < down.size; ++tap_row) {
+        for (index_t tap = 0; tap < across.size; ++tap, ++weight) {
+          const index_t offset = tap_row * down.dilation * pitch + tap * across.dilation;
+          NDFUSE_UNROLL
+          for (index_t index = 0; index < group; ++index) {
+            sums[index] = apply_to_lanes(math::MultiplyAdd<T>{}, *weight, windows[index][offset],
+                                         sums[index]);
+          }
+        }
+      }
+      NDFUSE_UNROLL
+      for (index_t index = 0; index < group; ++index) {
+        if (first + index < count) {
+          tile.results[first + index] = sums[index];
+        }
+      }
+    }
+  }
+
   template <class T>
   static void fold_windows(const ConvolutionPlan& plan, const WindowReader<T>& reader) {
     using V = Batch<T>;

@@ -1,21 +1,78 @@
-// Pooling on the host, with a window in each lane.
+// Pooling on the host, with a window or a channel in each lane.
 #pragma once
 
+#include <ndfuse/backend/cpu/nn/channel_tiles.hpp>
 #include <ndfuse/backend/cpu/nn/window_folds.hpp>
 #include <ndfuse/backend/cpu/threads/work_items.hpp>
 #include <ndfuse/functors/nn/pooling.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD {
 
-// Returns false, having done nothing, for windows that are better taken one at a time: those that
-// are uneven, too few for a batch, or so large that a sum in T would drift.
+// Computes a tile with a channel in each lane. Each row of a window is combined on its own, so
+// that a sum drifts little.
+template <std::floating_point T, bool Averages>
+void pool_channels(const math::Pooling pooling, const typename ChannelTiles<T>::Tile tile) {
+  using V = Batch<T>;
+  using Reducer = math::PoolReducer<T, Averages>;
+  constexpr typename Reducer::Combine combine{};
+  const auto [down, across] = pooling.windows;
+  const V initial(Reducer::identity());
+  V* result = tile.results;
+  for (index_t row = tile.rows.first_output; row < tile.rows.first_output + tile.rows.outputs;
+       ++row) {
+    const math::Interval rows = pooling.inputs_of(down, row);
+    for (index_t index = 0; index < tile.columns.outputs; ++index) {
+      const index_t column = tile.columns.first_output + index;
+      const math::Interval columns = pooling.inputs_of(across, column);
+      V total = initial;
+      for (index_t y = rows.begin; y < rows.end; y += down.dilation) {
+        const index_t start =
+            (y - tile.rows.first_input) * tile.columns.inputs - tile.columns.first_input;
+        V part = initial;
+        for (index_t x = columns.begin; x < columns.end; x += across.dilation) {
+          part = apply_to_lanes(combine, part, tile.patch[start + x]);
+        }
+        total = apply_to_lanes(combine, total, part);
+      }
+      if constexpr (Averages) {
+        total = total / V(static_cast<T>(pooling.divisor_of(row, column)));
+      }
+      *result++ = total;
+    }
+  }
+}
+
+// The channels of all the images as those of one, if they are evenly spaced.
+template <class T>
+math::Images<T> merged_images(math::Images<T> images) {
+  if (images.image_stride == images.channels * images.channel_stride) {
+    images.channels *= std::exchange(images.count, 1);
+  }
+  return images;
+}
+
+// Windows take a lane each if they are even, enough for a batch, and too small for a sum in T to
+// drift. Channels take the lanes instead if the windows cannot, or would be gathered one by one.
+// Returns false, having done nothing, if neither can.
 template <std::floating_point T, bool Averages>
 bool pool_in_lanes(const math::PoolWindow<T, Averages>& task) {
   using V = Batch<T>;
   using Reducer = math::PoolReducer<T, Averages>;
   const math::Pooling& pooling = task.pooling;
   const math::Windows& windows = pooling.windows;
-  if (pooling.is_adaptive || windows.columns.outputs < 4 || windows.taps() > 256) {
+  const bool takes_windows =
+      !pooling.is_adaptive && windows.columns.outputs >= 4 && windows.taps() <= 256;
+  const index_t step = windows.columns.stride * task.input.column_stride;
+  const math::Images<T> images = merged_images(task.input);
+  const ChannelTiles<T> channel_tiles(windows, pooling.is_adaptive);
+  if (!(takes_windows && WindowReader<T>::loads_batches(step)) &&
+      channel_tiles.takes(images.channels) &&
+      larger(windows.rows.size, windows.columns.size) <= 256) {
+    channel_tiles.run(images, task.result,
+                      [&](const auto& tile) { pool_channels<T, Averages>(pooling, tile); });
+    return true;
+  }
+  if (!takes_windows) {
     return false;
   }
   const T initial = Reducer::identity();

@@ -38,6 +38,9 @@ class WindowReader {
     }
   }
 
+  // Whether windows that lie this many elements apart are read a batch at a time.
+  static bool loads_batches(index_t step) { return step == 1 || step == 2; }
+
   // Calls visit(row, batch) for each of the rows, unless the tap reads only padding. Lane i is for
   // window `first_window + i` of a row of windows. Lanes outside `used` hold the fill.
   template <class Visit>
@@ -55,7 +58,7 @@ class WindowReader {
     const index_t step = columns_.stride * column_stride_;
     const T* const data = data_;
     const index_t lowest = offsets_.begin;
-    const index_t highest = step == 1 || step == 2 ? offsets_.end - step * lanes : lowest - 1;
+    const index_t highest = loads_batches(step) ? offsets_.end - step * lanes : lowest - 1;
     index_t offset = rows.start + column * column_stride_;
     for (index_t row = 0; row < rows.count; ++row, offset += rows.stride) {
       V batch;
