@@ -29,7 +29,7 @@ if(NDFUSE_WERROR)
   # These come and go with what GCC inlines for each processor, so they must not stop a build.
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     list(APPEND warnings -Wno-error=array-bounds -Wno-error=maybe-uninitialized -Wno-error=restrict
-         -Wno-error=stringop-overflow -Wno-error=stringop-overread)
+         -Wno-error=free-nonheap-object -Wno-error=stringop-overflow -Wno-error=stringop-overread)
   endif()
 endif()
 add_library(ndfuse_warnings INTERFACE)

@@ -100,19 +100,9 @@ inline NodeRef view_strided(const Node& node, const Layout& layout) {
   return copy;
 }
 
-// A view of a tree with no reductions, or null if the rule fails for one of its arrays. The tree's
-// result has this shape, of which the rule never sees the last `components` axes.
-NDFUSE_NOINLINE inline NodeRef view_tree(const NodeRef& tree, const DDim& shape, int components,
+// What `view_tree` does for a leaf. It is out of line, so that the recursion's frames stay small.
+NDFUSE_NOINLINE inline NodeRef view_leaf(const Node& node, const DDim& shape, int components,
                                          const ViewRule& rule) {
-  const Node& node = *tree;
-  if (node.kind == Node::Kind::constant) {
-    return tree;
-  }
-  if (!node.is_strided()) {
-    return with_inputs(node, [&](const NodeRef& input, int /*index*/) {
-      return view_tree(input, shape, components, rule);
-    });
-  }
   const int rank = shape.rank() - components;
   Layout view;
   for (int axis = 0; axis < rank; ++axis) {
@@ -129,6 +119,21 @@ NDFUSE_NOINLINE inline NodeRef view_tree(const NodeRef& tree, const DDim& shape,
     view.shape[axis] = view.strides[axis] == 0 && view.shape[axis] > 1 ? 1 : view.shape[axis];
   }
   return view_strided(node, view);
+}
+
+// A view of a tree with no reductions, or null if the rule fails for one of its arrays. The tree's
+// result has this shape, of which the rule never sees the last `components` axes.
+NDFUSE_NOINLINE inline NodeRef view_tree(const NodeRef& tree, const DDim& shape, int components,
+                                         const ViewRule& rule) {
+  if (tree->kind == Node::Kind::constant) {
+    return tree;
+  }
+  if (tree->is_strided()) {
+    return view_leaf(*tree, shape, components, rule);
+  }
+  return with_inputs(*tree, [&](const NodeRef& input, int /*index*/) {
+    return view_tree(input, shape, components, rule);
+  });
 }
 
 }  // namespace ndfuse::detail::inline NDFUSE_BUILD
