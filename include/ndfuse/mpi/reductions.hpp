@@ -131,7 +131,12 @@ struct OverShards : Reduction {
     using Result = decltype(shard_of(x).visit(reduce_own));
     const auto signature = [&] {
       CallSignature call = with_operand(CallSignature(operation), x);
-      return call.add(request.axes).add(request.keep).add_bytes(request.ddof).add_bytes(reduction);
+      if constexpr (std::same_as<Reduction, NormReduction>) {
+        call.add_bytes(reduction.p);
+      } else {
+        static_assert(std::is_empty_v<Reduction>, "The signature lacks this reduction's options");
+      }
+      return call.add(request.axes).add(request.keep).add_bytes(request.ddof);
     };
     if (!split.is_crossed_by(request.axes, x.rank())) {
       auto result = make_shards(operation, split, request.shape, x.place(),

@@ -45,6 +45,7 @@ TEST_CASE("reductions and rows along axis 0 cross the shards") {
     const auto s = split(x, seed);
     CHECK(std::abs(nd::sum(s) - nd::sum(x)) < 1e-4F);
     CHECK(nd::max(s) == nd::max(x));
+    CHECK(std::abs(nd::norm(s) - nd::norm(x)) < 1e-4F);
     CHECK(matches(nd::mean(s, 0, nd::keepdims), nd::mean(x, 0, nd::keepdims), 1e-6));
     CHECK(matches(nd::normalize(s, {.axis = 0}) + s, nd::eval(nd::normalize(x, {.axis = 0})) + x,
                   1e-6));

@@ -119,6 +119,7 @@ TEST_CASE("saving and loading with no memory leak nothing, and leave the old byt
   CHECK(kept);
 
   const auto loaded = nd::zeros_like(x);
-  CHECK(starve(loaded, [&] { loaded.assign(nd::load_npy<float>(bytes)); }) >= 2);
+  // Only the array is sure to allocate: libc++ holds the header's short strings in place.
+  CHECK(starve(loaded, [&] { loaded.assign(nd::load_npy<float>(bytes)); }) >= 1);
   CHECK_THAT(test::read(loaded), test::Equals({2, 2}, {1, 3, 4, 6}));
 }
