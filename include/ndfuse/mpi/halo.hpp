@@ -116,7 +116,11 @@ array_for<X> exchange_halos(const char* operation, const X& x, index_t width,
       }
     }
     CallSignature call = with_operand(CallSignature(operation), x);
-    agree(ranks, call.add(width).add_bytes(options.mode).add_bytes(options.value.value));
+    // A user's struct may have padding, whose bytes would differ from rank to rank.
+    if constexpr (Scalar<value_of<X>> || VecOrMat<value_of<X>>) {
+      call.add_bytes(options.value.value);
+    }
+    agree(ranks, call.add(width).add_bytes(options.mode));
     transfers.run();
     return result;
   });

@@ -119,7 +119,7 @@ TEST_CASE("saving and loading with no memory leak nothing, and leave the old byt
   CHECK(kept);
 
   const auto loaded = nd::zeros_like(x);
-  // Only the array is sure to allocate: libc++ holds the header's short strings in place.
+  // Only the array is sure to allocate; what else does depends on the standard library.
   CHECK(starve(loaded, [&] { loaded.assign(nd::load_npy<float>(bytes)); }) >= 1);
   CHECK_THAT(test::read(loaded), test::Equals({2, 2}, {1, 3, 4, 6}));
 }
