@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ndfuse/backend/cpu/simd/simd.hpp>
+#include <ndfuse/core/memory/buffer.hpp>
 #include <ndfuse/functors/lane_access.hpp>
 #include <ndfuse/functors/multiply_add.hpp>
 

@@ -5,6 +5,7 @@
 
 #include <ndfuse/backend/cuda/kernels/evaluators.hpp>
 #include <ndfuse/backend/cuda/kernels/nested_walk.hpp>
+#include <ndfuse/functors/reducers/reducers.hpp>
 
 namespace ndfuse::detail::inline NDFUSE_BUILD::cuda_engine {
 
