@@ -73,6 +73,17 @@ inline void find_halo_runs(const RowSplit& split, int rank, index_t width, PadMo
   }
 }
 
+template <class X>
+CallSignature halo_signature(const char* operation, const X& x, index_t width,
+                             const PadOptions<value_of<X>>& options) {
+  CallSignature call = with_operand(CallSignature(operation), x);
+  // A user's struct may have padding, whose bytes would differ from rank to rank.
+  if constexpr (Scalar<value_of<X>> || VecOrMat<value_of<X>>) {
+    call.add_bytes(options.value.value);
+  }
+  return call.add(width).add_bytes(options.mode);
+}
+
 // The rows before this rank's, then its own if `includes_own`, and then the rows after.
 template <class X>
 array_for<X> exchange_halos(const char* operation, const X& x, index_t width,
@@ -115,12 +126,7 @@ array_for<X> exchange_halos(const char* operation, const X& x, index_t width,
         }
       }
     }
-    CallSignature call = with_operand(CallSignature(operation), x);
-    // A user's struct may have padding, whose bytes would differ from rank to rank.
-    if constexpr (Scalar<value_of<X>> || VecOrMat<value_of<X>>) {
-      call.add_bytes(options.value.value);
-    }
-    agree(ranks, call.add(width).add_bytes(options.mode));
+    agree(ranks, halo_signature(operation, x, width, options));
     transfers.run();
     return result;
   });
