@@ -68,7 +68,13 @@ class DimBase : protected RankStorage<Rank> {
 
   static constexpr int static_rank = Rank;
 
-  constexpr DimBase() = default;
+  // Value by value: for a whole DDim, GCC would use `rep stos`, which is slow to start.
+  NDFUSE_FN constexpr DimBase() {
+    NDFUSE_UNROLL
+    for (index_t& value : values_) {
+      value = 0;
+    }
+  }
 
   template <Integer... I>
     requires(sizeof...(I) > 0)
@@ -124,7 +130,7 @@ class DimBase : protected RankStorage<Rank> {
     }
   }
 
-  index_t values_[to_size(capacity)] = {};
+  index_t values_[to_size(capacity)];
 
  private:
   template <std::size_t Axis>
