@@ -23,11 +23,21 @@ bool has_infinite_bits(Number value) {
   }
 }
 
+template <class From, class To>
+inline constexpr bool narrows_to_float =
+    std::is_same_v<part_t<From>, double> && std::is_same_v<part_t<To>, float>;
+
 /// Whether a real number, or a part of a complex one, neither wraps nor becomes infinite as a T.
 template <class T, class Value>
-bool fits_element(Value value) {
+bool fits_element(const Value& value) {
   if constexpr (std::is_integral_v<T>) {
     return side_of_range<T>(value) == 0;
+  } else if constexpr (narrows_to_float<Value, T>) {
+    // Under -ffast-math, clang takes a rounded result or an argument by value for finite, even in
+    // its bits. So this tests the stored bits, against the least double that rounds to infinity.
+    const std::uint64_t magnitude = std::bit_cast<std::uint64_t>(value) << 1U;
+    return magnitude < std::bit_cast<std::uint64_t>(0x1.ffffffp127) << 1U ||
+           magnitude >= 0xFFE0'0000'0000'0000U;
   } else {
     return !has_infinite_bits(static_cast<part_t<T>>(value)) || has_infinite_bits(value);
   }
@@ -39,6 +49,10 @@ template <class T, class Stored>
 bool may_not_fit(Stored value, T result) {
   if constexpr (std::is_integral_v<T>) {
     return !fits_element<T>(value);
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+  } else if constexpr (narrows_to_float<Stored, T>) {
+    return true;  // Only fits_element can tell.
+#endif
   } else if constexpr (sizeof(part_t<T>) > smaller(sizeof(part_t<Stored>), sizeof(float))) {
     return false;
   } else if constexpr (ComplexNumber<T>) {

@@ -169,6 +169,10 @@ TEST_CASE("load_npy refuses a finite value that would become infinite") {
   CHECK_THAT(type_error<Complex>(npy_of("c16", std::complex<double>(HUGE_VAL, -1e300))),
              ContainsSubstring("-1e+300 does not fit complex64"));
 
+  // Halfway between the largest float and 2^128, and the double below that.
+  CHECK_THAT(type_error<float>(npy_of("f8", -0x1.ffffffp127)), ContainsSubstring("does not fit"));
+  CHECK(load<float>(npy_of("f8", 0x1.fffffefffffffp127))(0) == std::numeric_limits<float>::max());
+  CHECK(std::isinf(load<float>(npy_of("f8", -HUGE_VAL))(0)));
   CHECK(static_cast<float>(load<nd::float16>(npy_of("i4", 65519))(0)) == 65504);
   CHECK(std::isinf(static_cast<float>(load<nd::float16>(npy_of("f8", -HUGE_VAL))(0))));
   CHECK(std::isnan(load<float>(npy_of("f8", std::nan("")))(0)));
