@@ -237,9 +237,11 @@ class CsvSniffer {
   }
 
   [[nodiscard]] bool are_tied(const Candidate& best, const Candidate& other) const {
-    return best.score.digit_score > 0 && other.score.rank() == best.score.rank() &&
-           other.score.is_rectangular && !other.score.has_text &&
-           other.sample.width != best.sample.width &&
+    // "1,2" under "a,b,c" may be a row that lacks its last value, as well as one number.
+    const bool is_table =
+        other.score.is_rectangular || (best.sample.width == 1 && other.sample.has_header());
+    return best.score.digit_score > 0 && other.score.rank() == best.score.rank() && is_table &&
+           !other.score.has_text && other.sample.width != best.sample.width &&
            (options_.header != false || !other.sample.has_header());
   }
 

@@ -129,6 +129,10 @@ TEST_CASE("CSV text with two readings is not given either") {
   CHECK_REFUSED(load("1.234;2.500"), "two readings", "{.decimal = '.'}", ".thousands = '.'");
   CHECK_REFUSED(load("x\n1,5\n2,5"), "1 column with {.separator = ';', .decimal = ','}",
                 "2 columns with {.separator = ','}");
+  // No row has a value for the last name. These are not the numbers 1.2 and 3.4 under one name.
+  CHECK_REFUSED(load("a,b,c\n1,2\n3,4"), "two readings", "2 columns with {.separator = ','}");
+  CHECK_REFUSED(load("a,b,c\n1,2\n3", {.ragged = true}), "two readings");
+  CHECK_REFUSED(load("a b c\n1 200\n3 400"), "two readings", "2 columns with {.separator = ' '}");
   CHECK_REFUSED(load("Title\n\n2019,2020\n1,2", {.header = true}), "two readings");
   CHECK_REFUSED(load("1 000,2\n2 500,75"),
                 "1 column with {.separator = ';', .decimal = ',', .thousands = ' '}",
