@@ -50,6 +50,10 @@ struct RealList {
   }
 };
 
+// Integers count as doubles, so that timestamps beside float values keep their digits.
+template <class... Xs>
+using common_real_t = common_t<NDArray<real_t<value_of<Xs>>>...>;
+
 // A new vector on a place, whose elements are value(0), value(1) and so on, computed on the host.
 template <class T, class P, class Value>
 NDArray<T, Dim<1>, P> tabulate(const char* operation, index_t count, const P& place, Value value) {

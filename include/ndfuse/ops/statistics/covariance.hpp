@@ -201,7 +201,8 @@ template <class HostBlas, class... Xs>
 auto cov_of(const CovOptions& options, const Xs&... operands) {
   using T = real_t<common_t<Xs...>>;
   require_numbers<T>();
-  const auto variables = variables_of<compute_t<T>>("cov", options.rowvar, operands...);
+  const auto variables =
+      variables_of<compute_t<common_real_t<Xs...>>>("cov", options.rowvar, operands...);
   const double ddof = options.ddof.value_or(options.bias ? 0 : 1);
   const auto finish = [&](const auto& deviations, double divisor) {
     return covariance_result<T>(covariance_matrices<HostBlas>("cov", deviations, divisor, false),
@@ -218,8 +219,8 @@ template <class HostBlas, class... Xs>
 auto corrcoef_of(const CorrcoefOptions& options, const Xs&... operands) {
   using T = real_t<common_t<Xs...>>;
   require_numbers<T>();
-  const auto deviations =
-      deviations_of(variables_of<compute_t<T>>("corrcoef", options.rowvar, operands...));
+  const auto deviations = deviations_of(
+      variables_of<compute_t<common_real_t<Xs...>>>("corrcoef", options.rowvar, operands...));
   if (deviations.size() != 0) {
     // Scaled to at most 1, deviations of any size have products that are in range.
     deviations.assign(deviations / (ndfuse::max)(ndfuse::abs(deviations), -1, keepdims));

@@ -79,10 +79,6 @@ NDArray<T, DDim, P> interpolate(const ConstArray<T, P>& x, ConstArray<T, P> xp, 
   return results;
 }
 
-// Integers count as doubles, so that timestamps beside float values keep their digits.
-template <class... Xs>
-using interpolated_t = common_t<NDArray<real_t<value_of<Xs>>>...>;
-
 }  // namespace detail::inline NDFUSE_BUILD
 
 inline namespace NDFUSE_BUILD {
@@ -92,7 +88,7 @@ inline namespace NDFUSE_BUILD {
 template <Expression X, Expression Knots, Expression Values>
 [[nodiscard]] auto interp(const X& x, const Knots& xp, const Values& fp,
                           const InterpOptions& options = {}) {
-  using T = detail::interpolated_t<X, Knots, Values>;
+  using T = detail::common_real_t<X, Knots, Values>;
   using Real = detail::compute_t<detail::part_t<T>>;
   static_assert(!detail::ComplexNumber<detail::common_t<X, Knots>>,
                 "ndfuse: in interp, only fp may be complex");
@@ -117,7 +113,7 @@ template <Expression X, Expression Knots, Expression Values>
 template <detail::Scalar X, Expression Knots, Expression Values>
 [[nodiscard]] auto interp(X x, const Knots& xp, const Values& fp,
                           const InterpOptions& options = {}) {
-  using T = detail::interpolated_t<Knots, Values>;
+  using T = detail::common_real_t<Knots, Values>;
   using Real = detail::compute_t<detail::part_t<T>>;
   const auto position =
       detail::array_of_value(detail::convert_scalar<Real>("interp", x), xp.place());

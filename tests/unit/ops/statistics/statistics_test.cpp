@@ -85,6 +85,13 @@ TEST_CASE("a covariance is centred before it is summed") {
   CHECK_ERROR(nd::cov(x, {.aweights = {1, 1}}), nd::ShapeError, "cov", "3 observations");
 }
 
+TEST_CASE("timestamps beside floats keep their digits in a covariance") {
+  const auto times = nd::cast<int>(float_vector({0, 10, 20})) + 1'700'000'001;
+  const auto values = float_vector({6, 4, 2});
+  CHECK_THAT(test::read(nd::cov(times, values)), Equals({2, 2}, {100, -20, -20, 4}));
+  CHECK_THAT(test::read(nd::corrcoef(values, times)), Equals({2, 2}, {1, -1, -1, 1}));
+}
+
 TEST_CASE("a vector of weights lies along the reduced axis") {
   const auto x = test::array({2, 2}, {1, 2, 5, 10});
   CHECK_THAT(test::read(nd::average(x, float_vector({3, 1}), 0)), Equals({2}, {2, 4}));
