@@ -16,6 +16,14 @@ namespace nd = ndfuse;
 
 namespace {
 
+// With no fused multiply-add, the compiler merges the two steps of exp's range reduction. That
+// costs up to half an ULP of the argument, which is 4e-6 of the result for a float of 80.
+#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+constexpr double exp_slack = 1;
+#else
+constexpr double exp_slack = 20;
+#endif
+
 template <class T, class Function>
 bool is_close(Function function, double input, double expected, double relative_error) {
   // Whole batches at every width, and a tail.
@@ -60,8 +68,8 @@ int main() {
   is_right &= is_close<double>(log, 0.625, -0.4700036292457356, 1e-15);
   for (int quarters = -320; quarters <= 320; ++quarters) {
     const double input = quarters / 4.0;
-    is_right &= is_close<float>(exp, input, std::exp(input), 5e-7);
-    is_right &= is_close<double>(exp, input, std::exp(input), 1e-15);
+    is_right &= is_close<float>(exp, input, std::exp(input), 5e-7 * exp_slack);
+    is_right &= is_close<double>(exp, input, std::exp(input), 1e-15 * exp_slack);
     is_right &= is_close<float>(sin, input, std::sin(input), 5e-4);
   }
   is_right &= refuses_to_load_as_float(1e300) && !refuses_to_load_as_float(1e30);
