@@ -41,6 +41,16 @@ struct WindowAxis {
     return output * stride + tap * dilation - padding;
   }
 
+  // How many positions some consecutive windows lie over.
+  [[nodiscard]] NDFUSE_FN index_t span(index_t windows) const {
+    return (windows - 1) * stride + (size - 1) * dilation + 1;
+  }
+
+  // At most how many of those are inputs, and not padding.
+  [[nodiscard]] NDFUSE_FN index_t reach(index_t windows) const {
+    return smaller(span(windows), inputs);
+  }
+
   [[nodiscard]] NDFUSE_FN bool contains(index_t input) const {
     return input >= 0 && input < inputs;
   }

@@ -109,7 +109,7 @@ class Spatial {
   // Counts the windows that fit, with this much padding at both ends together. In ceil mode the
   // last may overhang, unless it would start past the input.
   void count_windows(math::WindowAxis& axis, index_t all_padding, bool ceil_mode) const {
-    const index_t span = axis.dilation * (axis.size - 1) + 1;
+    const index_t span = axis.span(1);
     const index_t room = axis.inputs + all_padding - span + (ceil_mode ? axis.stride - 1 : 0);
     if (room < 0) {
       fail<ShapeError>(operation_, ": a window that spans ", span, " does not fit in ",

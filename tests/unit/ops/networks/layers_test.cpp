@@ -85,8 +85,13 @@ Tensor convolved(Tensor x, Tensor weight, ConvolutionAxis down, ConvolutionAxis 
 }
 
 void check_convolution(test::Random& random, Index images, Index groups, Index channels,
-                       Index filters, ConvolutionAxis down, ConvolutionAxis across) {
-  const auto x = often_contiguous(random, {images, groups * channels, down.inputs, across.inputs});
+                       Index filters, ConvolutionAxis down, ConvolutionAxis across,
+                       bool is_channels_last = false) {
+  const Shape shape{images, groups * channels, down.inputs, across.inputs};
+  const test::Layout channels_last{
+      shape, {shape[2] * shape[3] * shape[1], 1, shape[3] * shape[1], shape[1]}};
+  const auto x = is_channels_last ? test::sample(random.values(shape, whole_numbers), channels_last)
+                                  : often_contiguous(random, shape);
   const auto weight =
       often_contiguous(random, {groups * filters, channels, down.size, across.size});
   CAPTURE(x.layout, weight.layout, down.stride, down.padding, down.dilation, across.stride,
@@ -232,6 +237,20 @@ TEST_CASE("conv2d takes any stride, padding, dilation, groups and layout") {
     check_convolution(random, 1 + round % 2, 9 + 2 * round, 1, 1, down, across);
   }
   check_convolution(random, 1, 9, 1, 1, {13, 2, 2, 1, 1}, {301, 2, 3, 1, 2});
+}
+
+TEST_CASE("conv2d takes images whose channels are last in memory") {
+  test::Random random(207);
+  const auto check = [&](Index images, Index groups, Index channels, Index filters,
+                         ConvolutionAxis down, ConvolutionAxis across) {
+    check_convolution(random, images, groups, channels, filters, down, across, true);
+  };
+  check(2, 1, 3, 4, {9, 3, 2, 1, 1}, {37, 3, 2, 1, 1});
+  check(1, 3, 1, 1, {5, 3, 1, 2, 2}, {20, 2, 1, 0, 1});
+  check(2, 35, 1, 1, {6, 3, 1, 0, 1}, {7, 2, 2, 0, 2});
+  // Several tiles of rows, and then of one row. Some lie wholly in the padding.
+  check(1, 2, 20, 3, {60, 2, 1, 1, 1}, {61, 1, 1, 0, 1});
+  check(1, 1, 50, 1, {1, 1, 1, 1, 1}, {2700, 2, 2, 1, 1});
 }
 
 TEST_CASE("conv1d pads 'same' at the end, and a group may have more outputs than inputs") {

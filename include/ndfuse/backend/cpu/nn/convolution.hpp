@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ndfuse/backend/cpu/nn/channel_tiles.hpp>
+#include <ndfuse/backend/cpu/nn/planar_tiles.hpp>
 #include <ndfuse/backend/cpu/nn/window_folds.hpp>
 #include <ndfuse/backend/cpu/products/gemm_kernel.hpp>
 #include <ndfuse/backend/cpu/threads/work_items.hpp>
@@ -76,24 +77,42 @@ template <>
 struct Library<ConvolutionPlan, Cpu> {
   template <class T>
   static void run(const ConvolutionPlan& plan) {
-    const WindowReader<T> reader(plan.input, plan.windows, T{0});
     const ChannelTiles<T> tiles(plan.windows, false);
-    // With few filters, a product would fill few rows of its tiles. Folding adds its terms in turn,
-    // so they must be few as well.
+    const index_t plane_stride = plan.windows.count();
     if (plan.filters == 1 && plan.channels() == 1 && tiles.takes(plan.groups)) {
       const math::Images<void>& x = plan.input;
       tiles.run({static_cast<const T*>(x.data), x.count, x.channels, x.image_stride,
                  x.channel_stride, x.row_stride, x.column_stride},
                 static_cast<T*>(plan.result),
                 [&](const auto& tile) { fold_channels<T>(plan, tile); });
-    } else if (plan.filters <= 2 && plan.depth() <= 512) {
-      fold_windows<T>(plan, reader);
+    } else if (const PlanarTiles<T> planar(plan); planar.takes()) {
+      planar.run(threads_for_product(loops_of(plan, plane_stride), plan.problems()),
+                 [&](const ConvolutionPlan& tile) { run_along_rows<T>(tile, plane_stride); });
     } else {
-      multiply_unfolded<T>(plan, reader);
+      run_along_rows<T>(plan, plane_stride);
     }
   }
 
  private:
+  // Neighbouring windows take the lanes. The planes of the result lie `plane_stride` apart.
+  template <class T>
+  static void run_along_rows(const ConvolutionPlan& plan, index_t plane_stride) {
+    const WindowReader<T> reader(plan.input, plan.windows, T{0});
+    // With few filters, a product would fill few rows of its tiles. Folding adds its terms in turn,
+    // so they must be few as well.
+    if (plan.filters <= 2 && plan.depth() <= 512) {
+      fold_windows<T>(plan, reader, plane_stride);
+    } else {
+      multiply_unfolded<T>(plan, reader, plane_stride);
+    }
+  }
+
+  static MatrixLoops loops_of(const ConvolutionPlan& plan, index_t plane_stride) {
+    return {{plan.filters, {plan.depth(), 0, plane_stride}},
+            {plan.windows.count(), {0, 0, 1}},
+            {plan.depth(), {1, 0, 0}}};
+  }
+
   // Computes a tile of a depthwise convolution. Several windows share each load of the weights.
   template <class T>
   static void fold_channels(const ConvolutionPlan& plan,
@@ -148,7 +167,8 @@ struct Library<ConvolutionPlan, Cpu> {
   }
 
   template <class T>
-  static void fold_windows(const ConvolutionPlan& plan, const WindowReader<T>& reader) {
+  static void fold_windows(const ConvolutionPlan& plan, const WindowReader<T>& reader,
+                           index_t plane_stride) {
     using V = Batch<T>;
     const index_t tiles = WindowTile<T>::count(plan.windows);
     const index_t cost = plan.depth() * divide_up(plan.windows.count(), tiles);
@@ -167,18 +187,18 @@ struct Library<ConvolutionPlan, Cpu> {
                   });
         weights += plan.windows.taps();
       }
-      tile.store(static_cast<T*>(plan.result) + plane * plan.windows.count());
+      tile.store(static_cast<T*>(plan.result) + plane * plane_stride);
     });
   }
 
   // An item of work is one panel of windows. If those are few, threads share the filters instead.
   template <class T>
-  static void multiply_unfolded(const ConvolutionPlan& plan, const WindowReader<T>& reader) {
+  static void multiply_unfolded(const ConvolutionPlan& plan, const WindowReader<T>& reader,
+                                index_t plane_stride) {
     using Blocked = BlockedProduct<T>;
     const index_t windows = plan.windows.count();
     const index_t depth = plan.depth();
-    const MatrixLoops loops{
-        {plan.filters, {depth, 0, windows}}, {windows, {0, 0, 1}}, {depth, {1, 0, 0}}};
+    const MatrixLoops loops = loops_of(plan, plane_stride);
     const Blocked blocked(loops);
     const int threads = threads_for_product(loops, plan.problems());
     const index_t panels = divide_up(windows, Blocked::tile_columns);
@@ -196,7 +216,8 @@ struct Library<ConvolutionPlan, Cpu> {
         if (part.rows.extent > 0) {
           const ProductData<T> data{
               static_cast<const T*>(plan.weights) + problem % plan.groups * plan.filters * depth,
-              nullptr, static_cast<T*>(plan.result) + problem * plan.filters * windows + first};
+              nullptr,
+              static_cast<T*>(plan.result) + problem * plan.filters * plane_stride + first};
           blocked.with_scratch(scratch.data)
               .multiply_packed(part, data + start,
                                UnfoldPanel<T>{plan, reader, plan.input_start(problem), first});
