@@ -58,6 +58,17 @@ struct FindNeighbours {
   }
 };
 
+// An element with no share is left out, so that an infinity does not turn into NaN.
+template <class Real>
+struct Blend {
+  Real weight;  // The share of the second.
+
+  template <class V>
+  NDFUSE_FN V operator()(V first, V second) const {
+    return weight == 0 ? first : MultiplyAdd<Real>{}(second, V(weight), first * V(1 - weight));
+  }
+};
+
 // Computes up to `run` outputs of a row. The result is contiguous.
 template <class T, class Real>
 struct ResizeRun {
@@ -84,9 +95,10 @@ struct ResizeRun {
         for (index_t column = begin; column < end; ++column) {
           const Neighbours<Real> at = columns[column];
           const auto along = [&](const T* from) {
-            return blend(Real{from[at.first]}, Real{from[at.second]}, at.weight);
+            return Blend<Real>{at.weight}(Real{from[at.first]}, Real{from[at.second]});
           };
-          to[column] = static_cast<T>(blend(along(upper), along(plane + rows.second), rows.weight));
+          to[column] =
+              static_cast<T>(Blend<Real>{rows.weight}(along(upper), along(plane + rows.second)));
         }
         return;
       }
@@ -94,11 +106,6 @@ struct ResizeRun {
     for (index_t column = begin; column < end; ++column) {
       to[column] = upper[columns[column].first];
     }
-  }
-
-  // An element with no share is left out, so that an infinity does not turn into NaN.
-  NDFUSE_FN static Real blend(Real first, Real second, Real weight) {
-    return weight == 0 ? first : MultiplyAdd<Real>{}(second, weight, first * (1 - weight));
   }
 };
 

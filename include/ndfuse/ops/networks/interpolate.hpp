@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <ndfuse/functors/nn/resizing.hpp>
+#include <ndfuse/backend/cpu/nn/resizing.hpp>
 #include <ndfuse/ops/networks/results.hpp>
 #include <ndfuse/ops/networks/windows.hpp>
 
@@ -87,6 +87,12 @@ void resize_into(const NDArray<T, DDim, P>& result, const Spatial& input,
   const index_t entries = rows.outputs + columns.outputs;
   const Buffer memory = Backend<P>::allocate(entries * size_of<Neighbours>, place);
   auto* const table = reinterpret_cast<Neighbours*>(memory.data);
+  if constexpr (std::same_as<P, Cpu> && (std::floating_point<T> || StoresAs<float, T>)) {
+    if (resize_in_lanes<T, Real>(input.images<T>(), {rows, columns, blends, table},
+                                 result.data())) {
+      return;
+    }
+  }
   Backend<P>::for_each(entries, 8, math::FindNeighbours<Real>{rows, columns, blends, table}, place);
   // Neighbouring threads of a device take neighbouring outputs.
   const index_t run = std::same_as<P, Cpu> ? smaller<index_t>(columns.outputs, 4096) : 1;

@@ -50,9 +50,9 @@ TEST_CASE("adaptive windows cover the input, and may overlap") {
 }
 
 // Many channels take a lane each. One alone takes the paths that are tested above.
-TEST_CASE("pooling many channels is pooling each one") {
+TEST_CASE("pooling or resizing many channels is doing so to each one") {
   test::Random random(206);
-  for (const test::Shape& shape : {test::Shape{2, 9, 7, 5}, {1, 19, 11, 14}, {1, 9, 23, 170}}) {
+  for (const test::Shape& shape : {test::Shape{2, 9, 7, 5}, {2, 19, 11, 14}, {1, 9, 23, 170}}) {
     const test::Index channels = shape[1];
     const test::Layout channels_last{
         shape, {shape[2] * shape[3] * channels, 1, shape[3] * channels, channels}};
@@ -74,6 +74,12 @@ TEST_CASE("pooling many channels is pooling each one") {
         return nd::avg_pool2d(images, {2, 3}, {.padding = 1, .ceil_mode = true});
       });
       check([](const auto& images) { return nd::adaptive_avg_pool2d(images, {9, 4}); });
+      check([](const auto& images) { return nd::max_pool2d(images, 1, {.stride = 3}); });
+      check([](const auto& images) { return nd::interpolate(images, {.size = {24, 171}}); });
+      check([](const auto& images) {
+        return nd::interpolate(images,
+                               {.scale_factor = {0.7, 1.3}, .mode = nd::Interpolation::bilinear});
+      });
     }
   }
 }

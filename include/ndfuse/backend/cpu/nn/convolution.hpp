@@ -77,13 +77,14 @@ template <>
 struct Library<ConvolutionPlan, Cpu> {
   template <class T>
   static void run(const ConvolutionPlan& plan) {
-    const ChannelTiles<T> tiles(plan.windows, false);
+    const math::Images<void>& x = plan.input;
+    const ChannelTiles<T> tiles({static_cast<const T*>(x.data), x.count, x.channels, x.image_stride,
+                                 x.channel_stride, x.row_stride, x.column_stride},
+                                {plan.windows.rows, false, true},
+                                {plan.windows.columns, false, true}, plan.windows.taps());
     const index_t plane_stride = plan.windows.count();
-    if (plan.filters == 1 && plan.channels() == 1 && tiles.takes(plan.groups)) {
-      const math::Images<void>& x = plan.input;
-      tiles.run({static_cast<const T*>(x.data), x.count, x.channels, x.image_stride,
-                 x.channel_stride, x.row_stride, x.column_stride},
-                static_cast<T*>(plan.result),
+    if (plan.filters == 1 && plan.channels() == 1 && tiles.takes()) {
+      tiles.run(static_cast<T*>(plan.result),
                 [&](const auto& tile) { fold_channels<T>(plan, tile); });
     } else if (const PlanarTiles<T> planar(plan); planar.takes()) {
       planar.run(threads_for_product(loops_of(plan, plane_stride), plan.problems()),
@@ -115,8 +116,7 @@ struct Library<ConvolutionPlan, Cpu> {
 
   // Computes a tile of a depthwise convolution. Several windows share each load of the weights.
   template <class T>
-  static void fold_channels(const ConvolutionPlan& plan,
-                            const typename ChannelTiles<T>::Tile& tile) {
+  static void fold_channels(const ConvolutionPlan& plan, const ChannelTile<T> tile) {
     using V = Batch<T>;
     constexpr index_t group = 8;
     const auto [down, across] = plan.windows;
@@ -126,21 +126,21 @@ struct Library<ConvolutionPlan, Cpu> {
         strided_items(reinterpret_cast<T*>(tile.spare), lanes_of<T>, 1),
         strided_items(static_cast<const T*>(plan.weights) + tile.first_channel * taps, 1, taps),
         taps, tile.channels);
-    const index_t pitch = tile.columns.inputs;
     const index_t width = tile.columns.outputs;
     const index_t count = tile.rows.outputs * width;
-    const index_t next_row = down.stride * pitch - width * across.stride;
+    const index_t next_window = across.stride * tile.column_stride;
+    const index_t next_row = down.stride * tile.row_stride - width * next_window;
     index_t start = 0;
     index_t column = 0;
     for (index_t first = 0; first < count; first += group) {
-      const V* windows[group];
+      const T* windows[group];
       V sums[group];
       NDFUSE_UNROLL
       for (index_t index = 0; index < group; ++index) {
         // The first window fills the last group.
-        windows[index] = tile.patch + (first + index < count ? start : 0);
+        windows[index] = tile.pixels + (first + index < count ? start : 0);
         sums[index] = V(T{0});
-        start += across.stride;
+        start += next_window;
         if (++column == width) {
           column = 0;
           start += next_row;
@@ -149,18 +149,19 @@ struct Library<ConvolutionPlan, Cpu> {
       const V* weight = tile.spare;
       for (index_t tap_row = 0; tap_row < down.size; ++tap_row) {
         for (index_t tap = 0; tap < across.size; ++tap, ++weight) {
-          const index_t offset = tap_row * down.dilation * pitch + tap * across.dilation;
+          const index_t offset = tap_row * down.dilation * tile.row_stride +
+                                 tap * across.dilation * tile.column_stride;
           NDFUSE_UNROLL
           for (index_t index = 0; index < group; ++index) {
-            sums[index] = apply_to_lanes(math::MultiplyAdd<T>{}, *weight, windows[index][offset],
-                                         sums[index]);
+            sums[index] = apply_to_lanes(math::MultiplyAdd<T>{}, *weight,
+                                         tile.load(windows[index] + offset), sums[index]);
           }
         }
       }
       NDFUSE_UNROLL
       for (index_t index = 0; index < group; ++index) {
         if (first + index < count) {
-          tile.results[first + index] = sums[index];
+          tile.store(first + index, sums[index]);
         }
       }
     }

@@ -11,13 +11,13 @@ namespace ndfuse::detail::inline NDFUSE_BUILD {
 // Computes a tile with a channel in each lane. Each row of a window is combined on its own, so
 // that a sum drifts little.
 template <std::floating_point T, bool Averages>
-void pool_channels(const math::Pooling pooling, const typename ChannelTiles<T>::Tile tile) {
+void pool_channels(const math::Pooling pooling, const ChannelTile<T> tile) {
   using V = Batch<T>;
   using Reducer = math::PoolReducer<T, Averages>;
   constexpr typename Reducer::Combine combine{};
   const auto [down, across] = pooling.windows;
   const V initial(Reducer::identity());
-  V* result = tile.results;
+  index_t result = 0;
   for (index_t row = tile.rows.first_output; row < tile.rows.first_output + tile.rows.outputs;
        ++row) {
     const math::Interval rows = pooling.inputs_of(down, row);
@@ -26,18 +26,16 @@ void pool_channels(const math::Pooling pooling, const typename ChannelTiles<T>::
       const math::Interval columns = pooling.inputs_of(across, column);
       V total = initial;
       for (index_t y = rows.begin; y < rows.end; y += down.dilation) {
-        const index_t start =
-            (y - tile.rows.first_input) * tile.columns.inputs - tile.columns.first_input;
         V part = initial;
         for (index_t x = columns.begin; x < columns.end; x += across.dilation) {
-          part = apply_to_lanes(combine, part, tile.patch[start + x]);
+          part = apply_to_lanes(combine, part, tile.load(tile.pixel(y, x)));
         }
         total = apply_to_lanes(combine, total, part);
       }
       if constexpr (Averages) {
         total = total / V(static_cast<T>(pooling.divisor_of(row, column)));
       }
-      *result++ = total;
+      tile.store(result++, total);
     }
   }
 }
@@ -63,12 +61,12 @@ bool pool_in_lanes(const math::PoolWindow<T, Averages>& task) {
   const bool takes_windows =
       !pooling.is_adaptive && windows.columns.outputs >= 4 && windows.taps() <= 256;
   const index_t step = windows.columns.stride * task.input.column_stride;
-  const math::Images<T> images = merged_images(task.input);
-  const ChannelTiles<T> channel_tiles(windows, pooling.is_adaptive);
-  if (!(takes_windows && WindowReader<T>::loads_batches(step)) &&
-      channel_tiles.takes(images.channels) &&
+  const ChannelTiles<T> channel_tiles(
+      merged_images(task.input), {windows.rows, pooling.is_adaptive, false},
+      {windows.columns, pooling.is_adaptive, false}, windows.taps());
+  if (!(takes_windows && WindowReader<T>::loads_batches(step)) && channel_tiles.takes() &&
       larger(windows.rows.size, windows.columns.size) <= 256) {
-    channel_tiles.run(images, task.result,
+    channel_tiles.run(task.result,
                       [&](const auto& tile) { pool_channels<T, Averages>(pooling, tile); });
     return true;
   }
