@@ -34,6 +34,8 @@ RESNET_18 = [
     (512, 512, 7, 3, 1),
 ]
 
+FEW_FILTERS = [(3, 16, 256, 3, 1), (16, 16, 128, 3, 1), (32, 1, 128, 3, 1)]
+
 DEPTHWISE = [(32, 32, 112, 3, 1), (384, 384, 14, 3, 1), (96, 96, 29, 7, 1), (960, 960, 7, 5, 1)]
 
 # Query heads, key heads, queries, keys, features and the kind of mask.
@@ -81,12 +83,21 @@ def byte_products() -> Iterator[Layer]:
             a = torch.randint(-128, 128, (rows, 1021), dtype=torch.int8)
             theirs = partial(torch._int_mm, a, b)
             yield Layer(f"{rows} x 1021 to 2039, {name}", "bytes", [a, b], [], theirs)
+    for rows, depth, columns in ((100_000, 32, 16), (20_000, 64, 64)):
+        a = torch.randint(-128, 128, (rows, depth), dtype=torch.int8)
+        b = torch.randint(-128, 128, (depth, columns), dtype=torch.int8)
+        theirs = partial(torch._int_mm, a, b)
+        yield Layer(f"{rows} x {depth} to {columns}, row-major", "bytes", [a, b], [], theirs)
 
 
-def convolutions(shapes: Sequence[tuple[int, ...]], is_depthwise: bool) -> Iterator[Layer]:
+def convolutions(
+    shapes: Sequence[tuple[int, ...]],
+    is_depthwise: bool,
+    layout: torch.memory_format = torch.contiguous_format,
+) -> Iterator[Layer]:
     for channels, filters, side, size, stride in shapes:
         groups = channels if is_depthwise else 1
-        x = torch.randn(1, channels, side, side)
+        x = torch.randn(1, channels, side, side).contiguous(memory_format=layout)
         weight = torch.randn(filters, channels // groups, size, size)
         label = f"{channels} x {side} x {side} to {filters}, kernel {size}, stride {stride}"
         theirs = partial(functional.conv2d, x, weight, None, stride, size // 2, 1, groups)
@@ -130,6 +141,13 @@ def resampling_layers() -> Iterator[Layer]:
     for method, mode in enumerate(("nearest", "bilinear")):
         resize = partial(functional.interpolate, x, 160, mode=mode)
         yield Layer(f"{mode}, 64 x 112 x 112 to 160", "resize", [x], [160, method], resize)
+    for source, size in ((small, 15), (torch.randn(1, 256, 64, 64), 32)):
+        channels, side = source.shape[1:3]
+        last = source.contiguous(memory_format=torch.channels_last)
+        for name, image in (("first", source), ("last", last)):
+            resize = partial(functional.interpolate, image, size, mode="bilinear")
+            label = f"bilinear, {channels} x {side} x {side} to {size}, channels {name}"
+            yield Layer(label, "resize", [image], [size, 1], resize)
 
 
 def borrowed(tensor: torch.Tensor) -> Borrowed:
@@ -189,6 +207,8 @@ def main() -> None:
         "linear, bfloat16": linear_layers(some_rows, True),
         "int8 products": byte_products(),
         "ResNet-18": convolutions(RESNET_18, False),
+        "ResNet-18, channels last": convolutions(RESNET_18, False, torch.channels_last),
+        "few filters, channels last": convolutions(FEW_FILTERS, False, torch.channels_last),
         "depthwise": convolutions(DEPTHWISE, True),
         "attention": attention_layers(),
         "pooling and resizing": resampling_layers(),

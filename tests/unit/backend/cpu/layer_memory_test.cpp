@@ -42,6 +42,9 @@ TEST_CASE("layers hold no widened weight, no unfolded image and no matrix of sco
   constexpr std::size_t kibibyte = 1024;
   check_scratch_and_threads([&] { return nd::linear(rows, weight); }, 4 * kibibyte);
   check_scratch_and_threads([&] { return nd::conv2d(x, filters); }, 600 * kibibyte);
+  const nd::NDArray<float> channels_last =
+      x.reshape({1, 64, 64, 16}).transpose(1, 3).transpose(2, 3);
+  check_scratch_and_threads([&] { return nd::conv2d(channels_last, filters); }, 1100 * kibibyte);
   check_scratch_and_threads([&] { return nd::conv2d(corner, many_filters); }, 600 * kibibyte);
   check_scratch_and_threads(
       [&] { return nd::scaled_dot_product_attention(tokens, tokens, tokens, {.is_causal = true}); },
