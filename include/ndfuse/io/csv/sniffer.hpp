@@ -27,8 +27,8 @@ struct CsvLayout {
   bool header = false;
   bool header_has_phrases = false;      ///< Whether single spaces lie within its names.
   std::vector<bool> text_columns = {};  ///< Whether each column has words or dates, and no number.
-  std::string alternative = {};  ///< A description of another dialect that fits as well, or empty.
-  /// A description of this dialect. It is set only if nothing decides between the two.
+  std::string alternative = {};  ///< A description of another reading that fits as well, or empty.
+  /// A description of this reading. It is set only if nothing decides between the two.
   std::string description = {};
 };
 
@@ -63,10 +63,13 @@ class CsvSniffer {
       CsvSample& plain = candidates[0].sample;
       plain.first = 0;
       plain.first_values = expects_header_ && !plain.rows.empty() ? 1 : 0;
-      return {infer_number_format(plain, false), 0, expects_header_, false,
-              find_text_columns(plain)};
+      CsvLayout layout{infer_number_format(plain, false), 0, expects_header_, false,
+                       find_text_columns(plain)};
+      note_numbered_columns(layout, plain);
+      return layout;
     }
     CsvLayout layout = layout_of(best.sample);
+    note_numbered_columns(layout, best.sample);
     for (const Candidate& other : candidates) {
       if (layout.description.empty() && are_tied(best, other)) {
         layout.alternative = describe(other.sample);
@@ -178,6 +181,25 @@ class CsvSniffer {
       layout.header_has_phrases = top.phrases == sample.width && top.count > sample.width;
     }
     return layout;
+  }
+
+  // pandas heads a table that has no names with ",0,1,2", and puts an index before each row. That
+  // line is also a row of values. With fewer than three columns, the index must begin with 0.
+  void note_numbered_columns(CsvLayout& layout, const CsvSample& sample) const {
+    const auto rows = sample.value_rows();
+    if (options_.header || layout.header || rows.empty() || rows[0].cells.size() < 2) {
+      return;
+    }
+    const std::vector<CsvCell>& cells = rows[0].cells;
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      if (cells[column].field.text != (column == 0 ? "" : std::to_string(column - 1))) {
+        return;
+      }
+    }
+    if (cells.size() > 3 || (rows.size() > 1 && rows[1].cells[0].field.text == "0")) {
+      layout.alternative = "a header as pandas numbers it, over an index, with {.header = true}";
+      layout.description = "a first row of values with {.header = false}";
+    }
   }
 
   [[nodiscard]] CsvNumberFormat infer_number_format(const CsvSample& sample,

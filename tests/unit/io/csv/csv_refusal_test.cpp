@@ -122,6 +122,22 @@ TEST_CASE("a ragged CSV row is refused") {
   CHECK_REFUSED(load("1,5\n2\n3,25"), "line 2", ".decimal = ','", ".ragged");
 }
 
+TEST_CASE("the numbers that pandas gives to columns are not taken for a row") {
+  for (const std::string text : {",0,1\n0,1.5,2.5\n1,3.5,4.5\n", ";0;1\r\n0;1,5;2,5\r\n1;3,5;4,5",
+                                 "\t0\t1\n0\t1.5\t2.5\n1\t3.5\t4.5"}) {
+    CAPTURE(text);
+    CHECK_REFUSED(load(text), "line 1", "pandas", "{.header = true}", "{.header = false}");
+    CHECK_REFUSED(load(text, {.columns = {1, 2}}), "pandas");
+    CHECK_REFUSED(load(text, {.missing = 0}), "pandas");
+    CHECK(load(text, {.header = true}) == 6);
+    CHECK(load(text, {.header = false}) == 9);
+  }
+  CHECK_REFUSED(load(",0,1,2\n17,5,6,7"), "pandas");
+  CHECK(load(",0,1\n17,5,6") == 6);
+  CHECK(load(",0,1,3\n0,5,6,7") == 8);
+  CHECK(load("0,1,2\n0,5,6") == 6);
+}
+
 TEST_CASE("CSV text with two readings is not given either") {
   CHECK_REFUSED(load("\"1,234\",2"), "line 1, column 1", "two readings", ".thousands = ','",
                 "{.decimal = ','}");
