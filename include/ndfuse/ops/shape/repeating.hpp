@@ -3,6 +3,7 @@
 
 #include <ndfuse/backend/cpu/algorithms/repeat.hpp>
 #include <ndfuse/backend/cpu/kernels/interleave.hpp>
+#include <ndfuse/ops/index/listed_indices.hpp>
 #include <ndfuse/ops/reduce/cumulative.hpp>
 #include <ndfuse/ops/shape/sequences.hpp>
 #include <ndfuse/ops/sort/sorting.hpp>
@@ -157,8 +158,15 @@ template <Expression X, detail::Indices Counts>
   return detail::repeat_each(detail::evaluate_for_reading(x), each, total, repeated);
 }
 
-/// Either of those, on all the elements in row-major order.
-template <Expression X, class Counts>
+/// The same, with the counts in braces or a `std::vector`.
+template <Expression X, detail::ListedIndices List = detail::IndexBraces>
+  requires(!detail::Integer<List>)
+[[nodiscard]] detail::array_for<X> repeat(const X& x, const List& counts, detail::Extent axis) {
+  return ndfuse::repeat(x, detail::index_array(counts).to(x.place()), axis);
+}
+
+/// Any of those, on all the elements in row-major order.
+template <Expression X, class Counts = detail::IndexBraces>
 [[nodiscard]] auto repeat(const X& x, const Counts& counts) {
   return ndfuse::repeat(ndfuse::ravel(ndfuse::eval(x)), counts, 0);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <utility>
 
 #include <ndfuse/backend/cpu/algorithms/correlate.hpp>
@@ -136,6 +137,23 @@ template <Expression A, Expression V>
 [[nodiscard]] auto correlate(const A& a, const V& v, const CorrelateOptions& options = {}) {
   return detail::convolve_vectors<true>("correlate", a, v, options.mode);
 }
+
+// Taps in braces have their own type, or are doubles if their types differ, as in {-0.5, 0, 0.5}.
+#define NDFUSE_LISTED_TAPS(name, Options)                                                        \
+  template <Expression A, detail::Element T>                                                     \
+  [[nodiscard]] auto name(const A& a, std::initializer_list<T> v, const Options& options = {}) { \
+    return ndfuse::name(a, ndfuse::asarray(v).to(a.place()), options);                           \
+  }                                                                                              \
+  template <Expression A>                                                                        \
+  [[nodiscard]] auto name(const A& a, std::initializer_list<double> v,                           \
+                          const Options& options = {}) {                                         \
+    return ndfuse::name<A, double>(a, v, options);                                               \
+  }
+
+NDFUSE_LISTED_TAPS(convolve, ConvolveOptions)
+NDFUSE_LISTED_TAPS(correlate, CorrelateOptions)
+
+#undef NDFUSE_LISTED_TAPS
 
 }  // namespace NDFUSE_BUILD
 }  // namespace ndfuse

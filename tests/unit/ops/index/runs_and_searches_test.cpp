@@ -67,6 +67,11 @@ TEST_CASE("each element is repeated by its own count, however long") {
   }
   const auto x = upload(generate<std::uint8_t>(200, [](Index at) { return at; }));
   CHECK_BITS(nd::repeat(x, upload(counts), 0), expected);
+  CHECK_BITS(nd::repeat(x, counts), expected);
+  const auto three = upload<std::uint8_t>({7, 8, 9});
+  CHECK_BITS(nd::repeat(three, {2, 0, 1}, 0), std::vector<std::uint8_t>({7, 7, 9}));
+  CHECK_BITS(nd::repeat(three, {2}, 0), std::vector<std::uint8_t>({7, 7, 8, 8, 9, 9}));
+  CHECK_THROWS_AS(nd::repeat(three, {2, 1}), nd::ShapeError);
 }
 
 TEST_CASE("a bad index is found in a broadcast view of the indices") {

@@ -140,6 +140,8 @@ TEST_CASE("convolve and correlate have NumPy's middle, and no padding") {
   const auto v = float_vector({1, 10});
   constexpr auto same = nd::ConvolveMode::same;
   CHECK_THAT(test::read(nd::convolve(a, v, {.mode = same})), Equals({4}, {1, 12, 23, 34}));
+  CHECK_THAT(test::read(nd::convolve(a, {1, 10}, {.mode = same})), Equals({4}, {1, 12, 23, 34}));
+  CHECK_THAT(test::read(nd::correlate(a, {-0.5, 0, 1})), Equals({2}, {2.5, 3}));
   CHECK_THAT(test::read(nd::correlate(a, v, {.mode = same})), Equals({4}, {10, 21, 32, 43}));
   CHECK_THAT(test::read(nd::correlate(v, a, {.mode = same})), Equals({4}, {43, 32, 21, 10}));
   CHECK_THAT(test::read(nd::correlate(a, v)), Equals({3}, {21, 32, 43}));
